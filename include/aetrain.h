@@ -1,0 +1,141 @@
+/* aetrain: trains stacked autoencoders on any OpenCL device.
+ *
+ * The library never prints and never exits. A function that can fail returns an ae_status and explains
+ * itself in the ae_error that it is given, which must not be NULL. Every destroy function accepts NULL.
+ * A handle belongs to one thread at a time. */
+#ifndef AETRAIN_H
+#define AETRAIN_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define AE_VERSION "0.1.0"
+
+/* The version of the library that is linked. */
+const char *ae_version(void);
+
+/* Releases the OpenCL contexts and programs that the library keeps for the whole process. Optional; call it
+ * only while no other call is running. */
+void ae_shutdown(void);
+
+/* ---- Errors ---- */
+
+typedef enum {
+    AE_OK = 0,
+    AE_BAD_INPUT, /* a config, a data file, a model or an argument is at fault */
+    AE_SYSTEM,    /* memory or the file system failed */
+    AE_DEVICE,    /* there is no OpenCL device, or it failed */
+    AE_DIVERGED,  /* training blew up; nothing was saved */
+    AE_CANCELLED  /* the listener asked to stop */
+} ae_status;
+
+typedef struct {
+    ae_status status;
+    char message[8192];
+} ae_error;
+
+/* ---- Settings: see docs/config.md for the keys ---- */
+
+typedef struct ae_config ae_config;
+
+/* Makes a config that holds every key's default. */
+ae_status ae_config_create(ae_config **config, ae_error *error);
+void ae_config_destroy(ae_config *config);
+
+/* Reads an INI file on top of the current values. Paths in it are relative to the file. */
+ae_status ae_config_load(ae_config *config, const char *path, ae_error *error);
+
+/* Sets a key such as "finetune.epochs" or "pretrain.3.epochs". Paths are relative to the current folder. */
+ae_status ae_config_set(ae_config *config, const char *key, const char *value, ae_error *error);
+
+/* ---- Progress ---- */
+
+typedef enum {
+    AE_EVENT_MESSAGE,  /* `text` is something the user should know */
+    AE_EVENT_PROGRESS, /* part of an epoch is done */
+    AE_EVENT_EPOCH     /* an epoch is done, and the errors are set */
+} ae_event_kind;
+
+/* Valid during the callback only. Later versions may add kinds, and fields at the end. */
+typedef struct {
+    ae_event_kind kind;
+    const char *text;
+    const char *stage;      /* "pretrain" or "finetune" */
+    int layer;              /* the RBM, from 0; -1 while fine-tuning */
+    int epoch, epochs;      /* epochs count from 1 */
+    size_t rows_done, rows; /* in this epoch */
+    /* Squared error, summed over features and averaged over rows. NaN where there are no such rows. */
+    double train_error, validation_error, test_error;
+    double learning_rate; /* at the epoch's last step */
+    double seconds;       /* spent in this epoch so far */
+} ae_event;
+
+/* `notify` returns 0 to carry on, and anything else to cancel. Functions accept NULL for a listener. */
+typedef struct {
+    int (*notify)(const ae_event *event, void *user);
+    void *user;
+} ae_listener;
+
+/* ---- Results ---- */
+
+typedef struct ae_result ae_result;
+
+/* The result for people, and as one JSON object. Both strings live as long as the result. */
+const char *ae_result_text(const ae_result *result);
+const char *ae_result_json(const ae_result *result);
+
+/* A number at the top level of the JSON, such as "test_error". NaN if there is none. */
+double ae_result_number(const ae_result *result, const char *name);
+void ae_result_destroy(ae_result *result);
+
+/* ---- Training ---- */
+
+enum {
+    AE_TRAIN_FORCE = 1 /* replace the run that the folder already holds */
+};
+
+/* Pretrains, unrolls and fine-tunes, then writes the run folder. The result's JSON is summary.json. */
+ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, const ae_listener *listener,
+                   ae_result **result, ae_error *error);
+
+/* Rebuilds a run folder's report.html from its model, metrics and data. Uses the [device] keys. */
+ae_status ae_report(const ae_config *config, const char *folder, const ae_listener *listener,
+                    ae_result **result, ae_error *error);
+
+/* ---- Models and data ---- */
+
+typedef struct ae_model ae_model;
+typedef struct ae_data ae_data;
+
+/* `path` is a model file or a run folder. */
+ae_status ae_model_load(const char *path, ae_model **model, ae_error *error);
+void ae_model_destroy(ae_model *model);
+
+ae_status ae_data_open(const char *path, ae_data **data, ae_error *error);
+void ae_data_destroy(ae_data *data);
+
+/* Measures the reconstruction error. Uses the [device] keys. The result has "error" and "rows". */
+ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_data *data,
+                      const ae_listener *listener, ae_result **result, ae_error *error);
+
+/* ---- Devices ---- */
+
+/* Lists the devices of all platforms. Fails with advice if there is none. */
+ae_status ae_devices(ae_result **result, ae_error *error);
+
+/* Compares every kernel with the host and times both. The result's "failed" counts the mismatches. */
+ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_result **result, ae_error *error);
+
+/* Times the benchmark's training jobs on data.train, or on random rows if that key is not set. `job` is
+ * the name of one job, or NULL for all. */
+ae_status ae_bench(const ae_config *config, const char *job, const ae_listener *listener, ae_result **result,
+                   ae_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,16 @@
+/* The stated limits. Each is checked before anything is allocated, and listed in docs/data.md. */
+#ifndef AE_BASE_LIMITS_H
+#define AE_BASE_LIMITS_H
+
+enum {
+    AE_MAX_DEPTH = 32, /* encoder layers */
+    AE_MAX_LAYERS = 2 * AE_MAX_DEPTH,
+    AE_MAX_WIDTH = 1 << 22, /* units in a layer, and columns in the data */
+    AE_MAX_ROWS = 2000000000,
+    AE_MAX_BATCH = 1 << 20,
+    AE_MAX_CONFIG_BYTES = 1 << 20,
+    AE_MAX_HEADER_BYTES = 1 << 26, /* the JSON at the start of a model file */
+    AE_MAX_TENSORS = 4096
+};
+
+#endif

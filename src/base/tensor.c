@@ -1,0 +1,97 @@
+#include "base/tensor.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { MAX_NAME = 256 };
+
+static const struct {
+    const char *name;
+    size_t size;
+} TYPES[AE_TYPE_COUNT] = {
+    [AE_U8] = {"uint8", 1},  [AE_I8] = {"int8", 1},     [AE_I16] = {"int16", 2},
+    [AE_I32] = {"int32", 4}, [AE_F32] = {"float32", 4}, [AE_F64] = {"float64", 8},
+};
+
+size_t ae_type_size(ae_type type) {
+    return TYPES[type].size;
+}
+
+const char *ae_type_name(ae_type type) {
+    return TYPES[type].name;
+}
+
+size_t ae_tensor_count(const ae_tensor *tensor) {
+    size_t count = 1;
+    for (size_t axis = 0; axis < tensor->rank; axis++)
+        count = ae_times(count, tensor->shape[axis]);
+    return count;
+}
+
+size_t ae_tensor_bytes(const ae_tensor *tensor) {
+    return ae_times(ae_tensor_count(tensor), ae_type_size(tensor->type));
+}
+
+void ae_tensor_doubles(const ae_tensor *tensor, size_t first, size_t count, double *values) {
+#define CONVERT(tag, type)                                                                                   \
+    case tag:                                                                                                \
+        for (size_t i = 0; i < count; i++)                                                                   \
+            values[i] = (double)((const type *)tensor->data)[first + i];                                     \
+        break;
+    switch (tensor->type) {
+        CONVERT(AE_U8, uint8_t)
+        CONVERT(AE_I8, int8_t)
+        CONVERT(AE_I16, int16_t)
+        CONVERT(AE_I32, int32_t)
+        CONVERT(AE_F32, float)
+        CONVERT(AE_F64, double)
+    case AE_TYPE_COUNT:
+        abort();
+    }
+#undef CONVERT
+}
+
+void *ae_bundle_add(ae_bundle *bundle, ae_tensor like, ae_error *error, const char *name, ...) {
+    char text[MAX_NAME];
+    va_list arguments;
+    va_start(arguments, name);
+    vsnprintf(text, sizeof text, name, arguments);
+    va_end(arguments);
+
+    ae_named_tensor *items = ae_resize(bundle->items, bundle->count + 1, sizeof *items, error);
+    if (!items)
+        return NULL;
+    bundle->items = items;
+    char *copy = ae_format(error, "%s", text);
+    like.data = copy ? ae_alloc(ae_tensor_bytes(&like), 1, error) : NULL;
+    if (like.data)
+        items[bundle->count++] = (ae_named_tensor){copy, like};
+    else
+        free(copy);
+    return like.data;
+}
+
+const ae_tensor *ae_bundle_find(const ae_bundle *bundle, const char *name, ...) {
+    char text[MAX_NAME];
+    va_list arguments;
+    va_start(arguments, name);
+    vsnprintf(text, sizeof text, name, arguments);
+    va_end(arguments);
+
+    for (size_t i = 0; i < bundle->count; i++)
+        if (strcmp(bundle->items[i].name, text) == 0)
+            return &bundle->items[i].tensor;
+    return NULL;
+}
+
+void ae_bundle_clear(ae_bundle *bundle) {
+    for (size_t i = 0; i < bundle->count; i++) {
+        free(bundle->items[i].name);
+        free(bundle->items[i].tensor.data);
+    }
+    free(bundle->items);
+    *bundle = (ae_bundle){0};
+}

@@ -1,0 +1,52 @@
+/* Arrays in host memory, and named collections of them. */
+#ifndef AE_BASE_TENSOR_H
+#define AE_BASE_TENSOR_H
+
+#include "base/error.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "aetrain's files are little-endian, and it expects the host to be so too"
+#endif
+
+enum { AE_MAX_RANK = 8 };
+
+typedef enum { AE_U8, AE_I8, AE_I16, AE_I32, AE_F32, AE_F64, AE_TYPE_COUNT } ae_type;
+
+/* Row-major and dense. */
+typedef struct {
+    ae_type type;
+    size_t rank;
+    size_t shape[AE_MAX_RANK];
+    void *data;
+} ae_tensor;
+
+size_t ae_type_size(ae_type type);
+const char *ae_type_name(ae_type type); /* as NumPy spells it */
+
+/* Both saturate at SIZE_MAX. */
+size_t ae_tensor_count(const ae_tensor *tensor);
+size_t ae_tensor_bytes(const ae_tensor *tensor);
+
+/* Converts `count` elements, from element `first` on. */
+void ae_tensor_doubles(const ae_tensor *tensor, size_t first, size_t count, double *values);
+
+typedef struct {
+    char *name;
+    ae_tensor tensor;
+} ae_named_tensor;
+
+/* Starts zeroed, and owns its names and data. */
+typedef struct {
+    ae_named_tensor *items;
+    size_t count;
+} ae_bundle;
+
+/* Appends a tensor with the type and shape of `like`, and returns its zeroed data. The name is printf style. */
+void *ae_bundle_add(ae_bundle *bundle, ae_tensor like, ae_error *error, const char *name, ...) AE_PRINTF(4);
+
+/* NULL if there is none. The pointer lasts until the next ae_bundle_add. */
+const ae_tensor *ae_bundle_find(const ae_bundle *bundle, const char *name, ...) AE_PRINTF(2);
+
+void ae_bundle_clear(ae_bundle *bundle);
+
+#endif

@@ -1,0 +1,62 @@
+/* An entry is the whole key, a zero byte, the CRC-32 of the value, and the value. Drivers crash on damaged
+ * binaries, so the checksum is what keeps those from them. */
+#include "device/cache.h"
+
+#include <string.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+enum { MAX_ENTRY_BYTES = 1 << 28 };
+
+typedef struct {
+    const char *key;
+    const unsigned char *bytes;
+    size_t size;
+} entry;
+
+static uint32_t checksum(const void *bytes, size_t size) {
+    return (uint32_t)crc32_z(0, bytes, size);
+}
+
+static bool locate(const char *key, ae_path *folder, ae_path *file, ae_error *error) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const bool found = cache && *cache ? ae_path_format(folder, error, "%s/aetrain", cache)
+                                       : home && ae_path_format(folder, error, "%s/.cache/aetrain", home);
+    return found && ae_path_format(file, error, "%s/%08x.bin", folder->text, checksum(key, strlen(key)));
+}
+
+unsigned char *ae_cache_load(const char *key, size_t *size) {
+    ae_error ignored;
+    ae_path folder, file;
+    size_t total;
+    char *bytes =
+        locate(key, &folder, &file, &ignored) ? ae_read_file(file.text, MAX_ENTRY_BYTES, &total, &ignored) : NULL;
+    const size_t key_size = strlen(key) + 1, header = key_size + sizeof(uint32_t);
+    if (bytes && total > header && memcmp(bytes, key, key_size) == 0) {
+        *size = total - header;
+        const uint32_t actual = checksum(bytes + header, *size);
+        if (memcmp(&actual, bytes + key_size, sizeof actual) == 0)
+            return memmove(bytes, bytes + header, *size);
+    }
+    free(bytes);
+    return NULL;
+}
+
+static bool write_entry(FILE *stream, const void *content, ae_error *error) {
+    (void)error;
+    const entry *item = content;
+    const uint32_t sum = checksum(item->bytes, item->size);
+    fwrite(item->key, 1, strlen(item->key) + 1, stream);
+    fwrite(&sum, sizeof sum, 1, stream);
+    fwrite(item->bytes, 1, item->size, stream);
+    return true;
+}
+
+void ae_cache_store(const char *key, const unsigned char *bytes, size_t size) {
+    ae_error ignored;
+    ae_path folder, file;
+    if (locate(key, &folder, &file, &ignored) && ae_make_folder(folder.text, &ignored))
+        ae_write_file(file.text, write_entry, &(entry){key, bytes, size}, &ignored);
+}

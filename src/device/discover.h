@@ -1,0 +1,38 @@
+/* Finding OpenCL devices across all platforms, and choosing one. */
+#ifndef AE_DEVICE_DISCOVER_H
+#define AE_DEVICE_DISCOVER_H
+
+#include "device/status.h"
+
+enum { AE_MAX_DEVICES = 64 };
+
+typedef enum { AE_DEVICE_CPU, AE_DEVICE_GPU, AE_DEVICE_OTHER } ae_device_kind;
+
+typedef struct {
+    cl_device_id id;
+    ae_device_kind kind;
+    char name[256], platform[256], driver[256];
+    cl_uint compute_units;
+    cl_uint vector_width;      /* floats in a register: 16 for AVX-512, 8 for AVX2, 1 on GPUs */
+    cl_uint nvidia_capability; /* 90 for compute capability 9.0; 0 for other makers */
+    cl_bool shares_host_memory;
+    cl_ulong memory, largest_buffer; /* bytes */
+} ae_device_info;
+
+typedef struct {
+    ae_device_info devices[AE_MAX_DEVICES];
+    size_t count;
+} ae_device_list;
+
+/* Fails with advice if there is no device at all. */
+bool ae_discover(ae_device_list *list, ae_error *error);
+
+/* `select` is auto, cpu, gpu, an index into the list, or part of a name. */
+const ae_device_info *ae_choose_device(const ae_device_list *list, const char *select, ae_error *error);
+
+/* What to do if an NVIDIA driver is installed and the list lacks its GPUs. Otherwise NULL. */
+const char *ae_hidden_gpu_advice(const ae_device_list *list);
+
+const char *ae_device_kind_name(ae_device_kind kind);
+
+#endif
