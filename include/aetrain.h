@@ -129,9 +129,9 @@ ae_status ae_devices(ae_result **result, ae_error *error);
 /* Compares every kernel with the host and times both. The result's "failed" counts the mismatches. */
 ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_result **result, ae_error *error);
 
-/* Times the benchmark's training jobs on data.train, or on random rows if that key is not set. `job` is
+/* Times the benchmark's training jobs on data.train, or on random rows if that key is not set. `job_name` is
  * the name of one job, or NULL for all. */
-ae_status ae_bench(const ae_config *config, const char *job, const ae_listener *listener, ae_result **result,
+ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener, ae_result **result,
                    ae_error *error);
 
 #ifdef __cplusplus

@@ -18,5 +18,6 @@ void ae_error_prefix(ae_error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
-    strncat(error->message, cause.message, sizeof error->message - 1 - strlen(error->message));
+    const size_t used = strlen(error->message), room = sizeof error->message - used;
+    snprintf(error->message + used, room, "%.*s", (int)room - 1, cause.message);
 }

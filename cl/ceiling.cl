@@ -1,0 +1,46 @@
+/* Multiply-adds on registers alone. out[0] gets one work item's operations in a round, and the rest of
+ * `out` keeps the compiler from dropping the work. */
+
+#define CHAINS 12 /* independent sums: enough to hide the instruction's latency, and few enough for AVX2 */
+
+kernel void ceiling(global float *out, uint rounds) {
+    const float seed = 1.0f / (2 + get_global_id(0) + rounds);
+    float total = 0;
+#if !ON_CPU && (TF32 || BF16)
+    const uint operands[4] = {as_uint(seed), as_uint(2 * seed), as_uint(3 * seed), as_uint(5 * seed)};
+    const float operations = 2 * 16 * 8 * 8 * WORD_DEPTH / 32;
+    float sums[CHAINS][4];
+    UNROLL for (int i = 0; i < CHAINS * 4; i++) {
+        sums[i / 4][i % 4] = i;
+    }
+    for (uint round = 0; round < rounds; round++) {
+        UNROLL for (int i = 0; i < CHAINS; i++) {
+            mma(sums[i], operands, operands + 2);
+        }
+    }
+    UNROLL for (int i = 0; i < CHAINS * 4; i++) {
+        total += sums[i / 4][i % 4];
+    }
+#else
+    const float operations = 2 * LANES * WORD_DEPTH;
+    const floatv a = seed * convert_floatv(LANE_NUMBERS + 1), b = a + 1;
+    floatv sums[CHAINS];
+    UNROLL for (int i = 0; i < CHAINS; i++) {
+        sums[i] = a * (i + 2);
+    }
+    for (uint round = 0; round < rounds; round++) {
+        UNROLL for (int i = 0; i < CHAINS; i++) {
+#if BF16
+            sums[i] = multiply_add(sums[i], a, b);
+#else
+            sums[i] = sums[i] * a + b;
+#endif
+        }
+    }
+    UNROLL for (int i = 0; i < CHAINS; i++) {
+        total += add_lanes(sums[i]);
+    }
+#endif
+    out[0] = CHAINS * operations;
+    out[1 + get_global_id(0)] = total;
+}

@@ -1,0 +1,48 @@
+/* Vectors of LANES floats: a register on a CPU, and a 16-byte load on a GPU. ON_CPU is 1 or 0.
+ * Rows start at multiples of AE_ROW_ALIGN floats and are padded, so every vector is aligned and whole. */
+#pragma OPENCL FP_CONTRACT ON
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+
+typedef JOIN(float, LANES) floatv;
+typedef JOIN(int, LANES) intv;
+typedef JOIN(uint, LANES) uintv;
+typedef JOIN(uchar, LANES) ucharv;
+#define as_floatv JOIN(as_float, LANES)
+#define as_intv JOIN(as_int, LANES)
+#define as_uintv JOIN(as_uint, LANES)
+#define convert_floatv JOIN(convert_float, LANES)
+
+#if LANES == 16
+#define LANE_NUMBERS ((intv)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#elif LANES == 8
+#define LANE_NUMBERS ((intv)(0, 1, 2, 3, 4, 5, 6, 7))
+#else
+#define LANE_NUMBERS ((intv)(0, 1, 2, 3))
+#endif
+
+INLINE floatv load(global const float *address) {
+    return *(global const floatv *)address;
+}
+
+INLINE void store(global float *address, floatv value) {
+    *(global floatv *)address = value;
+}
+
+INLINE float add_lanes(floatv vector) {
+#if LANES == 16
+    const float4 four = (vector.lo.lo + vector.lo.hi) + (vector.hi.lo + vector.hi.hi);
+#elif LANES == 8
+    const float4 four = vector.lo + vector.hi;
+#else
+    const float4 four = vector;
+#endif
+    return (four.x + four.y) + (four.z + four.w);
+}
+
+INLINE uint divide_up(uint count, uint unit) {
+    return (count + unit - 1) / unit;
+}

@@ -1,0 +1,30 @@
+/* The files of a run. Each is replaced only when its successor is complete. */
+#ifndef AE_API_RUN_FOLDER_H
+#define AE_API_RUN_FOLDER_H
+
+#include "api/result.h"
+#include "config/config.h"
+#include "report/page.h"
+#include "store/model.h"
+
+#define AE_CONFIG_FILE "config.ini"
+#define AE_WEIGHTS_FOLDER "weights"
+#define AE_METRICS_FILE "metrics.csv"
+#define AE_SUMMARY_FILE "summary.json"
+#define AE_REPORT_FILE "report.html"
+
+/* Fails if a run there would overwrite one of its inputs or, unless forced, another run. */
+bool ae_run_folder_check(const char *folder, const ae_config *config, bool force, ae_error *error);
+
+/* Makes the folder, and fails now if it cannot be written later. */
+bool ae_run_folder_make(const char *folder, ae_error *error);
+
+/* All that training leaves: the model, the raw weights, the config and the metrics. */
+bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_config *config,
+                        const ae_history *history, ae_error *error);
+
+bool ae_run_folder_save_summary(const char *folder, const json_t *summary, ae_error *error);
+bool ae_run_folder_save_report(const char *folder, const ae_model *model, const ae_history *history,
+                               const ae_findings *findings, const json_t *summary, ae_error *error);
+
+#endif

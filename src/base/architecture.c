@@ -1,0 +1,34 @@
+#include "base/architecture.h"
+
+#include <stdio.h>
+
+ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, size_t depth, ae_units code,
+                                       ae_units output) {
+    ae_architecture shape = {.layers = 2 * depth};
+    for (size_t i = 0; i <= depth; i++)
+        shape.widths[i] = shape.widths[shape.layers - i] = i ? encoder[i - 1] : inputs;
+    for (size_t i = 0; i < shape.layers; i++)
+        shape.units[i] = i + 1 == depth ? code : i + 1 == shape.layers ? output : AE_UNITS_LOGISTIC;
+    return shape;
+}
+
+size_t ae_weight_count(const ae_architecture *shape) {
+    size_t count = 0;
+    for (size_t i = 0; i < shape->layers; i++)
+        count += shape->widths[i] * shape->widths[i + 1];
+    return count;
+}
+
+const char *ae_units_name(ae_units units) {
+    static const char *const NAMES[AE_UNITS_COUNT] = {"linear", "logistic", "binary"};
+    return NAMES[units];
+}
+
+ae_architecture_text ae_architecture_describe(const ae_architecture *shape) {
+    ae_architecture_text result;
+    size_t used = 0;
+    for (size_t i = 0; i <= shape->layers; i++)
+        used += (size_t)snprintf(result.text + used, sizeof result.text - used, "%s%zu", i ? "-" : "",
+                                 shape->widths[i]);
+    return result;
+}

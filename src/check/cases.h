@@ -1,0 +1,43 @@
+/* The one list of cases that `aetrain check` and the tests run on every engine and precision. */
+#ifndef AE_CHECK_CASES_H
+#define AE_CHECK_CASES_H
+
+#include "ops/compute.h"
+
+typedef enum {
+    AE_CASE_TRANSPOSE_A = 1,
+    AE_CASE_TRANSPOSE_B = 2,
+    AE_CASE_TWO_TERMS = 4,
+    AE_CASE_BATCHED = 8,
+    AE_CASE_EMITTED = 16,
+    AE_CASE_ORDERED = 32
+} ae_case_flags;
+
+typedef struct {
+    const char *name;
+    ae_source source;
+    ae_epilogue epilogue;
+    unsigned flags;
+    ae_activation activation;
+    ae_second second;
+} ae_case;
+
+extern const ae_case AE_CASES[];
+extern const size_t AE_CASE_COUNT;
+
+typedef struct {
+    size_t rows, columns, depth;
+} ae_case_size;
+
+typedef struct {
+    size_t mismatches;
+    char first_mismatch[160];
+    double device_seconds, host_seconds;
+} ae_case_outcome;
+
+/* Runs a case on seeded inputs, with NaN in the outputs and guard words between the matrices, and compares
+ * every word of the buffer with the reference. Fails only if it could not run. */
+bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, uint64_t seed,
+                 ae_case_outcome *outcome, ae_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* Every operation in double precision on the host, written for plainness and sharing no code with cl/. */
+#ifndef AE_CHECK_REFERENCE_H
+#define AE_CHECK_REFERENCE_H
+
+#include "ops/compute.h"
+#include "ops/op.h"
+
+/* The values that a correct fp32 kernel may give. */
+typedef struct {
+    double low, high;
+} ae_interval;
+
+/* All of the op's matrices lie in one buffer, of which `memory` is a copy. Sets the element of `expected`
+ * for each word that the op writes. A product's operands are first rounded to `precision`. */
+bool ae_reference_run(const ae_op *op, const ae_step *step, ae_precision precision, const float *memory,
+                      ae_interval *expected, ae_error *error);
+
+#endif

@@ -1,0 +1,179 @@
+/* Lays a case out in one buffer, runs it on both sides, and compares. */
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "check/cases.h"
+#include "check/reference.h"
+#include "ops/plan.h"
+
+enum { MOST_MATRICES = 4 + 2 * AE_PORTS, FIRST_ROW = 3 };
+
+typedef enum { SIGNED, POSITIVE, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
+
+typedef struct {
+    ae_op op;
+    ae_step step;
+    ae_arena arena;
+    size_t count, stored_rows;
+    ae_matrix *matrices[MOST_MATRICES], guards[MOST_MATRICES];
+    filling fillings[MOST_MATRICES];
+} layout;
+
+static void place(layout *test, ae_matrix *matrix, size_t rows, size_t columns, filling content) {
+    ae_arena_add(&test->arena, matrix, rows, columns);
+    ae_arena_add(&test->arena, &test->guards[test->count], 1, AE_ROW_ALIGN);
+    test->matrices[test->count] = matrix;
+    test->fillings[test->count++] = content;
+}
+
+static void place_operands(layout *test, const ae_case *spec, ae_case_size size) {
+    ae_op *op = &test->op;
+    for (size_t term = 0; term < (spec->flags & AE_CASE_TWO_TERMS ? 2U : 1U); term++) {
+        if (spec->source == AE_FROM_PRODUCT) {
+            place(test, &op->a[term], op->transpose_a ? size.depth : size.rows, op->transpose_a ? size.rows : size.depth, SIGNED);
+            place(test, &op->b[term], op->transpose_b ? size.columns : size.depth, op->transpose_b ? size.depth : size.columns, SIGNED);
+        } else if (spec->source == AE_FROM_BYTE_ROWS) {
+            place(test, &op->a[0], test->stored_rows, ae_divide_up(size.columns, sizeof(float)), BYTES);
+        } else if (spec->source != AE_FROM_NOTHING) {
+            place(test, &op->a[term], spec->source == AE_FROM_ROWS ? test->stored_rows : size.rows, size.columns, SIGNED);
+        }
+    }
+    if (spec->source == AE_FROM_ROW_ERROR)
+        place(test, &op->b[0], size.rows, size.columns, SIGNED);
+    if (spec->flags & AE_CASE_ORDERED)
+        place(test, &op->b[0], 1, test->stored_rows, ROW_NUMBERS);
+}
+
+/* Accumulations and updates work in place, on this many ports. */
+static size_t ports_in_place(ae_epilogue epilogue) {
+    return epilogue == AE_ADAM ? 3 : epilogue >= AE_MOMENTUM ? 2 : epilogue == AE_ACCUMULATE;
+}
+
+static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
+    ae_op *op = &test->op;
+    const size_t rows = spec->source == AE_FROM_COLUMN_SUM ? 1 : op->emitted_rows ? test->stored_rows : size.rows;
+    for (size_t port = 0; port < ports_in_place(spec->epilogue); port++)
+        place(test, &op->out[port], rows, size.columns, port == 2 ? POSITIVE : SIGNED);
+    if (spec->source == AE_FROM_ROW_ERROR)
+        place(test, &op->out[0], 1, test->stored_rows, NOT_A_NUMBER);
+    else if (!ports_in_place(spec->epilogue))
+        place(test, &op->out[0], rows, size.columns, NOT_A_NUMBER);
+    if (spec->second != AE_NO_SECOND)
+        place(test, &op->out[1], rows, size.columns, NOT_A_NUMBER);
+    if (spec->epilogue == AE_SCALE || spec->epilogue == AE_ACTIVATE)
+        place(test, &op->in[0], 1, size.columns, SIGNED);
+    if (spec->epilogue == AE_DERIVE)
+        place(test, &op->in[0], rows, size.columns, POSITIVE);
+    if (spec->epilogue == AE_SCALE || spec->second >= AE_CROSS_ENTROPY_DELTA)
+        place(test, &op->in[1], spec->epilogue == AE_SCALE ? 1 : rows, size.columns, POSITIVE);
+}
+
+static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_size size, uint64_t seed,
+                    ae_error *error) {
+    /* The batch is short, and the counter's high word is in use. */
+    test->step = (ae_step){FIRST_ROW, (ae_word)(size.rows - size.rows / 5), {7, 1}, 0.25F, 0.875F, 1.5F, 3.0F};
+    test->stored_rows = FIRST_ROW + test->step.rows + 2;
+    test->op = (ae_op){.name = spec->name,
+                       .source = spec->source,
+                       .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
+                       .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
+                       .math = {spec->epilogue, spec->activation, spec->second, {0}, 1.5F, 0.125F, 0.75F, 0.01F},
+                       .batched = spec->flags & AE_CASE_BATCHED,
+                       .emitted_rows = spec->flags & AE_CASE_EMITTED ? size.rows : 0};
+    ae_math_set_stream(&test->op.math, (ae_stream){seed << 32 | seed, AE_DRAW_HIDDEN_STATES, 2});
+    place_operands(test, spec, size);
+    place_ports(test, spec, size);
+    if (!ae_arena_commit(&test->arena, queue, "the check's matrices", error))
+        return false;
+    memcpy(test->op.in, test->op.out, ports_in_place(spec->epilogue) * sizeof(ae_matrix));
+    return true;
+}
+
+static void fill_word(const layout *test, filling content, uint32_t random, float *word) {
+    const float unit = (float)(random >> 8) * 0x1p-24F;
+    *word = content == SIGNED ? unit - 0.5F : content == POSITIVE ? unit : NAN;
+    if (content == ROW_NUMBERS)
+        random %= (uint32_t)test->stored_rows;
+    if (content == BYTES || content == ROW_NUMBERS)
+        memcpy(word, &random, sizeof random);
+}
+
+static void fill(const layout *test, uint64_t seed, float *memory) {
+    for (uint32_t i = 0; i < test->count; i++) {
+        const ae_matrix *matrix = test->matrices[i];
+        uint32_t words[4];
+        for (uint32_t row = 0; row < matrix->rows; row++)
+            for (uint32_t column = 0; column < matrix->columns; column++) {
+                if (column % 4 == 0)
+                    ae_random_words((ae_stream){seed, AE_DRAW_SAMPLE_DATA, i}, 0, row, column / 4, words);
+                fill_word(test, test->fillings[i], words[column % 4], &memory[matrix->offset + row * matrix->stride + column]);
+            }
+        for (size_t column = 0; column < AE_ROW_ALIGN; column++)
+            memory[test->guards[i].offset + column] = NAN;
+    }
+}
+
+static uint32_t bits_of(const float *word) {
+    uint32_t bits;
+    memcpy(&bits, word, sizeof bits);
+    return bits;
+}
+
+/* A word with no expectation must be as it was. */
+static void compare(const float *before, const float *after, const ae_interval *expected, size_t words,
+                    ae_case_outcome *outcome) {
+    for (size_t i = 0; i < words; i++) {
+        const bool untouched = isnan(expected[i].low);
+        if (untouched ? bits_of(&after[i]) == bits_of(&before[i]) : after[i] >= expected[i].low && after[i] <= expected[i].high)
+            continue;
+        if (outcome->mismatches++ == 0)
+            snprintf(outcome->first_mismatch, sizeof outcome->first_mismatch, "word %zu is %.8g, not %.8g to %.8g", i,
+                     after[i], untouched ? before[i] : expected[i].low, untouched ? before[i] : expected[i].high);
+    }
+}
+
+/* The second run is the timed one, since the first may compile. */
+static bool run_on_device(ae_compute *compute, const layout *test, const float *before, float *after,
+                          double *seconds, ae_error *error) {
+    const ae_matrix all = ae_arena_flat(&test->arena);
+    ae_ops ops = {0};
+    ae_ops_add(&ops, test->op);
+    ae_plan *plan = ae_plan_create(compute, &ops, compute->precision, error);
+    bool ok = plan && ae_matrix_write(&compute->queue, all, before, error) &&
+              ae_plan_run(plan, &test->step, 1, NULL, error) && ae_matrix_read(&compute->queue, all, after, error);
+    const double start = ae_now();
+    ok = ok && ae_plan_run(plan, &test->step, 1, NULL, error);
+    *seconds = ae_now() - start;
+    ae_plan_destroy(plan);
+    return ok;
+}
+
+bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, uint64_t seed,
+                 ae_case_outcome *outcome, ae_error *error) {
+    layout laid = {0};
+    float *before = NULL, *after = NULL;
+    ae_interval *expected = NULL;
+    *outcome = (ae_case_outcome){0};
+    bool ok = lay_out(&laid, &compute->queue, test, size, seed, error) &&
+              (before = ae_alloc(laid.arena.words, sizeof *before, error)) &&
+              (after = ae_alloc(laid.arena.words, sizeof *after, error)) &&
+              (expected = ae_alloc(laid.arena.words, sizeof *expected, error));
+    if (ok) {
+        fill(&laid, seed, before);
+        for (size_t i = 0; i < laid.arena.words; i++)
+            expected[i].low = NAN;
+        const double start = ae_now();
+        ok = ae_reference_run(&laid.op, &laid.step, compute->precision, before, expected, error);
+        outcome->host_seconds = ae_now() - start;
+    }
+    ok = ok && run_on_device(compute, &laid, before, after, &outcome->device_seconds, error);
+    if (ok)
+        compare(before, after, expected, laid.arena.words, outcome);
+    free(before);
+    free(after);
+    free(expected);
+    ae_arena_release(&laid.arena);
+    return ok;
+}

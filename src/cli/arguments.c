@@ -1,0 +1,138 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+const char USAGE[] =
+    "aetrain trains stacked autoencoders on any OpenCL device.\n"
+    "\n"
+    "Usage:\n"
+    "  aetrain [train] CONFIG.ini   pretrain, fine-tune, and write a run folder\n"
+    "  aetrain eval MODEL DATA      print the reconstruction error; MODEL is a file or a run folder\n"
+    "  aetrain report RUN           rebuild a run folder's report.html\n"
+    "  aetrain devices              list the devices, with their engines and precisions\n"
+    "  aetrain check                compare every kernel with the host, and time both\n"
+    "  aetrain bench [JOB]          time cd1-100, adam-100, adam-1000, adam-large or products\n"
+    "\n"
+    "Options:\n"
+    "  -o, --output DIR             the run folder (default: runs/<config name>)\n"
+    "      --force                  replace the run that the folder holds\n"
+    "      --set SECTION.KEY=VALUE  override a key, as in --set finetune.epochs=5; may repeat\n"
+    "      --device WHICH           auto, cpu, gpu, an index from `aetrain devices`, or part of a name\n"
+    "      --profile                print queue and run time for each kernel\n"
+    "      --json                   print the result as JSON\n"
+    "  -q, --quiet                  print no progress or messages\n"
+    "  -h, --help                   print this help\n"
+    "      --version                print the version\n"
+    "\n"
+    "Exit codes: 0 success, 2 bad usage, config or data, 1 any other failure, 128 + N after signal N.\n";
+
+static const struct {
+    const char *name, *operands;
+    int fewest, most;
+} COMMANDS[COMMAND_COUNT] = {
+    [TRAIN] = {"train", "CONFIG.ini", 1, 1},   [EVAL] = {"eval", "MODEL DATA", 2, 2},
+    [REPORT] = {"report", "RUN", 1, 1},        [DEVICES] = {"devices", "no arguments", 0, 0},
+    [CHECK] = {"check", "no arguments", 0, 0}, [BENCH] = {"bench", "at most one JOB", 0, 1},
+};
+
+enum { FORCE = 256, SET, DEVICE, PROFILE, JSON, SHOW_VERSION };
+
+static const struct option OPTIONS[] = {
+    {"output", required_argument, NULL, 'o'}, {"force", no_argument, NULL, FORCE},
+    {"set", required_argument, NULL, SET},    {"device", required_argument, NULL, DEVICE},
+    {"profile", no_argument, NULL, PROFILE},  {"json", no_argument, NULL, JSON},
+    {"quiet", no_argument, NULL, 'q'},        {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, SHOW_VERSION}, {0},
+};
+
+__attribute__((format(printf, 2, 3))) static bool misuse(ae_error *error, const char *format, ...) {
+    char problem[1024];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(problem, sizeof problem, format, values);
+    va_end(values);
+    error->status = AE_BAD_INPUT;
+    snprintf(error->message, sizeof error->message, "%s; see `aetrain --help`", problem);
+    return false;
+}
+
+static bool add_setting(arguments *parsed, const char *key, const char *value, ae_error *error) {
+    if (parsed->setting_count == MOST_SETTINGS)
+        return misuse(error, "there are more than %d settings", MOST_SETTINGS);
+    parsed->settings[parsed->setting_count++] = (setting){key, value};
+    return true;
+}
+
+static bool add_assignment(arguments *parsed, char *text, ae_error *error) {
+    char *equals = strchr(text, '='), *end = equals;
+    if (!equals)
+        return misuse(error, "--set takes SECTION.KEY=VALUE, not '%s'", text);
+    while (end > text && end[-1] == ' ')
+        end--;
+    *end = '\0';
+    return add_setting(parsed, text, equals + 1 + strspn(equals + 1, " "), error);
+}
+
+static bool take_option(int option, const char *typed, arguments *parsed, ae_error *error) {
+    switch (option) {
+    case SET:
+        return add_assignment(parsed, optarg, error);
+    case DEVICE:
+        return add_setting(parsed, "device.select", optarg, error);
+    case PROFILE:
+        return add_setting(parsed, "device.profile", "yes", error);
+    case 'o':
+        parsed->output = optarg;
+        return true;
+    case FORCE:
+        return (parsed->force = true);
+    case JSON:
+        return (parsed->json = true);
+    case 'q':
+        return (parsed->quiet = true);
+    case 'h':
+    case SHOW_VERSION:
+        parsed->command = option == 'h' ? HELP : VERSION;
+        return true;
+    case ':':
+        return misuse(error, "%s needs a value", typed);
+    default:
+        return optopt > 0 && optopt < FORCE ? misuse(error, "unknown option -%c", optopt) : misuse(error, "unknown option %s", typed);
+    }
+}
+
+static bool take_words(int count, char **words, arguments *parsed, ae_error *error) {
+    if (count == 0)
+        return misuse(error, "name a config or a command");
+    command named = 0;
+    while (named < COMMAND_COUNT && strcmp(words[0], COMMANDS[named].name) != 0)
+        named++;
+    if (named < COMMAND_COUNT) {
+        parsed->command = named;
+        words++;
+        count--;
+    } else if (!strpbrk(words[0], "./") && access(words[0], F_OK) != 0) {
+        parsed->command = HELP;
+        return strcmp(words[0], "help") == 0 || misuse(error, "'%s' is neither a command nor a file", words[0]);
+    }
+    const char *name = COMMANDS[parsed->command].name;
+    if (count < COMMANDS[parsed->command].fewest || count > COMMANDS[parsed->command].most)
+        return misuse(error, "%s takes %s", name, COMMANDS[parsed->command].operands);
+    if (parsed->command != TRAIN && (parsed->output || parsed->force))
+        return misuse(error, "%s takes neither -o nor --force", name);
+    for (int i = 0; i < count; i++)
+        parsed->operands[i] = words[i];
+    return true;
+}
+
+bool parse_arguments(int argc, char **argv, arguments *parsed, ae_error *error) {
+    *parsed = (arguments){.command = TRAIN};
+    for (int option; (option = getopt_long(argc, argv, ":o:qh", OPTIONS, NULL)) != -1;)
+        if (!take_option(option, argv[optind - 1], parsed, error))
+            return false;
+    return parsed->command != TRAIN || take_words(argc - optind, argv + optind, parsed, error);
+}

@@ -1,0 +1,120 @@
+/* The aetrain command. It sees the library through aetrain.h alone. */
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/arguments.h"
+#include "cli/progress.h"
+
+static volatile sig_atomic_t caught_signal;
+
+static void note_signal(int number) {
+    caught_signal = number;
+}
+
+/* The first signal stops training at the next event, so no file is left half made. A second one kills. */
+static void catch_signals(void) {
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static int notify(const ae_event *event, void *display) {
+    static bool catching;
+    /* Not before the first epoch: LLVM, inside PoCL, installs its own handlers while it compiles. */
+    if (event->kind != AE_EVENT_MESSAGE && !catching) {
+        catching = true;
+        catch_signals();
+    }
+    return progress_notify(event, display) || (caught_signal && event->kind != AE_EVENT_MESSAGE);
+}
+
+static ae_status train(const arguments *given, const ae_config *config, const ae_listener *listener,
+                       ae_result **result, ae_error *error) {
+    const char *name = basename(given->operands[0]), *dot = strrchr(name, '.');
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "runs/%.*s", (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name)), name);
+    return ae_train(config, given->output ? given->output : folder, given->force ? AE_TRAIN_FORCE : 0, listener, result, error);
+}
+
+static ae_status evaluate(const arguments *given, const ae_config *config, const ae_listener *listener,
+                          ae_result **result, ae_error *error) {
+    ae_model *model = NULL;
+    ae_data *data = NULL;
+    ae_status status = ae_model_load(given->operands[0], &model, error);
+    if (status == AE_OK)
+        status = ae_data_open(given->operands[1], &data, error);
+    if (status == AE_OK)
+        status = ae_evaluate(config, model, data, listener, result, error);
+    ae_data_destroy(data);
+    ae_model_destroy(model);
+    return status;
+}
+
+static ae_status dispatch(const arguments *given, const ae_config *config, const ae_listener *listener,
+                          ae_result **result, ae_error *error) {
+    switch (given->command) {
+    case EVAL:
+        return evaluate(given, config, listener, result, error);
+    case REPORT:
+        return ae_report(config, given->operands[0], listener, result, error);
+    case DEVICES:
+        return ae_devices(result, error);
+    case CHECK:
+        return ae_check(config, listener, result, error);
+    case BENCH:
+        return ae_bench(config, given->operands[0], listener, result, error);
+    default:
+        return train(given, config, listener, result, error);
+    }
+}
+
+static ae_status run(const arguments *given, ae_result **result, ae_error *error) {
+    progress display = progress_start(given->quiet);
+    ae_config *config;
+    ae_status status = ae_config_create(&config, error);
+    if (status == AE_OK && given->command == TRAIN)
+        status = ae_config_load(config, given->operands[0], error);
+    for (size_t i = 0; status == AE_OK && i < given->setting_count; i++)
+        status = ae_config_set(config, given->settings[i].key, given->settings[i].value, error);
+    if (status == AE_OK)
+        status = dispatch(given, config, &(ae_listener){notify, &display}, result, error);
+    progress_clear(&display);
+    ae_config_destroy(config);
+    return status;
+}
+
+static int fail(const ae_error *error) {
+    if (error->status == AE_CANCELLED) {
+        fputs("aetrain: interrupted; nothing was saved\n", stderr);
+        return 128 + caught_signal;
+    }
+    fprintf(stderr, "aetrain: %s\n", error->message);
+    return error->status == AE_BAD_INPUT ? 2 : 1;
+}
+
+static int print(const char *text) {
+    if (fputs(text, stdout) != EOF && fflush(stdout) == 0)
+        return 0;
+    fprintf(stderr, "aetrain: cannot write the result: %s\n", strerror(errno));
+    return 1;
+}
+
+int main(int argc, char **argv) {
+    arguments given;
+    ae_error error;
+    ae_result *result = NULL;
+    if (!parse_arguments(argc, argv, &given, &error))
+        return fail(&error);
+    if (given.command == HELP || given.command == VERSION)
+        return print(given.command == HELP ? USAGE : "aetrain " AE_VERSION "\n");
+    int code = run(&given, &result, &error) != AE_OK ? fail(&error)
+                                                     : print(given.json ? ae_result_json(result) : ae_result_text(result));
+    if (code == 0 && given.command == CHECK && ae_result_number(result, "failed") > 0)
+        code = 1;
+    ae_result_destroy(result);
+    ae_shutdown();
+    return code;
+}

@@ -1,0 +1,81 @@
+#include "config/config.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+ae_status ae_config_create(ae_config **config, ae_error *error) {
+    bool ok = (*config = ae_alloc(1, sizeof **config, error));
+    for (ae_key key = 0; ok && key < AE_KEY_COUNT; key++) {
+        const ae_key_info *info = &AE_KEYS[key];
+        ae_value *value = &(*config)->values[0][key];
+        ok = *info->fallback ? ae_value_parse(info, info->fallback, NULL, value, error)
+                             : (value->text = ae_format(error, "%s", "")) != NULL;
+    }
+    if (!ok) {
+        ae_config_destroy(*config);
+        *config = NULL;
+    }
+    return ae_status_of(ok, error);
+}
+
+void ae_config_destroy(ae_config *config) {
+    for (size_t row = 0; config && row < AE_COUNT(config->values); row++)
+        for (ae_key key = 0; key < AE_KEY_COUNT; key++)
+            ae_value_clear(&config->values[row][key]);
+    free(config);
+}
+
+ae_config *ae_config_copy(const ae_config *config, ae_error *error) {
+    ae_config *copy = ae_alloc(1, sizeof *copy, error);
+    for (size_t row = 0; copy && row < AE_COUNT(config->values); row++)
+        for (ae_key key = 0; key < AE_KEY_COUNT; key++) {
+            const ae_value *from = &config->values[row][key];
+            ae_value *to = &copy->values[row][key];
+            to->number = from->number;
+            if ((from->text && !(to->text = ae_format(error, "%s", from->text))) ||
+                (from->origin && !(to->origin = ae_format(error, "%s", from->origin)))) {
+                ae_config_destroy(copy);
+                return NULL;
+            }
+        }
+    if (copy)
+        copy->file = config->file;
+    return copy;
+}
+
+const ae_value *ae_config_layer_value(const ae_config *config, ae_key key, int layer) {
+    const ae_value *override = &config->values[1 + layer][key];
+    return override->text ? override : &config->values[0][key];
+}
+
+bool ae_config_put(ae_config *config, ae_key key, int layer, const char *typed, const char *file, size_t line,
+                   ae_error *error) {
+    ae_value value;
+    if (!ae_value_parse(&AE_KEYS[key], typed, file, &value, error) ||
+        (file && !(value.origin = ae_format(error, "%s:%zu", file, line)))) {
+        ae_value_clear(&value);
+        return false;
+    }
+    ae_value_clear(&config->values[1 + layer][key]);
+    config->values[1 + layer][key] = value;
+    return true;
+}
+
+bool ae_config_blame(const ae_value *value, ae_error *error) {
+    return value->origin ? ae_fail_within(error, "%s: ", value->origin) : false;
+}
+
+ae_status ae_config_set(ae_config *config, const char *key, const char *value, ae_error *error) {
+    const char *dot = strrchr(key, '.');
+    if (!dot)
+        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "'%s' lacks its section, as in finetune.epochs", key), error);
+    char *typed_section = ae_format(error, "%.*s", (int)(dot - key), key);
+    ae_section section;
+    ae_key found;
+    const bool ok = typed_section && ae_find_section(typed_section, &section, error) &&
+                    ae_find_key(section, dot + 1, &found, error) &&
+                    ae_config_put(config, found, section.layer, value, NULL, 0, error);
+    free(typed_section);
+    return ae_status_of(ok, error);
+}

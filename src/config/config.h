@@ -1,0 +1,45 @@
+/* Settings by key, each checked as it is set. The api module turns them into each module's options. */
+#ifndef AE_CONFIG_CONFIG_H
+#define AE_CONFIG_CONFIG_H
+
+#include <stdio.h>
+
+#include "base/file.h"
+#include "config/names.h"
+#include "config/value.h"
+
+struct ae_config {
+    /* Row 0 holds every key. Row 1 + N holds what [pretrain.N] overrides. */
+    ae_value values[1 + AE_MAX_DEPTH][AE_KEY_COUNT];
+    ae_path file; /* the last one loaded, or empty */
+};
+
+/* The value that holds for one layer, or for AE_ALL_LAYERS. */
+const ae_value *ae_config_layer_value(const ae_config *config, ae_key key, int layer);
+
+static inline const char *ae_config_text(const ae_config *config, ae_key key) {
+    return config->values[0][key].text;
+}
+
+static inline double ae_config_number(const ae_config *config, ae_key key) {
+    return config->values[0][key].number;
+}
+
+/* An integer, a switch or the index of a choice. */
+static inline size_t ae_config_whole(const ae_config *config, ae_key key) {
+    return (size_t)config->values[0][key].number;
+}
+
+/* Checks and stores a value. `file` and `line` say where it was written; `file` may be NULL. */
+bool ae_config_put(ae_config *config, ae_key key, int layer, const char *typed, const char *file, size_t line,
+                   ae_error *error);
+
+/* Puts the file and line of a value, if it has them, before the error's message. Returns false. */
+bool ae_config_blame(const ae_value *value, ae_error *error);
+
+ae_config *ae_config_copy(const ae_config *config, ae_error *error);
+
+/* An ae_writer for an INI file with every key. */
+bool ae_config_write(FILE *stream, const void *config, ae_error *error);
+
+#endif

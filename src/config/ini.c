@@ -1,0 +1,162 @@
+/* INI files. inih finds sections and keys, and the reader here makes up for what it lacks: line numbers,
+ * long lines, indentation, quotes and empty sections. */
+#include <ctype.h>
+#include <ini.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "config/config.h"
+
+typedef struct {
+    ae_config *config;
+    const char *path;
+    char *rest;  /* the text still to read */
+    char *line;  /* the current line in full, without its indentation */
+    size_t line_number;
+    bool header_due; /* the next line given to inih is a stand-in, which makes it report the section */
+    size_t first_seen[1 + AE_MAX_DEPTH][AE_KEY_COUNT];
+    bool failed;
+    ae_error *error;
+} line_reader;
+
+static const char BLANKS[] = " \t";
+
+static bool is_blank_or_comment(const char *text) {
+    return strchr("#;", text[strspn(text, BLANKS)]) != NULL;
+}
+
+static char *next_line(char *buffer, int size, void *user) {
+    line_reader *reader = user;
+    if (reader->failed)
+        return NULL;
+    if (reader->header_due) {
+        reader->header_due = false;
+        snprintf(buffer, (size_t)size, "%s", strchr(reader->line, ']') ? "=" : "");
+        return buffer;
+    }
+    if (!*reader->rest)
+        return NULL;
+    char *end = reader->rest + strcspn(reader->rest, "\r\n");
+    reader->line = reader->rest + strspn(reader->rest, BLANKS);
+    reader->rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    *end = '\0';
+    reader->line_number++;
+    reader->header_due = *reader->line == '[';
+    const bool understood = reader->header_due ? strchr(reader->line, ']') != NULL
+                                               : is_blank_or_comment(reader->line) ||
+                                                     strcspn(reader->line, "=:") < strcspn(reader->line, "#;");
+    if (!understood) {
+        ae_error_set(reader->error, AE_BAD_INPUT,
+                     "expected [section] or key = value, and found '%.60s'; a comment starts with # or ;", reader->line);
+        reader->failed = true;
+        return NULL;
+    }
+    snprintf(buffer, (size_t)size, "%s", reader->line);
+    return buffer;
+}
+
+/* In a path, a comment needs a space before it. Elsewhere it does not, but "500;100" is a list. */
+static bool starts_comment(const char *mark, ae_value_kind kind) {
+    const bool path = kind == AE_VALUE_PATH || kind == AE_VALUE_SHARE_OR_PATH;
+    const bool list = kind == AE_VALUE_WIDTHS && *mark == ';' && isdigit((unsigned char)mark[1 + strspn(mark + 1, BLANKS)]);
+    return (*mark == '#' || *mark == ';') && (strchr(BLANKS, mark[-1]) || !(path || list));
+}
+
+/* Cuts the value out of a line, in place. */
+static char *value_in(char *line, ae_value_kind kind, ae_error *error) {
+    char *value = strpbrk(line, "=:") + 1, *end;
+    value += strspn(value, BLANKS);
+    if (*value == '"' || *value == '\'') {
+        for (end = strchr(value + 1, *value); end && !is_blank_or_comment(end + 1);)
+            end = strchr(end + 1, *value);
+        if (!end) {
+            ae_error_set(error, AE_BAD_INPUT, "the value opens with %c, and does not end with one", *value);
+            return NULL;
+        }
+        value++;
+    } else {
+        for (end = value; *end && !starts_comment(end, kind);)
+            end++;
+        while (end > value && strchr(BLANKS, end[-1]))
+            end--;
+    }
+    *end = '\0';
+    return value;
+}
+
+static bool take_entry(line_reader *reader, const char *typed_section, const char *name) {
+    ae_error *error = reader->error;
+    ae_section section;
+    ae_key key;
+    if (!ae_find_section(typed_section, &section, error))
+        return false;
+    if (*reader->line == '[')
+        return is_blank_or_comment(strchr(reader->line, ']') + 1) ||
+               ae_fail(error, AE_BAD_INPUT, "[%s] needs a line to itself", typed_section);
+    if (!ae_find_key(section, name, &key, error))
+        return false;
+    size_t *first = &reader->first_seen[1 + section.layer][key];
+    if (*first)
+        return ae_fail(error, AE_BAD_INPUT, "'%s' in [%s] is repeated; it was set on line %zu", name,
+                       typed_section, *first);
+    *first = reader->line_number;
+    const char *value = value_in(reader->line, AE_KEYS[key].kind, error);
+    return value && ae_config_put(reader->config, key, section.layer, value, reader->path, *first, error);
+}
+
+static int on_entry(void *user, const char *section, const char *name, const char *cut_value) {
+    (void)cut_value;
+    line_reader *reader = user;
+    reader->failed = !take_entry(reader, section, name);
+    return !reader->failed;
+}
+
+static bool parse(ae_config *config, const char *path, char *text, size_t size, ae_error *error) {
+    static const char BOM[] = "\xEF\xBB\xBF";
+    if (strlen(text) != size)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s holds zero bytes, so it is UTF-16 or no text at all; a config is an INI file in UTF-8", path);
+    line_reader reader = {.config = config, .path = path, .rest = text, .error = error};
+    reader.rest += strncmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    const int outcome = ini_parse_stream(next_line, &reader, on_entry, &reader);
+    if (reader.failed)
+        return ae_fail_within(error, "%s:%zu: ", path, reader.line_number);
+    return outcome == 0 || ae_fail(error, AE_BAD_INPUT, "%s has a name that is too long or holds a comment", path);
+}
+
+ae_status ae_config_load(ae_config *config, const char *path, ae_error *error) {
+    size_t size;
+    char *text = ae_read_file(path, AE_MAX_CONFIG_BYTES, &size, error);
+    const bool ok = text && parse(config, path, text, size, error) && ae_path_resolve(&config->file, path, NULL, error);
+    free(text);
+    return ae_status_of(ok, error);
+}
+
+static void write_entry(FILE *stream, const char *name, const char *text) {
+    const bool plain = !strpbrk(text, "#;\"'") && (!*text || !strchr(BLANKS, text[strlen(text) - 1]));
+    const char *quote = plain ? "" : strchr(text, '"') ? "'" : "\"";
+    fprintf(stream, "%s =%s%s%s%s\n", name, *text ? " " : "", quote, text, quote);
+}
+
+bool ae_config_write(FILE *stream, const void *config, ae_error *error) {
+    (void)error;
+    fputs("; Every setting of this run. Give this file to aetrain to repeat it.\n", stream);
+    for (int layer = AE_ALL_LAYERS; layer < AE_MAX_DEPTH; layer++) {
+        const char *section = "";
+        for (ae_key key = 0; key < AE_KEY_COUNT; key++) {
+            const char *text = ((const ae_config *)config)->values[1 + layer][key].text;
+            if (!text || (key == AE_KEY_LAYERS && !*text))
+                continue;
+            if (strcmp(section, AE_KEYS[key].section) != 0) {
+                section = AE_KEYS[key].section;
+                fprintf(stream, "\n[%s", section);
+                if (layer != AE_ALL_LAYERS)
+                    fprintf(stream, ".%d", layer);
+                fputs("]\n", stream);
+            }
+            write_entry(stream, AE_KEYS[key].name, text);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,91 @@
+#include "config/keys.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+
+#define EPOCHS .low = 0, .high = 1e6
+#define BATCH .low = 1, .high = AE_MAX_BATCH
+#define RATE .low = 0, .above_low = true, .high = 1e6
+#define SHARE .low = 0, .high = 1, .below_high = true
+
+const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
+    [AE_KEY_TRAIN] = {"data", "train", AE_VALUE_PATH, "", .help = "The training rows. Required."},
+    [AE_KEY_TEST] = {"data", "test", AE_VALUE_PATH, "", .help = "Rows that are only measured, never learnt from."},
+    [AE_KEY_VALIDATION] = {"data", "validation", AE_VALUE_SHARE_OR_PATH, "0",
+                           "A share of the training rows to hold out, or a file.", SHARE},
+    [AE_KEY_SCALE] = {"data", "scale", AE_VALUE_CHOICE, "auto",
+                      "auto divides bytes by 255, keeps other values within [0, 1], and standardises the rest.",
+                      .choices = {"auto", "bytes", "minmax", "standard", "none"}},
+
+    [AE_KEY_LAYERS] = {"network", "layers", AE_VALUE_WIDTHS, "",
+                       "The encoder's widths, ending with the code's. The decoder mirrors them. Required.",
+                       .low = 1, .high = AE_MAX_WIDTH},
+    [AE_KEY_CODE] = {"network", "code", AE_VALUE_CHOICE, "linear",
+                     "The code's units. Binary ones are logistic, rounded at 0.5.",
+                     .choices = {"linear", "logistic", "binary"}},
+    [AE_KEY_INPUT] = {"network", "input", AE_VALUE_CHOICE, "auto",
+                      "The units that model the data. auto takes logistic if scaled rows lie within [0, 1].",
+                      .choices = {"auto", "logistic", "gaussian"}},
+
+    [AE_KEY_RBM_EPOCHS] = {"pretrain", "epochs", AE_VALUE_INTEGER, "10",
+                           "Passes over the rows for each RBM. 0 leaves random weights.", EPOCHS},
+    [AE_KEY_RBM_BATCH_SIZE] = {"pretrain", "batch_size", AE_VALUE_INTEGER, "100", "Rows in a step.", BATCH},
+    [AE_KEY_RBM_LEARNING_RATE] = {"pretrain", "learning_rate", AE_VALUE_REAL, "auto",
+                                  "auto is 0.1, or 0.001 for an RBM with linear or Gaussian units.", RATE},
+    [AE_KEY_RBM_GIBBS_STEPS] = {"pretrain", "gibbs_steps", AE_VALUE_INTEGER, "1", "The k of CD-k.", .low = 1,
+                                .high = 1000},
+    [AE_KEY_RBM_MOMENTUM] = {"pretrain", "momentum", AE_VALUE_REAL, "0.9", "Momentum after the initial epochs.",
+                             SHARE},
+    [AE_KEY_RBM_INITIAL_MOMENTUM] = {"pretrain", "initial_momentum", AE_VALUE_REAL, "0.5",
+                                     "Momentum in the initial epochs.", SHARE},
+    [AE_KEY_RBM_INITIAL_EPOCHS] = {"pretrain", "initial_epochs", AE_VALUE_INTEGER, "5",
+                                   "Epochs that use the initial momentum.", EPOCHS},
+    [AE_KEY_RBM_WEIGHT_COST] = {"pretrain", "weight_cost", AE_VALUE_REAL, "0.0002",
+                                "This times a weight joins its gradient.", .low = 0, .high = 1},
+    [AE_KEY_RBM_WEIGHT_SPREAD] = {"pretrain", "weight_spread", AE_VALUE_REAL, "0.1",
+                                  "The standard deviation of an RBM's first weights.", .low = 0,
+                                  .above_low = true, .high = 10},
+
+    [AE_KEY_OPTIMIZER] = {"finetune", "optimizer", AE_VALUE_CHOICE, "adam", "adam is AdamW.",
+                          .choices = {"adam", "sgd"}},
+    [AE_KEY_LOSS] = {"finetune", "loss", AE_VALUE_CHOICE, "auto",
+                     "auto takes cross_entropy for logistic input units.",
+                     .choices = {"auto", "cross_entropy", "squared_error"}},
+    [AE_KEY_EPOCHS] = {"finetune", "epochs", AE_VALUE_INTEGER, "20", "Passes over the rows. 0 skips the stage.",
+                       EPOCHS},
+    [AE_KEY_BATCH_SIZE] = {"finetune", "batch_size", AE_VALUE_INTEGER, "100", "Rows in a step.", BATCH},
+    [AE_KEY_LEARNING_RATE] = {"finetune", "learning_rate", AE_VALUE_REAL, "0.003", "The rate at its peak.", RATE},
+    [AE_KEY_WARMUP] = {"finetune", "warmup", AE_VALUE_REAL, "0.05",
+                       "The share of the steps over which the rate rises to its peak.", SHARE},
+    [AE_KEY_DECAY] = {"finetune", "decay", AE_VALUE_CHOICE, "linear", "How the rate then falls towards 0.",
+                      .choices = {"linear", "cosine", "none"}},
+    [AE_KEY_WEIGHT_DECAY] = {"finetune", "weight_decay", AE_VALUE_REAL, "auto",
+                             "For weights, not biases. auto is 0.03 for adam, and 0 for sgd, where it joins the "
+                             "gradient.",
+                             .low = 0, .high = 10},
+    [AE_KEY_MOMENTUM] = {"finetune", "momentum", AE_VALUE_REAL, "0.9", "SGD's momentum, or Adam's beta1.", SHARE},
+    [AE_KEY_NESTEROV] = {"finetune", "nesterov", AE_VALUE_SWITCH, "no", .help = "Nesterov's momentum, for sgd."},
+    [AE_KEY_BETA2] = {"finetune", "beta2", AE_VALUE_REAL, "0.999", "The decay of Adam's second moment.", .low = 0,
+                      .high = 0.999999},
+    [AE_KEY_EPSILON] = {"finetune", "epsilon", AE_VALUE_REAL, "1e-8", "Added to Adam's denominator.",
+                        .low = 1e-18, .high = 1},
+
+    [AE_KEY_SELECT] = {"device", "select", AE_VALUE_TEXT, "auto",
+                       .help = "auto, cpu, gpu, an index from `aetrain devices`, or part of a name. auto "
+                               "prefers a GPU."},
+    [AE_KEY_ENGINE] = {"device", "engine", AE_VALUE_CHOICE, "auto", "auto takes fused where the device has it.",
+                       .choices = {"auto", "clblast", "fused"}},
+    [AE_KEY_PRECISION] = {"device", "precision", AE_VALUE_CHOICE, "fp32",
+                          "Of the operands of training products. fastest takes bf16 where the device has it.",
+                          .choices = {"fp32", "tf32", "bf16", "fastest"}},
+    [AE_KEY_PROFILE] = {"device", "profile", AE_VALUE_SWITCH, "no",
+                        .help = "Report queue and run time for each kernel."},
+
+    [AE_KEY_SEED] = {"run", "seed", AE_VALUE_INTEGER, "1", "Decides every random number.", .low = 0,
+                     .high = 9007199254740991.0},
+};
+
+bool ae_key_is_per_layer(ae_key key) {
+    return strcmp(AE_KEYS[key].section, "pretrain") == 0;
+}

@@ -1,0 +1,70 @@
+/* The one table of settings. It drives parsing, --set, a run's config.ini and docs/config.md. */
+#ifndef AE_CONFIG_KEYS_H
+#define AE_CONFIG_KEYS_H
+
+#include <stdbool.h>
+
+typedef enum {
+    AE_KEY_TRAIN,
+    AE_KEY_TEST,
+    AE_KEY_VALIDATION,
+    AE_KEY_SCALE,
+    AE_KEY_LAYERS,
+    AE_KEY_CODE,
+    AE_KEY_INPUT,
+    AE_KEY_RBM_EPOCHS,
+    AE_KEY_RBM_BATCH_SIZE,
+    AE_KEY_RBM_LEARNING_RATE,
+    AE_KEY_RBM_GIBBS_STEPS,
+    AE_KEY_RBM_MOMENTUM,
+    AE_KEY_RBM_INITIAL_MOMENTUM,
+    AE_KEY_RBM_INITIAL_EPOCHS,
+    AE_KEY_RBM_WEIGHT_COST,
+    AE_KEY_RBM_WEIGHT_SPREAD,
+    AE_KEY_OPTIMIZER,
+    AE_KEY_LOSS,
+    AE_KEY_EPOCHS,
+    AE_KEY_BATCH_SIZE,
+    AE_KEY_LEARNING_RATE,
+    AE_KEY_WARMUP,
+    AE_KEY_DECAY,
+    AE_KEY_WEIGHT_DECAY,
+    AE_KEY_MOMENTUM,
+    AE_KEY_NESTEROV,
+    AE_KEY_BETA2,
+    AE_KEY_EPSILON,
+    AE_KEY_SELECT,
+    AE_KEY_ENGINE,
+    AE_KEY_PRECISION,
+    AE_KEY_PROFILE,
+    AE_KEY_SEED,
+    AE_KEY_COUNT
+} ae_key;
+
+typedef enum {
+    AE_VALUE_INTEGER,
+    AE_VALUE_REAL,
+    AE_VALUE_CHOICE,
+    AE_VALUE_SWITCH,
+    AE_VALUE_WIDTHS,
+    AE_VALUE_TEXT,
+    AE_VALUE_PATH,
+    AE_VALUE_SHARE_OR_PATH
+} ae_value_kind;
+
+typedef struct {
+    const char *section, *name;
+    ae_value_kind kind;
+    const char *fallback; /* the default. A number whose default is "auto" accepts that word */
+    const char *help;
+    double low, high; /* inclusive, unless a flag says otherwise */
+    bool above_low, below_high;
+    const char *choices[6]; /* ends with NULL, and is in the order of the enum that it maps to */
+} ae_key_info;
+
+extern const ae_key_info AE_KEYS[AE_KEY_COUNT];
+
+/* Keys of [pretrain] can be overridden for one layer in [pretrain.N]. */
+bool ae_key_is_per_layer(ae_key key);
+
+#endif

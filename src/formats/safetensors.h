@@ -1,0 +1,14 @@
+/* The safetensors format: named tensors, and metadata whose values are strings. */
+#ifndef AE_FORMATS_SAFETENSORS_H
+#define AE_FORMATS_SAFETENSORS_H
+
+#include <jansson.h>
+
+#include "base/tensor.h"
+
+bool ae_safetensors_write(const char *path, const ae_bundle *tensors, json_t *metadata, ae_error *error);
+
+/* The caller clears `tensors` and releases `metadata`, also on failure. `metadata` may come back NULL. */
+bool ae_safetensors_read(const char *path, ae_bundle *tensors, json_t **metadata, ae_error *error);
+
+#endif

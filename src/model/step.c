@@ -1,0 +1,19 @@
+#include "model/step.h"
+
+#include "base/memory.h"
+
+bool ae_training_step_open(ae_training_step *step, ae_compute *compute, const ae_rows *rows, size_t batch,
+                           ae_error *error) {
+    *step = (ae_training_step){.compute = compute, .rows = rows, .batch = ae_min(batch, rows->count)};
+    return ae_matrix_create(&step->order, &compute->queue, 1, rows->count, "the row numbers", error) &&
+           ae_matrix_create(&step->errors, &compute->queue, 1, rows->count, "the errors", error);
+}
+
+void ae_training_step_close(ae_training_step *step) {
+    ae_plan_destroy(step->plan);
+    ae_optimizer_destroy(&step->optimizer);
+    ae_arena_release(&step->workspace);
+    ae_matrix_destroy(&step->order);
+    ae_matrix_destroy(&step->errors);
+    step->plan = NULL;
+}

@@ -1,0 +1,67 @@
+#include "ops/clblast_tuning.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+#include <clblast_c.h>
+
+enum { MOST_PARAMETERS = 16 };
+
+/* The kinds of device, as bits. A CPU's bit is its vector width. */
+enum { NVIDIA = 1, NARROW = 4, AVX2 = 8, AVX512 = 16, CPU = NARROW | AVX2 | AVX512 };
+
+typedef struct {
+    unsigned devices;
+    const char *kernel;
+    const char *const *names; /* ends with NULL */
+    size_t values[MOST_PARAMETERS];
+} tuning;
+
+static const char *const ROUTINE[] = {"XGEMM_MIN_INDIRECT_SIZE", NULL};
+static const char *const XGEMM[] = {"GEMMK", "KREG", "KWG", "KWI",  "MDIMA", "MDIMC", "MWG", "NDIMB", "NDIMC",
+                                    "NWG",   "SA",   "SB",  "STRM", "STRN",  "VWM",   "VWN", NULL};
+static const char *const DIRECT[] = {"KWID", "MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD", "PADA",
+                                     "PADB", "VWMD",   "VWND",   "WGD",    NULL};
+static const char *const PAD[] = {"PAD_DIMX", "PAD_DIMY", "PAD_WPTX", "PAD_WPTY", NULL};
+static const char *const PAD_TRANSPOSE[] = {"PADTRA_PAD", "PADTRA_TILE", "PADTRA_WPT", NULL};
+
+/* On a CPU, a group of one work item holds a tile that fills the registers, and no local memory is used. */
+static const tuning TUNINGS[] = {
+    {CPU, "GemmRoutine", ROUTINE, {1}},
+    {AVX512, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 32, 1, 1, 8, 0, 0, 0, 0, 16, 1}},
+    {AVX2, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 16, 1, 1, 4, 0, 0, 0, 0, 8, 1}},
+    {NARROW, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 8, 1, 1, 4, 0, 0, 0, 0, 4, 1}},
+    {CPU, "Pad", PAD, {32, 8, 1, 1}},
+    {CPU, "Padtranspose", PAD_TRANSPOSE, {0, 8, 2}},
+    {NVIDIA, "XgemmDirect", DIRECT, {2, 8, 8, 8, 8, 1, 1, 1, 1, 16}},
+};
+
+static bool apply(cl_device_id device, const tuning *entry, ae_error *error) {
+    const char *names[MOST_PARAMETERS];
+    size_t count = 0;
+    for (; entry->names[count]; count++)
+        names[count] = entry->names[count];
+    size_t values[16]; memcpy(values, entry->values, sizeof values); //SWEEP
+    char key[64]; snprintf(key, 64, "T_%s", entry->kernel); char *e = getenv(key); //SWEEP
+    for (size_t i = 0; e && i < count; i++) values[i] = strtoul(e, &e, 10); //SWEEP
+    const CLBlastStatusCode status =
+        CLBlastOverrideParameters(device, entry->kernel, CLBlastPrecisionSingle, count, names, values);
+    return status == CLBlastSuccess ||
+           ae_fail(error, AE_DEVICE, "CLBlast refused the parameters of %s with status %d", entry->kernel,
+                   (int)status);
+}
+
+bool ae_clblast_tune(ae_device *device, unsigned lanes, ae_error *error) {
+    const char *setting = getenv("AETRAIN_CLBLAST_TUNING");
+    if (setting && strcmp(setting, "off") == 0)
+        return true;
+    const unsigned kind = device->info.kind == AE_DEVICE_CPU ? lanes : device->info.nvidia_capability >= 80 ? NVIDIA : 0;
+    bool ok = true;
+    pthread_mutex_lock(&device->lock);
+    for (size_t i = 0; ok && !device->clblast_tuned && i < AE_COUNT(TUNINGS); i++)
+        ok = !(TUNINGS[i].devices & kind) || apply(device->info.id, &TUNINGS[i], error);
+    device->clblast_tuned = ok;
+    pthread_mutex_unlock(&device->lock);
+    return ok;
+}

@@ -1,0 +1,56 @@
+/* What an engine provides, and what it may use. Private to the ops module. */
+#ifndef AE_OPS_ENGINE_H
+#define AE_OPS_ENGINE_H
+
+#include "ops/plan.h"
+
+struct ae_plan {
+    ae_compute *compute;
+    ae_precision precision;
+    ae_ops ops;
+    ae_record *records; /* one an op */
+    cl_mem slots[AE_SLOTS];
+    cl_mem device_records, device_steps;
+    size_t step_capacity;
+    void *state; /* the engine's */
+};
+
+struct ae_engine {
+    const char *name;
+    bool (*supports)(const ae_device_info *info, ae_precision precision);
+    /* Sets plan->state. `release` is called even if this fails. */
+    bool (*prepare)(ae_plan *plan, ae_error *error);
+    /* Runs the `count` steps in plan->device_steps, and waits for them. */
+    bool (*run)(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error);
+    void (*release)(ae_plan *plan);
+};
+
+extern const ae_engine AE_CLBLAST_ENGINE;
+
+/* The device's vector width, unless $AETRAIN_VECTOR_WIDTH asks for a narrower one. */
+unsigned ae_vector_lanes(const ae_device_info *info);
+
+typedef struct {
+    char text[256];
+} ae_defines;
+
+/* The defines that cl/multiply.cl needs. */
+ae_defines ae_multiply_defines(const ae_compute *compute, ae_precision precision);
+
+/* Binds PLAN_ARGUMENTS of cl/op.cl. A kernel's own arguments start at AE_PLAN_ARGUMENTS. */
+enum { AE_PLAN_ARGUMENTS = AE_SLOTS + 2 };
+bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error);
+
+/* Queues steps in chunks of some tens of milliseconds, and reports each while the next one runs. */
+typedef bool ae_enqueuer(ae_plan *plan, size_t first_step, size_t count, ae_error *error);
+bool ae_plan_run_in_chunks(ae_plan *plan, ae_enqueuer *enqueue, size_t count, const ae_progress *progress,
+                           ae_error *error);
+
+/* An op's name and shape, for profiles. */
+typedef struct {
+    char text[64];
+} ae_label;
+
+ae_label ae_op_label(const ae_op *op);
+
+#endif

@@ -1,0 +1,73 @@
+#include "ops/op.h"
+
+#include "base/memory.h"
+
+void ae_ops_add(ae_ops *ops, ae_op op) {
+    ae_op *items = realloc(ops->items, (ops->count + 1) * sizeof *items);
+    if (!items) {
+        ops->out_of_memory = true;
+        return;
+    }
+    ops->items = items;
+    items[ops->count++] = op;
+}
+
+void ae_ops_clear(ae_ops *ops) {
+    free(ops->items);
+    *ops = (ae_ops){0};
+}
+
+void ae_math_set_stream(ae_math *math, ae_stream stream) {
+    math->key[0] = (ae_word)stream.seed;
+    math->key[1] = (ae_word)(stream.seed >> 32);
+    math->key[2] = stream.purpose;
+    math->key[3] = stream.index;
+}
+
+ae_op ae_op_normal(ae_matrix out, ae_stream stream, float spread) {
+    ae_op op = {.name = "normal", .math = {.epilogue = AE_NORMAL, .spread = spread}, .out = {out}};
+    ae_math_set_stream(&op.math, stream);
+    return op;
+}
+
+ae_op ae_op_row_error(ae_matrix output, ae_matrix target, ae_matrix errors) {
+    return (ae_op){.name = "error", .source = AE_FROM_ROW_ERROR, .a = {output}, .b = {target}, .out = {errors}};
+}
+
+ae_extent ae_op_extent(const ae_op *op) {
+    const ae_matrix a = op->a[0], out = op->out[0];
+    ae_extent extent = {op->emitted_rows ? op->emitted_rows : out.rows, out.columns, 1, op->a[1].buffer ? 2 : 1};
+    if (op->source == AE_FROM_ROW_ERROR)
+        return (ae_extent){a.rows, 1, a.columns, 1};
+    if (op->source == AE_FROM_PRODUCT)
+        extent.depth = op->transpose_a ? a.rows : a.columns;
+    if (op->source == AE_FROM_COLUMN_SUM)
+        extent.depth = a.rows;
+    return extent;
+}
+
+double ae_op_flops(const ae_op *op) {
+    const ae_extent extent = ae_op_extent(op);
+    return (op->source == AE_FROM_PRODUCT ? 2.0 : 1.0) * (double)(extent.rows * extent.columns) *
+           (double)(extent.depth * extent.terms);
+}
+
+static bool overlaps_any(ae_matrix matrix, const ae_matrix *others, size_t count) {
+    for (const ae_matrix *other = others; matrix.buffer && other < others + count; other++)
+        if (other->buffer == matrix.buffer && other->offset < matrix.offset + ae_matrix_words(matrix) &&
+            matrix.offset < other->offset + ae_matrix_words(*other))
+            return true;
+    return false;
+}
+
+static bool writes_to(const ae_op *writer, const ae_op *op) {
+    for (const ae_matrix *out = writer->out; out < writer->out + AE_PORTS; out++)
+        if (overlaps_any(*out, op->a, 2) || overlaps_any(*out, op->b, 2) ||
+            overlaps_any(*out, op->in, AE_PORTS) || overlaps_any(*out, op->out, AE_PORTS))
+            return true;
+    return false;
+}
+
+bool ae_ops_conflict(const ae_op *first, const ae_op *second) {
+    return writes_to(first, second) || writes_to(second, first);
+}

@@ -1,0 +1,113 @@
+#include "ops/plan.h"
+
+#include <assert.h>
+
+#include "base/memory.h"
+#include "ops/engine.h"
+
+static ae_place place_of(ae_plan *plan, ae_matrix matrix) {
+    if (!matrix.buffer)
+        return (ae_place){0};
+    ae_word slot = 0;
+    while (slot < AE_SLOTS && plan->slots[slot] && plan->slots[slot] != matrix.buffer)
+        slot++;
+    assert(slot < AE_SLOTS);
+    plan->slots[slot] = matrix.buffer;
+    return (ae_place){slot, (ae_word)matrix.offset, (ae_word)matrix.stride};
+}
+
+static ae_record record_of(ae_plan *plan, const ae_op *op) {
+    const ae_extent extent = ae_op_extent(op);
+    ae_record record = {.source = op->source,
+                        .terms = (ae_word)extent.terms,
+                        .transpose_a = op->transpose_a,
+                        .transpose_b = op->transpose_b,
+                        .rows = (ae_word)extent.rows,
+                        .columns = (ae_word)extent.columns,
+                        .depth = (ae_word)extent.depth,
+                        .ordered = op->b[0].buffer != NULL,
+                        .batched = op->batched,
+                        .emitted = op->emitted_rows != 0,
+                        .math = op->math};
+    assert(!(op->transpose_a && op->transpose_b));
+    for (size_t term = 0; term < 2; term++) {
+        record.a[term] = place_of(plan, op->a[term]);
+        record.b[term] = place_of(plan, op->b[term]);
+    }
+    for (size_t port = 0; port < AE_PORTS; port++) {
+        record.in[port] = place_of(plan, op->in[port]);
+        record.out[port] = place_of(plan, op->out[port]);
+        if (op->in[port].rows == 1)
+            record.in[port].stride = 0;
+        record.inputs += op->in[port].buffer != NULL;
+        record.outputs += op->out[port].buffer != NULL;
+    }
+    return record;
+}
+
+static bool upload_records(ae_plan *plan, ae_error *error) {
+    const size_t bytes = plan->ops.count * sizeof(ae_record);
+    ae_queue *queue = &plan->compute->queue;
+    if (!(plan->records = ae_alloc(bytes, 1, error)))
+        return false;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        plan->records[i] = record_of(plan, &plan->ops.items[i]);
+    return (plan->device_records = ae_buffer_create(queue, bytes, "the operations", error)) &&
+           ae_region_write(queue, ae_span(plan->device_records, 0, bytes), plan->records, error);
+}
+
+ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error) {
+    ae_plan *plan = ops->out_of_memory ? NULL : calloc(1, sizeof *plan);
+    if (!plan) {
+        ae_ops_clear(ops);
+        ae_out_of_memory(error);
+        return NULL;
+    }
+    *plan = (ae_plan){.compute = compute, .precision = precision, .ops = *ops};
+    *ops = (ae_ops){0};
+    if (upload_records(plan, error) && compute->engine->prepare(plan, error))
+        return plan;
+    ae_plan_destroy(plan);
+    return NULL;
+}
+
+void ae_plan_destroy(ae_plan *plan) {
+    if (!plan)
+        return;
+    clFinish(plan->compute->queue.commands);
+    if (plan->state)
+        plan->compute->engine->release(plan);
+    ae_buffer_destroy(plan->device_records);
+    ae_buffer_destroy(plan->device_steps);
+    ae_ops_clear(&plan->ops);
+    free(plan->records);
+    free(plan);
+}
+
+bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_progress *progress,
+                 ae_error *error) {
+    ae_queue *queue = &plan->compute->queue;
+    const size_t bytes = count * sizeof *steps;
+    if (count > plan->step_capacity) {
+        ae_buffer_destroy(plan->device_steps);
+        plan->device_steps = ae_buffer_create(queue, bytes, "the steps", error);
+        plan->step_capacity = plan->device_steps ? count : 0;
+    }
+    return plan->device_steps && ae_region_write(queue, ae_span(plan->device_steps, 0, bytes), steps, error) &&
+           plan->compute->engine->run(plan, count, progress, error);
+}
+
+bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *error) {
+    ae_plan *plan = ae_plan_create(compute, ops, AE_FP32, error);
+    const bool ok = plan && ae_plan_run(plan, &step, 1, NULL, error);
+    ae_plan_destroy(plan);
+    return ok;
+}
+
+ae_step *ae_steps_cover(size_t rows, size_t batch, size_t *count, ae_error *error) {
+    *count = ae_divide_up(rows, batch);
+    ae_step *steps = ae_alloc(*count, sizeof *steps, error);
+    for (size_t i = 0; steps && i < *count; i++)
+        steps[i] = (ae_step){.first_row = (ae_word)(i * batch), .rows = (ae_word)ae_min(batch, rows - i * batch)};
+    return steps;
+}

@@ -1,0 +1,88 @@
+/* What the host tells a kernel about an operation and a step. Both C and OpenCL C compile this file, so
+ * every field has 32 bits.
+ *
+ * An operation is a source, which gives a matrix `sum`, and an epilogue, which maps each element of `sum`
+ * and of up to three inputs to up to three outputs. */
+#ifndef AE_OPS_RECORD_H
+#define AE_OPS_RECORD_H
+
+#ifdef __OPENCL_VERSION__
+typedef uint ae_word;
+#else
+#include <stdint.h>
+typedef uint32_t ae_word;
+#endif
+
+enum {
+    AE_SLOTS = 8,     /* buffers that one plan can use */
+    AE_PORTS = 3,     /* inputs, and outputs, of an epilogue */
+    AE_ROW_ALIGN = 16 /* rows are padded with zeros to this many floats */
+};
+
+/* Products and column sums may have a second term, from a[1] and b[1], which is subtracted. */
+typedef enum {
+    AE_FROM_NOTHING,
+    AE_FROM_MATRIX,     /* a */
+    AE_FROM_ROWS,       /* the step's rows of a, through the row numbers in b if there are any */
+    AE_FROM_BYTE_ROWS,  /* the same, where a holds bytes */
+    AE_FROM_PRODUCT,    /* a times b */
+    AE_FROM_COLUMN_SUM, /* one row: the sum of a's rows */
+    AE_FROM_ROW_ERROR   /* no epilogue: out[0] gets each row's squared distance between a and b */
+} ae_source;
+
+typedef enum {
+    AE_STORE,      /* out0 = sum */
+    AE_ACCUMULATE, /* out0 = in0 + sum */
+    AE_SCALE,      /* out0 = (sum - in0) * in1 */
+    AE_ACTIVATE,   /* out0 = f(sum + in0), and out1 as ae_second says */
+    AE_DERIVE,     /* out0 = sum * f'(x), where in0 = f(x) */
+    AE_UNIFORM,    /* out0 = spread * a draw from [0, 1) */
+    AE_NORMAL,     /* out0 = spread * a standard normal draw */
+    /* Updates descend along sum / rows. Port 0 is the parameter, and the others are the rule's state. */
+    AE_MOMENTUM,
+    AE_NESTEROV,
+    AE_ADAM
+} ae_epilogue;
+
+typedef enum { AE_LINEAR, AE_LOGISTIC } ae_activation;
+
+/* AE_ACTIVATE's second output. The two deltas are the loss's gradient at `sum`, with in1 as the target. */
+typedef enum {
+    AE_NO_SECOND,
+    AE_ROUNDED,
+    AE_BERNOULLI,
+    AE_GAUSSIAN, /* out0 plus standard normal noise */
+    AE_CROSS_ENTROPY_DELTA,
+    AE_SQUARED_ERROR_DELTA
+} ae_second;
+
+typedef struct {
+    ae_word epilogue, activation, second;
+    ae_word key[4]; /* threefry's */
+    float spread;
+    float decay, beta2, epsilon;
+} ae_math;
+
+/* What changes from one step to the next. */
+typedef struct {
+    ae_word first_row, rows; /* the batch; a short one is padded with rows of zeros */
+    ae_word counter[2];      /* threefry's step, low word first */
+    float rate, momentum;    /* momentum is also Adam's beta1 */
+    float unbias1, unbias2;  /* Adam's 1 / (1 - beta^t) */
+} ae_step;
+
+/* Offset and stride count floats. A stride of 0 repeats one row. */
+typedef struct {
+    ae_word slot, offset, stride;
+} ae_place;
+
+typedef struct {
+    ae_word source, terms, transpose_a, transpose_b;
+    ae_word rows, columns, depth; /* of `sum`, and the length of each of its sums */
+    ae_word ordered, batched, emitted;
+    ae_word inputs, outputs;
+    ae_place a[2], b[2], in[AE_PORTS], out[AE_PORTS];
+    ae_math math;
+} ae_record;
+
+#endif

@@ -1,0 +1,172 @@
+#include "report/page.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/embedded.h"
+#include "base/memory.h"
+#include "report/chart.h"
+#include "report/picture.h"
+
+static const char *const SET_WORDS[AE_SET_COUNT] = {"training", "validation", "test"};
+
+static void write_text(FILE *stream, const char *text) {
+    for (; *text; text++)
+        if (strchr("<>&\"'", *text))
+            fprintf(stream, "&#%d;", *text);
+        else
+            fputc(*text, stream);
+}
+
+static void write_heading(FILE *stream, const ae_page *page) {
+    fputs("<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>"
+          "<meta name='viewport' content='width=device-width,initial-scale=1'><title>",
+          stream);
+    write_text(stream, page->title);
+    fprintf(stream, " - aetrain</title>\n<style>\n%s</style></head>\n<body><h1>", ae_embedded("report.css"));
+    write_text(stream, page->title);
+    fprintf(stream, "</h1><p>%s with a %s code, trained in %.1f s on ", ae_architecture_describe(page->shape).text,
+            ae_units_name(page->shape->units[page->shape->layers / 2 - 1]), page->seconds);
+    write_text(stream, page->device);
+    fputs(" (", stream);
+    write_text(stream, page->engine);
+    fputs(", ", stream);
+    write_text(stream, page->precision);
+    fputs(").</p>\n", stream);
+}
+
+static void write_errors(FILE *stream, const ae_page *page) {
+    const ae_findings *findings = page->findings;
+    fprintf(stream,
+            "<h2>Reconstruction error</h2><p>The squared difference between scaled input and output, summed "
+            "over columns and averaged over rows. Lower is better.</p><table class='errors'><tr><th><th>rows"
+            "<th>autoencoder<th>PCA, %zu components",
+            ae_min(ae_code_width(page->shape), page->shape->widths[0]));
+    for (ae_set set = 0; set < AE_SET_COUNT; set++) {
+        if (!findings->rows[set])
+            continue;
+        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%#.4g</b><td>", SET_WORDS[set], findings->rows[set], findings->errors[set]);
+        if (isnan(findings->pca_errors[set]))
+            fputs("not computed", stream);
+        else
+            fprintf(stream, "%#.4g", findings->pca_errors[set]);
+    }
+    fputs("</table>\n", stream);
+}
+
+static void write_curves(FILE *stream, const ae_page *page) {
+    const ae_history *history = page->history;
+    if (!history->count)
+        return;
+    fputs("<h2>Training</h2><p>", stream);
+    for (ae_set set = 0; set < AE_SET_COUNT; set++)
+        if (page->findings->rows[set])
+            fprintf(stream, "<span class='key %s'>%s</span>", ae_set_name(set), SET_WORDS[set]);
+    fputs("<span class='key pca'>PCA</span> The training error is a mean over the epoch, while the weights "
+          "move.</p><div class='charts'>",
+          stream);
+    for (size_t first = 0, end = 0; first < history->count; first = end) {
+        const int layer = history->epochs[first].layer;
+        while (end < history->count && history->epochs[end].layer == layer)
+            end++;
+        if (layer == AE_FINETUNING)
+            fputs("<figure><figcaption>Fine-tuning</figcaption>", stream);
+        else
+            fprintf(stream, "<figure><figcaption>RBM %d: %zu to %zu units</figcaption>", layer,
+                    page->shape->widths[layer], page->shape->widths[layer + 1]);
+        ae_chart_curves(stream, history->epochs + first, end - first,
+                        layer == AE_FINETUNING ? page->findings->pca_errors[page->findings->shown] : NAN);
+        fputs("</figure>\n", stream);
+    }
+    fputs("</div>\n", stream);
+}
+
+/* A row that is no picture is drawn as one line of cells. */
+static ae_image_shape picture_shape(const ae_page *page) {
+    return page->image.height ? page->image : (ae_image_shape){1, page->shape->widths[0], 1};
+}
+
+static ae_palette range_of(const float *values, size_t count) {
+    ae_palette palette = {INFINITY, -INFINITY, false};
+    for (size_t i = 0; i < count; i++) {
+        palette.low = fminf(palette.low, values[i]);
+        palette.high = fmaxf(palette.high, values[i]);
+    }
+    return palette;
+}
+
+static bool write_strip(FILE *stream, const ae_page *page, const char *name, const float *rows, size_t count,
+                        ae_palette palette, ae_error *error) {
+    bool ok = true;
+    fprintf(stream, "<tr><th>%s", name);
+    for (size_t i = 0; ok && i < count; i++) {
+        fputs("<td>", stream);
+        ok = ae_picture_write(stream, rows + i * page->shape->widths[0], picture_shape(page), palette, name, error);
+    }
+    fputc('\n', stream);
+    return ok;
+}
+
+static bool write_gallery(FILE *stream, const ae_page *page, const ae_gallery *gallery, ae_error *error) {
+    const size_t count = gallery->count, values = count * page->shape->widths[0];
+    float *differences = ae_alloc(values, sizeof *differences, error);
+    if (!differences)
+        return false;
+    for (size_t i = 0; i < values; i++)
+        differences[i] = gallery->reconstructions[i] - gallery->originals[i];
+    const ae_palette plain = range_of(gallery->originals, values);
+    const ae_palette diverging = {plain.low - plain.high, plain.high - plain.low, true};
+
+    fprintf(stream, "<div class='wide'><table class='gallery%s'><tr><th>row", page->image.height ? "" : " flat");
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, "<td>%zu", gallery->numbers[i]);
+    const bool ok = write_strip(stream, page, "original", gallery->originals, count, plain, error) &&
+                    write_strip(stream, page, "reconstruction", gallery->reconstructions, count, plain, error) &&
+                    write_strip(stream, page, "difference", differences, count, diverging, error);
+    fputs("<tr><th>error", stream);
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, "<td>%.3g", gallery->errors[i]);
+    free(differences);
+    if (!ok || (gallery->baseline && !write_strip(stream, page, "PCA", gallery->baseline, count, plain, error)))
+        return false;
+    fputs("</table></div>\n", stream);
+    return true;
+}
+
+static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
+    enum { MOST = 96 };
+    const size_t inputs = page->shape->widths[0], count = ae_min(page->shape->widths[1], MOST);
+    fprintf(stream,
+            "<h2>First-layer filters</h2><p>The weights of %zu of the %zu units, each scaled to its own largest."
+            "</p><div class='filters%s'>",
+            count, page->shape->widths[1], page->image.height ? "" : " flat");
+    bool ok = true;
+    for (const float *filter = page->filters; ok && filter < page->filters + count * inputs; filter += inputs) {
+        const ae_palette range = range_of(filter, inputs);
+        const float largest = fmaxf(-range.low, range.high);
+        ok = ae_picture_write(stream, filter, picture_shape(page), (ae_palette){-largest, largest, true}, "filter", error);
+    }
+    fputs("</div>\n", stream);
+    return ok;
+}
+
+bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
+    const ae_page *page = content;
+    const ae_findings *findings = page->findings;
+    const char *shown = SET_WORDS[findings->shown];
+    write_heading(stream, page);
+    write_errors(stream, page);
+    fprintf(stream,
+            "<h2>Reconstructions</h2><p>The first %s rows. In a difference, red is too high and blue is too low.</p>",
+            shown);
+    if (!write_gallery(stream, page, &findings->first, error))
+        return false;
+    write_curves(stream, page);
+    fprintf(stream, "<h2>Error of each %s row</h2><div class='wide histogram'>", shown);
+    ae_chart_histogram(stream, findings->row_errors, findings->rows[findings->shown]);
+    fprintf(stream, "</div>\n<h2>The worst %s rows</h2>", shown);
+    if (!write_gallery(stream, page, &findings->worst, error) || !write_filters(stream, page, error))
+        return false;
+    fputs("<footer>aetrain " AE_VERSION "</footer></body></html>\n", stream);
+    return true;
+}

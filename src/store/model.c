@@ -1,0 +1,134 @@
+#include "store/model.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "formats/safetensors.h"
+
+enum { FORMAT_VERSION = 1 };
+
+bool ae_model_add_scaling(ae_model *model, size_t columns, ae_error *error) {
+    const ae_tensor like = {AE_F64, 1, {columns}, NULL};
+    return (model->offset = ae_bundle_add(&model->tensors, like, error, "input.offset")) &&
+           (model->scale = ae_bundle_add(&model->tensors, like, error, "input.scale"));
+}
+
+static char *schema_text(const ae_model *model) {
+    json_t *activations = json_array();
+    for (size_t i = 0; i < model->shape.layers; i++)
+        json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));
+    const ae_image_shape image = model->image;
+    json_t *schema = json_pack("{so so}", "activations", activations, "image_shape",
+                               image.height ? json_pack("[III]", (json_int_t)image.height, (json_int_t)image.width,
+                                                        (json_int_t)image.channels)
+                                            : json_null());
+    char *text = json_dumps(schema, JSON_COMPACT);
+    json_decref(schema);
+    return text;
+}
+
+bool ae_model_save(const ae_model *model, const char *path, ae_error *error) {
+    char *schema = schema_text(model);
+    json_t *metadata = json_pack("{so ss}", "format_version", json_sprintf("%d", FORMAT_VERSION), "schema", schema);
+    const bool ok = metadata ? ae_safetensors_write(path, &model->tensors, metadata, error) : ae_out_of_memory(error);
+    json_decref(metadata);
+    free(schema);
+    return ok;
+}
+
+static bool damaged(ae_error *error, const char *part) {
+    return ae_fail(error, AE_BAD_INPUT, "is damaged: %s is missing or wrong", part);
+}
+
+static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
+    ae_architecture *shape = &model->shape;
+    const json_t *activations = json_object_get(schema, "activations");
+    shape->layers = json_array_size(activations);
+    if (!shape->layers || shape->layers % 2 || shape->layers > AE_MAX_LAYERS)
+        return damaged(error, "the list of activations");
+    for (size_t i = 0; i < shape->layers; i++) {
+        const char *name = json_string_value(json_array_get(activations, i));
+        while (name && shape->units[i] < AE_UNITS_COUNT && strcmp(name, ae_units_name(shape->units[i])) != 0)
+            shape->units[i]++;
+        if (!name || shape->units[i] == AE_UNITS_COUNT)
+            return damaged(error, "an activation");
+    }
+    json_int_t height, width, channels;
+    if (json_unpack(schema, "{s[III!]}", "image_shape", &height, &width, &channels) == 0)
+        model->image = (ae_image_shape){(size_t)height, (size_t)width, (size_t)channels};
+    return true;
+}
+
+static bool is_vector(const ae_tensor *tensor, ae_type type, size_t length) {
+    return tensor && tensor->type == type && tensor->rank == 1 && tensor->shape[0] == length;
+}
+
+static bool read_layers(ae_model *model, ae_error *error) {
+    size_t *widths = model->shape.widths;
+    for (size_t i = 0; i < model->shape.layers; i++) {
+        const ae_tensor *weight = ae_bundle_find(&model->tensors, "layers.%zu.weight", i);
+        if (!weight || weight->type != AE_F32 || weight->rank != 2 || !ae_tensor_count(weight) ||
+            ae_max(weight->shape[0], weight->shape[1]) > AE_MAX_WIDTH || (i && weight->shape[1] != widths[i]) ||
+            !is_vector(ae_bundle_find(&model->tensors, "layers.%zu.bias", i), AE_F32, weight->shape[0]))
+            return ae_fail(error, AE_BAD_INPUT, "is damaged: layer %zu is missing or has the wrong shape", i);
+        widths[i] = weight->shape[1];
+        widths[i + 1] = weight->shape[0];
+    }
+    const ae_tensor *offset = ae_bundle_find(&model->tensors, "input.offset");
+    const ae_tensor *scale = ae_bundle_find(&model->tensors, "input.scale");
+    const size_t pixels = ae_times(ae_times(model->image.height, model->image.width), model->image.channels);
+    if (widths[model->shape.layers] != widths[0] || (model->image.height && pixels != widths[0]))
+        return damaged(error, "the width of the input");
+    if (!is_vector(offset, AE_F64, widths[0]) || !is_vector(scale, AE_F64, widths[0]))
+        return damaged(error, "the scaling");
+    model->offset = offset->data;
+    model->scale = scale->data;
+    return true;
+}
+
+static bool check_finite(const ae_bundle *tensors, ae_error *error) {
+    for (const ae_named_tensor *item = tensors->items; item < tensors->items + tensors->count; item++)
+        for (size_t i = 0, count = ae_tensor_count(&item->tensor); i < count; i++) {
+            double value;
+            ae_tensor_doubles(&item->tensor, i, 1, &value);
+            if (!isfinite(value))
+                return ae_fail(error, AE_BAD_INPUT, "is damaged: %s holds a value that is not finite", item->name);
+        }
+    return true;
+}
+
+static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
+    const char *version, *text;
+    if (json_unpack(metadata, "{ss ss}", "format_version", &version, "schema", &text) != 0)
+        return ae_fail(error, AE_BAD_INPUT, "is a safetensors file, but not an aetrain model");
+    if (strtol(version, NULL, 10) != FORMAT_VERSION)
+        return ae_fail(error, AE_BAD_INPUT, "has format version %s, and this aetrain reads up to %d; upgrade aetrain",
+                       version, FORMAT_VERSION);
+    json_t *schema = json_loads(text, 0, NULL);
+    const bool ok = read_schema(model, schema, error) && read_layers(model, error) && check_finite(&model->tensors, error);
+    json_decref(schema);
+    return ok;
+}
+
+ae_status ae_model_load(const char *path, ae_model **model, ae_error *error) {
+    ae_path file;
+    json_t *metadata = NULL;
+    const bool ok = (*model = ae_alloc(1, sizeof **model, error)) &&
+                    ae_path_format(&file, error, "%s%s", path, ae_is_folder(path) ? "/" AE_MODEL_FILE : "") &&
+                    ae_safetensors_read(file.text, &(*model)->tensors, &metadata, error) &&
+                    (interpret(*model, metadata, error) || ae_fail_within(error, "%s ", file.text));
+    json_decref(metadata);
+    if (!ok) {
+        ae_model_destroy(*model);
+        *model = NULL;
+    }
+    return ae_status_of(ok, error);
+}
+
+void ae_model_destroy(ae_model *model) {
+    if (model)
+        ae_bundle_clear(&model->tensors);
+    free(model);
+}

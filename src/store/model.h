@@ -1,0 +1,26 @@
+/* A trained model as named host tensors, and its file. docs/run-folder.md describes the format. */
+#ifndef AE_STORE_MODEL_H
+#define AE_STORE_MODEL_H
+
+#include "base/architecture.h"
+#include "base/tensor.h"
+
+#define AE_MODEL_FILE "model.safetensors"
+
+struct ae_model {
+    ae_architecture shape;
+    ae_image_shape image;
+    ae_bundle tensors;      /* input.offset, input.scale, and then each layer's weight and bias */
+    double *offset, *scale; /* the data of the first two */
+};
+
+/* Adds input.offset and input.scale, zeroed, to a model that has no tensors yet. */
+bool ae_model_add_scaling(ae_model *model, size_t columns, ae_error *error);
+
+bool ae_model_save(const ae_model *model, const char *path, ae_error *error);
+
+/* Writes the tensors into a folder as headerless files, with a manifest. Removes the files of layers that
+ * an earlier, deeper model left there. */
+bool ae_model_save_raw(const ae_model *model, const char *folder, ae_error *error);
+
+#endif

@@ -1,0 +1,43 @@
+#include <math.h>
+
+#include "train/stage.h"
+
+double ae_scheduled_rate(ae_schedule schedule, uint64_t step, uint64_t steps) {
+    const double rising = floor(schedule.warmup * (double)steps);
+    if ((double)step < rising)
+        return schedule.peak * (double)(step + 1) / rising;
+    const double done = ((double)step - rising) / ((double)steps - rising);
+    return schedule.peak * (schedule.decay == AE_DECAY_LINEAR   ? 1 - done
+                            : schedule.decay == AE_DECAY_COSINE ? (1 + cos(M_PI * done)) / 2
+                                                                : 1);
+}
+
+static void schedule(const void *settings, uint64_t number, uint64_t steps_an_epoch, ae_step *step) {
+    const ae_finetune_options *options = settings;
+    step->rate = (float)ae_scheduled_rate(options->schedule, number, options->epochs * steps_an_epoch);
+    step->momentum = (float)options->momentum;
+    step->unbias1 = (float)(1 / (1 - pow(step->momentum, (double)(number + 1))));
+    step->unbias2 = (float)(1 / (1 - pow(options->rule.beta2, (double)(number + 1))));
+}
+
+bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
+                 const ae_finetune_options *options, ae_error *error) {
+    if (!options->epochs)
+        return true;
+    ae_training_step step;
+    const ae_stage stage = {.trainer = trainer,
+                            .layer = AE_FINETUNING,
+                            .epochs = options->epochs,
+                            .step = &step,
+                            .parameters = &network->parameters,
+                            .reconstruction = {network->layers, network->shape.layers},
+                            .sets = sets,
+                            .schedule = schedule,
+                            .options = options,
+                            .learning_rate = options->schedule.peak};
+    const bool ok = ae_training_step_open(&step, trainer->compute, &sets[AE_TRAINING], options->batch_size, error) &&
+                    ae_network_plan_step(network, &step, options->loss, options->rule, error) &&
+                    ae_stage_run(&stage, error);
+    ae_training_step_close(&step);
+    return ok;
+}

@@ -1,0 +1,24 @@
+/* The epoch loop that pretraining and fine-tuning share. */
+#ifndef AE_TRAIN_STAGE_H
+#define AE_TRAIN_STAGE_H
+
+#include "model/pass.h"
+#include "train/trainer.h"
+
+typedef struct {
+    const ae_trainer *trainer;
+    int layer; /* the RBM, or AE_FINETUNING */
+    size_t epochs;
+    ae_training_step *step;
+    const ae_arena *parameters;
+    ae_chain reconstruction; /* what held-out rows go through */
+    const ae_rows *sets;
+    /* Fills in the rate and the momentum of step `number`, where an epoch has `steps_an_epoch`. */
+    void (*schedule)(const void *options, uint64_t number, uint64_t steps_an_epoch, ae_step *step);
+    const void *options;
+    double learning_rate; /* as configured, for the advice if training diverges */
+} ae_stage;
+
+bool ae_stage_run(const ae_stage *stage, ae_error *error);
+
+#endif

@@ -1,0 +1,88 @@
+#!/bin/sh
+# Finds what a job needs and this machine lacks.
+#   packages.sh check GROUP...     name the missing Debian packages, and fail if there are any
+#   packages.sh install GROUP...   install them with apt
+# The groups are build, run, test, fashion and lint.
+set -eu
+
+has_program() {
+    command -v "$1" >/dev/null
+}
+
+has_header() {
+    # shellcheck disable=SC2086 # CC and CPPFLAGS hold several words
+    echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -DCL_TARGET_OPENCL_VERSION=120 -E -x c - >/dev/null 2>&1
+}
+
+# need PACKAGE TEST...: prints the package unless the test passes.
+need() {
+    package=$1
+    shift
+    "$@" || printf '%s ' "$package"
+}
+
+missing_in() {
+    case $1 in
+    build)
+        compiler=${CC:-cc}
+        need gcc has_program "${compiler%% *}"
+        need libc6-dev has_header stdio.h
+        need ocl-icd-opencl-dev has_library OpenCL
+        need opencl-c-headers has_header CL/cl.h
+        need libclblast-dev has_header clblast_c.h
+        need librandom123-dev has_header Random123/threefry.h
+        need libinih-dev has_header ini.h
+        need zlib1g-dev has_header zlib.h
+        need libpng-dev has_header png.h
+        need libjansson-dev has_header jansson.h
+        need nettle-dev has_header nettle/base64.h
+        ;;
+    run)
+        need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
+        need curl has_program curl
+        need ca-certificates test -e /etc/ssl/certs/ca-certificates.crt
+        ;;
+    test)
+        need check has_header check.h
+        need pkg-config has_program pkg-config
+        need oclgrind has_program oclgrind
+        ;;
+    fashion)
+        need dataset-fashion-mnist test -d /usr/share/datasets/fashion-mnist
+        ;;
+    lint)
+        for program in clang-format clang-tidy shellcheck; do
+            need "$program" has_program "$program"
+        done
+        need python3-venv sh -c 'python3 -c "import ensurepip" 2>/dev/null'
+        ;;
+    *)
+        echo "packages.sh: there is no group '$1'" >&2
+        exit 2
+        ;;
+    esac
+}
+
+has_library() {
+    # shellcheck disable=SC2086 # CC and LDFLAGS hold several words
+    ${CC:-cc} ${LDFLAGS:-} -shared -o /dev/null "-l$1" >/dev/null 2>&1
+}
+
+action=$1
+shift
+missing=$(for group in "$@"; do missing_in "$group"; done)
+missing=${missing% }
+[ -n "$missing" ] || exit 0
+
+if [ "$action" = check ] || ! has_program apt-get; then
+    echo "These packages are missing (by their Debian and Ubuntu names): $missing" >&2
+    [ "$action" != check ] || echo "Install them, or let 'make setup' do it." >&2
+    exit 1
+fi
+
+sudo=
+[ "$(id -u)" -eq 0 ] || sudo=sudo
+echo "Installing with ${sudo:+sudo }apt-get: $missing" >&2
+$sudo apt-get update -qq
+# shellcheck disable=SC2086 # one word for each package
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
