@@ -6,15 +6,53 @@
 
 #if ON_CPU
 
+#if !BF16
+
 /* sum + a * b in each lane. */
 INLINE floatv multiply_add(floatv sum, floatv a, floatv b) {
-#if BF16
+    return a * b + sum;
+}
+
+#elif LANES == 16
+
+INLINE floatv multiply_add(floatv sum, floatv a, floatv b) {
     __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
-#else
-    return a * b + sum;
-#endif
 }
+
+/* Rounds two vectors into one of words, keeping their order. */
+INLINE floatv pair_along(floatv first, floatv second) {
+    floatv words;
+    __asm__("vcvtne2ps2bf16 %1, %2, %0" : "=v"(words) : "v"(first), "v"(second));
+    return words;
+}
+
+/* The same, where each word takes the same lane of both. */
+INLINE floatv pair_across(floatv first, floatv second) {
+    const intv halves = LANE_NUMBERS | (LANE_NUMBERS + LANES) << 16;
+    floatv words;
+    __asm__("vpermw %1, %2, %0" : "=v"(words) : "v"(pair_along(first, second)), "v"(halves));
+    return words;
+}
+
+#else
+
+/* The same three in plain arithmetic, so that any processor can test the bf16 layouts. */
+INLINE floatv multiply_add(floatv sum, floatv a, floatv b) {
+    const uintv x = as_uintv(a), y = as_uintv(b);
+    return sum + as_floatv(x << 16) * as_floatv(y << 16) + as_floatv(x >> 16 << 16) * as_floatv(y >> 16 << 16);
+}
+
+INLINE floatv pair_across(floatv first, floatv second) {
+    const uintv x = as_uintv(first), y = as_uintv(second);
+    return as_floatv((x + 0x7fff + (x >> 16 & 1)) >> 16 | (y + 0x7fff + (y >> 16 & 1)) >> 16 << 16);
+}
+
+INLINE floatv pair_along(floatv first, floatv second) {
+    return pair_across((floatv)(first.even, second.even), (floatv)(first.odd, second.odd));
+}
+
+#endif
 
 #elif TF32 || BF16
 

@@ -1,6 +1,11 @@
 /* From an ae_record to memory: the sources other than products, and the loads and stores around an
  * epilogue. All matrices are row-major. */
 
+/* The address space that the current op and step are read from. */
+#ifndef DESCRIBED
+#define DESCRIBED global
+#endif
+
 #define PLAN_ARGUMENTS                                                                                       \
     global const ae_record *records, global const ae_step *steps, global float *slot0, global float *slot1,  \
         global float *slot2, global float *slot3, global float *slot4, global float *slot5,                  \
@@ -38,7 +43,7 @@ typedef struct {
     matrix in[AE_PORTS], out[AE_PORTS];
 } ports;
 
-INLINE ports open_ports(global const ae_record *op, const buffers *all, global const ae_step *step) {
+INLINE ports open_ports(DESCRIBED const ae_record *op, const buffers *all, DESCRIBED const ae_step *step) {
     ports self;
     self.math = op->math;
     self.step = *step;
@@ -75,7 +80,7 @@ INLINE void finish(uint kind, const ports *self, uint row, uint column, floatv s
 }
 
 /* The start of the row that a source of rows reads, or of row 0 where the batch has no such row. */
-INLINE global const float *source_row(global const ae_record *op, const buffers *all, const ae_step *step,
+INLINE global const float *source_row(DESCRIBED const ae_record *op, const buffers *all, const ae_step *step,
                                       uint row) {
     if (op->source == AE_FROM_ROWS || op->source == AE_FROM_BYTE_ROWS) {
         global const uint *order = (global const uint *)locate(all, op->b[0]).start;
@@ -91,7 +96,7 @@ INLINE floatv read_source(uint source, global const float *row, uint column) {
 }
 
 /* Adds up the rows first, first + skip and so on. */
-INLINE floatv sum_columns(global const ae_record *op, const buffers *all, uint column, uint first, uint skip) {
+INLINE floatv sum_columns(DESCRIBED const ae_record *op, const buffers *all, uint column, uint first, uint skip) {
     const matrix added = locate(all, op->a[0]), subtracted = locate(all, op->a[1]);
     const uint depth = op->depth;
     floatv sum = 0;
@@ -108,7 +113,7 @@ INLINE floatv sum_columns(global const ae_record *op, const buffers *all, uint c
 }
 
 /* Adds up the squared differences of one row's vectors first, first + skip and so on. */
-INLINE float sum_row_error(global const ae_record *op, const buffers *all, uint row, uint first, uint skip) {
+INLINE float sum_row_error(DESCRIBED const ae_record *op, const buffers *all, uint row, uint first, uint skip) {
     global const float *output = at(locate(all, op->a[0]), row, 0), *target = at(locate(all, op->b[0]), row, 0);
     const uint depth = op->depth;
     floatv sum = 0;
@@ -120,7 +125,7 @@ INLINE float sum_row_error(global const ae_record *op, const buffers *all, uint 
 }
 
 /* One work item runs a rectangle of an op. A product's sums are read from `product`. */
-INLINE void run_rectangle(global const ae_record *op, const buffers *all, global const ae_step *step,
+INLINE void run_rectangle(DESCRIBED const ae_record *op, const buffers *all, DESCRIBED const ae_step *step,
                           matrix product, uint2 rows, uint2 columns) {
     const ports self = open_ports(op, all, step);
     const uint source = op->source;

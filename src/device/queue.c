@@ -26,23 +26,35 @@ bool ae_queue_finish(ae_queue *queue, ae_error *error) {
 }
 
 cl_mem ae_buffer_create(ae_queue *queue, size_t bytes, const char *what, ae_error *error) {
-    static const cl_uint4 ZERO;
     const ae_device_info *info = &queue->device->info;
     if (bytes > info->largest_buffer) {
         ae_error_set(error, AE_DEVICE, "%s need %zu bytes, and the largest buffer that %s allows has %llu",
                      what, bytes, info->name, (unsigned long long)info->largest_buffer);
         return NULL;
     }
-    bytes = ae_round_up(ae_max(bytes, 1), sizeof ZERO);
+    bytes = ae_round_up(ae_max(bytes, 1), sizeof(cl_uint));
     cl_int status;
     cl_mem buffer = clCreateBuffer(queue->device->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
     if (ae_cl_ok(status, "clCreateBuffer", error) &&
-        AE_CL(error, clEnqueueFillBuffer, queue->commands, buffer, &ZERO, sizeof ZERO, 0, bytes, 0, NULL, NULL))
+        ae_buffer_zero(queue, buffer, bytes / sizeof(cl_uint), error))
         return buffer;
     ae_buffer_destroy(buffer);
     ae_error_prefix(error, "%s need %zu bytes of the device's %llu: ", what, bytes,
                     (unsigned long long)info->memory);
     return NULL;
+}
+
+cl_mem ae_buffer_upload(ae_queue *queue, const void *host, size_t bytes, const char *what, ae_error *error) {
+    cl_mem buffer = ae_buffer_create(queue, bytes, what, error);
+    if (!buffer || ae_region_write(queue, ae_span(buffer, 0, bytes), host, error))
+        return buffer;
+    ae_buffer_destroy(buffer);
+    return NULL;
+}
+
+bool ae_buffer_zero(ae_queue *queue, cl_mem buffer, size_t words, ae_error *error) {
+    static const cl_uint ZERO;
+    return AE_CL(error, clEnqueueFillBuffer, queue->commands, buffer, &ZERO, sizeof ZERO, 0, words * sizeof ZERO, 0, NULL, NULL);
 }
 
 void ae_buffer_destroy(cl_mem buffer) {

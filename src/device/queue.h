@@ -17,6 +17,11 @@ bool ae_queue_finish(ae_queue *queue, ae_error *error);
 
 /* A zeroed buffer. `what` names it in the message if the device cannot hold it. */
 cl_mem ae_buffer_create(ae_queue *queue, size_t bytes, const char *what, ae_error *error);
+/* A buffer that holds a copy of `host`. */
+cl_mem ae_buffer_upload(ae_queue *queue, const void *host, size_t bytes, const char *what, ae_error *error);
+
+/* Queues the zeroing of a buffer's first words. */
+bool ae_buffer_zero(ae_queue *queue, cl_mem buffer, size_t words, ae_error *error);
 void ae_buffer_destroy(cl_mem buffer);
 
 /* Rows that are padded on the device and dense on the host. All but `rows` are in bytes. */

@@ -1,5 +1,6 @@
 #include "ops/clblast_tuning.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -24,16 +25,20 @@ static const char *const XGEMM[] = {"GEMMK", "KREG", "KWG", "KWI",  "MDIMA", "MD
 static const char *const DIRECT[] = {"KWID", "MDIMAD", "MDIMCD", "NDIMBD", "NDIMCD", "PADA",
                                      "PADB", "VWMD",   "VWND",   "WGD",    NULL};
 static const char *const PAD[] = {"PAD_DIMX", "PAD_DIMY", "PAD_WPTX", "PAD_WPTY", NULL};
+static const char *const TRANSPOSE[] = {"TRA_DIM", "TRA_PAD", "TRA_SHUFFLE", "TRA_WPT", NULL};
 static const char *const PAD_TRANSPOSE[] = {"PADTRA_PAD", "PADTRA_TILE", "PADTRA_WPT", NULL};
 
 /* On a CPU, a group of one work item holds a tile that fills the registers, and no local memory is used. */
 static const tuning TUNINGS[] = {
     {CPU, "GemmRoutine", ROUTINE, {1}},
     {AVX512, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 32, 1, 1, 8, 0, 0, 0, 0, 16, 1}},
-    {AVX2, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 16, 1, 1, 4, 0, 0, 0, 0, 8, 1}},
+    {AVX2, "Xgemm", XGEMM, {1, 1, 1, 1, 1, 1, 16, 4, 4, 16, 0, 0, 0, 0, 8, 1}},
     {NARROW, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 8, 1, 1, 4, 0, 0, 0, 0, 4, 1}},
-    {CPU, "Pad", PAD, {32, 8, 1, 1}},
-    {CPU, "Padtranspose", PAD_TRANSPOSE, {0, 8, 2}},
+    {CPU, "Pad", PAD, {64, 1, 1, 1}},
+    {CPU, "Transpose", TRANSPOSE, {4, 0, 0, 4}},
+    {CPU, "Padtranspose", PAD_TRANSPOSE, {0, 16, 1}},
+    {NVIDIA, "GemmRoutine", ROUTINE, {512}},
+    {NVIDIA, "Xgemm", XGEMM, {0, 1, 32, 2, 16, 16, 64, 16, 16, 64, 1, 1, 1, 1, 4, 4}},
     {NVIDIA, "XgemmDirect", DIRECT, {2, 8, 8, 8, 8, 1, 1, 1, 1, 16}},
 };
 

@@ -22,6 +22,7 @@ typedef struct {
     const ae_engine *engine;
     ae_precision precision; /* for training */
     unsigned lanes;         /* floats in a kernel's vectors: 4, 8 or 16 */
+    bool waits_timed_out;   /* a resident launch gave up, so later plans do not try one */
     ae_kernel sum;
     ae_matrix partial_sums;
 } ae_compute;

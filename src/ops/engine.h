@@ -25,7 +25,7 @@ struct ae_engine {
     void (*release)(ae_plan *plan);
 };
 
-extern const ae_engine AE_CLBLAST_ENGINE;
+extern const ae_engine AE_CLBLAST_ENGINE, AE_FUSED_CPU_ENGINE, AE_FUSED_GPU_ENGINE;
 
 /* The device's vector width, unless $AETRAIN_VECTOR_WIDTH asks for a narrower one. */
 unsigned ae_vector_lanes(const ae_device_info *info);

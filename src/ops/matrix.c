@@ -53,7 +53,8 @@ void ae_arena_add(ae_arena *arena, ae_matrix *matrix, size_t rows, size_t column
 }
 
 bool ae_arena_commit(ae_arena *arena, ae_queue *queue, const char *what, ae_error *error) {
-    const size_t bytes = ae_times(arena->words, sizeof(float));
+    /* The spare words let a kernel load a whole vector from any element. */
+    const size_t bytes = ae_times(arena->words + AE_ROW_ALIGN, sizeof(float));
     /* Kernels take offsets as 32-bit words, and CLBlast takes them as int. */
     if (arena->count > 1 && arena->words > INT32_MAX)
         return ae_fail(error, AE_DEVICE, "%s need %zu bytes, and the limit is %zu", what, bytes,

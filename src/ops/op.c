@@ -60,10 +60,17 @@ static bool overlaps_any(ae_matrix matrix, const ae_matrix *others, size_t count
     return false;
 }
 
+bool ae_op_reads(const ae_op *op, ae_matrix matrix) {
+    return overlaps_any(matrix, op->a, 2) || overlaps_any(matrix, op->b, 2) || overlaps_any(matrix, op->in, AE_PORTS);
+}
+
+bool ae_op_writes(const ae_op *op, ae_matrix matrix) {
+    return overlaps_any(matrix, op->out, AE_PORTS);
+}
+
 static bool writes_to(const ae_op *writer, const ae_op *op) {
     for (const ae_matrix *out = writer->out; out < writer->out + AE_PORTS; out++)
-        if (overlaps_any(*out, op->a, 2) || overlaps_any(*out, op->b, 2) ||
-            overlaps_any(*out, op->in, AE_PORTS) || overlaps_any(*out, op->out, AE_PORTS))
+        if (ae_op_reads(op, *out) || ae_op_writes(op, *out))
             return true;
     return false;
 }

@@ -46,6 +46,9 @@ ae_extent ae_op_extent(const ae_op *op);
 /* Two for each multiply-add of a product, and one for each element of any other source. */
 double ae_op_flops(const ae_op *op);
 
+bool ae_op_reads(const ae_op *op, ae_matrix matrix);
+bool ae_op_writes(const ae_op *op, ae_matrix matrix);
+
 /* True if one writes what the other reads or writes, so that their order matters. */
 bool ae_ops_conflict(const ae_op *first, const ae_op *second);
 

@@ -30,6 +30,7 @@ static ae_record record_of(ae_plan *plan, const ae_op *op) {
                         .emitted = op->emitted_rows != 0,
                         .math = op->math};
     assert(!(op->transpose_a && op->transpose_b));
+    assert(extent.terms == 1 || op->transpose_a || op->source == AE_FROM_COLUMN_SUM);
     for (size_t term = 0; term < 2; term++) {
         record.a[term] = place_of(plan, op->a[term]);
         record.b[term] = place_of(plan, op->b[term]);
@@ -52,8 +53,7 @@ static bool upload_records(ae_plan *plan, ae_error *error) {
         return false;
     for (size_t i = 0; i < plan->ops.count; i++)
         plan->records[i] = record_of(plan, &plan->ops.items[i]);
-    return (plan->device_records = ae_buffer_create(queue, bytes, "the operations", error)) &&
-           ae_region_write(queue, ae_span(plan->device_records, 0, bytes), plan->records, error);
+    return (plan->device_records = ae_buffer_upload(queue, plan->records, bytes, "the operations", error));
 }
 
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error) {

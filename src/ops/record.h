@@ -19,7 +19,7 @@ enum {
     AE_ROW_ALIGN = 16 /* rows are padded with zeros to this many floats */
 };
 
-/* Products and column sums may have a second term, from a[1] and b[1], which is subtracted. */
+/* Column sums, and products that transpose a, may subtract a second term, from a[1] and b[1]. */
 typedef enum {
     AE_FROM_NOTHING,
     AE_FROM_MATRIX,     /* a */
@@ -84,5 +84,36 @@ typedef struct {
     ae_place a[2], b[2], in[AE_PORTS], out[AE_PORTS];
     ae_math math;
 } ae_record;
+
+/* The fused engines cut each op into tiles: rectangles of `sum` that one work group computes. */
+typedef struct {
+    ae_word op, row, column, rows, columns;
+} ae_tile;
+
+/* A tile of step s starts once `op` has finished tiles * (s + same_step) tiles. */
+typedef struct {
+    ae_word op, tiles, same_step;
+} ae_wait;
+
+/* Where a matrix has its bf16 copy, counted in AE_ROW_ALIGN values; or 0 for none. */
+typedef struct {
+    ae_word a[2], b[2], out[2];
+} ae_shadows;
+
+/* What the tiles of one op share. */
+typedef struct {
+    ae_word first_wait, wait_count;
+    ae_shadows shadows;
+} ae_task;
+
+/* The work of one launch. In a resident one, which runs whole steps, tiles wait for each other. */
+typedef struct {
+    ae_word first_tile, end_tile, first_step, step_count;
+    ae_word resident, spin_limit;
+} ae_shift;
+
+/* The counters that tiles wait on are this many words apart, a cache line each. Counter 0 is the engine's
+ * own, and counter 1 + N counts the finished tiles of op N. */
+enum { AE_COUNTER_SPACING = 32 };
 
 #endif

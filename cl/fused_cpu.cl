@@ -1,0 +1,51 @@
+/* The fused engine's kernel on a CPU. Each group is one work item, and so one thread.
+ *
+ * In a resident launch the workers take tiles in order, counted by counter 0. A worker takes a tile only
+ * once it can start, so one that gives up waiting, or that never got a core, holds nobody up: whoever
+ * finishes the last running tile finds the next one ready. */
+
+INLINE bool is_ready(ae_task task, global const ae_wait *waits, volatile global uint *counters, uint step) {
+    for (uint i = task.first_wait; i < task.first_wait + task.wait_count; i++)
+        if (*finished_tiles(counters, waits[i].op) < tiles_needed(waits[i], step))
+            return false;
+    return true;
+}
+
+/* Returns the tile's number within the launch, or UINT_MAX if there is no more to do. */
+INLINE uint take_ticket(SCHEDULE_ARGUMENTS) {
+    for (uint spins = 0; spins <= shift.spin_limit;) {
+        const uint ticket = counters[0], step = ticket / shift.end_tile;
+        if (step >= shift.step_count)
+            break;
+        if (!is_ready(tasks[tiles[ticket % shift.end_tile].op], waits, counters, step)) {
+            spins++;
+#ifdef __x86_64__
+            __asm__ volatile("pause");
+#endif
+        } else if (atomic_cmpxchg(counters, ticket, ticket + 1) == ticket) {
+            return ticket;
+        }
+    }
+    return UINT_MAX;
+}
+
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS) {
+    const buffers all = PLAN_BUFFERS;
+    workspace space;
+    uint ticket = shift.first_tile + get_group_id(0);
+    do {
+        if (shift.resident && (ticket = take_ticket(tiles, tasks, waits, counters, shift)) == UINT_MAX)
+            return;
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        const ae_tile tile = tiles[ticket % shift.end_tile];
+        global const ae_record *op = records + tile.op;
+        global const ae_step *step = steps + shift.first_step + ticket / shift.end_tile;
+        if (op->source == AE_FROM_PRODUCT)
+            run_product(op, &all, step, tile, &space);
+        else
+            run_rectangle(op, &all, step, (matrix){0, 0}, (uint2)(tile.row, tile.row + tile.rows),
+                          (uint2)(tile.column, tile.column + tile.columns));
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        atomic_inc(finished_tiles(counters, tile.op));
+    } while (shift.resident);
+}

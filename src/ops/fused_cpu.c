@@ -1,0 +1,108 @@
+/* The fused engine on a CPU. cl/fused_cpu.cl has the kernel, and cl/cpu_product.cl its products. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "ops/schedule.h"
+
+/* The largest tile, which bounds a worker's stack. */
+enum { MOST_ROWS = 360, MOST_COLUMNS = 256 };
+
+typedef struct {
+    ae_kernel kernel;
+    ae_schedule_tables tables;
+} cpu_state;
+
+static size_t tune(const char *n, size_t d) { const char *e = getenv(n); return e ? strtoul(e, 0, 10) : d; } //SWEEP
+
+/* The sums that stay in registers: 20 of AVX-512's 32, and 12 of AVX2's 16. */
+static ae_tile_shape register_tile(const ae_compute *compute) {
+    return (ae_tile_shape){tune("T_MR", compute->lanes == 16 ? 10 : compute->lanes == 8 ? 6 : 4), 2 * (size_t)compute->lanes};
+}
+
+/* In multiply-adds for each step of the sum. Packing a column of b costs as much as several rows do. */
+static double tile_cost(ae_tile_shape tile) {
+    enum { PACKING_B = 12, PACKING_A = 12 };
+    return (double)((tile.rows + PACKING_B) * (tile.columns + PACKING_A));
+}
+
+/* Tries every even division, for the one that all cores finish soonest. */
+static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op) {
+    const size_t cores = ae_compute_device(compute)->compute_units;
+    const ae_tile_shape unit = register_tile(compute);
+    ae_tile_shape best = unit;
+    double soonest = INFINITY;
+    for (size_t rows = unit.rows; rows <= tune("T_MC", MOST_ROWS); rows += unit.rows)
+        for (size_t columns = unit.columns; columns <= tune("T_NC", MOST_COLUMNS); columns += unit.columns) {
+            const size_t tiles = ae_divide_up(op->rows, rows) * ae_divide_up(op->columns, columns);
+            const double time = (double)ae_divide_up(tiles, cores) * tile_cost((ae_tile_shape){rows, columns});
+            if (time < soonest) {
+                soonest = time;
+                best = (ae_tile_shape){rows, columns};
+            }
+        }
+    return best;
+}
+
+static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
+    const size_t cores = ae_compute_device(compute)->compute_units;
+    if (op->source == AE_FROM_PRODUCT)
+        return product_tile(compute, op);
+    if (op->source == AE_FROM_COLUMN_SUM)
+        return (ae_tile_shape){1, 128};
+    return (ae_tile_shape){ae_divide_up(op->rows, cores), op->columns};
+}
+
+static bool prepare(ae_plan *plan, ae_error *error) {
+    ae_compute *compute = plan->compute;
+    cpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
+    if (!state)
+        return false;
+    char defines[sizeof(ae_defines) + 128];
+    snprintf(defines, sizeof defines, "%s -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d %s",
+             ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS, MOST_COLUMNS,
+             getenv("T_D") ? getenv("T_D") : ""); //SWEEP
+    cl_program program = ae_compute_program(
+        compute, (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_product.cl", "fused_cpu.cl", NULL}, defines, error);
+    return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
+           ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
+}
+
+/* A profile needs a launch for each phase, to tell them apart. */
+static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {
+    const cpu_state *state = plan->state;
+    if (plan->compute->queue.profile)
+        return ae_schedule_launch_phases(&state->tables, plan, &state->kernel, first_step, count, error);
+    return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, ae_compute_device(plan->compute)->compute_units,
+                                    first_step, count, error);
+}
+
+static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
+    const cpu_state *state = plan->state;
+    return ae_schedule_bind(&state->tables, plan, &state->kernel, error) &&
+           ae_plan_run_in_chunks(plan, enqueue, count, progress, error);
+}
+
+static void release(ae_plan *plan) {
+    cpu_state *state = plan->state;
+    ae_kernel_destroy(&state->kernel);
+    ae_schedule_release(&state->tables);
+    free(state);
+}
+
+/* The instructions go in as inline assembly, which PoCL accepts. */
+static bool has_bf16(const ae_device_info *info) {
+#ifdef __x86_64__
+    return ae_vector_lanes(info) == 16 && strstr(info->platform, "Portable Computing Language") &&
+           __builtin_cpu_supports("avx512bf16");
+#else
+    (void)info;
+    return false;
+#endif
+}
+
+static bool supports(const ae_device_info *info, ae_precision precision) {
+    return precision == AE_FP32 || (precision == AE_BF16 && has_bf16(info));
+}
+
+const ae_engine AE_FUSED_CPU_ENGINE = {"fused", supports, prepare, run, release};

@@ -1,0 +1,150 @@
+/* The fused engine on an NVIDIA GPU. cl/fused_gpu.cl has the kernel.
+ *
+ * A launch costs more than a small product, so one resident launch runs many steps. OpenCL does not promise
+ * that its groups run side by side. If a wait inside it times out, the run goes back to its first step, and
+ * the plan uses a launch for each phase from then on. */
+#include <math.h>
+
+#include "base/memory.h"
+#include "ops/schedule.h"
+#include "ops/shadows.h"
+
+enum { GROUP_SIZE = 256, WARPS = GROUP_SIZE / 32 };
+
+static size_t tune(const char *n, size_t d) { const char *e = getenv(n); return e ? strtoul(e, 0, 10) : d; } //SWEEP
+#define GROUPS_A_UNIT tune("T_G", 2)
+
+typedef struct {
+    ae_kernel kernel;
+    ae_schedule_tables tables;
+    ae_shadow_set shadows;
+    bool resident;
+    cl_mem timed_out;         /* one word */
+    cl_mem backups[AE_SLOTS]; /* of the buffers that carry something from one step to the next */
+    size_t backup_bytes[AE_SLOTS];
+} gpu_state;
+
+/* A warp computes 32 x 32 sums. In a smaller tile, the spare warps split the sum between them. */
+static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op) {
+    static const ae_tile_shape SHAPES[] = {{32, 32}, {64, 32}, {64, 64}, {128, 64}};
+    const size_t units = ae_compute_device(compute)->compute_units;
+    size_t i = 0;
+    while (i + 1 < AE_COUNT(SHAPES) &&
+           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) * 100 > units * tune(op->transpose_a ? "T_FU" : "T_F", 100))
+        i++;
+    return SHAPES[i];
+}
+
+static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
+    if (op->source == AE_FROM_PRODUCT)
+        return product_tile(compute, op);
+    if (op->source == AE_FROM_COLUMN_SUM)
+        return (ae_tile_shape){1, 32};
+    if (op->source == AE_FROM_ROW_ERROR)
+        return (ae_tile_shape){WARPS, 1};
+    const size_t narrowest = ae_divide_up(op->rows, WARPS) * ae_divide_up(op->columns, 128);
+    return (ae_tile_shape){WARPS * ae_min(ae_divide_up(narrowest, ae_compute_device(compute)->compute_units), 8), 128};
+}
+
+static bool carries_state(const ae_ops *ops, cl_mem buffer) {
+    for (size_t writer = 0; writer < ops->count; writer++)
+        for (const ae_matrix *out = ops->items[writer].out; out < ops->items[writer].out + AE_PORTS; out++)
+            for (size_t reader = 0; out->buffer == buffer && reader <= writer; reader++)
+                if (ae_op_reads(&ops->items[reader], *out))
+                    return true;
+    return false;
+}
+
+static bool create_backups(ae_plan *plan, ae_error *error) {
+    gpu_state *state = plan->state;
+    for (size_t slot = 0; slot < AE_SLOTS && plan->slots[slot]; slot++)
+        if (carries_state(&plan->ops, plan->slots[slot]) &&
+            !(AE_CL(error, clGetMemObjectInfo, plan->slots[slot], CL_MEM_SIZE, sizeof(size_t), &state->backup_bytes[slot], NULL) &&
+              (state->backups[slot] = ae_buffer_create(&plan->compute->queue, state->backup_bytes[slot], "the parameters' backups", error))))
+            return false;
+    return true;
+}
+
+static bool copy_state(ae_plan *plan, bool restore, ae_error *error) {
+    const gpu_state *state = plan->state;
+    for (size_t slot = 0; slot < AE_SLOTS; slot++) {
+        cl_mem live = plan->slots[slot], backup = state->backups[slot];
+        if (backup && !AE_CL(error, clEnqueueCopyBuffer, plan->compute->queue.commands, restore ? backup : live,
+                             restore ? live : backup, 0, 0, state->backup_bytes[slot], 0, NULL, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare(ae_plan *plan, ae_error *error) {
+    ae_compute *compute = plan->compute;
+    gpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
+    if (!state)
+        return false;
+    /* A profile needs a launch for each phase, to tell them apart. */
+    state->resident = !compute->queue.profile && !compute->waits_timed_out && tune("T_R", 1);
+    char defines[sizeof(ae_defines) + 128];
+    snprintf(defines, sizeof defines, "%s -DDESCRIBED=local %s %s", ae_multiply_defines(compute, plan->precision).text,
+             ae_compute_device(compute)->nvidia_capability && GROUPS_A_UNIT > 1 ? "-cl-nv-maxrregcount=128" : "",
+             getenv("T_D") ? getenv("T_D") : ""); //SWEEP
+    cl_program program = ae_compute_program(
+        compute, (const char *[]){"schedule.cl", "multiply.cl", "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl", "fused_gpu.cl", NULL},
+        defines, error);
+    return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
+           (state->kernel.group == GROUP_SIZE ||
+            ae_fail(error, AE_DEVICE, "the fused engine needs groups of %d work items; set device.engine = clblast", GROUP_SIZE)) &&
+           ae_shadows_create(&state->shadows, plan, program, error) &&
+           ae_schedule_build(&state->tables, plan, tile_of, state->shadows.of_ops, error) &&
+           (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error)) &&
+           (!state->resident || create_backups(plan, error));
+}
+
+static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {
+    const gpu_state *state = plan->state;
+    const size_t groups = GROUPS_A_UNIT * (size_t)ae_compute_device(plan->compute)->compute_units;
+    if (state->resident)
+        return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, ae_min(groups, state->tables.tile_count), first_step, count, error);
+    return ae_schedule_launch_phases(&state->tables, plan, &state->kernel, first_step, count, error);
+}
+
+static bool run_steps(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
+    const gpu_state *state = plan->state;
+    return ae_shadows_refresh(&state->shadows, &plan->compute->queue, error) &&
+           ae_plan_run_in_chunks(plan, enqueue, count, progress, error);
+}
+
+static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
+    gpu_state *state = plan->state;
+    const ae_argument arguments[] = {AE_BUFFER(state->shadows.buffer), AE_BUFFER(state->timed_out)};
+    if (!ae_schedule_bind(&state->tables, plan, &state->kernel, error) ||
+        !ae_kernel_bind(&state->kernel, AE_SCHEDULE_ARGUMENTS, arguments, AE_COUNT(arguments), error))
+        return false;
+    if (!state->resident)
+        return run_steps(plan, count, progress, error);
+
+    cl_uint timed_out;
+    if (!copy_state(plan, false, error) || !run_steps(plan, count, progress, error) ||
+        !ae_region_read(&plan->compute->queue, ae_span(state->timed_out, 0, sizeof timed_out), &timed_out, error))
+        return false;
+    state->resident = !timed_out;
+    plan->compute->waits_timed_out |= timed_out;
+    return !timed_out || (copy_state(plan, true, error) && run_steps(plan, count, progress, error));
+}
+
+static void release(ae_plan *plan) {
+    gpu_state *state = plan->state;
+    ae_kernel_destroy(&state->kernel);
+    ae_schedule_release(&state->tables);
+    ae_shadows_release(&state->shadows);
+    ae_buffer_destroy(state->timed_out);
+    for (size_t slot = 0; slot < AE_SLOTS; slot++)
+        ae_buffer_destroy(state->backups[slot]);
+    free(state);
+}
+
+static bool supports(const ae_device_info *info, ae_precision precision) {
+    (void)precision;
+    return info->nvidia_capability >= 80;
+}
+
+const ae_engine AE_FUSED_GPU_ENGINE = {"fused", supports, prepare, run, release};

@@ -1,0 +1,159 @@
+#include "ops/schedule.h"
+
+#include "base/memory.h"
+
+typedef struct {
+    size_t op, tiles;
+    size_t level;  /* the longest chain of conflicts before it in a step */
+    size_t height; /* and after it */
+    ae_tile_shape shape;
+} node;
+
+static void rank_nodes(node *nodes, const ae_plan *plan, ae_tiler *tiler) {
+    const ae_op *ops = plan->ops.items;
+    for (size_t i = 0; i < plan->ops.count; i++) {
+        const ae_record *record = &plan->records[i];
+        const ae_tile_shape shape = tiler(plan->compute, record);
+        nodes[i] = (node){i, ae_divide_up(record->rows, shape.rows) * ae_divide_up(record->columns, shape.columns), 0, 0, shape};
+        for (size_t j = i; j-- > 0;)
+            if (nodes[j].level >= nodes[i].level && ae_ops_conflict(&ops[i], &ops[j]))
+                nodes[i].level = nodes[j].level + 1;
+    }
+    for (size_t i = plan->ops.count; i-- > 0;)
+        for (size_t j = i + 1; j < plan->ops.count; j++)
+            if (nodes[j].height >= nodes[i].height && ae_ops_conflict(&ops[i], &ops[j]))
+                nodes[i].height = nodes[j].height + 1;
+}
+
+/* Within a level, what others wait for goes first, and updates fill the time until they can start. */
+static int by_urgency(const void *a, const void *b) {
+    const node *first = a, *second = b;
+    if (first->level != second->level)
+        return first->level < second->level ? -1 : 1;
+    if (first->height != second->height)
+        return first->height > second->height ? -1 : 1;
+    return first->op < second->op ? -1 : 1;
+}
+
+/* Looks back over one step's worth of ops, as far as the op itself in the step before. A conflict needs no
+ * wait of its own if a later one already waits for it. `seen` has room for every op. */
+static size_t find_waits(const ae_ops *ops, const node *nodes, size_t index, size_t *seen, ae_wait *waits) {
+    size_t seen_count = 0, count = 0;
+    for (size_t back = 1; back <= ops->count; back++) {
+        const size_t other = (index + ops->count - back) % ops->count;
+        if (!ae_ops_conflict(&ops->items[index], &ops->items[other]))
+            continue;
+        bool implied = false;
+        for (size_t i = seen_count; i-- > 0 && !implied;)
+            implied = ae_ops_conflict(&ops->items[seen[i]], &ops->items[other]);
+        seen[seen_count++] = other;
+        if (!implied)
+            waits[count++] = (ae_wait){(ae_word)other, (ae_word)nodes[other].tiles, other < index};
+    }
+    return count;
+}
+
+static bool upload_tasks(ae_schedule_tables *tables, const ae_plan *plan, const node *nodes, const ae_shadows *shadows,
+                         ae_error *error) {
+    const size_t count = plan->ops.count;
+    ae_queue *queue = &plan->compute->queue;
+    ae_task *tasks = ae_alloc(count, sizeof *tasks, error);
+    size_t *seen = tasks ? ae_alloc(count, sizeof *seen, error) : NULL, used = 0;
+    ae_wait *waits = seen ? ae_alloc(count * count, sizeof *waits, error) : NULL;
+    for (size_t i = 0; waits && i < count; i++) {
+        const size_t found = find_waits(&plan->ops, nodes, i, seen, waits + used);
+        tasks[i] = (ae_task){(ae_word)used, (ae_word)found, shadows ? shadows[i] : (ae_shadows){{0}, {0}, {0}}};
+        used += found;
+    }
+    const bool ok = waits && (tables->tasks = ae_buffer_upload(queue, tasks, count * sizeof *tasks, "the tasks", error)) &&
+                    (tables->waits = ae_buffer_upload(queue, waits, used * sizeof *waits, "the waits", error));
+    free(tasks);
+    free(seen);
+    free(waits);
+    return ok;
+}
+
+static void add_tiles(ae_schedule_tables *tables, const ae_record *op, const node *entry, ae_tile *tiles) {
+    const ae_word rows = (ae_word)entry->shape.rows, columns = (ae_word)entry->shape.columns;
+    for (ae_word row = 0; row < op->rows; row += rows)
+        for (ae_word column = 0; column < op->columns; column += columns)
+            tiles[tables->tile_count++] = (ae_tile){(ae_word)entry->op, row, column, rows, columns};
+}
+
+static bool upload_tiles(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, ae_error *error) {
+    size_t total = 0;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        total += nodes[i].tiles;
+    qsort(nodes, plan->ops.count, sizeof *nodes, by_urgency);
+    tables->phases = ae_alloc(plan->ops.count, sizeof *tables->phases, error);
+    ae_tile *tiles = tables->phases ? ae_alloc(total, sizeof *tiles, error) : NULL;
+    for (const node *entry = nodes; tiles && entry < nodes + plan->ops.count; entry++) {
+        if (entry->level == tables->phase_count)
+            tables->phases[tables->phase_count++] =
+                (ae_phase){(cl_uint)tables->tile_count, 0, ae_op_label(&plan->ops.items[entry->op])};
+        add_tiles(tables, &plan->records[entry->op], entry, tiles);
+        tables->phases[entry->level].end_tile = (cl_uint)tables->tile_count;
+    }
+    const bool ok = tiles && (tables->tiles = ae_buffer_upload(&plan->compute->queue, tiles, total * sizeof *tiles, "the tiles", error));
+    free(tiles);
+    return ok;
+}
+
+static size_t counter_words(const ae_plan *plan) {
+    return (1 + plan->ops.count) * AE_COUNTER_SPACING;
+}
+
+bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, const ae_shadows *shadows,
+                       ae_error *error) {
+    node *nodes = ae_alloc(plan->ops.count, sizeof *nodes, error);
+    if (!nodes)
+        return false;
+    rank_nodes(nodes, plan, tiler);
+    const bool ok = upload_tasks(tables, plan, nodes, shadows, error) && upload_tiles(tables, plan, nodes, error) &&
+                    (tables->counters = ae_buffer_create(&plan->compute->queue, counter_words(plan) * sizeof(cl_uint), "the counters", error));
+    free(nodes);
+    return ok;
+}
+
+void ae_schedule_release(ae_schedule_tables *tables) {
+    free(tables->phases);
+    ae_buffer_destroy(tables->tiles);
+    ae_buffer_destroy(tables->tasks);
+    ae_buffer_destroy(tables->waits);
+    ae_buffer_destroy(tables->counters);
+}
+
+bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel, ae_error *error) {
+    const ae_argument arguments[] = {AE_BUFFER(tables->tiles), AE_BUFFER(tables->tasks), AE_BUFFER(tables->waits),
+                                     AE_BUFFER(tables->counters)};
+    return ae_plan_bind(plan, kernel, error) && ae_kernel_bind(kernel, AE_PLAN_ARGUMENTS, arguments, AE_COUNT(arguments), error);
+}
+
+static bool launch(const ae_plan *plan, const ae_kernel *kernel, ae_shift shift, size_t groups, const char *label,
+                   ae_error *error) {
+    return ae_kernel_bind(kernel, AE_SCHEDULE_ARGUMENTS - 1, &AE_ARGUMENT(shift), 1, error) &&
+           ae_launch(&plan->compute->queue, kernel, groups * kernel->group, label, error);
+}
+
+/* About 50 ms on a CPU and half a second on a GPU. The variable lets a test force the time-out. */
+static ae_word spin_limit(void) {
+    const char *wish = getenv("AETRAIN_SPIN_LIMIT");
+    return wish ? (ae_word)strtoul(wish, NULL, 10) : 1 << 20;
+}
+
+bool ae_schedule_launch_steps(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                              size_t groups, size_t first_step, size_t count, ae_error *error) {
+    const ae_shift shift = {0, (ae_word)tables->tile_count, (ae_word)first_step, (ae_word)count, true, spin_limit()};
+    return ae_buffer_zero(&plan->compute->queue, tables->counters, counter_words(plan), error) &&
+           launch(plan, kernel, shift, groups, "whole steps", error);
+}
+
+bool ae_schedule_launch_phases(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                               size_t first_step, size_t count, ae_error *error) {
+    for (size_t step = first_step; step < first_step + count; step++)
+        for (const ae_phase *phase = tables->phases; phase < tables->phases + tables->phase_count; phase++)
+            if (!launch(plan, kernel, (ae_shift){phase->first_tile, phase->end_tile, (ae_word)step, 1, false, 0},
+                        phase->end_tile - phase->first_tile, phase->label.text, error))
+                return false;
+    return true;
+}

@@ -1,0 +1,43 @@
+/* What the fused engines share: a plan cut into tiles, in an order, with what each tile must wait for. */
+#ifndef AE_OPS_SCHEDULE_H
+#define AE_OPS_SCHEDULE_H
+
+#include "ops/engine.h"
+
+typedef struct {
+    size_t rows, columns;
+} ae_tile_shape;
+
+typedef ae_tile_shape ae_tiler(const ae_compute *compute, const ae_record *op);
+
+/* Tiles whose ops do not conflict, so that one launch can run them all. */
+typedef struct {
+    cl_uint first_tile, end_tile;
+    ae_label label; /* of the first op */
+} ae_phase;
+
+typedef struct {
+    ae_phase *phases;
+    size_t phase_count, tile_count;
+    cl_mem tiles, tasks, waits, counters;
+} ae_schedule_tables;
+
+/* `shadows` has an entry for each op, or is NULL. `tables` starts zeroed; release it even if this fails. */
+bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, const ae_shadows *shadows,
+                       ae_error *error);
+void ae_schedule_release(ae_schedule_tables *tables);
+
+/* Binds PLAN_ARGUMENTS and the tables of SCHEDULE_ARGUMENTS in cl/schedule.cl. The kernel's own arguments
+ * start at AE_SCHEDULE_ARGUMENTS. */
+enum { AE_SCHEDULE_ARGUMENTS = AE_PLAN_ARGUMENTS + 5 };
+bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel, ae_error *error);
+
+/* Queues one launch of `groups` groups that runs whole steps. */
+bool ae_schedule_launch_steps(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                              size_t groups, size_t first_step, size_t count, ae_error *error);
+
+/* Queues a launch for each phase of each step, with a group for each tile. Nothing waits inside these. */
+bool ae_schedule_launch_phases(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                               size_t first_step, size_t count, ae_error *error);
+
+#endif
