@@ -13,12 +13,23 @@ INLINE floatv exponential(floatv x) {
         1 + r * (1 + r * (1 / 2.0f + r * (1 / 6.0f + r * (1 / 24.0f + r * (1 / 120.0f + r * (1 / 720.0f))))));
     return series * as_floatv((as_uintv(shifted) + 127) << 23);
 }
+#elif PTX
+#define exponential native_exp
 #else
 #define exponential exp
 #endif
 
+/* NVIDIA's native functions are good to a few units in the last place. Others promise nothing. */
+#if PTX
+#define quotient native_divide
+#define root native_sqrt
+#else
+#define quotient(a, b) ((a) / (b))
+#define root sqrt
+#endif
+
 INLINE floatv activate(uint activation, floatv x) {
-    return activation == AE_LOGISTIC ? 1 / (1 + exponential(-x)) : x;
+    return activation == AE_LOGISTIC ? quotient((floatv)1, 1 + exponential(-x)) : x;
 }
 
 /* The activation's slope, from its output. */
@@ -65,7 +76,7 @@ INLINE void adam(const ae_math *math, const ae_step *step, floatv gradient, cons
     out[1] = step->momentum * in[1] + (1 - step->momentum) * gradient;
     out[2] = math->beta2 * in[2] + (1 - math->beta2) * gradient * gradient;
     out[0] = in[0] * (1 - step->rate * math->decay) -
-             step->rate * step->unbias1 * out[1] / (sqrt(step->unbias2 * out[2]) + math->epsilon);
+             quotient(step->rate * step->unbias1 * out[1], root(step->unbias2 * out[2]) + math->epsilon);
 }
 
 /* `kind` repeats math->epilogue, so that a caller can pass a constant and get a loop without the switch. */

@@ -4,8 +4,8 @@
  * once it can start, so one that gives up waiting, or that never got a core, holds nobody up: whoever
  * finishes the last running tile finds the next one ready. */
 
-INLINE bool is_ready(ae_task task, global const ae_wait *waits, volatile global uint *counters, uint step) {
-    for (uint i = task.first_wait; i < task.first_wait + task.wait_count; i++)
+INLINE bool is_ready(ae_tile tile, global const ae_wait *waits, volatile global uint *counters, uint step) {
+    for (uint i = tile.first_wait; i < tile.first_wait + tile.wait_count; i++)
         if (*finished_tiles(counters, waits[i].op) < tiles_needed(waits[i], step))
             return false;
     return true;
@@ -17,7 +17,7 @@ INLINE uint take_ticket(SCHEDULE_ARGUMENTS) {
         const uint ticket = counters[0], step = ticket / shift.end_tile;
         if (step >= shift.step_count)
             break;
-        if (!is_ready(tasks[tiles[ticket % shift.end_tile].op], waits, counters, step)) {
+        if (!is_ready(tiles[ticket % shift.end_tile], waits, counters, step)) {
             spins++;
 #ifdef __x86_64__
             __asm__ volatile("pause");
@@ -34,7 +34,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUME
     workspace space;
     uint ticket = shift.first_tile + get_group_id(0);
     do {
-        if (shift.resident && (ticket = take_ticket(tiles, tasks, waits, counters, shift)) == UINT_MAX)
+        if (shift.resident && (ticket = take_ticket(tiles, waits, counters, shift)) == UINT_MAX)
             return;
         mem_fence(CLK_GLOBAL_MEM_FENCE);
         const ae_tile tile = tiles[ticket % shift.end_tile];

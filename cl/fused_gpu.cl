@@ -33,50 +33,83 @@ INLINE bool wait_for(ae_wait wait, uint step, volatile global uint *counters, ui
     return true;
 }
 
-/* Work item i copies word i. */
-INLINE void copy_brief(local brief *work, global const ae_record *op, global const ae_task *task,
-                       global const ae_step *step) {
-    const uint i = get_local_id(0), task_start = sizeof *op / 4, step_start = task_start + sizeof *task / 4;
-    global const uint *from = i < task_start   ? (global const uint *)op + i
-                              : i < step_start ? (global const uint *)task + (i - task_start)
-                                               : (global const uint *)step + (i - step_start);
-    if (i < sizeof *work / 4)
-        ((local uint *)work)[i] = *from;
+/* A group's place in its round of tiles. */
+typedef struct {
+    uint number, step;
+} position;
+
+INLINE position advance(position now, ae_shift shift) {
+    const uint number = now.number + get_num_groups(0);
+    return number < shift.end_tile ? (position){number, now.step} : (position){shift.first_tile + get_group_id(0), now.step + 1};
+}
+
+/* Work item i loads word i of the brief for `tile`, which lies at `place`. */
+INLINE uint load_brief(global const ae_record *records, global const ae_step *steps, global const ae_tile *tiles,
+                       global const ae_wait *waits, ae_shift shift, ae_tile tile, position place) {
+    const uint step_start = sizeof(ae_record) / 4, tile_start = step_start + sizeof(ae_step) / 4;
+    const uint following_start = tile_start + sizeof(ae_tile) / 4, waits_start = following_start + sizeof(ae_tile) / 4;
+    const uint i = item_number();
+    global const uint *from =
+        i < step_start        ? (global const uint *)(records + tile.op) + i
+        : i < tile_start      ? (global const uint *)(steps + shift.first_step + place.step) + (i - step_start)
+        : i < following_start ? (global const uint *)(tiles + place.number) + (i - tile_start)
+        : i < waits_start     ? (global const uint *)(tiles + advance(place, shift).number) + (i - following_start)
+                              : (global const uint *)(waits + tile.first_wait) + (i - waits_start);
+    return place.step < shift.step_count && i < waits_start + tile.wait_count * (sizeof(ae_wait) / 4) ? *from : 0;
+}
+
+INLINE void store_brief(local brief *work, uint word) {
+    if (item_number() < sizeof(brief) / 4)
+        ((local uint *)work)[item_number()] = word;
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
-run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global ushort *shadows, volatile global uint *timed_out) {
+run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile global uint *timed_out) {
     local float4 scratch[SCRATCH_FLOATS / 4];
-    local brief work;
+    local brief briefs[2];
+    local buffers all;
     local uint gave_up;
-    const buffers all = PLAN_BUFFERS;
-    const uint item = get_local_id(0), first = shift.first_tile + get_group_id(0);
-    if (item == 0)
+#ifdef TRACE //SWEEP
+    local uint trace[40][6]; uint tn = 0; //SWEEP
+#define MARK(i) if (now.step == 9 && item_number() == 0 && tn < 40) { uint c; __asm__ volatile("mov.u32 %0, %%clock;" : "=r"(c) :: "memory"); trace[tn][i] = c; trace[tn][4] = work->tile.op; trace[tn][5] = work->tile.rows * 1000 + work->tile.columns; } tn += i == 3 && now.step == 9; //SWEEP
+#else //SWEEP
+#define MARK(i) //SWEEP
+#endif //SWEEP
+    position now = {shift.first_tile + get_group_id(0), 0};
+    if (item_number() == 0) {
+        all = PLAN_BUFFERS;
         gave_up = false;
+    }
+    store_brief(briefs, load_brief(records, steps, tiles, waits, shift, tiles[now.number], now));
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint step = 0, number = first; step < shift.step_count;) {
-        const ae_tile tile = tiles[number];
-        copy_brief(&work, records + tile.op, tasks + tile.op, steps + shift.first_step + step);
-        /* The last warp waits, while the first ones copy. */
-        if (shift.resident && item >= GROUP_SIZE - 32) {
-            const uint first_wait = tasks[tile.op].first_wait, wait_count = tasks[tile.op].wait_count;
-            for (uint i = item % 32; i < wait_count; i += 32)
-                if (!wait_for(waits[first_wait + i], step, counters, shift.spin_limit, timed_out))
-                    atomic_xchg(&gave_up, true);
-        }
+    for (uint turn = 0; now.step < shift.step_count; turn ^= 1) {
+        local const brief *work = briefs + turn;
+        const position next = advance(now, shift);
+        const uint item = item_number(), lane = item % 32;
+        MARK(0) //SWEEP
+        /* The last warp waits, while the others fetch the next tile's brief. */
+        if (item < sizeof(brief) / 4)
+            store_brief(briefs + (turn ^ 1), load_brief(records, steps, tiles, waits, shift, work->following, next));
+        else if (shift.resident && item >= GROUP_SIZE - 32 && lane < work->tile.wait_count &&
+                 !wait_for(work->waits[lane], now.step, counters, shift.spin_limit, timed_out))
+            atomic_xchg(&gave_up, true);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (gave_up)
             break;
-        start_tile(&work, &all, shadows, tile, (local float *)scratch);
+        MARK(1) //SWEEP
+        start_tile(work, &all, shadows, (local float *)scratch);
         barrier(CLK_LOCAL_MEM_FENCE);
-        finish_tile(&work, &all, shadows, tile, (local float *)scratch);
+        MARK(2) //SWEEP
+        finish_tile(work, &all, shadows, (local float *)scratch);
+        const uint op = work->tile.op;
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        if (shift.resident && item == 0)
-            count_releasing(finished_tiles(counters, tile.op));
-        number += get_num_groups(0);
-        if (number >= shift.end_tile) {
-            number = first;
-            step++;
-        }
+        MARK(3) //SWEEP
+        /* A warp with no part in the next brief, because a release stalls until the stores have landed. */
+        if (shift.resident && item_number() == GROUP_SIZE - 64)
+            count_releasing(finished_tiles(counters, op));
+        now = next;
     }
+#ifdef TRACE //SWEEP
+    if (get_group_id(0) == 30 && item_number() == 0 && shift.first_step == 0) for (uint i = 0; i < min(tn, 40u); i++) printf("op %u t%u wait %u main %u fin %u\n", trace[i][4], trace[i][5], trace[i][1] - trace[i][0], trace[i][2] - trace[i][1], trace[i][3] - trace[i][2]); //SWEEP
+#endif //SWEEP
 }

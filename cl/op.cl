@@ -1,9 +1,13 @@
 /* From an ae_record to memory: the sources other than products, and the loads and stores around an
  * epilogue. All matrices are row-major. */
 
-/* The address space that the current op and step are read from. */
-#ifndef DESCRIBED
+/* The address spaces that hold the current op and step, and the table of buffers. */
+#ifdef LOCAL_DESCRIPTIONS
+#define DESCRIBED local
+#define BUFFERS_SPACE local
+#else
 #define DESCRIBED global
+#define BUFFERS_SPACE private
 #endif
 
 #define PLAN_ARGUMENTS                                                                                       \
@@ -21,13 +25,8 @@ typedef struct {
     uint stride;
 } matrix;
 
-/* Comparing keeps the pointers in registers, where indexing would move them to memory. */
-INLINE matrix locate(const buffers *all, ae_place place) {
-    global float *buffer = all->slots[0];
-    UNROLL for (uint slot = 1; slot < AE_SLOTS; slot++) {
-        buffer = place.slot == slot ? all->slots[slot] : buffer;
-    }
-    return (matrix){buffer + place.offset, place.stride};
+INLINE matrix locate(BUFFERS_SPACE const buffers *all, ae_place place) {
+    return (matrix){all->slots[place.slot] + place.offset, place.stride};
 }
 
 INLINE global float *at(matrix of, uint row, uint column) {
@@ -43,7 +42,7 @@ typedef struct {
     matrix in[AE_PORTS], out[AE_PORTS];
 } ports;
 
-INLINE ports open_ports(DESCRIBED const ae_record *op, const buffers *all, DESCRIBED const ae_step *step) {
+INLINE ports open_ports(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, DESCRIBED const ae_step *step) {
     ports self;
     self.math = op->math;
     self.step = *step;
@@ -80,7 +79,7 @@ INLINE void finish(uint kind, const ports *self, uint row, uint column, floatv s
 }
 
 /* The start of the row that a source of rows reads, or of row 0 where the batch has no such row. */
-INLINE global const float *source_row(DESCRIBED const ae_record *op, const buffers *all, const ae_step *step,
+INLINE global const float *source_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
                                       uint row) {
     if (op->source == AE_FROM_ROWS || op->source == AE_FROM_BYTE_ROWS) {
         global const uint *order = (global const uint *)locate(all, op->b[0]).start;
@@ -96,7 +95,7 @@ INLINE floatv read_source(uint source, global const float *row, uint column) {
 }
 
 /* Adds up the rows first, first + skip and so on. */
-INLINE floatv sum_columns(DESCRIBED const ae_record *op, const buffers *all, uint column, uint first, uint skip) {
+INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column, uint first, uint skip) {
     const matrix added = locate(all, op->a[0]), subtracted = locate(all, op->a[1]);
     const uint depth = op->depth;
     floatv sum = 0;
@@ -113,7 +112,7 @@ INLINE floatv sum_columns(DESCRIBED const ae_record *op, const buffers *all, uin
 }
 
 /* Adds up the squared differences of one row's vectors first, first + skip and so on. */
-INLINE float sum_row_error(DESCRIBED const ae_record *op, const buffers *all, uint row, uint first, uint skip) {
+INLINE float sum_row_error(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row, uint first, uint skip) {
     global const float *output = at(locate(all, op->a[0]), row, 0), *target = at(locate(all, op->b[0]), row, 0);
     const uint depth = op->depth;
     floatv sum = 0;
@@ -125,7 +124,7 @@ INLINE float sum_row_error(DESCRIBED const ae_record *op, const buffers *all, ui
 }
 
 /* One work item runs a rectangle of an op. A product's sums are read from `product`. */
-INLINE void run_rectangle(DESCRIBED const ae_record *op, const buffers *all, DESCRIBED const ae_step *step,
+INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, DESCRIBED const ae_step *step,
                           matrix product, uint2 rows, uint2 columns) {
     const ports self = open_ports(op, all, step);
     const uint source = op->source;

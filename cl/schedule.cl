@@ -1,7 +1,7 @@
 /* The tables of src/ops/schedule.c, as both fused kernels see them. */
 
 #define SCHEDULE_ARGUMENTS                                                                                   \
-    global const ae_tile *tiles, global const ae_task *tasks, global const ae_wait *waits,                   \
+    global const ae_tile *tiles, global const ae_wait *waits,                   \
         volatile global uint *counters, ae_shift shift
 
 INLINE volatile global uint *finished_tiles(volatile global uint *counters, uint op) {

@@ -27,7 +27,7 @@ static size_t steps_in_a_chunk(const ae_plan *plan) {
 }
 
 static bool finish_chunk(cl_event end, size_t steps_done, const ae_progress *progress, ae_error *error) {
-    return AE_CL(error, clWaitForEvents, 1, &end) &&
+    return (!end || AE_CL(error, clWaitForEvents, 1, &end)) &&
            (!progress || progress->report(steps_done, progress->user, error));
 }
 
@@ -42,7 +42,7 @@ bool ae_plan_run_in_chunks(ae_plan *plan, ae_enqueuer *enqueue, size_t count, co
         ok = enqueue(plan, first, ae_min(chunk, count - first), error) &&
              (first + chunk >= count || AE_CL(error, clEnqueueMarkerWithWaitList, queue->commands, 0, NULL, &end)) &&
              AE_CL(error, clFlush, queue->commands) &&
-             (!previous || finish_chunk(previous, first, progress, error));
+             finish_chunk(previous, first, progress, error);
         if (previous)
             clReleaseEvent(previous);
         previous = end;

@@ -18,7 +18,7 @@ struct ae_plan {
 struct ae_engine {
     const char *name;
     bool (*supports)(const ae_device_info *info, ae_precision precision);
-    /* Sets plan->state. `release` is called even if this fails. */
+    /* Sets plan->state, and may add to plan->records. `release` is called even if this fails. */
     bool (*prepare)(ae_plan *plan, ae_error *error);
     /* Runs the `count` steps in plan->device_steps, and waits for them. */
     bool (*run)(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error);

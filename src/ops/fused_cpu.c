@@ -65,7 +65,7 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     cl_program program = ae_compute_program(
         compute, (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_product.cl", "fused_cpu.cl", NULL}, defines, error);
     return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
-           ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
+           ae_schedule_build(&state->tables, plan, tile_of, error);
 }
 
 /* A profile needs a launch for each phase, to tell them apart. */

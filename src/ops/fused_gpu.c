@@ -12,7 +12,7 @@
 enum { GROUP_SIZE = 256, WARPS = GROUP_SIZE / 32 };
 
 static size_t tune(const char *n, size_t d) { const char *e = getenv(n); return e ? strtoul(e, 0, 10) : d; } //SWEEP
-#define GROUPS_A_UNIT tune("T_G", 2)
+#define GROUPS_A_UNIT tune("T_G", 1)
 
 typedef struct {
     ae_kernel kernel;
@@ -30,7 +30,7 @@ static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op
     const size_t units = ae_compute_device(compute)->compute_units;
     size_t i = 0;
     while (i + 1 < AE_COUNT(SHAPES) &&
-           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) * 100 > units * tune(op->transpose_a ? "T_FU" : "T_F", 100))
+           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) * 100 > units * tune(op->transpose_a ? "T_FU" : "T_F", op->transpose_a ? 50 : 100))
         i++;
     return SHAPES[i];
 }
@@ -81,22 +81,22 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     gpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state)
         return false;
-    /* A profile needs a launch for each phase, to tell them apart. */
-    state->resident = !compute->queue.profile && !compute->waits_timed_out && tune("T_R", 1);
     char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DDESCRIBED=local %s %s", ae_multiply_defines(compute, plan->precision).text,
+    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS %s %s", ae_multiply_defines(compute, plan->precision).text,
              ae_compute_device(compute)->nvidia_capability && GROUPS_A_UNIT > 1 ? "-cl-nv-maxrregcount=128" : "",
              getenv("T_D") ? getenv("T_D") : ""); //SWEEP
     cl_program program = ae_compute_program(
-        compute, (const char *[]){"schedule.cl", "multiply.cl", "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl", "fused_gpu.cl", NULL},
+        compute, (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl", "fused_gpu.cl", NULL},
         defines, error);
-    return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
+    const bool ok = program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
            (state->kernel.group == GROUP_SIZE ||
             ae_fail(error, AE_DEVICE, "the fused engine needs groups of %d work items; set device.engine = clblast", GROUP_SIZE)) &&
            ae_shadows_create(&state->shadows, plan, program, error) &&
-           ae_schedule_build(&state->tables, plan, tile_of, state->shadows.of_ops, error) &&
-           (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error)) &&
-           (!state->resident || create_backups(plan, error));
+           ae_schedule_build(&state->tables, plan, tile_of, error) &&
+           (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error));
+    /* A profile needs a launch for each phase, to tell them apart. */
+    state->resident = !compute->queue.profile && !compute->waits_timed_out && state->tables.most_waits <= AE_MOST_WAITS;
+    return ok && (!state->resident || create_backups(plan, error));
 }
 
 static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {

@@ -13,7 +13,7 @@ static ae_place place_of(ae_plan *plan, ae_matrix matrix) {
         slot++;
     assert(slot < AE_SLOTS);
     plan->slots[slot] = matrix.buffer;
-    return (ae_place){slot, (ae_word)matrix.offset, (ae_word)matrix.stride};
+    return (ae_place){slot, (ae_word)matrix.offset, (ae_word)matrix.stride, 0};
 }
 
 static ae_record record_of(ae_plan *plan, const ae_op *op) {
@@ -46,14 +46,14 @@ static ae_record record_of(ae_plan *plan, const ae_op *op) {
     return record;
 }
 
-static bool upload_records(ae_plan *plan, ae_error *error) {
+static bool prepare(ae_plan *plan, ae_error *error) {
     const size_t bytes = plan->ops.count * sizeof(ae_record);
-    ae_queue *queue = &plan->compute->queue;
     if (!(plan->records = ae_alloc(bytes, 1, error)))
         return false;
     for (size_t i = 0; i < plan->ops.count; i++)
         plan->records[i] = record_of(plan, &plan->ops.items[i]);
-    return (plan->device_records = ae_buffer_upload(queue, plan->records, bytes, "the operations", error));
+    return plan->compute->engine->prepare(plan, error) &&
+           (plan->device_records = ae_buffer_upload(&plan->compute->queue, plan->records, bytes, "the operations", error));
 }
 
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error) {
@@ -65,7 +65,7 @@ ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision
     }
     *plan = (ae_plan){.compute = compute, .precision = precision, .ops = *ops};
     *ops = (ae_ops){0};
-    if (upload_records(plan, error) && compute->engine->prepare(plan, error))
+    if (prepare(plan, error))
         return plan;
     ae_plan_destroy(plan);
     return NULL;

@@ -74,6 +74,7 @@ typedef struct {
 /* Offset and stride count floats. A stride of 0 repeats one row. */
 typedef struct {
     ae_word slot, offset, stride;
+    ae_word shadow; /* the first block of its copy on a GPU (see ops/shadows.h), or 0 */
 } ae_place;
 
 typedef struct {
@@ -88,23 +89,13 @@ typedef struct {
 /* The fused engines cut each op into tiles: rectangles of `sum` that one work group computes. */
 typedef struct {
     ae_word op, row, column, rows, columns;
+    ae_word first_wait, wait_count;
 } ae_tile;
 
 /* A tile of step s starts once `op` has finished tiles * (s + same_step) tiles. */
 typedef struct {
     ae_word op, tiles, same_step;
 } ae_wait;
-
-/* Where a matrix has its bf16 copy, counted in AE_ROW_ALIGN values; or 0 for none. */
-typedef struct {
-    ae_word a[2], b[2], out[2];
-} ae_shadows;
-
-/* What the tiles of one op share. */
-typedef struct {
-    ae_word first_wait, wait_count;
-    ae_shadows shadows;
-} ae_task;
 
 /* The work of one launch. In a resident one, which runs whole steps, tiles wait for each other. */
 typedef struct {
@@ -115,5 +106,10 @@ typedef struct {
 /* The counters that tiles wait on are this many words apart, a cache line each. Counter 0 is the engine's
  * own, and counter 1 + N counts the finished tiles of op N. */
 enum { AE_COUNTER_SPACING = 32 };
+
+enum {
+    AE_BLOCK_SIDE = 32, /* of the square blocks that a GPU's products read */
+    AE_MOST_WAITS = 32  /* of one tile in a GPU's resident launch */
+};
 
 #endif

@@ -7,6 +7,7 @@ typedef struct {
     size_t level;  /* the longest chain of conflicts before it in a step */
     size_t height; /* and after it */
     ae_tile_shape shape;
+    size_t first_wait, wait_count;
 } node;
 
 static void rank_nodes(node *nodes, const ae_plan *plan, ae_tiler *tiler) {
@@ -14,7 +15,7 @@ static void rank_nodes(node *nodes, const ae_plan *plan, ae_tiler *tiler) {
     for (size_t i = 0; i < plan->ops.count; i++) {
         const ae_record *record = &plan->records[i];
         const ae_tile_shape shape = tiler(plan->compute, record);
-        nodes[i] = (node){i, ae_divide_up(record->rows, shape.rows) * ae_divide_up(record->columns, shape.columns), 0, 0, shape};
+        nodes[i] = (node){i, ae_divide_up(record->rows, shape.rows) * ae_divide_up(record->columns, shape.columns), .shape = shape};
         for (size_t j = i; j-- > 0;)
             if (nodes[j].level >= nodes[i].level && ae_ops_conflict(&ops[i], &ops[j]))
                 nodes[i].level = nodes[j].level + 1;
@@ -53,21 +54,16 @@ static size_t find_waits(const ae_ops *ops, const node *nodes, size_t index, siz
     return count;
 }
 
-static bool upload_tasks(ae_schedule_tables *tables, const ae_plan *plan, const node *nodes, const ae_shadows *shadows,
-                         ae_error *error) {
+static bool upload_waits(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, ae_error *error) {
     const size_t count = plan->ops.count;
-    ae_queue *queue = &plan->compute->queue;
-    ae_task *tasks = ae_alloc(count, sizeof *tasks, error);
-    size_t *seen = tasks ? ae_alloc(count, sizeof *seen, error) : NULL, used = 0;
+    size_t *seen = ae_alloc(count, sizeof *seen, error), used = 0;
     ae_wait *waits = seen ? ae_alloc(count * count, sizeof *waits, error) : NULL;
     for (size_t i = 0; waits && i < count; i++) {
-        const size_t found = find_waits(&plan->ops, nodes, i, seen, waits + used);
-        tasks[i] = (ae_task){(ae_word)used, (ae_word)found, shadows ? shadows[i] : (ae_shadows){{0}, {0}, {0}}};
-        used += found;
+        nodes[i].first_wait = used;
+        used += nodes[i].wait_count = find_waits(&plan->ops, nodes, i, seen, waits + used);
+        tables->most_waits = ae_max(tables->most_waits, nodes[i].wait_count);
     }
-    const bool ok = waits && (tables->tasks = ae_buffer_upload(queue, tasks, count * sizeof *tasks, "the tasks", error)) &&
-                    (tables->waits = ae_buffer_upload(queue, waits, used * sizeof *waits, "the waits", error));
-    free(tasks);
+    const bool ok = waits && (tables->waits = ae_buffer_upload(&plan->compute->queue, waits, used * sizeof *waits, "the waits", error));
     free(seen);
     free(waits);
     return ok;
@@ -77,7 +73,7 @@ static void add_tiles(ae_schedule_tables *tables, const ae_record *op, const nod
     const ae_word rows = (ae_word)entry->shape.rows, columns = (ae_word)entry->shape.columns;
     for (ae_word row = 0; row < op->rows; row += rows)
         for (ae_word column = 0; column < op->columns; column += columns)
-            tiles[tables->tile_count++] = (ae_tile){(ae_word)entry->op, row, column, rows, columns};
+            tiles[tables->tile_count++] = (ae_tile){(ae_word)entry->op, row, column, rows, columns, (ae_word)entry->first_wait, (ae_word)entry->wait_count};
 }
 
 static bool upload_tiles(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, ae_error *error) {
@@ -103,13 +99,13 @@ static size_t counter_words(const ae_plan *plan) {
     return (1 + plan->ops.count) * AE_COUNTER_SPACING;
 }
 
-bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, const ae_shadows *shadows,
+bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, 
                        ae_error *error) {
     node *nodes = ae_alloc(plan->ops.count, sizeof *nodes, error);
     if (!nodes)
         return false;
     rank_nodes(nodes, plan, tiler);
-    const bool ok = upload_tasks(tables, plan, nodes, shadows, error) && upload_tiles(tables, plan, nodes, error) &&
+    const bool ok = upload_waits(tables, plan, nodes, error) && upload_tiles(tables, plan, nodes, error) &&
                     (tables->counters = ae_buffer_create(&plan->compute->queue, counter_words(plan) * sizeof(cl_uint), "the counters", error));
     free(nodes);
     return ok;
@@ -118,13 +114,12 @@ bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler
 void ae_schedule_release(ae_schedule_tables *tables) {
     free(tables->phases);
     ae_buffer_destroy(tables->tiles);
-    ae_buffer_destroy(tables->tasks);
     ae_buffer_destroy(tables->waits);
     ae_buffer_destroy(tables->counters);
 }
 
 bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel, ae_error *error) {
-    const ae_argument arguments[] = {AE_BUFFER(tables->tiles), AE_BUFFER(tables->tasks), AE_BUFFER(tables->waits),
+    const ae_argument arguments[] = {AE_BUFFER(tables->tiles), AE_BUFFER(tables->waits),
                                      AE_BUFFER(tables->counters)};
     return ae_plan_bind(plan, kernel, error) && ae_kernel_bind(kernel, AE_PLAN_ARGUMENTS, arguments, AE_COUNT(arguments), error);
 }

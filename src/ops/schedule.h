@@ -18,18 +18,18 @@ typedef struct {
 
 typedef struct {
     ae_phase *phases;
-    size_t phase_count, tile_count;
-    cl_mem tiles, tasks, waits, counters;
+    size_t phase_count, tile_count, most_waits;
+    cl_mem tiles, waits, counters;
 } ae_schedule_tables;
 
-/* `shadows` has an entry for each op, or is NULL. `tables` starts zeroed; release it even if this fails. */
-bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, const ae_shadows *shadows,
+/* `tables` starts zeroed; release it even if this fails. */
+bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, 
                        ae_error *error);
 void ae_schedule_release(ae_schedule_tables *tables);
 
 /* Binds PLAN_ARGUMENTS and the tables of SCHEDULE_ARGUMENTS in cl/schedule.cl. The kernel's own arguments
  * start at AE_SCHEDULE_ARGUMENTS. */
-enum { AE_SCHEDULE_ARGUMENTS = AE_PLAN_ARGUMENTS + 5 };
+enum { AE_SCHEDULE_ARGUMENTS = AE_PLAN_ARGUMENTS + 4 };
 bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel, ae_error *error);
 
 /* Queues one launch of `groups` groups that runs whole steps. */

@@ -11,13 +11,26 @@ typedef struct {
     ae_step *steps;
     size_t step_count;
     uint32_t *order;
+    size_t shuffled_for; /* the epoch, from 0, that `order` belongs to */
     ae_error_pass held_out[AE_SET_COUNT];
     ae_event event;
     double started;
 } stage_run;
 
+static void shuffle(stage_run *run, size_t epoch) {
+    const ae_stage *stage = run->stage;
+    const ae_stream stream = {stage->trainer->seed, AE_DRAW_ROW_ORDER, (uint32_t)stage->layer};
+    if (run->shuffled_for != epoch)
+        ae_random_permutation(stream, epoch, (uint32_t)stage->step->rows->count, run->order);
+    run->shuffled_for = epoch;
+}
+
 static bool report_progress(size_t steps_done, void *user, ae_error *error) {
     stage_run *run = user;
+    /* The next epoch is shuffled while the device works: on a GPU, that is a tenth of an epoch's time. */
+    shuffle(run, (size_t)run->event.epoch);
+    if (!steps_done)
+        return true;
     run->event.kind = AE_EVENT_PROGRESS;
     run->event.rows_done = steps_done * run->stage->step->batch;
     run->event.seconds = ae_now() - run->started;
@@ -27,8 +40,7 @@ static bool report_progress(size_t steps_done, void *user, ae_error *error) {
 static bool train_epoch(stage_run *run, size_t epoch, ae_error *error) {
     const ae_stage *stage = run->stage;
     const ae_training_step *step = stage->step;
-    const ae_stream shuffle = {stage->trainer->seed, AE_DRAW_ROW_ORDER, (uint32_t)stage->layer};
-    ae_random_permutation(shuffle, epoch, (uint32_t)step->rows->count, run->order);
+    shuffle(run, epoch);
     for (size_t i = 0; i < run->step_count; i++) {
         const uint64_t number = epoch * run->step_count + i;
         run->steps[i].counter[0] = (ae_word)number;
@@ -94,7 +106,7 @@ static bool run_epoch(stage_run *run, size_t index, ae_error *error) {
 
 bool ae_stage_run(const ae_stage *stage, ae_error *error) {
     const size_t rows = stage->step->rows->count;
-    stage_run run = {.stage = stage};
+    stage_run run = {.stage = stage, .shuffled_for = SIZE_MAX};
     bool ok = (run.steps = ae_steps_cover(rows, stage->step->batch, &run.step_count, error)) &&
               (run.order = ae_alloc(rows, sizeof *run.order, error));
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
