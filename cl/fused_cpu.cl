@@ -20,7 +20,7 @@ INLINE uint take_ticket(SCHEDULE_ARGUMENTS) {
         if (!is_ready(tiles[ticket % shift.end_tile], waits, counters, step)) {
             spins++;
 #ifdef __x86_64__
-            __asm__ volatile("pause");
+            __builtin_ia32_pause();
 #endif
         } else if (atomic_cmpxchg(counters, ticket, ticket + 1) == ticket) {
             return ticket;

@@ -39,7 +39,7 @@ static const tuning TUNINGS[] = {
     {CPU, "Padtranspose", PAD_TRANSPOSE, {0, 16, 1}},
     {NVIDIA, "GemmRoutine", ROUTINE, {512}},
     {NVIDIA, "Xgemm", XGEMM, {0, 1, 32, 2, 16, 16, 64, 16, 16, 64, 1, 1, 1, 1, 4, 4}},
-    {NVIDIA, "XgemmDirect", DIRECT, {2, 8, 8, 8, 8, 1, 1, 1, 1, 16}},
+    {NVIDIA, "XgemmDirect", DIRECT, {16, 16, 16, 8, 8, 1, 1, 2, 2, 32}},
 };
 
 static bool apply(cl_device_id device, const tuning *entry, ae_error *error) {

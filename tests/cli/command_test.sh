@@ -1,0 +1,96 @@
+#!/bin/bash
+# The command and the set-up scripts, as a user meets them. The argument is the command to test.
+set -u
+
+aetrain=$(realpath "$1")
+checkout=$PWD
+workplace=$(mktemp -d)
+trap 'rm -rf "$workplace"' EXIT
+cd "$workplace" || exit
+passed=0
+failed=0
+
+# expect NAME EXIT_CODE TEXT COMMAND...: the command must end with that code, and print the text.
+expect() {
+    local name=$1 code=$2 text=$3 output actual
+    shift 3
+    output=$("$@" 2>&1)
+    actual=$?
+    if [ "$actual" -eq "$code" ] && [[ $output == *"$text"* ]]; then
+        passed=$((passed + 1))
+    else
+        failed=$((failed + 1))
+        printf 'FAILED: %s\n  wanted exit %s and "%s", got exit %s and:\n%s\n' "$name" "$code" "$text" "$actual" "$output"
+    fi
+}
+
+only_output() { "$@" 2>/dev/null; }
+lacks() { ! grep -q "$@"; }
+
+interrupt() {
+    "$aetrain" sub/tiny.ini -o stopped --set finetune.epochs=1000000 2>log &
+    for _ in $(seq 600); do grep -q finetune log && break || sleep 0.1; done
+    kill -TERM $!
+    wait $!
+}
+
+mkdir sub no-drivers
+{
+    printf '\0\0\10\3\0\0\0\62\0\0\0\4\0\0\0\4'
+    seq 1000 | head -c 800
+} >sub/rows.idx
+printf '[data]\ntrain = rows.idx\ntest = rows.idx\n[network]\nlayers = 8, 4, 2\n[finetune]\nepochs = 2\n[device]\nselect = cpu\n' >sub/tiny.ini
+
+expect "help" 0 "aetrain eval MODEL DATA" only_output "$aetrain" --help
+expect "version" 0 "aetrain 0." only_output "$aetrain" --version
+expect "no arguments" 2 "--help" "$aetrain"
+expect "an unknown option" 2 "--fast" "$aetrain" sub/tiny.ini --fast
+expect "an unknown command" 2 "'evaluate'" "$aetrain" evaluate a b
+expect "a missing operand" 2 "MODEL DATA" "$aetrain" eval a
+expect "a misspelt key" 2 "did you mean 'epochs'" "$aetrain" sub/tiny.ini --set finetune.epoch=1
+expect "missing data" 2 "$PWD/rows.idx" "$aetrain" sub/tiny.ini --set data.train=rows.idx
+expect "devices" 0 "clblast engine: fp32" "$aetrain" devices
+expect "no devices" 1 "no OpenCL device" env OCL_ICD_VENDORS="$PWD/no-drivers" "$aetrain" devices
+
+expect "training prints its result" 0 "test error" only_output "$aetrain" sub/tiny.ini
+expect "the run folder is complete" 0 "" ls runs/tiny/{config.ini,model.safetensors,metrics.csv,summary.json,report.html} \
+    runs/tiny/weights/{weight5.bin,bias5.bin,offset.bin,scale.bin,manifest.json}
+expect "a run is kept" 2 "--force" "$aetrain" sub/tiny.ini
+expect "an input is kept" 2 "is an input" "$aetrain" runs/tiny/config.ini -o runs/tiny --force
+expect "a run's config runs" 0 "finetune  epoch 2/2" "$aetrain" train runs/tiny/config.ini -o again
+expect "and repeats the run" 0 "" cmp runs/tiny/model.safetensors again/model.safetensors
+reported=$(sed -n 's/.*"test_error": \(.\{6\}\).*/\1/p' again/summary.json)
+expect "eval repeats the error" 0 "\"error\": $reported" "$aetrain" eval again sub/rows.idx --json --device cpu
+expect "eval refuses another width" 2 "the model takes 4" "$aetrain" eval "$checkout/tests/fixtures/model-v1.safetensors" sub/rows.idx
+rm again/report.html
+expect "report" 0 "" "$aetrain" report again --device cpu
+expect "report rebuilds the page" 0 "worst test rows" cat again/report.html
+
+echo mine >again/weights/notes.txt
+expect "divergence" 1 "diverged" "$aetrain" sub/tiny.ini -o again --force --set finetune.learning_rate=1e6
+expect "divergence keeps the old run" 0 "" cmp runs/tiny/model.safetensors again/model.safetensors
+expect "a profile" 0 "queue us" "$aetrain" sub/tiny.ini -o again --force --set network.layers=2 --profile
+expect "force drops stale layers" 1 "" test -e again/weights/weight2.bin
+expect "force keeps other files" 0 "mine" cat again/weights/notes.txt
+expect "a signal" 143 "" interrupt
+expect "no bar outside a terminal" 0 "" lacks $'\r' log
+
+XDG_CACHE_HOME=$PWD/cache "$aetrain" eval again sub/rows.idx --device cpu >/dev/null 2>&1
+expect "programs are cached" 0 "" truncate --no-create --size=-9 "$(find cache/aetrain -type f | head -n 1)"
+expect "a damaged cache" 0 "on 50 rows" env XDG_CACHE_HOME="$PWD/cache" "$aetrain" eval again sub/rows.idx --device cpu
+
+fetch=$checkout/tools/fetch-mnist.sh
+(cd sub && sha256sum rows.idx) >sums
+mkdir mirror wrong
+gzip -c sub/rows.idx >mirror/rows.idx.gz
+gzip -c sums >wrong/rows.idx.gz
+expect "fetch from a folder" 0 "Fetching" env MNIST_MIRROR=sub "$fetch" sums one
+expect "fetch from an address" 0 "Fetching" env MNIST_MIRROR="file://$PWD/mirror/" "$fetch" sums two
+expect "fetch only once" 0 "" env MNIST_MIRROR=absent "$fetch" sums two
+expect "fetch a wrong file" 1 "wrong checksum" env MNIST_MIRROR=wrong "$fetch" sums three
+expect "fetch from nowhere" 1 "MNIST_MIRROR" env MNIST_MIRROR=absent "$fetch" sums three
+expect "a failed fetch keeps nothing" 0 "" rmdir three
+expect "missing packages are named" 1 "libclblast-dev" env CPPFLAGS=-nostdinc "$checkout/tools/packages.sh" check build
+
+echo "command: $passed passed, $failed failed"
+[ "$failed" -eq 0 ]

@@ -1,0 +1,52 @@
+#include <glob.h>
+
+#include "device/cache.h"
+#include "device/program.h"
+#include "support.h"
+
+TEST(a_gpu_with_its_own_memory_is_preferred_and_any_device_can_be_named) {
+    static const ae_device_list LIST = {{{.kind = AE_DEVICE_CPU, .name = "Ryzen 7"},
+                                         {.kind = AE_DEVICE_GPU, .name = "Iris", .shares_host_memory = true},
+                                         {.kind = AE_DEVICE_GPU, .name = "RTX 4090"}},
+                                        3};
+    const char *const wishes[] = {"CPU", "1", "auto", "0", "iris", "gpu", "ryzen", "IRIS", "4090"};
+    for (size_t i = 0; i < AE_COUNT(wishes); i++)
+        ck_assert_ptr_eq(ae_choose_device(&LIST, wishes[i], &error), &LIST.devices[i % 3]);
+    REFUSED(ae_choose_device(&LIST, "3", &error), "aetrain devices");
+}
+
+TEST(a_failed_build_shows_the_compilers_log) {
+    ae_device *device = open_compute(CLBLAST)->queue.device;
+    ck_assert_ptr_null(ae_program_get(device, (const char *[]){"sum.cl", NULL}, "", &error));
+    ck_assert_int_eq(error.status, AE_DEVICE);
+    MENTIONS(error.message, "sum.cl:");
+    MENTIONS(error.message, "floatv");
+}
+
+TEST(a_cache_entry_with_any_byte_damaged_is_a_miss) {
+    glob_t found;
+    size_t size, length;
+    setenv("XDG_CACHE_HOME", ".", 1);
+    ae_cache_store("key", (const unsigned char *)"value", 5);
+    unsigned char *value = ae_cache_load("key", &size);
+    ck_assert(value && size == 5 && memcmp(value, "value", 5) == 0);
+    ck_assert_int_eq(glob("aetrain/*", 0, NULL, &found), 0);
+    char *entry = ae_read_file(found.gl_pathv[0], 100, &length, &error);
+    for (size_t i = 0; i < length; i++) {
+        OK(ae_write_bytes(found.gl_pathv[0], entry, i, &error));
+        ck_assert_ptr_null(ae_cache_load("key", &size));
+        entry[i] ^= 1;
+        OK(ae_write_bytes(found.gl_pathv[0], entry, length, &error));
+        ck_assert_ptr_null(ae_cache_load("key", &size));
+        entry[i] ^= 1;
+    }
+    free(value);
+    free(entry);
+    globfree(&found);
+}
+
+TEST(a_buffer_that_cannot_fit_is_explained) {
+    ae_matrix matrix;
+    ck_assert(!ae_matrix_create(&matrix, &open_compute(CLBLAST)->queue, 1 << 22, 1 << 22, "the weights", &error));
+    MENTIONS(error.message, "the weights need 70368744177");
+}

@@ -1,0 +1,47 @@
+#include "store/model.h"
+
+#include "support.h"
+
+static const char FIXTURE[] = "tests/fixtures/model-v1.safetensors";
+
+TEST(a_version_1_model_opens_whole_and_saves_to_the_same_bytes) {
+    ae_model *model;
+    size_t size, saved_size;
+    API_OK(ae_model_load(source_path(FIXTURE), &model, &error));
+    ck_assert_str_eq(ae_architecture_describe(&model->shape).text, "4-3-2-3-4");
+    ck_assert(model->shape.units[1] == AE_UNITS_BINARY && model->image.width == 2 && model->scale[3] == 1 / 255.0);
+    OK(ae_model_save(model, "again", &error));
+    char *original = ae_read_file(source_path(FIXTURE), INT_MAX, &size, &error), *saved = ae_read_file("again", INT_MAX, &saved_size, &error);
+    ck_assert_uint_eq(saved_size, size);
+    ck_assert_mem_eq(saved, original, size);
+    free(original);
+    free(saved);
+    ae_model_destroy(model);
+}
+
+static bool opens(const char *bytes, size_t size) {
+    ae_model *model;
+    FILE *file = fopen("model", "wb");
+    ck_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    const bool ok = ae_model_load("model", &model, &error) == AE_OK;
+    ae_model_destroy(model);
+    return ok;
+}
+
+TEST(a_damaged_or_newer_model_is_refused_by_name) {
+    size_t size;
+    char *bytes = ae_read_file(source_path(FIXTURE), INT_MAX, &size, &error);
+    for (size_t i = 0; i < size; i++) {
+        REFUSED(opens(bytes, i), "model ");
+        bytes[i] ^= 1;
+        if (!opens(bytes, size))
+            REFUSED(false, "model ");
+        bytes[i] ^= 1;
+    }
+    REFUSED(opens(bytes, size + 1), "belong to no tensor");
+    memcpy(bytes + size - sizeof(float), &(float){NAN}, sizeof(float));
+    REFUSED(opens(bytes, size), "not finite");
+    strstr(bytes + 8, "version\":\"1")[10] = '2';
+    REFUSED(opens(bytes, size), "format version 2");
+    free(bytes);
+}

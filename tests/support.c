@@ -1,0 +1,99 @@
+#include "support.h"
+
+#include <arpa/inet.h>
+#include <zlib.h>
+
+#include "base/random.h"
+#include "ops/engine.h"
+
+ae_compute *open_compute(engine_kind kind) {
+    ae_device_list *list = scratch(1, sizeof *list);
+    ae_compute *compute = scratch(1, sizeof *compute);
+    OK(ae_discover(list, &error));
+    /* Oclgrind's one device claims to be of every kind. */
+    const ae_device_info *found = list->count == 1 ? list->devices : ae_choose_device(list, "cpu", &error);
+    OK(found);
+    ae_device_info info = *found;
+    info.kind = kind == FUSED_AS_GPU ? AE_DEVICE_GPU : AE_DEVICE_CPU;
+    const ae_compute_options options = {kind == FUSED ? AE_ENGINE_FUSED : AE_ENGINE_CLBLAST, AE_FP32, false};
+    OK(ae_compute_open(compute, &info, options, &error));
+    if (kind == FUSED_AS_GPU)
+        compute->engine = &AE_FUSED_GPU_ENGINE;
+    return compute;
+}
+
+double *random_values(uint64_t seed, size_t count, double low, double high) {
+    double *values = scratch(count, sizeof *values);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = low + (high - low) * ae_random_uniform((ae_stream){seed, AE_DRAW_SAMPLE_DATA, 9}, 0, 0, i);
+    return values;
+}
+
+void put_matrix(ae_compute *compute, ae_matrix matrix, double *values) {
+    float *floats = scratch(matrix.rows * matrix.columns, sizeof *floats);
+    for (size_t i = 0; i < matrix.rows * matrix.columns; i++)
+        values[i] = floats[i] = (float)values[i];
+    OK(ae_matrix_write(&compute->queue, matrix, floats, &error));
+}
+
+ae_rows put_rows(ae_compute *compute, double *values, size_t count, size_t columns) {
+    ae_rows rows;
+    OK(ae_rows_create_floats(&rows, &compute->queue, count, columns, &error));
+    put_matrix(compute, rows.values, values);
+    return rows;
+}
+
+double *get_matrix(ae_compute *compute, ae_matrix matrix) {
+    const size_t count = matrix.rows * matrix.columns;
+    float *floats = scratch(count, sizeof *floats);
+    double *values = scratch(count, sizeof *values);
+    OK(ae_matrix_read(&compute->queue, matrix, floats, &error));
+    for (size_t i = 0; i < count; i++)
+        values[i] = floats[i];
+    return values;
+}
+
+void write_text(const char *path, const char *text) {
+    OK(ae_write_bytes(path, text, strlen(text), &error));
+}
+
+char *read_text(const char *path) {
+    size_t size;
+    char *text = ae_read_file(path, INT_MAX, &size, &error);
+    OK(text);
+    char *kept = memcpy(scratch(size + 1, 1), text, size);
+    free(text);
+    return kept;
+}
+
+static uint64_t bits_of(ae_type type, double value) {
+    const float single = (float)value;
+    uint64_t bits = 0;
+    if (type == AE_F64)
+        memcpy(&bits, &value, sizeof value);
+    else if (type == AE_F32)
+        memcpy(&bits, &single, sizeof single);
+    else
+        bits = (uint64_t)(int64_t)value;
+    return bits;
+}
+
+void write_idx(const char *path, ae_tensor like, const double *values) {
+    static const unsigned char CODES[] = {0x08, 0x09, 0x0B, 0x0C, 0x0D, 0x0E};
+    gzFile file = gzopen(path, strstr(path, ".gz") ? "wb" : "wbT");
+    gzwrite(file, (unsigned char[]){0, 0, CODES[like.type], (unsigned char)like.rank}, 4);
+    for (size_t axis = 0; axis < like.rank; axis++)
+        gzwrite(file, &(uint32_t){htonl((uint32_t)like.shape[axis])}, 4);
+    for (size_t i = 0; values && i < ae_tensor_count(&like); i++)
+        for (size_t byte = ae_type_size(like.type); byte-- > 0;)
+            gzputc(file, (int)(bits_of(like.type, values[i]) >> 8 * byte & 255));
+    ck_assert_int_eq(gzclose(file), Z_OK);
+}
+
+void write_crosses(const char *path, size_t count, uint64_t seed) {
+    const double *lines = random_values(seed, 2 * count, 0, 6);
+    double *pixels = scratch(count * 36, sizeof *pixels);
+    for (size_t i = 0; i < count * 36; i++)
+        pixels[i] = i % 36 / 6 == (size_t)lines[i / 36 * 2] || i % 6 == (size_t)lines[i / 36 * 2 + 1] ? 255 : 0;
+    write_idx(path, (ae_tensor){AE_U8, 3, {count, 6, 6}, NULL}, pixels);
+}
