@@ -13,9 +13,11 @@ export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
 export ASAN_OPTIONS=use_sigaltstack=0
 
 echo "The custom kernels under Oclgrind"
+# Optimising and inlining bring in LLVM intrinsics that Oclgrind lacks.
 log=$build/oclgrind.log
 if ! CK_RUN_CASE=the_custom_kernels_match_at_a_small_size CK_VERBOSITY=minimal XDG_CACHE_HOME=/dev/null \
-    oclgrind --data-races --uniform-writes --check-api --local-mem-size 49152 "$build/run-tests" 2>"$log" || [ -s "$log" ]; then
+    oclgrind --build-options "-cl-opt-disable -Dalways_inline=unused" \
+    --data-races --uniform-writes --check-api --local-mem-size 49152 "$build/run-tests" 2>"$log" || [ -s "$log" ]; then
     head -n 60 "$log"
     exit 1
 fi

@@ -51,7 +51,7 @@ missing_in() {
         need dataset-fashion-mnist test -d /usr/share/datasets/fashion-mnist
         ;;
     lint)
-        for program in clang-format clang-tidy shellcheck; do
+        for program in clang-tidy shellcheck; do
             need "$program" has_program "$program"
         done
         need python3-venv sh -c 'python3 -c "import ensurepip" 2>/dev/null'

@@ -38,7 +38,7 @@ static bool choose(ae_config *config, ae_key key, size_t choice, ae_error *error
 static bool resolve_units(ae_config *config, ae_scaling_fit fit, ae_error *error) {
     size_t input = ae_config_whole(config, AE_KEY_INPUT), loss = ae_config_whole(config, AE_KEY_LOSS);
     if (input == INPUT_AUTO)
-        input = ae_scaling_within_unit(fit) ? INPUT_LOGISTIC : INPUT_GAUSSIAN;
+        input = fit.method != AE_SCALE_STANDARD && ae_scaling_within_unit(fit) ? INPUT_LOGISTIC : INPUT_GAUSSIAN;
     if (loss == LOSS_AUTO)
         loss = input == INPUT_LOGISTIC ? LOSS_CROSS_ENTROPY : LOSS_SQUARED_ERROR;
     if (input == INPUT_LOGISTIC && !ae_scaling_within_unit(fit)) {

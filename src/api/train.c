@@ -95,7 +95,7 @@ static bool describe(FILE *stream, const void *summary, ae_error *error) {
 /* A rate that is too high need not blow up: it can also leave every unit saturated. */
 static bool warn_if_poor(const training_run *run, ae_error *error) {
     const ae_findings *findings = &run->findings;
-    return !run->recipe.finetune.epochs || !(findings->errors[AE_TRAINING] > 1.5 * findings->pca_errors[AE_TRAINING]) ||
+    return !run->recipe.finetune.epochs || ae_config_whole(run->config, AE_KEY_CODE) == AE_UNITS_BINARY || !(findings->errors[AE_TRAINING] > 1.5 * findings->pca_errors[AE_TRAINING]) ||
            ae_say(run->listener, error,
                   "note: PCA fits the training rows better. More epochs or another finetune.learning_rate may help.");
 }
