@@ -3,8 +3,8 @@
 
 #define CHAINS 12 /* independent sums: enough to hide the instruction's latency, and few enough for AVX2 */
 
-kernel void ceiling(global float *out, uint rounds) {
-    const float seed = 1.0f / (2 + get_global_id(0) + rounds);
+APART void multiply_chains(global float *out, uint item, uint rounds) {
+    const float seed = 1.0f / (2 + item + rounds);
     float total = 0;
 #if !ON_CPU && (TF32 || BF16)
     const uint operands[4] = {as_uint(seed), as_uint(2 * seed), as_uint(3 * seed), as_uint(5 * seed)};
@@ -42,5 +42,9 @@ kernel void ceiling(global float *out, uint rounds) {
     }
 #endif
     out[0] = CHAINS * operations;
-    out[1 + get_global_id(0)] = total;
+    out[1 + item] = total;
+}
+
+kernel void ceiling(global float *out, uint rounds) {
+    multiply_chains(out, get_global_id(0), rounds);
 }

@@ -5,7 +5,7 @@
  * past the end of the sum are zero. Rows and columns past the matrix hold anything, and are never stored. */
 
 #ifndef BLOCK_WORDS
-#define BLOCK_WORDS 192
+#define BLOCK_WORDS 256
 #endif
 #define PANEL_VECTORS 2
 #define PANEL_COLUMNS (PANEL_VECTORS * LANES)
@@ -22,7 +22,8 @@ INLINE uint words_in(stretch part) {
 }
 
 INLINE floatv load_unaligned(global const float *address) {
-    return JOIN(vload, LANES)(0, address);
+    typedef floatv unaligned __attribute__((aligned(4))); /* vload would be split into pieces */
+    return *(global const unaligned *)address;
 }
 
 /* LANES words from a row that runs along the sum, of which `left` values remain. */

@@ -66,8 +66,6 @@ INLINE void multiply_panel(floatv *sums, uint start, const float *strip, uint ro
 }
 
 /* These stay out of line, so that the register tile has every register to itself. */
-#define APART static __attribute__((noinline))
-
 APART void multiply_strip(floatv *sums, uint start, const floatv *strip, const floatv *panel, uint words) {
     multiply_panel(sums, start, (const float *)strip, BLOCK_WORDS, 1, panel, words);
 }
@@ -80,12 +78,25 @@ INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_ro
                         uint columns) {
     if (kind >= AE_MOMENTUM)
         self.inputs = self.outputs = kind == AE_ADAM ? 3 : 2;
-    for (uint row = first_row; row < end_row; row++, sums += SUMS_PITCH)
-        for (uint column = 0; column < columns; column += LANES) {
-            floatv in[AE_PORTS], out[AE_PORTS];
+    for (uint row = first_row; row < end_row; row++, sums += SUMS_PITCH) {
+        floatv in[AE_PORTS], out[AE_PORTS];
+        size_t column = 0;
+        /* Whole vectors of an update need no mask, and this loop is a tenth of a step's time. */
+        for (; kind >= AE_MOMENTUM && column + LANES <= columns; column += LANES) {
+            UNROLL for (uint port = 0; port < AE_PORTS; port++) {
+                in[port] = port < self.inputs ? load(at(self.out[port], row, first_column) + column) : (floatv)0;
+            }
+            epilogue(kind, &self.math, &self.step, row, 0, sums[column / LANES], in, out);
+            UNROLL for (uint port = 0; port < AE_PORTS; port++) {
+                if (port < self.inputs)
+                    store(at(self.out[port], row, first_column) + column, out[port]);
+            }
+        }
+        for (; column < columns; column += LANES) {
             fetch_inputs(&self, row, first_column + column, in);
             finish(kind, &self, row, first_column + column, sums[column / LANES], in, out);
         }
+    }
 }
 
 APART void finish_strip(const ports *self, const floatv *sums, uint row, uint column, uint columns) {
@@ -157,7 +168,7 @@ INLINE void run_block(global const ae_record *op, const ports *self, ae_tile til
     }
 }
 
-INLINE void run_product(global const ae_record *op, const buffers *all, global const ae_step *step, ae_tile tile,
+APART void run_product(global const ae_record *op, const buffers *all, global const ae_step *step, ae_tile tile,
                         workspace *space) {
     const ports self = open_ports(op, all, step);
     tile.rows = min(tile.rows, op->rows - tile.row);

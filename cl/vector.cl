@@ -3,6 +3,8 @@
 #pragma OPENCL FP_CONTRACT ON
 
 #define INLINE static inline __attribute__((always_inline))
+/* PoCL 5 crashes on inline assembly in a kernel's own body, so on a CPU it must stay in one of these. */
+#define APART static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

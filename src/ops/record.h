@@ -38,7 +38,8 @@ typedef enum {
     AE_DERIVE,     /* out0 = sum * f'(x), where in0 = f(x) */
     AE_UNIFORM,    /* out0 = spread * a draw from [0, 1) */
     AE_NORMAL,     /* out0 = spread * a standard normal draw */
-    /* Updates descend along sum / rows. Port 0 is the parameter, and the others are the rule's state. */
+    /* Updates descend along sum / rows. They work in place: port 0 is the parameter, and the others are the
+     * rule's state. */
     AE_MOMENTUM,
     AE_NESTEROV,
     AE_ADAM
