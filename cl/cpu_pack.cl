@@ -4,9 +4,7 @@
  * it becomes one strip at a time: [STRIP_ROWS][BLOCK_WORDS], or [words][LANES] if a is transposed. Places
  * past the end of the sum are zero. Rows and columns past the matrix hold anything, and are never stored. */
 
-#ifndef BLOCK_WORDS
 #define BLOCK_WORDS 256
-#endif
 #define PANEL_VECTORS 2
 #define PANEL_COLUMNS (PANEL_VECTORS * LANES)
 /* One spare line keeps the panels from competing for the same cache sets. */

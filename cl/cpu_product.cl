@@ -86,7 +86,7 @@ INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_ro
             UNROLL for (uint port = 0; port < AE_PORTS; port++) {
                 in[port] = port < self.inputs ? load(at(self.out[port], row, first_column) + column) : (floatv)0;
             }
-            epilogue(kind, &self.math, &self.step, row, 0, sums[column / LANES], in, out);
+            epilogue(kind, &self.math, &self.step, sums[column / LANES], 0, in, out);
             UNROLL for (uint port = 0; port < AE_PORTS; port++) {
                 if (port < self.inputs)
                     store(at(self.out[port], row, first_column) + column, out[port]);

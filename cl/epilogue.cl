@@ -79,15 +79,17 @@ INLINE void adam(const ae_math *math, const ae_step *step, floatv gradient, cons
              quotient(step->rate * step->unbias1 * out[1], root(step->unbias2 * out[2]) + math->epsilon);
 }
 
+/* The random numbers that an epilogue needs for the units from `column` on. */
+INLINE floatv draw_for(uint kind, const ae_math *math, const ae_step *step, uint row, uint column) {
+    if (kind >= AE_MOMENTUM || !draws_numbers(math))
+        return 0;
+    const floatv uniform = draw_uniform(math, step, row, column);
+    return kind == AE_NORMAL || math->second == AE_GAUSSIAN ? to_normal(uniform) : uniform;
+}
+
 /* `kind` repeats math->epilogue, so that a caller can pass a constant and get a loop without the switch. */
-INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, uint row, uint column, floatv sum,
-                     const floatv *in, floatv *out) {
-    floatv draw = 0;
-    if (kind < AE_MOMENTUM && draws_numbers(math)) {
-        draw = draw_uniform(math, step, row, column);
-        if (kind == AE_NORMAL || math->second == AE_GAUSSIAN)
-            draw = to_normal(draw);
-    }
+INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv sum, floatv draw, const floatv *in,
+                     floatv *out) {
     out[0] = sum;
     out[1] = out[2] = 0;
     switch (kind) {

@@ -34,7 +34,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUME
     workspace space;
     uint ticket = shift.first_tile + get_group_id(0);
     do {
-        if (shift.resident && (ticket = take_ticket(tiles, waits, counters, shift)) == UINT_MAX)
+        if (shift.resident && (ticket = take_ticket(waits, counters, tiles, shift)) == UINT_MAX)
             return;
         mem_fence(CLK_GLOBAL_MEM_FENCE);
         const ae_tile tile = tiles[ticket % shift.end_tile];

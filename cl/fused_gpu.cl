@@ -1,7 +1,7 @@
 /* The fused engine's kernel on a GPU.
  *
- * With G groups, group g takes the tiles g, g + G, g + 2G and so on of each step. In a resident launch a
- * tile first waits for the ops that it depends on. Tiles are in an order in which those come earlier, so
+ * Each group goes round its ring of tiles once a step (see src/ops/roster.h). In a resident launch a tile
+ * first waits for the ops that it depends on. The rings share one order in which those come earlier, so
  * nothing can deadlock while all groups run. If they do not, a wait reaches its bound and sets `timed_out`,
  * every group leaves, and the host replays the steps. */
 
@@ -38,9 +38,9 @@ typedef struct {
     uint number, step;
 } position;
 
-INLINE position advance(position now, ae_shift shift) {
-    const uint number = now.number + get_num_groups(0);
-    return number < shift.end_tile ? (position){number, now.step} : (position){shift.first_tile + get_group_id(0), now.step + 1};
+/* Rings start at the launch's first tiles, so coming back to one of those ends a step. */
+INLINE position advance(position now, uint next, ae_shift shift) {
+    return (position){next, now.step + (next < shift.first_tile + get_num_groups(0))};
 }
 
 /* Work item i loads word i of the brief for `tile`, which lies at `place`. */
@@ -53,7 +53,7 @@ INLINE uint load_brief(global const ae_record *records, global const ae_step *st
         i < step_start        ? (global const uint *)(records + tile.op) + i
         : i < tile_start      ? (global const uint *)(steps + shift.first_step + place.step) + (i - step_start)
         : i < following_start ? (global const uint *)(tiles + place.number) + (i - tile_start)
-        : i < waits_start     ? (global const uint *)(tiles + advance(place, shift).number) + (i - following_start)
+        : i < waits_start     ? (global const uint *)(tiles + tile.next) + (i - following_start)
                               : (global const uint *)(waits + tile.first_wait) + (i - waits_start);
     return place.step < shift.step_count && i < waits_start + tile.wait_count * (sizeof(ae_wait) / 4) ? *from : 0;
 }
@@ -84,23 +84,30 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint turn = 0; now.step < shift.step_count; turn ^= 1) {
         local const brief *work = briefs + turn;
-        const position next = advance(now, shift);
+        const position next = advance(now, work->tile.next, shift);
         const uint item = item_number(), lane = item % 32;
         MARK(0) //SWEEP
         /* The last warp waits, while the others fetch the next tile's brief. */
-        if (item < sizeof(brief) / 4)
-            store_brief(briefs + (turn ^ 1), load_brief(records, steps, tiles, waits, shift, work->following, next));
-        else if (shift.resident && item >= GROUP_SIZE - 32 && lane < work->tile.wait_count &&
+        const uint word = item < sizeof(brief) / 4 ? load_brief(records, steps, tiles, waits, shift, work->following, next) : 0;
+        small_tile small = plan_small_tile(work, &all, shadows);
+        store_brief(briefs + (turn ^ 1), word);
+        if (shift.resident && item >= GROUP_SIZE - 32 && lane < work->tile.wait_count &&
                  !wait_for(work->waits[lane], now.step, counters, shift.spin_limit, timed_out))
             atomic_xchg(&gave_up, true);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (gave_up)
             break;
         MARK(1) //SWEEP
-        start_tile(work, &all, shadows, (local float *)scratch);
+        if (small.chosen)
+            start_small_tile(&small, (local float *)scratch);
+        else
+            start_tile(work, &all, shadows, (local float *)scratch);
         barrier(CLK_LOCAL_MEM_FENCE);
         MARK(2) //SWEEP
-        finish_tile(work, &all, shadows, (local float *)scratch);
+        if (small.chosen)
+            finish_small_tile(&small, (local float *)scratch);
+        else
+            finish_tile(work, &all, shadows, (local float *)scratch);
         const uint op = work->tile.op;
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         MARK(3) //SWEEP
@@ -110,6 +117,6 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
         now = next;
     }
 #ifdef TRACE //SWEEP
-    if (get_group_id(0) == 30 && item_number() == 0 && shift.first_step == 0) for (uint i = 0; i < min(tn, 40u); i++) printf("op %u t%u wait %u main %u fin %u\n", trace[i][4], trace[i][5], trace[i][1] - trace[i][0], trace[i][2] - trace[i][1], trace[i][3] - trace[i][2]); //SWEEP
+    if ((get_group_id(0) == 30 || get_group_id(0) > 108) && item_number() == 0 && shift.first_step == 0) for (uint i = 0; i < min(tn, 40u); i++) printf("g%u op%u t%u %u %u %u\n", (uint)get_group_id(0), trace[i][4], trace[i][5], trace[i][1] - trace[i][0], trace[i][2] - trace[i][1], trace[i][3] - trace[i][2]); //SWEEP
 #endif //SWEEP
 }

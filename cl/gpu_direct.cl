@@ -18,21 +18,21 @@ INLINE void negate(float (*sums)[8]) {
 
 /* Where step k of a line lies in a block. */
 INLINE uint in_block(bool along, uint line, uint k) {
-    return along ? line * AE_BLOCK_SIDE + k : k * AE_BLOCK_SIDE + line;
+    return along ? row_start(line) + k : row_start(k) + line;
 }
 
 /* Loads 4 words of 4 lines. In bf16, an operand that runs across is left unpaired. */
 INLINE void load_square(global const element *corner, bool along, uint (*words)[4]) {
     UNROLL for (uint i = 0; i < 4; i++) {
         if (along || !BF16) {
-            const uint4 four = *(global const uint4 *)(corner + i * AE_BLOCK_SIDE);
+            const uint4 four = *(global const uint4 *)(corner + row_start(i));
             const uint each[4] = {four.x, four.y, four.z, four.w};
             UNROLL for (uint j = 0; j < 4; j++) {
                 words[along ? i : j][along ? j : i] = each[j];
             }
         } else {
             UNROLL for (uint odd = 0; odd < 2; odd++) {
-                const uint2 four = *(global const uint2 *)(corner + (2 * i + odd) * AE_BLOCK_SIDE);
+                const uint2 four = *(global const uint2 *)(corner + row_start(2 * i + odd));
                 words[odd][i] = four.x;
                 words[2 + odd][i] = four.y;
             }
@@ -68,16 +68,16 @@ INLINE void multiply_squares(float (*sums)[8], uint (*a)[4], uint (*b)[4]) {
     }
 }
 
-#ifndef SLICES_IN_FLIGHT
-#define SLICES_IN_FLIGHT 4
-#endif
+#define SLICES_IN_FLIGHT 2
 #define STEPS_IN_FLIGHT (SLICES_IN_FLIGHT / SLICES)
 
 /* Any order of the sum will do if a and b agree, so lane t simply takes a slice's words 4t to 4t + 3. */
+INLINE uint lane_start(bool is_a, bool along, uint lane) {
+    return in_block(along, lane / 4 * 4, lane % 4 * (SLICE_DEPTH / 4));
+}
+
 INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip, global const element *b,
-                      bool b_along, uint b_skip, int steps, uint lane) {
-    a += in_block(a_along, lane / 4 * 4, lane % 4 * (SLICE_DEPTH / 4));
-    b += in_block(b_along, lane / 4 * 4, lane % 4 * (SLICE_DEPTH / 4));
+                      bool b_along, uint b_skip, int steps) {
     _Pragma("unroll 1") for (; steps > 0; steps -= STEPS_IN_FLIGHT) {
         /* Left unset, these would hold their registers all through the kernel. */
         uint a_words[SLICES_IN_FLIGHT][4][4] = {{{0}}}, b_words[SLICES_IN_FLIGHT][4][4] = {{{0}}};
@@ -104,10 +104,12 @@ INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, u
 #else
 
 /* Plain multiply-adds: each lane loads its own 4 rows and 8 columns, and the cache shares them. */
+INLINE uint lane_start(bool is_a, bool along, uint lane) {
+    return in_block(along, is_a ? lane / 4 * 4 : lane % 4 * 8, 0);
+}
+
 INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip, global const element *b,
-                      bool b_along, uint b_skip, int steps, uint lane) {
-    a += in_block(a_along, lane / 4 * 4, 0);
-    b += in_block(b_along, lane % 4 * 8, 0);
+                      bool b_along, uint b_skip, int steps) {
     for (; steps > 0; steps--, a += (size_t)a_skip * BLOCK_VALUES, b += (size_t)b_skip * BLOCK_VALUES) {
         _Pragma("unroll 4") for (uint k = 0; k < AE_BLOCK_SIDE; k += 4) {
             uint a_words[4][4], b_words[8][4];
@@ -124,20 +126,25 @@ INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, u
 
 #endif
 
+INLINE void store_sums(float (*sums)[8], local float *result) {
+    const uint lane = item_number() % 32;
+    local float *mine = result + lane / 4 * 4 * WARP_PITCH + lane % 4 * 8;
+    UNROLL for (uint i = 0; i < 8; i++) {
+        const float *four = &sums[i / 2][i % 2 * 4];
+        *(local float4 *)(mine + i / 2 * WARP_PITCH + i % 2 * 4) = (float4)(four[0], four[1], four[2], four[3]);
+    }
+}
+
 /* The warp takes the block of sums at `corner`, and every step from `part` on in strides of 2^part_bits. */
 INLINE void multiply_direct(const product *job, bool a_along, bool b_along, uint2 corner, uint part, uint part_bits,
                             local float *result) {
     const uint lane = item_number() % 32, steps = (job->steps + (1 << part_bits) - 1 - part) >> part_bits;
     float sums[4][8] = {{0}};
     _Pragma("unroll 1") for (uint term = job->terms; term-- > 0;) {
-        add_steps(sums, block_at(job->a, term, corner.x, part), a_along, job->a.step_pitch << part_bits,
-                  block_at(job->b, term, corner.y, part), b_along, job->b.step_pitch << part_bits, steps, lane);
+        add_steps(sums, block_at(job->a, term, corner.x, part) + lane_start(true, a_along, lane), a_along, job->a.step_pitch << part_bits,
+                  block_at(job->b, term, corner.y, part) + lane_start(false, b_along, lane), b_along, job->b.step_pitch << part_bits, steps);
         if (term)
             negate(sums);
     }
-    local float *mine = result + lane / 4 * 4 * WARP_PITCH + lane % 4 * 8;
-    UNROLL for (uint i = 0; i < 8; i++) {
-        const float *four = &sums[i / 2][i % 2 * 4];
-        *(local float4 *)(mine + i / 2 * WARP_PITCH + i % 2 * 4) = (float4)(four[0], four[1], four[2], four[3]);
-    }
+    store_sums(sums, result);
 }

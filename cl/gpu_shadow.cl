@@ -1,6 +1,6 @@
 /* Shadows: the copies of operands that a GPU's products read, already rounded to the precision.
  *
- * A shadow is a row-major grid of blocks, and a block is 32 x 32 values, row-major too. What lies past the
+ * A shadow is a row-major grid of blocks, and a block is 32 rows of 32 values. What lies past the
  * matrix is zero. So products need no bounds checks, and every load is a fixed offset from one pointer.
  * That matters because a tile is short: its time goes with its count of instructions.
  *
@@ -27,9 +27,17 @@ INLINE uint item_number(void) {
 #endif
 }
 
-INLINE void store_shadow(global element *shadows, ae_place place, uint row, uint column, float4 value) {
+/* In bf16 a row is half a cache line, and rows are ordered so that each load of a warp takes whole lines. */
+INLINE uint row_start(uint row) {
+    return (BF16 ? row % 4 * 8 + (row & 4) + row / 8 : row) * AE_BLOCK_SIDE;
+}
+
+INLINE global element *shadow_at(global element *shadows, ae_place place, uint row, uint column) {
     const uint block = place.shadow + row / AE_BLOCK_SIDE * divide_up(place.stride, AE_BLOCK_SIDE) + column / AE_BLOCK_SIDE;
-    global element *address = shadows + (size_t)block * BLOCK_VALUES + (row % AE_BLOCK_SIDE * AE_BLOCK_SIDE + column % AE_BLOCK_SIDE);
+    return shadows + (size_t)block * BLOCK_VALUES + (row_start(row % AE_BLOCK_SIDE) + column % AE_BLOCK_SIDE);
+}
+
+INLINE void store_shadow(global element *address, float4 value) {
 #if BF16
     uint2 words;
     __asm__("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(words.x) : "f"(value.y), "f"(value.x));
@@ -50,7 +58,7 @@ INLINE void store_shadow(global element *shadows, ae_place place, uint row, uint
 kernel void refresh_shadow(global const float *buffer, ae_place place, uint rows, global element *shadows) {
     const uint quads = place.stride / 4, row = get_global_id(0) / quads, column = get_global_id(0) % quads * 4;
     if (row < rows)
-        store_shadow(shadows, place, row, column, load(buffer + place.offset + (size_t)row * place.stride + column));
+        store_shadow(shadow_at(shadows, place, row, column), load(buffer + place.offset + (size_t)row * place.stride + column));
 }
 
 /* A tile's part of an operand. All but the pointer count blocks. */

@@ -37,7 +37,7 @@ INLINE void aim_copier(copier *self, const product *job, bool second_term, bool 
     UNROLL for (uint i = 0; i < 3; i++) {
         const bool along = i < 2 ? a_along : b_along;
         const uint chunks = piece_width(along) / 4, row = item % 128 / chunks, word = item % chunks * 4;
-        self->from[i] = block_at(i < 2 ? job->a : job->b, second_term, i % 2 * 2 + item / 128, 0) + (row * AE_BLOCK_SIDE + word * WORD_DEPTH);
+        self->from[i] = block_at(i < 2 ? job->a : job->b, second_term, i % 2 * 2 + item / 128, 0) + (row_start(row) + word * WORD_DEPTH);
         self->to[i] = local_address(ring + (2 * i + item / 128) * PIECE_WORDS + row * piece_pitch(along) + word);
     }
     self->slices_left = job->steps * SLICES;

@@ -26,8 +26,9 @@ INLINE void multiply_oriented(local const brief *work, global element *shadows, 
     const uint warp = item_number() / 32, across = tile.columns / AE_BLOCK_SIDE, blocks = tile.rows / AE_BLOCK_SIDE * across;
     const uint block = warp & (blocks - 1), block_bits = 31 - clz(blocks);
     const uint2 corner = (uint2)(block >> (across - 1), block & (across - 1));
-#if (TF32 || BF16) && !defined(NO_STAGE)
-    if (tile.rows == STAGED_ROW_BLOCKS * AE_BLOCK_SIDE) {
+#if TF32 || BF16
+    /* A short sum is over before staging pays. */
+    if (tile.rows == STAGED_ROW_BLOCKS * AE_BLOCK_SIDE && job.steps > 8) {
         multiply_staged(&job, a_along, b_along, corner, (local uint *)scratch, scratch + warp * WARP_FLOATS);
         return;
     }
@@ -49,9 +50,9 @@ INLINE void start_tile(local const brief *work, local const buffers *all, global
         else
             multiply_oriented(work, shadows, true, false, scratch);
     } else if (op->source == AE_FROM_COLUMN_SUM) {
-        const uint column = tile.column + item % 8 * 4;
-        *(local float4 *)(scratch + item / 8 * WARP_PITCH + item % 8 * 4) =
-            column < op->columns ? sum_columns(op, all, column, item / 8, GROUP_SIZE / 8) : (float4)0;
+        const uint quad_bits = 29 - clz(tile.columns), column = tile.column + (item * 4 & (tile.columns - 1));
+        ((local float4 *)scratch)[item] =
+            column < op->columns ? sum_columns(op, all, column, item >> quad_bits, GROUP_SIZE >> quad_bits) : (float4)0;
     } else if (op->source == AE_FROM_ROW_ERROR) {
         const uint row = tile.row + item / 32;
         scratch[item / 32 * WARP_PITCH + item % 32] = row < op->rows ? sum_row_error(op, all, row, item % 32, 32) : 0;
@@ -75,8 +76,8 @@ INLINE float4 sum_at(local const brief *work, local const buffers *all, const po
     const uint source = is_product ? AE_FROM_PRODUCT : work->op.source;
     if (source == AE_FROM_COLUMN_SUM) {
         float4 sum = 0;
-        _Pragma("unroll 1") for (uint i = 0; i < GROUP_SIZE / 8; i += 8) {
-            sum += add_partial_sums(scratch + i * WARP_PITCH + column, 8, WARP_PITCH);
+        _Pragma("unroll 1") for (uint i = 0; i < 4 * GROUP_SIZE; i += 8 * tile.columns) {
+            sum += add_partial_sums(scratch + i + column, 8, tile.columns);
         }
         return sum;
     }
@@ -118,7 +119,7 @@ INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brie
             UNROLL for (uint port = 0; port < 2; port++) {
                 const ae_place place = work->op.out[port];
                 if ((port == 0 || kind == AE_ACTIVATE) && place.shadow)
-                    store_shadow(shadows, place, tile.row + row, tile.column + column, out[port]);
+                    store_shadow(shadow_at(shadows, place, tile.row + row, tile.column + column), out[port]);
             }
         }
     }

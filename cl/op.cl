@@ -68,7 +68,7 @@ INLINE void fetch_inputs(const ports *self, uint row, uint column, floatv *in) {
 /* Applies the epilogue to one vector and stores it, with zeros for padding and for rows past the batch. */
 INLINE void finish(uint kind, const ports *self, uint row, uint column, floatv sum, const floatv *in,
                    floatv *out) {
-    epilogue(kind, &self->math, &self->step, row, column, sum, in, out);
+    epilogue(kind, &self->math, &self->step, sum, draw_for(kind, &self->math, &self->step, row, column), in, out);
     const int live = row < self->live_rows ? (int)(self->columns - column) : 0;
     UNROLL for (uint port = 0; port < AE_PORTS; port++) {
         if (live < LANES)

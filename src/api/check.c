@@ -6,8 +6,8 @@
 #include "check/cases.h"
 
 /* No size is a multiple of a tile, and together they reach every shape of tile. The last is timed. */
-static const ae_case_size SIZES[] = {{1, 1, 1},       {7, 19, 5},      {37, 67, 131},
-                                     {501, 973, 197}, {997, 1003, 99}, {101, 1001, 785}};
+static const ae_case_size SIZES[] = {{1, 1, 1},       {7, 19, 5},      {37, 67, 131}, {203, 997, 35},
+                                     {501, 973, 197}, {997, 1003, 291}, {101, 1001, 785}};
 
 static bool check_case(ae_compute *compute, const ae_case *test, json_t *rows, int *failed, ae_error *error) {
     ae_case_outcome outcome;

@@ -77,7 +77,7 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
     [AE_KEY_ENGINE] = {"device", "engine", AE_VALUE_CHOICE, "auto", "auto takes fused where the device has it.",
                        .choices = {"auto", "clblast", "fused"}},
     [AE_KEY_PRECISION] = {"device", "precision", AE_VALUE_CHOICE, "fp32",
-                          "Of the operands of training products. fastest takes bf16 where the device has it.",
+                          "Of the operands of training products. fastest takes bf16 where that is faster.",
                           .choices = {"fp32", "tf32", "bf16", "fastest"}},
     [AE_KEY_PROFILE] = {"device", "profile", AE_VALUE_SWITCH, "no",
                         .help = "Report queue and run time for each kernel."},

@@ -62,6 +62,7 @@ bool ae_network_import(ae_network *network, ae_queue *queue, const ae_bundle *te
 
 /* Each is [batch, width]. Index 0 is the input, and index N + 1 belongs to layer N. */
 typedef struct {
+    ae_batch rows;
     ae_matrix activations[AE_MAX_LAYERS + 1];
     ae_matrix rounded[AE_MAX_LAYERS + 1]; /* for binary layers only */
     ae_matrix deltas[AE_MAX_LAYERS + 1];  /* the loss's gradient before the activation */
@@ -73,7 +74,7 @@ static ae_matrix input_of(const signals *batch, size_t layer) {
 
 static void add_forward(ae_ops *ops, const ae_network *network, const signals *batch, ae_loss loss) {
     for (size_t i = 0; i < network->shape.layers; i++) {
-        ae_op op = ae_op_forward(&network->layers[i], input_of(batch, i), batch->activations[i + 1],
+        ae_op op = ae_op_forward(&network->layers[i], i ? input_of(batch, i) : batch->rows.first_input, batch->activations[i + 1],
                                  batch->rounded[i + 1]);
         if (i + 1 == network->shape.layers) {
             op.math.second = loss == AE_CROSS_ENTROPY ? AE_CROSS_ENTROPY_DELTA : AE_SQUARED_ERROR_DELTA;
@@ -111,11 +112,11 @@ bool ae_network_plan_step(const ae_network *network, ae_training_step *step, ae_
     const ae_architecture *shape = &network->shape;
     ae_queue *queue = &step->compute->queue;
     signals batch = {0};
-    for (size_t i = 0; i <= shape->layers; i++) {
+    ae_batch_reserve(&batch.rows, step);
+    for (size_t i = 1; i <= shape->layers; i++) {
         ae_arena_add(&step->workspace, &batch.activations[i], step->batch, shape->widths[i]);
-        if (i > 0)
-            ae_arena_add(&step->workspace, &batch.deltas[i], step->batch, shape->widths[i]);
-        if (i > 0 && shape->units[i - 1] == AE_UNITS_BINARY)
+        ae_arena_add(&step->workspace, &batch.deltas[i], step->batch, shape->widths[i]);
+        if (shape->units[i - 1] == AE_UNITS_BINARY)
             ae_arena_add(&step->workspace, &batch.rounded[i], step->batch, shape->widths[i]);
     }
     if (!ae_arena_commit(&step->workspace, queue, "a batch's activations", error) ||
@@ -123,7 +124,8 @@ bool ae_network_plan_step(const ae_network *network, ae_training_step *step, ae_
         return false;
 
     ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_gather(step->rows, step->order, batch.activations[0]));
+    ae_batch_gather(&batch.rows, step, &ops);
+    batch.activations[0] = batch.rows.data;
     add_forward(&ops, network, &batch, loss);
     ae_ops_add(&ops, ae_op_row_error(batch.activations[shape->layers], batch.activations[0], step->errors));
     add_backward(&ops, network, &batch, &step->optimizer);

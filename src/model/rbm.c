@@ -26,7 +26,8 @@ ae_layer ae_rbm_down(const ae_rbm *rbm) {
 }
 
 typedef struct {
-    ae_matrix data, reconstruction;                         /* [batch, visible] */
+    ae_batch rows;
+    ae_matrix reconstruction;                         /* [batch, visible] */
     ae_matrix data_hidden, states, reconstruction_hidden; /* [batch, hidden] */
 } chain;
 
@@ -35,11 +36,11 @@ static void add_gibbs_chain(ae_ops *ops, const ae_rbm *rbm, const chain *units, 
     const ae_matrix none = {0};
     const ae_layer down = ae_rbm_down(rbm);
     ae_layer up = ae_rbm_up(rbm, stream);
-    ae_ops_add(ops, ae_op_forward(&up, units->data, units->data_hidden, units->states));
+    ae_ops_add(ops, ae_op_forward(&up, units->rows.first_input, units->data_hidden, units->states));
     for (size_t g = 1; g <= gibbs_steps; g++) {
         ae_ops_add(ops, ae_op_forward(&down, units->states, units->reconstruction, none));
         if (g == 1)
-            ae_ops_add(ops, ae_op_row_error(units->reconstruction, units->data, errors));
+            ae_ops_add(ops, ae_op_row_error(units->reconstruction, units->rows.data, errors));
         up.stream.index += AE_MAX_DEPTH;
         ae_ops_add(ops, ae_op_forward(&up, units->reconstruction, units->reconstruction_hidden,
                                       g < gibbs_steps ? units->states : none));
@@ -49,10 +50,10 @@ static void add_gibbs_chain(ae_ops *ops, const ae_rbm *rbm, const chain *units, 
 /* Updates descend, so each gradient is the reconstruction's statistic less the data's. */
 static void add_updates(ae_ops *ops, const ae_rbm *rbm, const chain *units, const ae_optimizer *optimizer) {
     const ae_op products = {.source = AE_FROM_PRODUCT,
-                            .a = {units->reconstruction, units->data},
+                            .a = {units->reconstruction, units->rows.data},
                             .b = {units->reconstruction_hidden, units->data_hidden},
                             .transpose_a = true};
-    const ae_op visible = {.source = AE_FROM_COLUMN_SUM, .a = {units->reconstruction, units->data}};
+    const ae_op visible = {.source = AE_FROM_COLUMN_SUM, .a = {units->reconstruction, units->rows.data}};
     const ae_op hidden = {.source = AE_FROM_COLUMN_SUM, .a = {units->reconstruction_hidden, units->data_hidden}};
     ae_ops_add(ops, ae_update_weights(optimizer, rbm->weights, products));
     ae_ops_add(ops, ae_update_bias(optimizer, rbm->visible_bias, visible));
@@ -63,7 +64,7 @@ bool ae_rbm_plan_step(const ae_rbm *rbm, ae_training_step *step, size_t gibbs_st
                       ae_update_rule rule, ae_error *error) {
     ae_queue *queue = &step->compute->queue;
     chain units;
-    ae_arena_add(&step->workspace, &units.data, step->batch, rbm->weights.rows);
+    ae_batch_reserve(&units.rows, step);
     ae_arena_add(&step->workspace, &units.reconstruction, step->batch, rbm->weights.rows);
     ae_arena_add(&step->workspace, &units.data_hidden, step->batch, rbm->weights.columns);
     ae_arena_add(&step->workspace, &units.states, step->batch, rbm->weights.columns);
@@ -73,7 +74,7 @@ bool ae_rbm_plan_step(const ae_rbm *rbm, ae_training_step *step, size_t gibbs_st
         return false;
 
     ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_gather(step->rows, step->order, units.data));
+    ae_batch_gather(&units.rows, step, &ops);
     add_gibbs_chain(&ops, rbm, &units, gibbs_steps, stream, step->errors);
     add_updates(&ops, rbm, &units, &step->optimizer);
     return (step->plan = ae_plan_create(step->compute, &ops, step->compute->precision, error));

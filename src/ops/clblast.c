@@ -127,4 +127,9 @@ static bool supports(const ae_device_info *info, ae_precision precision) {
     return precision == AE_FP32;
 }
 
-const ae_engine AE_CLBLAST_ENGINE = {"clblast", supports, prepare, run, release};
+static ae_precision fastest(const ae_device_info *info) {
+    (void)info;
+    return AE_FP32;
+}
+
+const ae_engine AE_CLBLAST_ENGINE = {"clblast", supports, fastest, prepare, run, release};

@@ -1,6 +1,5 @@
 #include "ops/clblast_tuning.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -47,11 +46,8 @@ static bool apply(cl_device_id device, const tuning *entry, ae_error *error) {
     size_t count = 0;
     for (; entry->names[count]; count++)
         names[count] = entry->names[count];
-    size_t values[16]; memcpy(values, entry->values, sizeof values); //SWEEP
-    char key[64]; snprintf(key, 64, "T_%s", entry->kernel); char *e = getenv(key); //SWEEP
-    for (size_t i = 0; e && i < count; i++) values[i] = strtoul(e, &e, 10); //SWEEP
     const CLBlastStatusCode status =
-        CLBlastOverrideParameters(device, entry->kernel, CLBlastPrecisionSingle, count, names, values);
+        CLBlastOverrideParameters(device, entry->kernel, CLBlastPrecisionSingle, count, names, entry->values);
     return status == CLBlastSuccess ||
            ae_fail(error, AE_DEVICE, "CLBlast refused the parameters of %s with status %d", entry->kernel,
                    (int)status);

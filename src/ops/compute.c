@@ -37,7 +37,7 @@ static bool choose(ae_compute *compute, const ae_device_info *info, ae_compute_o
     compute->engine = engine_for(info, options.engine);
     compute->precision = options.precision;
     if (options.precision == AE_FASTEST)
-        compute->precision = compute->engine->supports(info, AE_BF16) ? AE_BF16 : AE_FP32;
+        compute->precision = compute->engine->fastest(info);
     if (!compute->engine->supports(info, compute->precision))
         return ae_fail(error, AE_BAD_INPUT,
                        "the %s engine lacks %s on %s; set device.precision to fp32 or fastest, or see what "
@@ -72,8 +72,9 @@ cl_program ae_compute_program(ae_compute *compute, const char *const *files, con
     while (*files)
         all[count++] = *files++;
     char options[512];
-    /* Adam's state decays into denormals, on which many processors are a hundred times slower. */
-    snprintf(options, sizeof options, "-cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d %s",
+    /* Adam's state decays into denormals, on which many processors are a hundred times slower. PoCL
+     * would print its count of warnings on the user's terminal. */
+    snprintf(options, sizeof options, "-w -cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d %s",
              compute->lanes, ae_compute_on_cpu(compute), defines);
     return ae_program_get(compute->queue.device, all, options, error);
 }

@@ -18,6 +18,7 @@ struct ae_plan {
 struct ae_engine {
     const char *name;
     bool (*supports)(const ae_device_info *info, ae_precision precision);
+    ae_precision (*fastest)(const ae_device_info *info);
     /* Sets plan->state, and may add to plan->records. `release` is called even if this fails. */
     bool (*prepare)(ae_plan *plan, ae_error *error);
     /* Runs the `count` steps in plan->device_steps, and waits for them. */

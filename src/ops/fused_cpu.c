@@ -65,7 +65,7 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     cl_program program = ae_compute_program(
         compute, (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_product.cl", "fused_cpu.cl", NULL}, defines, error);
     return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
-           ae_schedule_build(&state->tables, plan, tile_of, error);
+           ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
 }
 
 /* A profile needs a launch for each phase, to tell them apart. */
@@ -73,7 +73,7 @@ static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *er
     const cpu_state *state = plan->state;
     if (plan->compute->queue.profile)
         return ae_schedule_launch_phases(&state->tables, plan, &state->kernel, first_step, count, error);
-    return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, ae_compute_device(plan->compute)->compute_units,
+    return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, 
                                     first_step, count, error);
 }
 
@@ -105,4 +105,9 @@ static bool supports(const ae_device_info *info, ae_precision precision) {
     return precision == AE_FP32 || (precision == AE_BF16 && has_bf16(info));
 }
 
-const ae_engine AE_FUSED_CPU_ENGINE = {"fused", supports, prepare, run, release};
+/* On Intel's processors the bf16 instruction is slower than the two fp32 ones that it replaces. */
+static ae_precision fastest(const ae_device_info *info) {
+    return has_bf16(info) && !strstr(info->name, "Intel") ? AE_BF16 : AE_FP32;
+}
+
+const ae_engine AE_FUSED_CPU_ENGINE = {"fused", supports, fastest, prepare, run, release};

@@ -12,7 +12,6 @@
 enum { GROUP_SIZE = 256, WARPS = GROUP_SIZE / 32 };
 
 static size_t tune(const char *n, size_t d) { const char *e = getenv(n); return e ? strtoul(e, 0, 10) : d; } //SWEEP
-#define GROUPS_A_UNIT tune("T_G", 1)
 
 typedef struct {
     ae_kernel kernel;
@@ -30,7 +29,7 @@ static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op
     const size_t units = ae_compute_device(compute)->compute_units;
     size_t i = 0;
     while (i + 1 < AE_COUNT(SHAPES) &&
-           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) * 100 > units * tune(op->transpose_a ? "T_FU" : "T_F", op->transpose_a ? 50 : 100))
+           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) * 100 > units * tune(op->transpose_a ? "T_FU" : "T_F", op->transpose_a ? 25 : 100))
         i++;
     return SHAPES[i];
 }
@@ -39,11 +38,25 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
     if (op->source == AE_FROM_PRODUCT)
         return product_tile(compute, op);
     if (op->source == AE_FROM_COLUMN_SUM)
-        return (ae_tile_shape){1, 32};
+        return (ae_tile_shape){1, op->depth > 256 ? 32 : tune("T_CS", 128)};
     if (op->source == AE_FROM_ROW_ERROR)
         return (ae_tile_shape){WARPS, 1};
-    const size_t narrowest = ae_divide_up(op->rows, WARPS) * ae_divide_up(op->columns, 128);
-    return (ae_tile_shape){WARPS * ae_min(ae_divide_up(narrowest, ae_compute_device(compute)->compute_units), 8), 128};
+    /* Whole rows where possible, because gathered rows lie far apart. A work item takes up to 8 vectors. */
+    size_t columns = 128;
+    while (columns < ae_min(op->columns, 4 * (size_t)GROUP_SIZE))
+        columns *= 2;
+    return (ae_tile_shape){tune("T_GR", 8) * 4 * GROUP_SIZE / columns, columns};
+}
+
+/* A fit to an H200's clock: a fixed cost, and the traffic between one multiprocessor and L2. */
+static double clocks_of(const ae_plan *plan, ae_tile tile) {
+    const ae_record *op = &plan->records[tile.op];
+    const double sums = (double)(ae_min(tile.rows, op->rows - tile.row) * ae_min(tile.columns, op->columns - tile.column)), depth = (double)op->depth * op->terms;
+    const double epilogue = sums * (op->inputs + op->outputs) / 6;
+    if (op->source != AE_FROM_PRODUCT)
+        return (double)tune("T_O", 4000) + epilogue + sums * depth / 8;
+    const double operands = (tile.rows + tile.columns) * depth * (tile.rows > 32 ? 1.7 : 1);
+    return 4000 + epilogue + (plan->precision == AE_FP32 ? sums * depth / 50 : operands / (plan->precision == AE_BF16 ? 20 : 10));
 }
 
 static bool carries_state(const ae_ops *ops, cl_mem buffer) {
@@ -82,17 +95,16 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     if (!state)
         return false;
     char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS %s %s", ae_multiply_defines(compute, plan->precision).text,
-             ae_compute_device(compute)->nvidia_capability && GROUPS_A_UNIT > 1 ? "-cl-nv-maxrregcount=128" : "",
+    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS %s", ae_multiply_defines(compute, plan->precision).text,
              getenv("T_D") ? getenv("T_D") : ""); //SWEEP
     cl_program program = ae_compute_program(
-        compute, (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl", "fused_gpu.cl", NULL},
+        compute, (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl", "gpu_small_tile.cl", "fused_gpu.cl", NULL},
         defines, error);
     const bool ok = program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
            (state->kernel.group == GROUP_SIZE ||
             ae_fail(error, AE_DEVICE, "the fused engine needs groups of %d work items; set device.engine = clblast", GROUP_SIZE)) &&
            ae_shadows_create(&state->shadows, plan, program, error) &&
-           ae_schedule_build(&state->tables, plan, tile_of, error) &&
+           ae_schedule_build(&state->tables, plan, tile_of, clocks_of, error) &&
            (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error));
     /* A profile needs a launch for each phase, to tell them apart. */
     state->resident = !compute->queue.profile && !compute->waits_timed_out && state->tables.most_waits <= AE_MOST_WAITS;
@@ -101,9 +113,8 @@ static bool prepare(ae_plan *plan, ae_error *error) {
 
 static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {
     const gpu_state *state = plan->state;
-    const size_t groups = GROUPS_A_UNIT * (size_t)ae_compute_device(plan->compute)->compute_units;
     if (state->resident)
-        return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, ae_min(groups, state->tables.tile_count), first_step, count, error);
+        return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, first_step, count, error);
     return ae_schedule_launch_phases(&state->tables, plan, &state->kernel, first_step, count, error);
 }
 
@@ -147,4 +158,9 @@ static bool supports(const ae_device_info *info, ae_precision precision) {
     return info->nvidia_capability >= 80;
 }
 
-const ae_engine AE_FUSED_GPU_ENGINE = {"fused", supports, prepare, run, release};
+static ae_precision fastest(const ae_device_info *info) {
+    (void)info;
+    return AE_BF16;
+}
+
+const ae_engine AE_FUSED_GPU_ENGINE = {"fused", supports, fastest, prepare, run, release};

@@ -91,6 +91,7 @@ typedef struct {
 typedef struct {
     ae_word op, row, column, rows, columns;
     ae_word first_wait, wait_count;
+    ae_word next; /* on a GPU, the same group's next tile */
 } ae_tile;
 
 /* A tile of step s starts once `op` has finished tiles * (s + same_step) tiles. */

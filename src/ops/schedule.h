@@ -2,7 +2,7 @@
 #ifndef AE_OPS_SCHEDULE_H
 #define AE_OPS_SCHEDULE_H
 
-#include "ops/engine.h"
+#include "ops/roster.h"
 
 typedef struct {
     size_t rows, columns;
@@ -19,11 +19,12 @@ typedef struct {
 typedef struct {
     ae_phase *phases;
     size_t phase_count, tile_count, most_waits;
-    cl_mem tiles, waits, counters;
+    size_t groups; /* of a resident launch */
+    cl_mem tiles, roster, waits, counters;
 } ae_schedule_tables;
 
-/* `tables` starts zeroed; release it even if this fails. */
-bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, 
+/* With a `timer`, each group of a resident launch gets a fixed share of the tiles. `tables` starts zeroed; release it even if this fails. */
+bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, ae_tile_timer *timer,
                        ae_error *error);
 void ae_schedule_release(ae_schedule_tables *tables);
 
@@ -32,9 +33,9 @@ void ae_schedule_release(ae_schedule_tables *tables);
 enum { AE_SCHEDULE_ARGUMENTS = AE_PLAN_ARGUMENTS + 4 };
 bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel, ae_error *error);
 
-/* Queues one launch of `groups` groups that runs whole steps. */
+/* Queues one resident launch that runs whole steps. */
 bool ae_schedule_launch_steps(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
-                              size_t groups, size_t first_step, size_t count, ae_error *error);
+                              size_t first_step, size_t count, ae_error *error);
 
 /* Queues a launch for each phase of each step, with a group for each tile. Nothing waits inside these. */
 bool ae_schedule_launch_phases(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,

@@ -57,13 +57,13 @@ def compare_job(options: argparse.Namespace, name: str, forms: list[tuple[str, s
     timed = rows[: ours[forms[0]]["timed_rows"]]
     theirs = {kind: peers.time_pytorch(job, timed, kind) for kind in peers.precisions(rows.device.type)}
     for kind, seconds in theirs.items():
-        print_row(name, f"PyTorch {kind}", f"{seconds:#.3g}", "", "")
+        print_row(name, f"PyTorch {kind}", f"{seconds:.3g}", "", "")
     if len(job.widths) == 1 and options.device == "cpu" and importlib.util.find_spec("sklearn"):
-        print_row(name, "scikit-learn", f"{peers.time_scikit_learn(job, timed):#.3g}", "", "")
+        print_row(name, "scikit-learn", f"{peers.time_scikit_learn(job, timed):.3g}", "", "")
     for (engine, precision), result in ours.items():
         rival = "fp32" if precision == "fp32" and "fp32" in theirs else min(theirs, key=theirs.__getitem__)
         ratio = f"{theirs[rival] / result['seconds']:.2f} ({rival})"
-        print_row(name, f"{engine} {precision}", f"{result['seconds']:#.3g}", ratio, f"{result['share']:.0%}")
+        print_row(name, f"{engine} {precision}", f"{result['seconds']:.3g}", ratio, f"{result['share']:.0%}")
 
 
 def compare_products(options: argparse.Namespace) -> None:
