@@ -69,12 +69,6 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
     local brief briefs[2];
     local buffers all;
     local uint gave_up;
-#ifdef TRACE //SWEEP
-    local uint trace[40][6]; uint tn = 0; //SWEEP
-#define MARK(i) if (now.step == 9 && item_number() == 0 && tn < 40) { uint c; __asm__ volatile("mov.u32 %0, %%clock;" : "=r"(c) :: "memory"); trace[tn][i] = c; trace[tn][4] = work->tile.op; trace[tn][5] = work->tile.rows * 1000 + work->tile.columns; } tn += i == 3 && now.step == 9; //SWEEP
-#else //SWEEP
-#define MARK(i) //SWEEP
-#endif //SWEEP
     position now = {shift.first_tile + get_group_id(0), 0};
     if (item_number() == 0) {
         all = PLAN_BUFFERS;
@@ -86,7 +80,6 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
         local const brief *work = briefs + turn;
         const position next = advance(now, work->tile.next, shift);
         const uint item = item_number(), lane = item % 32;
-        MARK(0) //SWEEP
         /* The last warp waits, while the others fetch the next tile's brief. */
         const uint word = item < sizeof(brief) / 4 ? load_brief(records, steps, tiles, waits, shift, work->following, next) : 0;
         small_tile small = plan_small_tile(work, &all, shadows);
@@ -97,26 +90,20 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (gave_up)
             break;
-        MARK(1) //SWEEP
         if (small.chosen)
             start_small_tile(&small, (local float *)scratch);
         else
             start_tile(work, &all, shadows, (local float *)scratch);
         barrier(CLK_LOCAL_MEM_FENCE);
-        MARK(2) //SWEEP
         if (small.chosen)
             finish_small_tile(&small, (local float *)scratch);
         else
             finish_tile(work, &all, shadows, (local float *)scratch);
         const uint op = work->tile.op;
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        MARK(3) //SWEEP
         /* A warp with no part in the next brief, because a release stalls until the stores have landed. */
         if (shift.resident && item_number() == GROUP_SIZE - 64)
             count_releasing(finished_tiles(counters, op));
         now = next;
     }
-#ifdef TRACE //SWEEP
-    if ((get_group_id(0) == 30 || get_group_id(0) > 108) && item_number() == 0 && shift.first_step == 0) for (uint i = 0; i < min(tn, 40u); i++) printf("g%u op%u t%u %u %u %u\n", (uint)get_group_id(0), trace[i][4], trace[i][5], trace[i][1] - trace[i][0], trace[i][2] - trace[i][1], trace[i][3] - trace[i][2]); //SWEEP
-#endif //SWEEP
 }

@@ -89,28 +89,44 @@ INLINE float4 sum_at(local const brief *work, local const buffers *all, const po
                             GROUP_SIZE / 32 >> (31 - clz(blocks)), blocks * WARP_FLOATS);
 }
 
+#define MOST_BATCH 8
+
 /* A work item keeps its column and goes down the tile, loading `batch` rows before it stores any. */
 INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brief *work, local const buffers *all, global element *shadows, local const float *scratch) {
     const ae_tile tile = work->tile;
     ports self = open_ports(&work->op, all, &work->step);
-    if (batch > 1)
-        self.inputs = kind == AE_ADAM ? 3 : kind == AE_DERIVE ? 1 : kind == AE_ACTIVATE ? min(self.inputs, 2u) : 2;
-    if (batch > 1)
-        self.outputs = kind == AE_ACTIVATE ? min(self.outputs, 2u) : kind == AE_SCALE ? 1 : self.inputs;
+    /* Constant counts spare the tests of them. */
+    if (kind >= AE_MOMENTUM && batch > 1)
+        self.inputs = self.outputs = kind == AE_ADAM ? 3 : 2;
+    if (kind < AE_MOMENTUM && batch > 1) {
+        self.inputs = kind == AE_ACTIVATE ? min(self.inputs, 2u) : kind == AE_SCALE ? 2 : kind == AE_DERIVE;
+        self.outputs = kind == AE_ACTIVATE ? min(self.outputs, 2u) : 1;
+    }
     const uint quad_bits = 29 - clz(tile.columns), skip = GROUP_SIZE >> quad_bits;
     const uint column = item_number() * 4 & (tile.columns - 1);
     const int rows = tile.column + column < self.columns ? min((int)tile.rows, (int)(self.rows - tile.row)) : 0;
     _Pragma("unroll 1") for (int first = item_number() >> quad_bits; first < rows; first += batch * skip) {
-        float4 in[4][AE_PORTS] = {{0}}, sums[4] = {0}, out[AE_PORTS];
-        UNROLL for (uint i = 0; i < 4; i++) {
+        float4 in[MOST_BATCH][AE_PORTS] = {{0}}, sums[MOST_BATCH] = {0}, out[AE_PORTS];
+        /* Gathered rows are two loads away, so all the first loads go before any second. */
+        global const float *from[MOST_BATCH] = {0};
+        const bool gathers = batch > 1 && !is_product;
+        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
+            if (gathers && i < batch)
+                from[i] = source_row(&work->op, all, &self.step, tile.row + first + i * skip);
+        }
+        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
+            if (gathers && i < batch)
+                sums[i] = read_source(kind == AE_SCALE ? AE_FROM_BYTE_ROWS : AE_FROM_ROWS, from[i], tile.column + column);
+        }
+        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
             const int row = first + i * skip;
             if (i < batch && row < rows) {
                 fetch_inputs(&self, tile.row + row, tile.column + column, in[i]);
-                if (!is_product)
+                if (!is_product && !gathers)
                     sums[i] = sum_at(work, all, &self, tile, false, row, column, scratch);
             }
         }
-        UNROLL for (uint i = 0; i < 4; i++) {
+        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
             const int row = first + i * skip;
             if (i >= batch || row >= rows)
                 continue;
@@ -136,15 +152,17 @@ INLINE void finish_tile(local const brief *work, local const buffers *all, globa
             locate(all, work->op.out[0]).start[work->step.first_row + row] =
                 add_lanes(add_partial_sums(scratch + item_number() * WARP_PITCH, 8, 4));
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ADAM) {
-        finish_rows(AE_ADAM, 4, true, work, all, shadows, scratch);
+        finish_rows(AE_ADAM, MOST_BATCH, true, work, all, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_MOMENTUM) {
-        finish_rows(AE_MOMENTUM, 4, true, work, all, shadows, scratch);
+        finish_rows(AE_MOMENTUM, MOST_BATCH, true, work, all, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_DERIVE) {
         finish_rows(AE_DERIVE, 4, true, work, all, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ACTIVATE && !draws_numbers(&math)) {
         finish_rows(AE_ACTIVATE, 4, true, work, all, shadows, scratch);
     } else if (source == AE_FROM_BYTE_ROWS && math.epilogue == AE_SCALE) {
         finish_rows(AE_SCALE, 4, false, work, all, shadows, scratch);
+    } else if (source == AE_FROM_ROWS && math.epilogue == AE_STORE) {
+        finish_rows(AE_STORE, 4, false, work, all, shadows, scratch);
     } else {
         finish_rows(math.epilogue, 1, false, work, all, shadows, scratch);
     }

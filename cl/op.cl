@@ -78,12 +78,13 @@ INLINE void finish(uint kind, const ports *self, uint row, uint column, floatv s
     }
 }
 
-/* The start of the row that a source of rows reads, or of row 0 where the batch has no such row. */
+/* The start of the row that a source of rows reads, or of the batch's last where it has no such row. */
 INLINE global const float *source_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
                                       uint row) {
     if (op->source == AE_FROM_ROWS || op->source == AE_FROM_BYTE_ROWS) {
         global const uint *order = (global const uint *)locate(all, op->b[0]).start;
-        row = row >= step->rows ? 0 : op->ordered ? order[step->first_row + row] : step->first_row + row;
+        row = step->first_row + min(row, step->rows - 1);
+        row = op->ordered ? order[row] : row;
     }
     return at(locate(all, op->a[0]), row, 0);
 }
@@ -94,18 +95,21 @@ INLINE floatv read_source(uint source, global const float *row, uint column) {
     return source == AE_FROM_NOTHING ? (floatv)0 : load(row + column);
 }
 
+/* The next two load this many vectors before they add any, and repeat the last where too few are left. A
+ * branch around each load would make a GPU wait for them one by one. */
+#define LOADS_AT_ONCE 8
+
 /* Adds up the rows first, first + skip and so on. */
 INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column, uint first, uint skip) {
-    const matrix added = locate(all, op->a[0]), subtracted = locate(all, op->a[1]);
+    const bool two_terms = op->terms == 2;
+    const matrix added = locate(all, op->a[0]), subtracted = locate(all, op->a[two_terms]);
     const uint depth = op->depth;
     floatv sum = 0;
-    if (op->terms == 2) {
-        _Pragma("unroll 4") for (uint row = first; row < depth; row += skip) {
-            sum += load(at(added, row, column)) - load(at(subtracted, row, column));
-        }
-    } else {
-        _Pragma("unroll 8") for (uint row = first; row < depth; row += skip) {
-            sum += load(at(added, row, column));
+    for (; first < depth; first += LOADS_AT_ONCE * skip) {
+        UNROLL for (uint i = 0; i < LOADS_AT_ONCE; i++) {
+            const uint row = min(first + i * skip, depth - 1);
+            const floatv plus = load(at(added, row, column)), minus = load(at(subtracted, row, column));
+            sum += (first + i * skip < depth ? 1.0f : 0.0f) * (plus - (two_terms ? 1.0f : 0.0f) * minus);
         }
     }
     return sum;
@@ -114,11 +118,14 @@ INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
 /* Adds up the squared differences of one row's vectors first, first + skip and so on. */
 INLINE float sum_row_error(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row, uint first, uint skip) {
     global const float *output = at(locate(all, op->a[0]), row, 0), *target = at(locate(all, op->b[0]), row, 0);
-    const uint depth = op->depth;
+    const uint vectors = divide_up(op->depth, LANES);
     floatv sum = 0;
-    _Pragma("unroll 4") for (uint column = first * LANES; column < depth; column += skip * LANES) {
-        const floatv difference = load(output + column) - load(target + column);
-        sum += difference * difference;
+    for (; first < vectors; first += LOADS_AT_ONCE * skip) {
+        UNROLL for (uint i = 0; i < LOADS_AT_ONCE; i++) {
+            const uint column = min(first + i * skip, vectors - 1) * LANES;
+            const floatv difference = load(output + column) - load(target + column);
+            sum += (first + i * skip < vectors ? 1.0f : 0.0f) * difference * difference;
+        }
     }
     return add_lanes(sum);
 }

@@ -56,7 +56,8 @@ ae_status ae_config_set(ae_config *config, const char *key, const char *value, a
 typedef enum {
     AE_EVENT_MESSAGE,  /* `text` is something the user should know */
     AE_EVENT_PROGRESS, /* part of an epoch is done */
-    AE_EVENT_EPOCH     /* an epoch is done, and the errors are set */
+    AE_EVENT_EPOCH,    /* an epoch is done, and the errors are set */
+    AE_EVENT_PROFILE /* `text` is the table that device.profile asks for */
 } ae_event_kind;
 
 /* Valid during the callback only. Later versions may add kinds, and fields at the end. */

@@ -112,7 +112,7 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
         const double gflops = ae_json_get_number(row, "gflops");
         char seconds[32] = "";
         if (json_object_get(row, "seconds"))
-            snprintf(seconds, sizeof seconds, "%#.3g", ae_json_get_number(row, "seconds"));
+            snprintf(seconds, sizeof seconds, "%.3g", ae_json_get_number(row, "seconds"));
         fprintf(stream, "%-11s %12s %9.0f %10.0f%%\n", name, seconds, gflops, 100 * gflops / ceiling);
     }
     fprintf(stream, "%-11s %12s %9.0f\n", "ceiling", "", ceiling);

@@ -7,14 +7,14 @@
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "error %#.4g on %.0f rows\n", ae_json_get_number(json, "error"), ae_json_get_number(json, "rows"));
+    fprintf(stream, "error %.4g on %.0f rows\n", ae_json_get_number(json, "error"), ae_json_get_number(json, "rows"));
     return true;
 }
 
 ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_data *data,
                       const ae_listener *listener, ae_result **result, ae_error *error) {
     *result = NULL;
-    if (!ae_data_suits(data, model, error))
+    if (!ae_data_suits(data, model, error) || !ae_note_odd_scale(data, model, listener, error))
         return error->status;
     ae_network network = {0};
     ae_rows rows = {0};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/notify.h"
 
 static bool read_file(ae_inputs *inputs, const ae_config *config, ae_key key, ae_set set, ae_error *error) {
     const ae_value *value = ae_config_layer_value(config, key, AE_ALL_LAYERS);
@@ -37,6 +38,20 @@ bool ae_data_suits(const ae_data *data, const ae_model *model, ae_error *error) 
     return data->columns == model->shape.widths[0] ||
            ae_fail(error, AE_BAD_INPUT, "%s has %zu columns, and the model takes %zu", data->path, data->columns,
                    model->shape.widths[0]);
+}
+
+bool ae_note_odd_scale(const ae_data *data, const ae_model *model, const ae_listener *listener, ae_error *error) {
+    const size_t rows = ae_min(ae_divide_up(1 << 18, data->columns), data->rows);
+    if (model->shape.units[model->shape.layers - 1] != AE_UNITS_LOGISTIC)
+        return true;
+    float *scaled = ae_alloc(rows * data->columns, sizeof *scaled, error), largest = 0;
+    const bool ok = scaled && ae_scale_rows(ae_subset_all(data), ae_model_scaling(model), 0, rows, scaled, error);
+    for (size_t i = 0; ok && i < rows * data->columns; i++)
+        largest = fmaxf(largest, fabsf(scaled[i]));
+    free(scaled);
+    return ok && (largest == 0 || (largest > 0.01F && largest < 10) ||
+                  ae_say(listener, error, "note: once scaled, the first rows of %s reach %.3g, and the model expects 0 to 1. "
+                         "Check the file's units and data.scale.", data->path, largest));
 }
 
 static bool stage_rows(ae_subset subset, ae_scaling scaling, size_t first, size_t count, void *staged, ae_error *error) {

@@ -13,15 +13,15 @@
 #define AE_SUMMARY_FILE "summary.json"
 #define AE_REPORT_FILE "report.html"
 
-/* Fails if a run there would overwrite one of its inputs or, unless forced, another run. */
+/* Fails if a run could not write there, or would overwrite one of its inputs or, unless forced, another run. */
 bool ae_run_folder_check(const char *folder, const ae_config *config, bool force, ae_error *error);
-
-/* Makes the folder, and fails now if it cannot be written later. */
-bool ae_run_folder_make(const char *folder, ae_error *error);
 
 /* All that training leaves: the model, the raw weights, the config and the metrics. */
 bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_config *config,
                         const ae_history *history, ae_error *error);
+
+/* Removes an earlier run's summary and report, when a new model has none to replace them. */
+void ae_run_folder_drop_findings(const char *folder);
 
 bool ae_run_folder_save_summary(const char *folder, const json_t *summary, ae_error *error);
 bool ae_run_folder_save_report(const char *folder, const ae_model *model, const ae_history *history,

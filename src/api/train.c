@@ -1,6 +1,5 @@
 /* ae_train: from a config to a run folder. */
 #include <math.h>
-#include <unistd.h>
 
 #include "api/findings.h"
 #include "api/recipe.h"
@@ -34,6 +33,15 @@ static bool announce(const training_run *run, ae_error *error) {
                   ae_config_text(run->config, AE_KEY_INPUT), ae_config_text(run->config, AE_KEY_CODE), ae_weight_count(shape));
 }
 
+static bool note_surprises(const training_run *run, ae_error *error) {
+    const ae_architecture *shape = &run->model.shape;
+    for (ae_set set = 0; set < AE_SET_COUNT; set++)
+        if (run->inputs.files[set] && !ae_note_odd_scale(run->inputs.files[set], &run->model, run->listener, error))
+            return false;
+    return (shape->widths[1] != shape->widths[0] && ae_code_width(shape) != shape->widths[0]) ||
+           ae_say(run->listener, error, "note: network.layers repeats the input's width. It should list neither the input nor the decoder.");
+}
+
 static bool prepare(training_run *run, ae_error *error) {
     ae_compute *compute = &run->bench.compute;
     return ae_inputs_read(&run->inputs, run->config, error) &&
@@ -42,7 +50,7 @@ static bool prepare(training_run *run, ae_error *error) {
            ae_config_put(run->config, AE_KEY_ENGINE, AE_ALL_LAYERS, ae_compute_engine_name(compute), NULL, 0, error) &&
            ae_config_put(run->config, AE_KEY_PRECISION, AE_ALL_LAYERS, ae_precision_name(compute->precision), NULL, 0, error) &&
            ae_network_create(&run->network, &compute->queue, &run->model.shape, error) &&
-           ae_inputs_upload(&run->inputs, &compute->queue, &run->model, error) && ae_run_folder_make(run->folder, error);
+           ae_inputs_upload(&run->inputs, &compute->queue, &run->model, error) && note_surprises(run, error);
 }
 
 static bool train(training_run *run, ae_error *error) {
@@ -83,9 +91,9 @@ static bool describe(FILE *stream, const void *summary, ae_error *error) {
         snprintf(key, sizeof key, "pca_%s_error", ae_set_name(set));
         const double ours = ae_json_get_number(summary, key + sizeof "pca"), baseline = ae_json_get_number(summary, key);
         if (!isnan(ours))
-            fprintf(stream, "%s error %#.4g", ae_set_name(set), ours);
+            fprintf(stream, "%s error %.4g", ae_set_name(set), ours);
         if (!isnan(baseline))
-            fprintf(stream, " (PCA: %#.4g)", baseline);
+            fprintf(stream, " (PCA: %.4g)", baseline);
         if (!isnan(ours))
             fputc('\n', stream);
     }
@@ -100,10 +108,22 @@ static bool warn_if_poor(const training_run *run, ae_error *error) {
                   "note: PCA fits the training rows better. More epochs or another finetune.learning_rate may help.");
 }
 
-/* The model is saved before it is measured, so that no later failure can lose it. */
+/* Measuring comes first, so that the files of a replaced run all change within a moment. The model is saved
+ * even if it fails. */
+static bool measure_and_save(training_run *run, ae_error *error) {
+    ae_error failure;
+    const bool measured = ae_findings_measure(&run->findings, &run->bench.compute, &run->network, &run->model, &run->inputs, &failure);
+    if (!ae_run_folder_save(run->folder, &run->model, run->config, &run->history, error))
+        return false;
+    if (!measured) {
+        ae_run_folder_drop_findings(run->folder);
+        *error = failure;
+    }
+    return measured || ae_fail_within(error, "the model is saved in %s, but has no report: ", run->folder);
+}
+
 static bool conclude(training_run *run, ae_result **result, ae_error *error) {
-    if (!ae_run_folder_save(run->folder, &run->model, run->config, &run->history, error) ||
-        !ae_findings_measure(&run->findings, &run->bench.compute, &run->network, &run->model, &run->inputs, error))
+    if (!measure_and_save(run, error))
         return false;
     json_t *summary = summarise(run);
     if (ae_run_folder_save_summary(run->folder, summary, error) &&
@@ -123,15 +143,12 @@ ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, 
                             : NULL;
     if (!run)
         return error->status;
-    const bool folder_is_new = !ae_is_folder(folder);
     run->folder = folder;
     run->listener = listener;
     run->started = ae_now();
     ae_workbench_start(&run->bench, config);
     const bool ok = (run->config = ae_config_copy(config, error)) && prepare(run, error) && train(run, error) &&
                     conclude(run, result, error);
-    if (!ok && folder_is_new)
-        rmdir(folder);
     ae_findings_clear(&run->findings);
     ae_history_clear(&run->history);
     ae_network_destroy(&run->network);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/arguments.h"
 #include "cli/progress.h"
@@ -11,10 +12,13 @@
 static volatile sig_atomic_t caught_signal;
 
 static void note_signal(int number) {
+    static const char NOTICE[] = "\naetrain: stopping; a second signal kills at once\n";
     caught_signal = number;
+    const ssize_t written = write(STDERR_FILENO, NOTICE, sizeof NOTICE - 1);
+    (void)written;
 }
 
-/* The first signal stops training at the next event, so no file is left half made. A second one kills. */
+/* The first signal stops training at the next event, or lets a finished run be saved. A second one kills. */
 static void catch_signals(void) {
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
@@ -24,11 +28,11 @@ static void catch_signals(void) {
 static int notify(const ae_event *event, void *display) {
     static bool catching;
     /* Not before the first epoch: LLVM, inside PoCL, installs its own handlers while it compiles. */
-    if (event->kind != AE_EVENT_MESSAGE && !catching) {
+    if (!event->text && !catching) {
         catching = true;
         catch_signals();
     }
-    return progress_notify(event, display) || (caught_signal && event->kind != AE_EVENT_MESSAGE);
+    return progress_notify(event, display) || (caught_signal && !event->text);
 }
 
 static ae_status train(const arguments *given, const ae_config *config, const ae_listener *listener,
@@ -116,5 +120,5 @@ int main(int argc, char **argv) {
         code = 1;
     ae_result_destroy(result);
     ae_shutdown();
-    return code;
+    return caught_signal ? 128 + caught_signal : code;
 }

@@ -50,19 +50,19 @@ static void draw_bar(progress *display, const ae_event *event, double seconds) {
 }
 
 static void print_epoch(const ae_event *event) {
-    fprintf(stderr, "%s  train %#.4g", label_of(event).text, event->train_error);
+    fprintf(stderr, "%s  train %.4g", label_of(event).text, event->train_error);
     if (!isnan(event->validation_error))
-        fprintf(stderr, "  validation %#.4g", event->validation_error);
+        fprintf(stderr, "  validation %.4g", event->validation_error);
     if (!isnan(event->test_error))
-        fprintf(stderr, "  test %#.4g", event->test_error);
+        fprintf(stderr, "  test %.4g", event->test_error);
     fprintf(stderr, "  %.*f s\n", event->seconds < 1 ? 3 : 1, event->seconds);
 }
 
 int progress_notify(const ae_event *event, void *user) {
     progress *display = user;
-    if (display->quiet)
+    if (display->quiet && event->kind != AE_EVENT_PROFILE)
         return 0;
-    if (event->kind == AE_EVENT_MESSAGE) {
+    if (event->text) {
         progress_clear(display);
         fprintf(stderr, "%s\n", event->text);
         return 0;

@@ -66,6 +66,17 @@ bool ae_config_blame(const ae_value *value, ae_error *error) {
     return value->origin ? ae_fail_within(error, "%s: ", value->origin) : false;
 }
 
+/* A key that is set by hand outranks a file's [pretrain.N] sections: those that override it, and those of
+ * layers that it removes. */
+static void drop_outranked(ae_config *config, ae_key changed, ae_error *error) {
+    size_t widths[AE_MAX_DEPTH];
+    const size_t depth = changed == AE_KEY_LAYERS ? ae_widths_parse(ae_config_text(config, changed), widths, error) : AE_MAX_DEPTH;
+    for (size_t layer = 0; layer < AE_MAX_DEPTH; layer++)
+        for (ae_key key = 0; key < AE_KEY_COUNT; key++)
+            if (config->values[1 + layer][key].origin && (key == changed || layer >= depth))
+                ae_value_clear(&config->values[1 + layer][key]);
+}
+
 ae_status ae_config_set(ae_config *config, const char *key, const char *value, ae_error *error) {
     const char *dot = strrchr(key, '.');
     if (!dot)
@@ -76,6 +87,8 @@ ae_status ae_config_set(ae_config *config, const char *key, const char *value, a
     const bool ok = typed_section && ae_find_section(typed_section, &section, error) &&
                     ae_find_key(section, dot + 1, &found, error) &&
                     ae_config_put(config, found, section.layer, value, NULL, 0, error);
+    if (ok && section.layer == AE_ALL_LAYERS)
+        drop_outranked(config, found, error);
     free(typed_section);
     return ae_status_of(ok, error);
 }

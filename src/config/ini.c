@@ -56,10 +56,11 @@ static char *next_line(char *buffer, int size, void *user) {
     return buffer;
 }
 
-/* In a path, a comment needs a space before it. Elsewhere it does not, but "500;100" is a list. */
-static bool starts_comment(const char *mark, ae_value_kind kind) {
+/* In a path, a comment needs a space before it. Elsewhere it does not, but "500;100" is a list
+ * unless commas already make one. */
+static bool starts_comment(const char *value, const char *mark, ae_value_kind kind) {
     const bool path = kind == AE_VALUE_PATH || kind == AE_VALUE_SHARE_OR_PATH;
-    const bool list = kind == AE_VALUE_WIDTHS && *mark == ';' && isdigit((unsigned char)mark[1 + strspn(mark + 1, BLANKS)]);
+    const bool list = kind == AE_VALUE_WIDTHS && *mark == ';' && !memchr(value, ',', (size_t)(mark - value)) && isdigit((unsigned char)mark[1 + strspn(mark + 1, BLANKS)]);
     return (*mark == '#' || *mark == ';') && (strchr(BLANKS, mark[-1]) || !(path || list));
 }
 
@@ -76,7 +77,7 @@ static char *value_in(char *line, ae_value_kind kind, ae_error *error) {
         }
         value++;
     } else {
-        for (end = value; *end && !starts_comment(end, kind);)
+        for (end = value; *end && !starts_comment(value, end, kind);)
             end++;
         while (end > value && strchr(BLANKS, end[-1]))
             end--;

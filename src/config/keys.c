@@ -15,7 +15,7 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
     [AE_KEY_VALIDATION] = {"data", "validation", AE_VALUE_SHARE_OR_PATH, "0",
                            "A share of the training rows to hold out, or a file.", SHARE},
     [AE_KEY_SCALE] = {"data", "scale", AE_VALUE_CHOICE, "auto",
-                      "auto divides bytes by 255, keeps other values within [0, 1], and standardises the rest.",
+                      "auto divides bytes by 255, leaves other data that lies within [0, 1] as it is, and standardises the rest.",
                       .choices = {"auto", "bytes", "minmax", "standard", "none"}},
 
     [AE_KEY_LAYERS] = {"network", "layers", AE_VALUE_WIDTHS, "",
@@ -64,7 +64,7 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                              "For weights, not biases. auto is 0.03 for adam, and 0 for sgd, where it joins the "
                              "gradient.",
                              .low = 0, .high = 10},
-    [AE_KEY_MOMENTUM] = {"finetune", "momentum", AE_VALUE_REAL, "0.9", "SGD's momentum, or Adam's beta1.", SHARE},
+    [AE_KEY_MOMENTUM] = {"finetune", "momentum", AE_VALUE_REAL, "0.9", "SGD's momentum, or Adam's beta1.", .low = 0, .high = 0.999999},
     [AE_KEY_NESTEROV] = {"finetune", "nesterov", AE_VALUE_SWITCH, "no", .help = "Nesterov's momentum, for sgd."},
     [AE_KEY_BETA2] = {"finetune", "beta2", AE_VALUE_REAL, "0.999", "The decay of Adam's second moment.", .low = 0,
                       .high = 0.999999},

@@ -34,9 +34,17 @@ bool ae_names_match(const char *typed, const char *name) {
     return distance(typed, name) == 0;
 }
 
+/* What other tools call things. These are suggested, and not accepted. */
+static const char *const SYNONYMS[][2] = {{"sigmoid", "logistic"},   {"mse", "squared_error"}, {"bce", "cross_entropy"},
+                                          {"lr", "learning_rate"},   {"beta1", "momentum"},    {"hidden", "layers"},
+                                          {"zscore", "standard"},    {"float32", "fp32"}};
+
 /* "batch" is nearer to batch_size than its count of edits says. */
 static size_t remoteness(const char *typed, const char *name) {
     const size_t edits = distance(typed, name);
+    for (size_t i = 0; i < AE_COUNT(SYNONYMS); i++)
+        if (ae_names_match(typed, SYNONYMS[i][0]) && strcmp(name, SYNONYMS[i][1]) == 0)
+            return 1;
     return strlen(typed) > 2 && strcasestr(name, typed) ? ae_min(edits, 2) : edits;
 }
 

@@ -108,7 +108,7 @@ bool ae_value_parse(const ae_key_info *key, const char *typed, const char *besid
     if (strpbrk(typed, "\r\n"))
         return ae_fail(error, AE_BAD_INPUT, "%s.%s cannot hold a line break", key->section, key->name);
 
-    if (key->kind == AE_VALUE_SHARE_OR_PATH && !*typed) {
+    if (key->kind == AE_VALUE_SHARE_OR_PATH && (!*typed || ae_names_match(typed, "none"))) {
         text = "0";
         value->number = 0;
     } else if (key->kind == AE_VALUE_PATH || (key->kind == AE_VALUE_SHARE_OR_PATH && !looks_numeric(typed))) {

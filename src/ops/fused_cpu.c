@@ -6,18 +6,17 @@
 #include "ops/schedule.h"
 
 /* The largest tile, which bounds a worker's stack. */
-enum { MOST_ROWS = 360, MOST_COLUMNS = 256 };
+enum { MOST_ROWS = 360, MOST_COLUMNS = 512 };
 
 typedef struct {
     ae_kernel kernel;
     ae_schedule_tables tables;
 } cpu_state;
 
-static size_t tune(const char *n, size_t d) { const char *e = getenv(n); return e ? strtoul(e, 0, 10) : d; } //SWEEP
 
 /* The sums that stay in registers: 20 of AVX-512's 32, and 12 of AVX2's 16. */
 static ae_tile_shape register_tile(const ae_compute *compute) {
-    return (ae_tile_shape){tune("T_MR", compute->lanes == 16 ? 10 : compute->lanes == 8 ? 6 : 4), 2 * (size_t)compute->lanes};
+    return (ae_tile_shape){compute->lanes == 16 ? 10 : compute->lanes == 8 ? 6 : 4, 2 * (size_t)compute->lanes};
 }
 
 /* In multiply-adds for each step of the sum. Packing a column of b costs as much as several rows do. */
@@ -32,8 +31,8 @@ static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op
     const ae_tile_shape unit = register_tile(compute);
     ae_tile_shape best = unit;
     double soonest = INFINITY;
-    for (size_t rows = unit.rows; rows <= tune("T_MC", MOST_ROWS); rows += unit.rows)
-        for (size_t columns = unit.columns; columns <= tune("T_NC", MOST_COLUMNS); columns += unit.columns) {
+    for (size_t rows = unit.rows; rows <= MOST_ROWS; rows += unit.rows)
+        for (size_t columns = unit.columns; columns <= MOST_COLUMNS; columns += unit.columns) {
             const size_t tiles = ae_divide_up(op->rows, rows) * ae_divide_up(op->columns, columns);
             const double time = (double)ae_divide_up(tiles, cores) * tile_cost((ae_tile_shape){rows, columns});
             if (time < soonest) {
@@ -59,9 +58,8 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     if (!state)
         return false;
     char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d %s",
-             ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS, MOST_COLUMNS,
-             getenv("T_D") ? getenv("T_D") : ""); //SWEEP
+    snprintf(defines, sizeof defines, "%s -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d",
+             ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS, MOST_COLUMNS);
     cl_program program = ae_compute_program(
         compute, (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_product.cl", "fused_cpu.cl", NULL}, defines, error);
     return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&

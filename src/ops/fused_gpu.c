@@ -11,7 +11,6 @@
 
 enum { GROUP_SIZE = 256, WARPS = GROUP_SIZE / 32 };
 
-static size_t tune(const char *n, size_t d) { const char *e = getenv(n); return e ? strtoul(e, 0, 10) : d; } //SWEEP
 
 typedef struct {
     ae_kernel kernel;
@@ -26,10 +25,11 @@ typedef struct {
 /* A warp computes 32 x 32 sums. In a smaller tile, the spare warps split the sum between them. */
 static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op) {
     static const ae_tile_shape SHAPES[] = {{32, 32}, {64, 32}, {64, 64}, {128, 64}};
-    const size_t units = ae_compute_device(compute)->compute_units;
+    /* Updates run beside the chain of layers, so they take few, large tiles. */
+    const size_t most_tiles = ae_compute_device(compute)->compute_units / (op->transpose_a ? 4 : 1);
     size_t i = 0;
     while (i + 1 < AE_COUNT(SHAPES) &&
-           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) * 100 > units * tune(op->transpose_a ? "T_FU" : "T_F", op->transpose_a ? 25 : 100))
+           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) > most_tiles)
         i++;
     return SHAPES[i];
 }
@@ -38,14 +38,14 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
     if (op->source == AE_FROM_PRODUCT)
         return product_tile(compute, op);
     if (op->source == AE_FROM_COLUMN_SUM)
-        return (ae_tile_shape){1, op->depth > 256 ? 32 : tune("T_CS", 128)};
+        return (ae_tile_shape){1, op->depth > 256 ? 32 : 128};
     if (op->source == AE_FROM_ROW_ERROR)
         return (ae_tile_shape){WARPS, 1};
     /* Whole rows where possible, because gathered rows lie far apart. A work item takes up to 8 vectors. */
     size_t columns = 128;
     while (columns < ae_min(op->columns, 4 * (size_t)GROUP_SIZE))
         columns *= 2;
-    return (ae_tile_shape){tune("T_GR", 8) * 4 * GROUP_SIZE / columns, columns};
+    return (ae_tile_shape){(size_t)8 * 4 * GROUP_SIZE / columns, columns};
 }
 
 /* A fit to an H200's clock: a fixed cost, and the traffic between one multiprocessor and L2. */
@@ -54,7 +54,7 @@ static double clocks_of(const ae_plan *plan, ae_tile tile) {
     const double sums = (double)(ae_min(tile.rows, op->rows - tile.row) * ae_min(tile.columns, op->columns - tile.column)), depth = (double)op->depth * op->terms;
     const double epilogue = sums * (op->inputs + op->outputs) / 6;
     if (op->source != AE_FROM_PRODUCT)
-        return (double)tune("T_O", 4000) + epilogue + sums * depth / 8;
+        return 3000 + epilogue + sums * depth / 8;
     const double operands = (tile.rows + tile.columns) * depth * (tile.rows > 32 ? 1.7 : 1);
     return 4000 + epilogue + (plan->precision == AE_FP32 ? sums * depth / 50 : operands / (plan->precision == AE_BF16 ? 20 : 10));
 }
@@ -95,8 +95,7 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     if (!state)
         return false;
     char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS %s", ae_multiply_defines(compute, plan->precision).text,
-             getenv("T_D") ? getenv("T_D") : ""); //SWEEP
+    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS", ae_multiply_defines(compute, plan->precision).text);
     cl_program program = ae_compute_program(
         compute, (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl", "gpu_small_tile.cl", "fused_gpu.cl", NULL},
         defines, error);

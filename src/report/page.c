@@ -45,11 +45,11 @@ static void write_errors(FILE *stream, const ae_page *page) {
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {
         if (!findings->rows[set])
             continue;
-        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%#.4g</b><td>", SET_WORDS[set], findings->rows[set], findings->errors[set]);
+        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", SET_WORDS[set], findings->rows[set], findings->errors[set]);
         if (isnan(findings->pca_errors[set]))
             fputs("not computed", stream);
         else
-            fprintf(stream, "%#.4g", findings->pca_errors[set]);
+            fprintf(stream, "%.4g", findings->pca_errors[set]);
     }
     fputs("</table>\n", stream);
 }

@@ -69,10 +69,15 @@ expect "report rebuilds the page" 0 "worst test rows" cat again/report.html
 echo mine >again/weights/notes.txt
 expect "divergence" 1 "diverged" "$aetrain" sub/tiny.ini -o again --force --set finetune.learning_rate=1e6
 expect "divergence keeps the old run" 0 "" cmp runs/tiny/model.safetensors again/model.safetensors
-expect "a profile" 0 "queue us" "$aetrain" sub/tiny.ini -o again --force --set network.layers=2 --profile
+expect "a profile" 0 "queue us" "$aetrain" sub/tiny.ini -o again --force --set network.layers=2 --profile -q
 expect "force drops stale layers" 1 "" test -e again/weights/weight2.bin
 expect "force keeps other files" 0 "mine" cat again/weights/notes.txt
 expect "a signal" 143 "" interrupt
+expect "a stopped run leaves no folder" 1 "" test -e stopped
+expect "a file in the way" 2 "is a file" "$aetrain" sub/tiny.ini -o log/run
+expect "the input's width among the layers" 0 "repeats the input's width" "$aetrain" sub/tiny.ini -o wide --set network.layers=16,2
+{ head -c 16 sub/rows.idx && head -c 800 /dev/zero | tr '\0' '\1'; } >faint.idx
+expect "rows on another scale" 0 "the model expects 0 to 1" "$aetrain" eval again faint.idx --device cpu
 expect "no bar outside a terminal" 0 "" lacks $'\r' log
 
 XDG_CACHE_HOME=$PWD/cache "$aetrain" eval again sub/rows.idx --device cpu >/dev/null 2>&1

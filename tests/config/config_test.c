@@ -54,7 +54,10 @@ static const char *const MISTAKES[][2] = {
     {"[finetune]\nlearning_rate = 0,003", "decimal point"},
     {"[finetune]\nlearning_rate = nan", "above 0"},
     {"[finetune]\nlearning_rate = 0", "above 0"},
-    {"[finetune]\nmomentum = 1", "below 1"},
+    {"[pretrain]\nmomentum = 1", "below 1"},
+    {"[finetune]\nmomentum = 0.99999999", "up to 0.999999"},
+    {"[finetune]\nlr = 1", "did you mean 'learning_rate'?"},
+    {"[network]\ncode = sigmoid", "did you mean 'logistic'?"},
     {"[finetune]\noptimizer = adamw", "did you mean 'adam'?"},
     {"[finetune]\nnesterov = maybe", "yes or no"},
     {"[data]\nvalidation = 10%", "0.1"},
@@ -112,6 +115,17 @@ TEST(an_override_holds_for_its_layer_alone) {
     OK(load(0, "[pretrain.1]\nepochs = 3\n[pretrain]\nepochs = 7\n"));
     ck_assert_double_eq(ae_config_layer_value(loaded[0], AE_KEY_RBM_EPOCHS, 0)->number, 7);
     ck_assert_double_eq(ae_config_layer_value(loaded[0], AE_KEY_RBM_EPOCHS, 1)->number, 3);
+}
+
+TEST(a_key_set_by_hand_outranks_the_files_layer_sections) {
+    OK(load(0, "[network]\nlayers = 5, 4, 3; 2 was worse\n[pretrain.0]\nepochs = 3\n[pretrain.2]\nbatch_size = 4\n"));
+    ck_assert_str_eq(ae_config_text(loaded[0], AE_KEY_LAYERS), "5, 4, 3");
+    API_OK(ae_config_set(loaded[0], "pretrain.1.epochs", "8", &error));
+    API_OK(ae_config_set(loaded[0], "pretrain.epochs", "7", &error));
+    API_OK(ae_config_set(loaded[0], "network.layers", "5, 4", &error));
+    ck_assert_double_eq(ae_config_layer_value(loaded[0], AE_KEY_RBM_EPOCHS, 0)->number, 7);
+    ck_assert_double_eq(ae_config_layer_value(loaded[0], AE_KEY_RBM_EPOCHS, 1)->number, 8);
+    ck_assert_ptr_null(strstr(as_text(0), "[pretrain.2]"));
 }
 
 TEST(random_edits_give_a_config_or_an_error_that_names_the_file) {
