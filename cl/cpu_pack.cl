@@ -80,7 +80,8 @@ INLINE void pack_transposed_panels(floatv *panels, matrix b, stretch part, uint 
         for (uint word = 0; word < words_in(part); word += LANES) {
             floatv square[LANES];
             UNROLL for (uint i = 0; i < LANES; i++) {
-                square[i] = words_along(at(b, first_column + min(column + i, columns - 1), part.first) + word * WORD_DEPTH,
+                square[i] = words_along(at(b, first_column + min(column + i, columns - 1), part.first) +
+                                            word * WORD_DEPTH,
                                         part.count - word * WORD_DEPTH);
             }
             transpose(square);
@@ -94,7 +95,8 @@ INLINE void pack_strip(floatv *strip, matrix a, stretch part, uint first_row, ui
     for (uint word = 0; word < words_in(part); word += LANES) {
         UNROLL for (uint i = 0; i < STRIP_ROWS; i++) {
             strip[(i * BLOCK_WORDS + word) / LANES] =
-                words_along(at(a, min(first_row + i, last_row), part.first) + word * WORD_DEPTH, part.count - word * WORD_DEPTH);
+                words_along(at(a, min(first_row + i, last_row), part.first) + word * WORD_DEPTH,
+                            part.count - word * WORD_DEPTH);
         }
     }
 }

@@ -59,7 +59,8 @@ INLINE void multiply_panel(floatv *sums, uint start, const float *strip, uint ro
         EACH_SUM tile[i][j] = sign * sums[i * SUMS_PITCH + j];
     }
     _Pragma("unroll 4") for (size_t word = 0; word < words; word++) {
-        EACH_SUM tile[i][j] = multiply_add(tile[i][j], (floatv)strip[i * row_pitch + word * word_pitch], panel[word * PANEL_VECTORS + j]);
+        EACH_SUM tile[i][j] = multiply_add(tile[i][j], (floatv)strip[i * row_pitch + word * word_pitch],
+                                           panel[word * PANEL_VECTORS + j]);
     }
     EACH_SUM sums[i * SUMS_PITCH + j] = tile[i][j];
 #undef EACH_SUM
@@ -70,12 +71,13 @@ APART void multiply_strip(floatv *sums, uint start, const floatv *strip, const f
     multiply_panel(sums, start, (const float *)strip, BLOCK_WORDS, 1, panel, words);
 }
 
-APART void multiply_transposed_strip(floatv *sums, uint start, const floatv *strip, const floatv *panel, uint words) {
+APART void multiply_transposed_strip(floatv *sums, uint start, const floatv *strip, const floatv *panel,
+                                     uint words) {
     multiply_panel(sums, start, (const float *)strip, 1, LANES, panel, words);
 }
 
-INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_row, uint end_row, uint first_column,
-                        uint columns) {
+INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_row, uint end_row,
+                        uint first_column, uint columns) {
     if (kind >= AE_MOMENTUM)
         self.inputs = self.outputs = kind == AE_ADAM ? 3 : 2;
     for (uint row = first_row; row < end_row; row++, sums += SUMS_PITCH) {
@@ -84,7 +86,8 @@ INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_ro
         /* Whole vectors of an update need no mask, and this loop is a tenth of a step's time. */
         for (; kind >= AE_MOMENTUM && column + LANES <= columns; column += LANES) {
             UNROLL for (uint port = 0; port < AE_PORTS; port++) {
-                in[port] = port < self.inputs ? load(at(self.out[port], row, first_column) + column) : (floatv)0;
+                in[port] =
+                    port < self.inputs ? load(at(self.out[port], row, first_column) + column) : (floatv)0;
             }
             epilogue(kind, &self.math, &self.step, sums[column / LANES], 0, in, out);
             UNROLL for (uint port = 0; port < AE_PORTS; port++) {
@@ -129,14 +132,20 @@ typedef struct {
 
 INLINE block find_block(global const ae_record *op, const buffers *all, uint number, uint blocks_a_term) {
     const uint length = divide_up(divide_up(op->depth, blocks_a_term), AE_ROW_ALIGN) * AE_ROW_ALIGN;
-    const uint term = number < (op->terms - 1) * blocks_a_term, first = min(number % blocks_a_term * length, op->depth);
-    return (block){locate(all, op->a[term]), locate(all, op->b[term]), {first, min(length, op->depth - first)},
-                   number == 0 ? FROM_ZERO : number == blocks_a_term ? FROM_NEGATED_SUMS : FROM_SUMS};
+    const uint term = number < (op->terms - 1) * blocks_a_term,
+               first = min(number % blocks_a_term * length, op->depth);
+    return (block){locate(all, op->a[term]),
+                   locate(all, op->b[term]),
+                   {first, min(length, op->depth - first)},
+                   number == 0               ? FROM_ZERO
+                   : number == blocks_a_term ? FROM_NEGATED_SUMS
+                                             : FROM_SUMS};
 }
 
-INLINE void run_block(global const ae_record *op, const ports *self, ae_tile tile, block now, lookahead next_b,
-                      bool last, bool only, workspace *space) {
-    const uint end_row = tile.row + tile.rows, panels = divide_up(tile.columns, PANEL_COLUMNS), words = words_in(now.part);
+INLINE void run_block(global const ae_record *op, const ports *self, ae_tile tile, block now,
+                      lookahead next_b, bool last, bool only, workspace *space) {
+    const uint end_row = tile.row + tile.rows, panels = divide_up(tile.columns, PANEL_COLUMNS),
+               words = words_in(now.part);
     const bool transpose_a = op->transpose_a;
     if (op->transpose_b)
         pack_transposed_panels(space->panels, now.b, now.part, tile.column, tile.columns);
@@ -148,7 +157,8 @@ INLINE void run_block(global const ae_record *op, const ports *self, ae_tile til
         lookahead next_a;
         if (transpose_a) {
             pack_transposed_strip(space->strip, now.a, now.part, row);
-            next_a = look_ahead(now.a, now.part.first, row + STRIP_ROWS + LANES - 1, now.part.count, 1, panels);
+            next_a =
+                look_ahead(now.a, now.part.first, row + STRIP_ROWS + LANES - 1, now.part.count, 1, panels);
         } else {
             pack_strip(space->strip, now.a, now.part, row, end_row - 1);
             next_a = look_ahead(now.a, row + STRIP_ROWS, now.part.first, STRIP_ROWS, now.part.count, panels);
@@ -159,28 +169,34 @@ INLINE void run_block(global const ae_record *op, const ports *self, ae_tile til
             if (last)
                 prefetch_ports(self, row, tile.column + panel * PANEL_COLUMNS);
             if (transpose_a)
-                multiply_transposed_strip(sums + panel * PANEL_VECTORS, now.start, space->strip, space->panels + panel * PANEL_PITCH, words);
+                multiply_transposed_strip(sums + panel * PANEL_VECTORS, now.start, space->strip,
+                                          space->panels + panel * PANEL_PITCH, words);
             else
-                multiply_strip(sums + panel * PANEL_VECTORS, now.start, space->strip, space->panels + panel * PANEL_PITCH, words);
+                multiply_strip(sums + panel * PANEL_VECTORS, now.start, space->strip,
+                               space->panels + panel * PANEL_PITCH, words);
         }
         if (last)
             finish_strip(self, sums, row, tile.column, tile.columns);
     }
 }
 
-APART void run_product(global const ae_record *op, const buffers *all, global const ae_step *step, ae_tile tile,
-                        workspace *space) {
+APART void run_product(global const ae_record *op, const buffers *all, global const ae_step *step,
+                       ae_tile tile, workspace *space) {
     const ports self = open_ports(op, all, step);
     tile.rows = min(tile.rows, op->rows - tile.row);
     tile.columns = min(tile.columns, op->columns - tile.column);
-    const uint blocks_a_term = divide_up(op->depth, BLOCK_WORDS * WORD_DEPTH), blocks = op->terms * blocks_a_term;
+    const uint blocks_a_term = divide_up(op->depth, BLOCK_WORDS * WORD_DEPTH),
+               blocks = op->terms * blocks_a_term;
     const uint portions = divide_up(tile.rows, STRIP_ROWS) * divide_up(tile.columns, PANEL_COLUMNS);
     for (uint number = 0; number < blocks; number++) {
         const block next = find_block(op, all, number + 1, blocks_a_term);
-        lookahead next_b = op->transpose_b ? look_ahead(next.b, tile.column, next.part.first, tile.columns, next.part.count, portions)
-                                           : look_ahead(next.b, next.part.first, tile.column, next.part.count, tile.columns, portions);
+        lookahead next_b =
+            op->transpose_b
+                ? look_ahead(next.b, tile.column, next.part.first, tile.columns, next.part.count, portions)
+                : look_ahead(next.b, next.part.first, tile.column, next.part.count, tile.columns, portions);
         if (number + 1 == blocks)
             next_b.rows_left = 0;
-        run_block(op, &self, tile, find_block(op, all, number, blocks_a_term), next_b, number + 1 == blocks, blocks == 1, space);
+        run_block(op, &self, tile, find_block(op, all, number, blocks_a_term), next_b, number + 1 == blocks,
+                  blocks == 1, space);
     }
 }

@@ -88,8 +88,8 @@ INLINE floatv draw_for(uint kind, const ae_math *math, const ae_step *step, uint
 }
 
 /* `kind` repeats math->epilogue, so that a caller can pass a constant and get a loop without the switch. */
-INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv sum, floatv draw, const floatv *in,
-                     floatv *out) {
+INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv sum, floatv draw,
+                     const floatv *in, floatv *out) {
     out[0] = sum;
     out[1] = out[2] = 0;
     switch (kind) {

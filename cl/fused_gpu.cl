@@ -25,7 +25,8 @@ INLINE void count_releasing(volatile global uint *address) {
 
 INLINE bool wait_for(ae_wait wait, uint step, volatile global uint *counters, uint spin_limit,
                      volatile global uint *timed_out) {
-    for (uint spins = 0; load_acquiring(finished_tiles(counters, wait.op)) < tiles_needed(wait, step); spins++)
+    for (uint spins = 0; load_acquiring(finished_tiles(counters, wait.op)) < tiles_needed(wait, step);
+         spins++)
         if (spins >= spin_limit || (spins % 1024 == 1023 && load_acquiring(timed_out))) {
             atomic_xchg(timed_out, 1);
             return false;
@@ -44,18 +45,21 @@ INLINE position advance(position now, uint next, ae_shift shift) {
 }
 
 /* Work item i loads word i of the brief for `tile`, which lies at `place`. */
-INLINE uint load_brief(global const ae_record *records, global const ae_step *steps, global const ae_tile *tiles,
-                       global const ae_wait *waits, ae_shift shift, ae_tile tile, position place) {
+INLINE uint load_brief(global const ae_record *records, global const ae_step *steps,
+                       global const ae_tile *tiles, global const ae_wait *waits, ae_shift shift, ae_tile tile,
+                       position place) {
     const uint step_start = sizeof(ae_record) / 4, tile_start = step_start + sizeof(ae_step) / 4;
-    const uint following_start = tile_start + sizeof(ae_tile) / 4, waits_start = following_start + sizeof(ae_tile) / 4;
+    const uint following_start = tile_start + sizeof(ae_tile) / 4,
+               waits_start = following_start + sizeof(ae_tile) / 4;
     const uint i = item_number();
     global const uint *from =
-        i < step_start        ? (global const uint *)(records + tile.op) + i
-        : i < tile_start      ? (global const uint *)(steps + shift.first_step + place.step) + (i - step_start)
+        i < step_start   ? (global const uint *)(records + tile.op) + i
+        : i < tile_start ? (global const uint *)(steps + shift.first_step + place.step) + (i - step_start)
         : i < following_start ? (global const uint *)(tiles + place.number) + (i - tile_start)
         : i < waits_start     ? (global const uint *)(tiles + tile.next) + (i - following_start)
                               : (global const uint *)(waits + tile.first_wait) + (i - waits_start);
-    return place.step < shift.step_count && i < waits_start + tile.wait_count * (sizeof(ae_wait) / 4) ? *from : 0;
+    return place.step < shift.step_count && i < waits_start + tile.wait_count * (sizeof(ae_wait) / 4) ? *from
+                                                                                                      : 0;
 }
 
 INLINE void store_brief(local brief *work, uint word) {
@@ -81,11 +85,13 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
         const position next = advance(now, work->tile.next, shift);
         const uint item = item_number(), lane = item % 32;
         /* The last warp waits, while the others fetch the next tile's brief. */
-        const uint word = item < sizeof(brief) / 4 ? load_brief(records, steps, tiles, waits, shift, work->following, next) : 0;
+        const uint word = item < sizeof(brief) / 4
+                              ? load_brief(records, steps, tiles, waits, shift, work->following, next)
+                              : 0;
         small_tile small = plan_small_tile(work, &all, shadows);
         store_brief(briefs + (turn ^ 1), word);
         if (shift.resident && item >= GROUP_SIZE - 32 && lane < work->tile.wait_count &&
-                 !wait_for(work->waits[lane], now.step, counters, shift.spin_limit, timed_out))
+            !wait_for(work->waits[lane], now.step, counters, shift.spin_limit, timed_out))
             atomic_xchg(&gave_up, true);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         if (gave_up)

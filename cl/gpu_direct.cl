@@ -76,8 +76,8 @@ INLINE uint lane_start(bool is_a, bool along, uint lane) {
     return in_block(along, lane / 4 * 4, lane % 4 * (SLICE_DEPTH / 4));
 }
 
-INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip, global const element *b,
-                      bool b_along, uint b_skip, int steps) {
+INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip,
+                      global const element *b, bool b_along, uint b_skip, int steps) {
     _Pragma("unroll 1") for (; steps > 0; steps -= STEPS_IN_FLIGHT) {
         /* Left unset, these would hold their registers all through the kernel. */
         uint a_words[SLICES_IN_FLIGHT][4][4] = {{{0}}}, b_words[SLICES_IN_FLIGHT][4][4] = {{{0}}};
@@ -108,8 +108,8 @@ INLINE uint lane_start(bool is_a, bool along, uint lane) {
     return in_block(along, is_a ? lane / 4 * 4 : lane % 4 * 8, 0);
 }
 
-INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip, global const element *b,
-                      bool b_along, uint b_skip, int steps) {
+INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip,
+                      global const element *b, bool b_along, uint b_skip, int steps) {
     for (; steps > 0; steps--, a += (size_t)a_skip * BLOCK_VALUES, b += (size_t)b_skip * BLOCK_VALUES) {
         _Pragma("unroll 4") for (uint k = 0; k < AE_BLOCK_SIDE; k += 4) {
             uint a_words[4][4], b_words[8][4];
@@ -131,18 +131,21 @@ INLINE void store_sums(float (*sums)[8], local float *result) {
     local float *mine = result + lane / 4 * 4 * WARP_PITCH + lane % 4 * 8;
     UNROLL for (uint i = 0; i < 8; i++) {
         const float *four = &sums[i / 2][i % 2 * 4];
-        *(local float4 *)(mine + i / 2 * WARP_PITCH + i % 2 * 4) = (float4)(four[0], four[1], four[2], four[3]);
+        *(local float4 *)(mine + i / 2 * WARP_PITCH + i % 2 * 4) =
+            (float4)(four[0], four[1], four[2], four[3]);
     }
 }
 
 /* The warp takes the block of sums at `corner`, and every step from `part` on in strides of 2^part_bits. */
-INLINE void multiply_direct(const product *job, bool a_along, bool b_along, uint2 corner, uint part, uint part_bits,
-                            local float *result) {
+INLINE void multiply_direct(const product *job, bool a_along, bool b_along, uint2 corner, uint part,
+                            uint part_bits, local float *result) {
     const uint lane = item_number() % 32, steps = (job->steps + (1 << part_bits) - 1 - part) >> part_bits;
     float sums[4][8] = {{0}};
     _Pragma("unroll 1") for (uint term = job->terms; term-- > 0;) {
-        add_steps(sums, block_at(job->a, term, corner.x, part) + lane_start(true, a_along, lane), a_along, job->a.step_pitch << part_bits,
-                  block_at(job->b, term, corner.y, part) + lane_start(false, b_along, lane), b_along, job->b.step_pitch << part_bits, steps);
+        add_steps(sums, block_at(job->a, term, corner.x, part) + lane_start(true, a_along, lane), a_along,
+                  job->a.step_pitch << part_bits,
+                  block_at(job->b, term, corner.y, part) + lane_start(false, b_along, lane), b_along,
+                  job->b.step_pitch << part_bits, steps);
         if (term)
             negate(sums);
     }

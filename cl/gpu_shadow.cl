@@ -33,7 +33,8 @@ INLINE uint row_start(uint row) {
 }
 
 INLINE global element *shadow_at(global element *shadows, ae_place place, uint row, uint column) {
-    const uint block = place.shadow + row / AE_BLOCK_SIDE * divide_up(place.stride, AE_BLOCK_SIDE) + column / AE_BLOCK_SIDE;
+    const uint block =
+        place.shadow + row / AE_BLOCK_SIDE * divide_up(place.stride, AE_BLOCK_SIDE) + column / AE_BLOCK_SIDE;
     return shadows + (size_t)block * BLOCK_VALUES + (row_start(row % AE_BLOCK_SIDE) + column % AE_BLOCK_SIDE);
 }
 
@@ -56,9 +57,11 @@ INLINE void store_shadow(global element *address, float4 value) {
 }
 
 kernel void refresh_shadow(global const float *buffer, ae_place place, uint rows, global element *shadows) {
-    const uint quads = place.stride / 4, row = get_global_id(0) / quads, column = get_global_id(0) % quads * 4;
+    const uint quads = place.stride / 4, row = get_global_id(0) / quads,
+               column = get_global_id(0) % quads * 4;
     if (row < rows)
-        store_shadow(shadow_at(shadows, place, row, column), load(buffer + place.offset + (size_t)row * place.stride + column));
+        store_shadow(shadow_at(shadows, place, row, column),
+                     load(buffer + place.offset + (size_t)row * place.stride + column));
 }
 
 /* A tile's part of an operand. All but the pointer count blocks. */
@@ -69,17 +72,23 @@ typedef struct {
     uint last_line;
 } operand;
 
-INLINE operand open_operand(global element *shadows, local const ae_place *terms, bool along, uint first_line, uint lines) {
+INLINE operand open_operand(global element *shadows, local const ae_place *terms, bool along, uint first_line,
+                            uint lines) {
     const uint width = divide_up(terms[0].stride, AE_BLOCK_SIDE), first = first_line / AE_BLOCK_SIDE;
     const uint line_pitch = along ? width : 1, skipped = first * line_pitch;
-    return (operand){shadows, {terms[0].shadow + skipped, terms[1].shadow + skipped}, line_pitch, along ? 1 : width,
+    return (operand){shadows,
+                     {terms[0].shadow + skipped, terms[1].shadow + skipped},
+                     line_pitch,
+                     along ? 1 : width,
                      (lines - 1) / AE_BLOCK_SIDE - first};
 }
 
 /* Lines past the matrix read its last block again, and their sums are never stored. */
 INLINE global const element *block_at(operand from, bool second_term, uint line, uint step) {
     const uint start = second_term ? from.starts[1] : from.starts[0];
-    return from.shadows + (size_t)(start + min(line, from.last_line) * from.line_pitch + step * from.step_pitch) * BLOCK_VALUES;
+    return from.shadows +
+           (size_t)(start + min(line, from.last_line) * from.line_pitch + step * from.step_pitch) *
+               BLOCK_VALUES;
 }
 
 /* A step is one block of the sum. The second term goes first, so that negating the sums subtracts it. */

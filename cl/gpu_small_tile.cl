@@ -19,21 +19,24 @@ typedef struct {
 
 #define WARPS (GROUP_SIZE / 32)
 
-INLINE small_tile plan_small_tile(local const brief *work, local const buffers *all, global element *shadows) {
+INLINE small_tile plan_small_tile(local const brief *work, local const buffers *all,
+                                  global element *shadows) {
     local const ae_record *op = &work->op;
     const ae_tile tile = work->tile;
     small_tile self = {0};
     self.math = op->math;
     self.derives = self.math.epilogue == AE_DERIVE;
-    self.chosen = op->source == AE_FROM_PRODUCT && tile.rows == AE_BLOCK_SIDE && !op->transpose_a && !op->emitted &&
-                  (self.derives || self.math.epilogue == AE_ACTIVATE);
+    self.chosen = op->source == AE_FROM_PRODUCT && tile.rows == AE_BLOCK_SIDE && !op->transpose_a &&
+                  !op->emitted && (self.derives || self.math.epilogue == AE_ACTIVATE);
     if (!self.chosen)
         return self;
 
-    const uint item = item_number(), warp = item / 32, row = tile.row + item / 8, column = tile.column + item % 8 * 4;
+    const uint item = item_number(), warp = item / 32, row = tile.row + item / 8,
+               column = tile.column + item % 8 * 4;
     self.b_along = op->transpose_b;
     const operand b = open_operand(shadows, op->b, self.b_along, tile.column, op->columns);
-    self.a = block_at(open_operand(shadows, op->a, true, tile.row, op->rows), false, 0, warp) + lane_start(true, true, item % 32);
+    self.a = block_at(open_operand(shadows, op->a, true, tile.row, op->rows), false, 0, warp) +
+             lane_start(true, true, item % 32);
     self.b = block_at(b, false, 0, warp) + lane_start(false, self.b_along, item % 32);
     self.b_skip = WARPS * b.step_pitch;
     self.steps = (divide_up(op->depth, AE_BLOCK_SIDE) + WARPS - 1 - warp) / WARPS;
@@ -45,7 +48,8 @@ INLINE small_tile plan_small_tile(local const brief *work, local const buffers *
     UNROLL for (uint port = 0; port < 2; port++) {
         self.from[port] = inside && port < op->inputs ? at(locate(all, op->in[port]), row, column) : 0;
         self.to[port] = inside && port < op->outputs ? at(locate(all, op->out[port]), row, column) : 0;
-        self.to_shadow[port] = inside && op->out[port].shadow ? shadow_at(shadows, op->out[port], row, column) : 0;
+        self.to_shadow[port] =
+            inside && op->out[port].shadow ? shadow_at(shadows, op->out[port], row, column) : 0;
     }
     return self;
 }

@@ -20,10 +20,11 @@ INLINE void multiply_oriented(local const brief *work, global element *shadows, 
     const ae_tile tile = work->tile;
     /* Only gradients have a second term, and knowing that saves the others its registers. */
     const product job = {open_operand(shadows, op->a, a_along, tile.row, op->rows),
-                         open_operand(shadows, op->b, b_along, tile.column, op->columns), a_along ? 1 : op->terms,
-                         divide_up(op->depth, AE_BLOCK_SIDE)};
+                         open_operand(shadows, op->b, b_along, tile.column, op->columns),
+                         a_along ? 1 : op->terms, divide_up(op->depth, AE_BLOCK_SIDE)};
     /* These counts are powers of two. */
-    const uint warp = item_number() / 32, across = tile.columns / AE_BLOCK_SIDE, blocks = tile.rows / AE_BLOCK_SIDE * across;
+    const uint warp = item_number() / 32, across = tile.columns / AE_BLOCK_SIDE,
+               blocks = tile.rows / AE_BLOCK_SIDE * across;
     const uint block = warp & (blocks - 1), block_bits = 31 - clz(blocks);
     const uint2 corner = (uint2)(block >> (across - 1), block & (across - 1));
 #if TF32 || BF16
@@ -33,7 +34,8 @@ INLINE void multiply_oriented(local const brief *work, global element *shadows, 
         return;
     }
 #endif
-    multiply_direct(&job, a_along, b_along, corner, warp >> block_bits, 3 - block_bits, scratch + warp * WARP_FLOATS);
+    multiply_direct(&job, a_along, b_along, corner, warp >> block_bits, 3 - block_bits,
+                    scratch + warp * WARP_FLOATS);
 }
 
 /* Leaves the partial sums of the sources that have any. */
@@ -52,10 +54,12 @@ INLINE void start_tile(local const brief *work, local const buffers *all, global
     } else if (op->source == AE_FROM_COLUMN_SUM) {
         const uint quad_bits = 29 - clz(tile.columns), column = tile.column + (item * 4 & (tile.columns - 1));
         ((local float4 *)scratch)[item] =
-            column < op->columns ? sum_columns(op, all, column, item >> quad_bits, GROUP_SIZE >> quad_bits) : (float4)0;
+            column < op->columns ? sum_columns(op, all, column, item >> quad_bits, GROUP_SIZE >> quad_bits)
+                                 : (float4)0;
     } else if (op->source == AE_FROM_ROW_ERROR) {
         const uint row = tile.row + item / 32;
-        scratch[item / 32 * WARP_PITCH + item % 32] = row < op->rows ? sum_row_error(op, all, row, item % 32, 32) : 0;
+        scratch[item / 32 * WARP_PITCH + item % 32] =
+            row < op->rows ? sum_row_error(op, all, row, item % 32, 32) : 0;
     }
 }
 
@@ -71,8 +75,8 @@ INLINE float4 add_partial_sums(local const float *first, uint count, uint pitch)
 #undef PART
 }
 
-INLINE float4 sum_at(local const brief *work, local const buffers *all, const ports *self, ae_tile tile, bool is_product,
-                     uint row, uint column, local const float *scratch) {
+INLINE float4 sum_at(local const brief *work, local const buffers *all, const ports *self, ae_tile tile,
+                     bool is_product, uint row, uint column, local const float *scratch) {
     const uint source = is_product ? AE_FROM_PRODUCT : work->op.source;
     if (source == AE_FROM_COLUMN_SUM) {
         float4 sum = 0;
@@ -82,7 +86,8 @@ INLINE float4 sum_at(local const brief *work, local const buffers *all, const po
         return sum;
     }
     if (source != AE_FROM_PRODUCT)
-        return read_source(source, source_row(&work->op, all, &self->step, tile.row + row), tile.column + column);
+        return read_source(source, source_row(&work->op, all, &self->step, tile.row + row),
+                           tile.column + column);
     const uint across = tile.columns / AE_BLOCK_SIDE, blocks = tile.rows / AE_BLOCK_SIDE * across;
     return add_partial_sums(scratch + (row / AE_BLOCK_SIDE * across + column / AE_BLOCK_SIDE) * WARP_FLOATS +
                                 row % AE_BLOCK_SIDE * WARP_PITCH + column % AE_BLOCK_SIDE,
@@ -92,7 +97,8 @@ INLINE float4 sum_at(local const brief *work, local const buffers *all, const po
 #define MOST_BATCH 8
 
 /* A work item keeps its column and goes down the tile, loading `batch` rows before it stores any. */
-INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brief *work, local const buffers *all, global element *shadows, local const float *scratch) {
+INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brief *work,
+                        local const buffers *all, global element *shadows, local const float *scratch) {
     const ae_tile tile = work->tile;
     ports self = open_ports(&work->op, all, &work->step);
     /* Constant counts spare the tests of them. */
@@ -104,7 +110,8 @@ INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brie
     }
     const uint quad_bits = 29 - clz(tile.columns), skip = GROUP_SIZE >> quad_bits;
     const uint column = item_number() * 4 & (tile.columns - 1);
-    const int rows = tile.column + column < self.columns ? min((int)tile.rows, (int)(self.rows - tile.row)) : 0;
+    const int rows =
+        tile.column + column < self.columns ? min((int)tile.rows, (int)(self.rows - tile.row)) : 0;
     _Pragma("unroll 1") for (int first = item_number() >> quad_bits; first < rows; first += batch * skip) {
         float4 in[MOST_BATCH][AE_PORTS] = {{0}}, sums[MOST_BATCH] = {0}, out[AE_PORTS];
         /* Gathered rows are two loads away, so all the first loads go before any second. */
@@ -116,7 +123,8 @@ INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brie
         }
         UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
             if (gathers && i < batch)
-                sums[i] = read_source(kind == AE_SCALE ? AE_FROM_BYTE_ROWS : AE_FROM_ROWS, from[i], tile.column + column);
+                sums[i] = read_source(kind == AE_SCALE ? AE_FROM_BYTE_ROWS : AE_FROM_ROWS, from[i],
+                                      tile.column + column);
         }
         UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
             const int row = first + i * skip;
@@ -131,7 +139,8 @@ INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brie
             if (i >= batch || row >= rows)
                 continue;
             finish(kind, &self, tile.row + row, tile.column + column,
-                   is_product ? sum_at(work, all, &self, tile, true, row, column, scratch) : sums[i], in[i], out);
+                   is_product ? sum_at(work, all, &self, tile, true, row, column, scratch) : sums[i], in[i],
+                   out);
             UNROLL for (uint port = 0; port < 2; port++) {
                 const ae_place place = work->op.out[port];
                 if ((port == 0 || kind == AE_ACTIVATE) && place.shadow)
@@ -154,7 +163,7 @@ INLINE void finish_tile(local const brief *work, local const buffers *all, globa
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ADAM) {
         finish_rows(AE_ADAM, MOST_BATCH, true, work, all, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_MOMENTUM) {
-        finish_rows(AE_MOMENTUM, MOST_BATCH, true, work, all, shadows, scratch);
+        finish_rows(AE_MOMENTUM, 4, true, work, all, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_DERIVE) {
         finish_rows(AE_DERIVE, 4, true, work, all, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ACTIVATE && !draws_numbers(&math)) {

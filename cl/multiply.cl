@@ -40,7 +40,8 @@ INLINE floatv pair_across(floatv first, floatv second) {
 /* The same three in plain arithmetic, so that any processor can test the bf16 layouts. */
 INLINE floatv multiply_add(floatv sum, floatv a, floatv b) {
     const uintv x = as_uintv(a), y = as_uintv(b);
-    return sum + as_floatv(x << 16) * as_floatv(y << 16) + as_floatv(x >> 16 << 16) * as_floatv(y >> 16 << 16);
+    return sum + as_floatv(x << 16) * as_floatv(y << 16) +
+           as_floatv(x >> 16 << 16) * as_floatv(y >> 16 << 16);
 }
 
 INLINE floatv pair_across(floatv first, floatv second) {

@@ -42,7 +42,8 @@ typedef struct {
     matrix in[AE_PORTS], out[AE_PORTS];
 } ports;
 
-INLINE ports open_ports(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, DESCRIBED const ae_step *step) {
+INLINE ports open_ports(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
+                        DESCRIBED const ae_step *step) {
     ports self;
     self.math = op->math;
     self.step = *step;
@@ -68,7 +69,8 @@ INLINE void fetch_inputs(const ports *self, uint row, uint column, floatv *in) {
 /* Applies the epilogue to one vector and stores it, with zeros for padding and for rows past the batch. */
 INLINE void finish(uint kind, const ports *self, uint row, uint column, floatv sum, const floatv *in,
                    floatv *out) {
-    epilogue(kind, &self->math, &self->step, sum, draw_for(kind, &self->math, &self->step, row, column), in, out);
+    epilogue(kind, &self->math, &self->step, sum, draw_for(kind, &self->math, &self->step, row, column), in,
+             out);
     const int live = row < self->live_rows ? (int)(self->columns - column) : 0;
     UNROLL for (uint port = 0; port < AE_PORTS; port++) {
         if (live < LANES)
@@ -79,8 +81,8 @@ INLINE void finish(uint kind, const ports *self, uint row, uint column, floatv s
 }
 
 /* The start of the row that a source of rows reads, or of the batch's last where it has no such row. */
-INLINE global const float *source_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
-                                      uint row) {
+INLINE global const float *source_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
+                                      const ae_step *step, uint row) {
     if (op->source == AE_FROM_ROWS || op->source == AE_FROM_BYTE_ROWS) {
         global const uint *order = (global const uint *)locate(all, op->b[0]).start;
         row = step->first_row + min(row, step->rows - 1);
@@ -100,7 +102,8 @@ INLINE floatv read_source(uint source, global const float *row, uint column) {
 #define LOADS_AT_ONCE 8
 
 /* Adds up the rows first, first + skip and so on. */
-INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column, uint first, uint skip) {
+INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column,
+                          uint first, uint skip) {
     const bool two_terms = op->terms == 2;
     const matrix added = locate(all, op->a[0]), subtracted = locate(all, op->a[two_terms]);
     const uint depth = op->depth;
@@ -116,8 +119,10 @@ INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
 }
 
 /* Adds up the squared differences of one row's vectors first, first + skip and so on. */
-INLINE float sum_row_error(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row, uint first, uint skip) {
-    global const float *output = at(locate(all, op->a[0]), row, 0), *target = at(locate(all, op->b[0]), row, 0);
+INLINE float sum_row_error(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
+                           uint first, uint skip) {
+    global const float *output = at(locate(all, op->a[0]), row, 0),
+                       *target = at(locate(all, op->b[0]), row, 0);
     const uint vectors = divide_up(op->depth, LANES);
     floatv sum = 0;
     for (; first < vectors; first += LOADS_AT_ONCE * skip) {
@@ -131,8 +136,8 @@ INLINE float sum_row_error(DESCRIBED const ae_record *op, BUFFERS_SPACE const bu
 }
 
 /* One work item runs a rectangle of an op. A product's sums are read from `product`. */
-INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, DESCRIBED const ae_step *step,
-                          matrix product, uint2 rows, uint2 columns) {
+INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
+                          DESCRIBED const ae_step *step, matrix product, uint2 rows, uint2 columns) {
     const ports self = open_ports(op, all, step);
     const uint source = op->source;
     for (uint row = rows.x; row < min(rows.y, self.rows); row++) {
@@ -141,11 +146,12 @@ INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
                 self.out[0].start[self.step.first_row + row] = sum_row_error(op, all, row, 0, 1);
             continue;
         }
-        global const float *from = source == AE_FROM_PRODUCT ? at(product, row, 0) : source_row(op, all, &self.step, row);
+        global const float *from =
+            source == AE_FROM_PRODUCT ? at(product, row, 0) : source_row(op, all, &self.step, row);
         for (uint column = columns.x; column < min(columns.y, self.columns); column += LANES) {
             floatv in[AE_PORTS], out[AE_PORTS];
-            const floatv sum =
-                source == AE_FROM_COLUMN_SUM ? sum_columns(op, all, column, 0, 1) : read_source(source, from, column);
+            const floatv sum = source == AE_FROM_COLUMN_SUM ? sum_columns(op, all, column, 0, 1)
+                                                            : read_source(source, from, column);
             fetch_inputs(&self, row, column, in);
             finish(self.math.epilogue, &self, row, column, sum, in, out);
         }

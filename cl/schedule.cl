@@ -1,7 +1,7 @@
 /* The tables of src/ops/schedule.c, as both fused kernels see them. */
 
-#define SCHEDULE_ARGUMENTS \
- global const ae_wait *waits, volatile global uint *counters, global const ae_tile *tiles, ae_shift shift
+#define SCHEDULE_ARGUMENTS                                                                                   \
+    global const ae_wait *waits, volatile global uint *counters, global const ae_tile *tiles, ae_shift shift
 
 INLINE volatile global uint *finished_tiles(volatile global uint *counters, uint op) {
     return counters + (1 + op) * AE_COUNTER_SPACING;

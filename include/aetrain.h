@@ -57,7 +57,7 @@ typedef enum {
     AE_EVENT_MESSAGE,  /* `text` is something the user should know */
     AE_EVENT_PROGRESS, /* part of an epoch is done */
     AE_EVENT_EPOCH,    /* an epoch is done, and the errors are set */
-    AE_EVENT_PROFILE /* `text` is the table that device.profile asks for */
+    AE_EVENT_PROFILE   /* `text` is the table that device.profile asks for */
 } ae_event_kind;
 
 /* Valid during the callback only. Later versions may add kinds, and fields at the end. */
@@ -132,8 +132,8 @@ ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_resu
 
 /* Times the benchmark's training jobs on data.train, or on random rows if that key is not set. `job_name` is
  * the name of one job, or NULL for all. */
-ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener, ae_result **result,
-                   ae_error *error);
+ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener,
+                   ae_result **result, ae_error *error);
 
 #ifdef __cplusplus
 }

@@ -25,7 +25,8 @@ ae_compute *open_compute(engine_kind kind) {
 double *random_values(uint64_t seed, size_t count, double low, double high) {
     double *values = scratch(count, sizeof *values);
     for (uint32_t i = 0; i < count; i++)
-        values[i] = low + (high - low) * ae_random_uniform((ae_stream){seed, AE_DRAW_SAMPLE_DATA, 9}, 0, 0, i);
+        values[i] =
+            low + (high - low) * ae_random_uniform((ae_stream){seed, AE_DRAW_SAMPLE_DATA, 9}, 0, 0, i);
     return values;
 }
 
@@ -94,6 +95,7 @@ void write_crosses(const char *path, size_t count, uint64_t seed) {
     const double *lines = random_values(seed, 2 * count, 0, 6);
     double *pixels = scratch(count * 36, sizeof *pixels);
     for (size_t i = 0; i < count * 36; i++)
-        pixels[i] = i % 36 / 6 == (size_t)lines[i / 36 * 2] || i % 6 == (size_t)lines[i / 36 * 2 + 1] ? 255 : 0;
+        pixels[i] =
+            i % 36 / 6 == (size_t)lines[i / 36 * 2] || i % 6 == (size_t)lines[i / 36 * 2 + 1] ? 255 : 0;
     write_idx(path, (ae_tensor){AE_U8, 3, {count, 6, 6}, NULL}, pixels);
 }

@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/tensor.h"
-#include "ops/rows.h"
 #include "ops/compute.h"
+#include "ops/rows.h"
 
 extern ae_error error;
 

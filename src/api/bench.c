@@ -33,7 +33,8 @@ static ae_data *random_rows(ae_error *error) {
         free(data);
         return NULL;
     }
-    *data = (ae_data){.values = {AE_U8, 2, {EPOCH_ROWS, COLUMNS}, bytes}, .rows = EPOCH_ROWS, .columns = COLUMNS};
+    *data =
+        (ae_data){.values = {AE_U8, 2, {EPOCH_ROWS, COLUMNS}, bytes}, .rows = EPOCH_ROWS, .columns = COLUMNS};
     uint32_t words[4];
     for (uint32_t i = 0; i < EPOCH_ROWS * COLUMNS; i++) {
         if (i % sizeof words == 0)
@@ -44,8 +45,8 @@ static ae_data *random_rows(ae_error *error) {
     return data;
 }
 
-static bool load_rows(const ae_config *config, ae_workbench *bench, const ae_listener *listener, ae_rows *rows,
-                      ae_error *error) {
+static bool load_rows(const ae_config *config, ae_workbench *bench, const ae_listener *listener,
+                      ae_rows *rows, ae_error *error) {
     const char *path = ae_config_text(config, AE_KEY_TRAIN);
     ae_data *data = *path ? ae_data_read(path, error) : random_rows(error);
     double offset[COLUMNS], scale[COLUMNS];
@@ -54,7 +55,8 @@ static bool load_rows(const ae_config *config, ae_workbench *bench, const ae_lis
     const bool ok =
         data &&
         ((data->columns == COLUMNS && data->rows >= EPOCH_ROWS && data->values.type == AE_U8) ||
-         ae_fail(error, AE_BAD_INPUT, "%s: the benchmark takes %d rows of %d bytes, as MNIST has", path, EPOCH_ROWS, COLUMNS)) &&
+         ae_fail(error, AE_BAD_INPUT, "%s: the benchmark takes %d rows of %d bytes, as MNIST has", path,
+                 EPOCH_ROWS, COLUMNS)) &&
         ae_scaling_fit_rows(ae_subset_all(data), AE_SCALE_BYTES, scaling, &fit, error) &&
         ae_workbench_ready(bench, true, listener, error) &&
         ae_upload_rows(&bench->compute.queue, (ae_subset){data, NULL, EPOCH_ROWS}, scaling, rows, error);
@@ -76,22 +78,26 @@ static double flops_a_row(const job *task, const ae_architecture *shape) {
 /* The median of the passes that follow one for warming up. */
 static json_t *run_job(ae_compute *compute, const job *task, const ae_rows *rows, ae_error *error) {
     const bool rbm = task->depth == 1;
-    const ae_architecture shape = ae_architecture_mirror(COLUMNS, task->widths, task->depth,
-                                                         rbm ? AE_UNITS_LOGISTIC : AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
-    const ae_pretrain_options pretrain[4] = {{rbm ? 1 + TIMED_PASSES : 0, task->batch, 1, 0.1, 0.0002, 0.1, 0.5, 0.5, 0}};
-    const ae_finetune_options finetune = {rbm ? 0 : 1 + TIMED_PASSES, task->batch, AE_CROSS_ENTROPY,
-                                          {AE_ADAM, 0.03F, 0.999F, 1e-8F}, 0.9, {0.001, 0, AE_DECAY_NONE}};
+    const ae_architecture shape = ae_architecture_mirror(
+        COLUMNS, task->widths, task->depth, rbm ? AE_UNITS_LOGISTIC : AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
+    const ae_pretrain_options pretrain[4] = {
+        {rbm ? 1 + TIMED_PASSES : 0, task->batch, 1, 0.1, 0.0002, 0.1, 0.5, 0.5, 0}};
+    const ae_finetune_options finetune = {
+        rbm ? 0 : 1 + TIMED_PASSES,      task->batch, AE_CROSS_ENTROPY,
+        {AE_ADAM, 0.03F, 0.999F, 1e-8F}, 0.9,         {0.001, 0, AE_DECAY_NONE}};
     ae_rows sets[AE_SET_COUNT] = {*rows};
     sets[AE_TRAINING].count = ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS;
     ae_history history = {0};
     const ae_trainer trainer = {compute, 1, NULL, &history};
     ae_network network;
     json_t *result = NULL;
-    if (ae_network_create(&network, &compute->queue, &shape, error) && ae_pretrain(&trainer, &network, sets, pretrain, error) &&
+    if (ae_network_create(&network, &compute->queue, &shape, error) &&
+        ae_pretrain(&trainer, &network, sets, pretrain, error) &&
         ae_finetune(&trainer, &network, sets, &finetune, error)) {
         const double last_error = history.epochs[TIMED_PASSES].errors[AE_TRAINING];
         qsort(history.epochs + 1, TIMED_PASSES, sizeof *history.epochs, by_seconds);
-        const double row_seconds = history.epochs[1 + TIMED_PASSES / 2].seconds / (double)sets[AE_TRAINING].count;
+        const double row_seconds =
+            history.epochs[1 + TIMED_PASSES / 2].seconds / (double)sets[AE_TRAINING].count;
         if (!(result = json_pack("{sf sf sI sf}", "seconds", row_seconds * EPOCH_ROWS, "gflops",
                                  1e-9 * flops_a_row(task, &shape) / row_seconds, "timed_rows",
                                  (json_int_t)sets[AE_TRAINING].count, "train_error", last_error)))
@@ -123,24 +129,29 @@ static bool is_wanted(const char *wanted, const char *name) {
     return !wanted || strcmp(wanted, name) == 0;
 }
 
-static bool run_jobs(ae_compute *compute, const char *wanted, const ae_rows *rows, json_t *jobs, ae_error *error) {
+static bool run_jobs(ae_compute *compute, const char *wanted, const ae_rows *rows, json_t *jobs,
+                     ae_error *error) {
     for (const job *task = JOBS; task < JOBS + AE_COUNT(JOBS); task++)
-        if (is_wanted(wanted, task->name) && json_object_set_new(jobs, task->name, run_job(compute, task, rows, error)))
+        if (is_wanted(wanted, task->name) &&
+            json_object_set_new(jobs, task->name, run_job(compute, task, rows, error)))
             return false;
     double flops;
     return !is_wanted(wanted, PRODUCTS) ||
            (ae_measure_products(compute, &flops, error) &&
-            (json_object_set_new(jobs, PRODUCTS, json_pack("{sf}", "gflops", 1e-9 * flops)) == 0 || ae_out_of_memory(error)));
+            (json_object_set_new(jobs, PRODUCTS, json_pack("{sf}", "gflops", 1e-9 * flops)) == 0 ||
+             ae_out_of_memory(error)));
 }
 
-ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener, ae_result **result,
-                   ae_error *error) {
+ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener,
+                   ae_result **result, ae_error *error) {
     bool known = is_wanted(job_name, PRODUCTS);
     for (size_t i = 0; i < AE_COUNT(JOBS); i++)
         known = known || is_wanted(job_name, JOBS[i].name);
     *result = NULL;
     if (!known)
-        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "there is no job '%s'; `aetrain --help` lists them", job_name), error);
+        return ae_status_of(
+            ae_fail(error, AE_BAD_INPUT, "there is no job '%s'; `aetrain --help` lists them", job_name),
+            error);
     json_t *jobs = json_object();
     ae_rows rows = {0};
     ae_workbench bench;
@@ -148,13 +159,15 @@ ae_status ae_bench(const ae_config *config, const char *job_name, const ae_liste
     double ceiling;
     ae_workbench_start(&bench, config);
     const bool ok =
-        load_rows(config, &bench, listener, &rows, error) && run_jobs(compute, job_name, &rows, jobs, error) &&
-        ae_measure_ceiling(compute, &ceiling, error) &&
+        load_rows(config, &bench, listener, &rows, error) &&
+        run_jobs(compute, job_name, &rows, jobs, error) && ae_measure_ceiling(compute, &ceiling, error) &&
         ae_result_create(result,
-                         json_pack("{ss ss si ss ss sf sO}", "device", ae_compute_device(compute)->name, "kind",
-                                   ae_device_kind_name(ae_compute_device(compute)->kind), "compute_units",
-                                   (int)ae_compute_device(compute)->compute_units, "engine", ae_compute_engine_name(compute),
-                                   "precision", ae_precision_name(compute->precision), "ceiling_gflops", 1e-9 * ceiling, "jobs", jobs),
+                         json_pack("{ss ss si ss ss sf sO}", "device", ae_compute_device(compute)->name,
+                                   "kind", ae_device_kind_name(ae_compute_device(compute)->kind),
+                                   "compute_units", (int)ae_compute_device(compute)->compute_units, "engine",
+                                   ae_compute_engine_name(compute), "precision",
+                                   ae_precision_name(compute->precision), "ceiling_gflops", 1e-9 * ceiling,
+                                   "jobs", jobs),
                          describe, error);
     json_decref(jobs);
     ae_rows_destroy(&rows);

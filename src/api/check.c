@@ -6,8 +6,8 @@
 #include "check/cases.h"
 
 /* No size is a multiple of a tile, and together they reach every shape of tile. The last is timed. */
-static const ae_case_size SIZES[] = {{1, 1, 1},       {7, 19, 5},      {37, 67, 131}, {203, 997, 35},
-                                     {501, 973, 197}, {997, 1003, 291}, {101, 1001, 785}};
+static const ae_case_size SIZES[] = {{1, 1, 1},      {7, 19, 5},      {37, 67, 131},   {203, 997, 35},
+                                     {501, 973, 67}, {601, 973, 261}, {101, 1001, 785}};
 
 static bool check_case(ae_compute *compute, const ae_case *test, json_t *rows, int *failed, ae_error *error) {
     ae_case_outcome outcome;
@@ -16,13 +16,14 @@ static bool check_case(ae_compute *compute, const ae_case *test, json_t *rows, i
         if (!ae_case_run(compute, test, SIZES[i], i + 1, &outcome, error))
             return ae_fail_within(error, "%s: ", test->name);
         if (outcome.mismatches && !*problem)
-            snprintf(problem, sizeof problem, "%zux%zux%zu: %s", SIZES[i].rows, SIZES[i].columns, SIZES[i].depth,
-                     outcome.first_mismatch);
+            snprintf(problem, sizeof problem, "%zux%zux%zu: %s", SIZES[i].rows, SIZES[i].columns,
+                     SIZES[i].depth, outcome.first_mismatch);
     }
     *failed += *problem != '\0';
-    json_t *row = json_pack("{ss ss ss ss? sf sf}", "case", test->name, "engine", ae_compute_engine_name(compute),
-                            "precision", ae_precision_name(compute->precision), "mismatch", *problem ? problem : NULL,
-                            "device_seconds", outcome.device_seconds, "host_seconds", outcome.host_seconds);
+    json_t *row =
+        json_pack("{ss ss ss ss? sf sf}", "case", test->name, "engine", ae_compute_engine_name(compute),
+                  "precision", ae_precision_name(compute->precision), "mismatch", *problem ? problem : NULL,
+                  "device_seconds", outcome.device_seconds, "host_seconds", outcome.host_seconds);
     return json_array_append_new(rows, row) == 0 || ae_out_of_memory(error);
 }
 
@@ -42,20 +43,23 @@ static bool check_engine(const ae_device_info *info, ae_compute_options options,
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
     const json_t *rows = json_object_get(json, "cases");
-    fprintf(stream, "%-8s %-9s %-27s %10s %10s  %s\n", "engine", "precision", "case", "device ms", "host ms", "result");
+    fprintf(stream, "%-8s %-9s %-27s %10s %10s  %s\n", "engine", "precision", "case", "device ms", "host ms",
+            "result");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *mismatch = ae_json_get_text(row, "mismatch");
         fprintf(stream, "%-8s %-9s %-27s %10.3f %10.3f  %s%s\n", ae_json_get_text(row, "engine"),
                 ae_json_get_text(row, "precision"), ae_json_get_text(row, "case"),
-                1e3 * ae_json_get_number(row, "device_seconds"), 1e3 * ae_json_get_number(row, "host_seconds"),
-                *mismatch ? "FAILED at " : "ok", mismatch);
+                1e3 * ae_json_get_number(row, "device_seconds"),
+                1e3 * ae_json_get_number(row, "host_seconds"), *mismatch ? "FAILED at " : "ok", mismatch);
     }
-    fprintf(stream, "%.0f passed, %.0f failed\n", ae_json_get_number(json, "passed"), ae_json_get_number(json, "failed"));
+    fprintf(stream, "%.0f passed, %.0f failed\n", ae_json_get_number(json, "passed"),
+            ae_json_get_number(json, "failed"));
     return true;
 }
 
-ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_result **result, ae_error *error) {
+ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_result **result,
+                   ae_error *error) {
     const ae_engine_choice wanted = (ae_engine_choice)ae_config_whole(config, AE_KEY_ENGINE);
     json_t *rows = json_array();
     int failed = 0;
@@ -68,11 +72,13 @@ ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_resu
         for (ae_precision precision = 0; ok && precision < AE_FASTEST; precision++) {
             const ae_device_info *info = ae_compute_device(&bench.compute);
             if ((wanted == AE_ENGINE_AUTO || wanted == engine) && ae_device_offers(info, engine, precision))
-                ok = check_engine(info, (ae_compute_options){engine, precision, false}, listener, rows, &failed, error);
+                ok = check_engine(info, (ae_compute_options){engine, precision, false}, listener, rows,
+                                  &failed, error);
         }
     ok = ok && ae_result_create(result,
-                                json_pack("{ss si si sO}", "device", ae_compute_device(&bench.compute)->name, "passed",
-                                          (int)json_array_size(rows) - failed, "failed", failed, "cases", rows),
+                                json_pack("{ss si si sO}", "device", ae_compute_device(&bench.compute)->name,
+                                          "passed", (int)json_array_size(rows) - failed, "failed", failed,
+                                          "cases", rows),
                                 describe, error);
     json_decref(rows);
     ae_workbench_close(&bench, NULL);

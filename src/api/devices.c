@@ -11,10 +11,11 @@ static json_t *precisions_of(const ae_device_info *info, ae_engine_choice engine
 }
 
 static json_t *describe_device(const ae_device_info *info, bool chosen) {
-    return json_pack("{ss ss ss ss si sI s{so so} sb}", "name", info->name, "kind", ae_device_kind_name(info->kind),
-                     "platform", info->platform, "driver", info->driver, "compute_units", (int)info->compute_units,
-                     "memory_bytes", (json_int_t)info->memory, "engines", "clblast", precisions_of(info, AE_ENGINE_CLBLAST),
-                     "fused", precisions_of(info, AE_ENGINE_FUSED), "default", chosen);
+    return json_pack("{ss ss ss ss si sI s{so so} sb}", "name", info->name, "kind",
+                     ae_device_kind_name(info->kind), "platform", info->platform, "driver", info->driver,
+                     "compute_units", (int)info->compute_units, "memory_bytes", (json_int_t)info->memory,
+                     "engines", "clblast", precisions_of(info, AE_ENGINE_CLBLAST), "fused",
+                     precisions_of(info, AE_ENGINE_FUSED), "default", chosen);
 }
 
 static void write_engines(FILE *stream, json_t *engines) {
@@ -36,7 +37,8 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
         fprintf(stream, "%zu  %s%s\n   %s, %.0f compute units, %.1f GiB; %s, driver %s\n", i,
-                ae_json_get_text(device, "name"), json_is_true(json_object_get(device, "default")) ? " (default)" : "",
+                ae_json_get_text(device, "name"),
+                json_is_true(json_object_get(device, "default")) ? " (default)" : "",
                 ae_json_get_text(device, "kind"), ae_json_get_number(device, "compute_units"),
                 ae_json_get_number(device, "memory_bytes") / (1 << 30), ae_json_get_text(device, "platform"),
                 ae_json_get_text(device, "driver"));

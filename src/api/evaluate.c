@@ -7,7 +7,8 @@
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "error %.4g on %.0f rows\n", ae_json_get_number(json, "error"), ae_json_get_number(json, "rows"));
+    fprintf(stream, "error %.4g on %.0f rows\n", ae_json_get_number(json, "error"),
+            ae_json_get_number(json, "rows"));
     return true;
 }
 
@@ -23,11 +24,14 @@ ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_d
     double mean;
     ae_workbench_start(&bench, config);
     const bool ok =
-        ae_workbench_ready(&bench, false, listener, error) && ae_network_create(&network, queue, &model->shape, error) &&
+        ae_workbench_ready(&bench, false, listener, error) &&
+        ae_network_create(&network, queue, &model->shape, error) &&
         ae_network_import(&network, queue, &model->tensors, error) &&
         ae_upload_rows(queue, ae_subset_all(data), ae_model_scaling(model), &rows, error) &&
-        ae_chain_error(&bench.compute, (ae_chain){network.layers, model->shape.layers}, &rows, &mean, NULL, error) &&
-        ae_result_create(result, json_pack("{so sI}", "error", ae_json_number(mean), "rows", (json_int_t)data->rows),
+        ae_chain_error(&bench.compute, (ae_chain){network.layers, model->shape.layers}, &rows, &mean, NULL,
+                       error) &&
+        ae_result_create(result,
+                         json_pack("{so sI}", "error", ae_json_number(mean), "rows", (json_int_t)data->rows),
                          describe, error);
     ae_rows_destroy(&rows);
     ae_network_destroy(&network);

@@ -36,11 +36,12 @@ static bool fill_gallery(const examination *exam, const size_t *places, size_t c
         numbers[i] = (uint32_t)gallery->numbers[i];
     }
     ae_rows rows;
-    const bool ok =
-        ae_upload_rows(&exam->compute->queue, (ae_subset){exam->shown.data, numbers, count}, exam->scaling, &rows, error) &&
-        (gallery->originals = outputs_of(exam->compute, (ae_chain){0}, &rows, error)) &&
-        (gallery->reconstructions = outputs_of(exam->compute, exam->network, &rows, error)) &&
-        (!exam->baseline.count || (gallery->baseline = outputs_of(exam->compute, exam->baseline, &rows, error)));
+    const bool ok = ae_upload_rows(&exam->compute->queue, (ae_subset){exam->shown.data, numbers, count},
+                                   exam->scaling, &rows, error) &&
+                    (gallery->originals = outputs_of(exam->compute, (ae_chain){0}, &rows, error)) &&
+                    (gallery->reconstructions = outputs_of(exam->compute, exam->network, &rows, error)) &&
+                    (!exam->baseline.count ||
+                     (gallery->baseline = outputs_of(exam->compute, exam->baseline, &rows, error)));
     ae_rows_destroy(&rows);
     return ok;
 }
@@ -63,7 +64,9 @@ static bool fill_galleries(const examination *exam, ae_findings *findings, ae_er
 bool ae_findings_measure(ae_findings *findings, ae_compute *compute, const ae_network *network,
                          const ae_model *model, const ae_inputs *inputs, ae_error *error) {
     const ae_rows *rows = inputs->rows;
-    const ae_set shown = findings->shown = rows[AE_TEST].count ? AE_TEST : rows[AE_VALIDATION].count ? AE_VALIDATION : AE_TRAINING;
+    const ae_set shown = findings->shown = rows[AE_TEST].count         ? AE_TEST
+                                           : rows[AE_VALIDATION].count ? AE_VALIDATION
+                                                                       : AE_TRAINING;
     const size_t components = ae_min(ae_code_width(&model->shape), model->shape.widths[0]);
     const bool with_pca = components <= AE_MAX_PCA_COMPONENTS;
     ae_pca pca = {0};
@@ -80,7 +83,8 @@ bool ae_findings_measure(ae_findings *findings, ae_compute *compute, const ae_ne
         findings->pca_errors[set] = NAN;
         ok = ae_chain_error(compute, exam.network, &rows[set], &findings->errors[set],
                             set == shown ? findings->row_errors : NULL, error) &&
-             (!with_pca || ae_chain_error(compute, exam.baseline, &rows[set], &findings->pca_errors[set], NULL, error));
+             (!with_pca ||
+              ae_chain_error(compute, exam.baseline, &rows[set], &findings->pca_errors[set], NULL, error));
     }
     ok = ok && fill_galleries(&exam, findings, error);
     ae_pca_destroy(&pca);

@@ -28,7 +28,8 @@ static inline ae_scaling ae_model_scaling(const ae_model *model) {
 bool ae_data_suits(const ae_data *data, const ae_model *model, ae_error *error);
 
 /* Tells the listener if the first rows, once scaled, are far from what logistic input units expect. */
-bool ae_note_odd_scale(const ae_data *data, const ae_model *model, const ae_listener *listener, ae_error *error);
+bool ae_note_odd_scale(const ae_data *data, const ae_model *model, const ae_listener *listener,
+                       ae_error *error);
 
 /* Creates `rows`, which the caller destroys even on failure. */
 bool ae_upload_rows(ae_queue *queue, ae_subset subset, ae_scaling scaling, ae_rows *rows, ae_error *error);

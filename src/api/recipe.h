@@ -15,6 +15,7 @@ bool ae_recipe_check(const ae_config *config, ae_error *error);
 
 /* Fits the scaling to the training rows, gives the empty `model` its scaling and shape, and replaces each
  * "auto" in the config with what it came to. */
-bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, ae_subset training, ae_model *model, ae_error *error);
+bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, ae_subset training, ae_model *model,
+                       ae_error *error);
 
 #endif

@@ -23,12 +23,16 @@ static bool read_run(stored_run *run, const char *folder, ae_error *error) {
     ae_path path;
     if (!ae_is_folder(folder))
         return ae_fail(error, AE_BAD_INPUT, "%s is not a run folder", folder);
-    return ae_model_load(folder, &run->model, error) == AE_OK && ae_config_create(&run->config, error) == AE_OK &&
-           ae_path_format(&path, error, "%s/" AE_CONFIG_FILE, folder) && ae_config_load(run->config, path.text, error) == AE_OK &&
-           ae_path_format(&path, error, "%s/" AE_METRICS_FILE, folder) && ae_metrics_read(path.text, &run->history, error) &&
-           check_history(run, path.text, error) &&
-           ae_path_format(&path, error, "%s/" AE_SUMMARY_FILE, folder) && (run->summary = ae_json_read(path.text, error)) &&
-           ae_inputs_read(&run->inputs, run->config, error) && ae_data_suits(run->inputs.files[AE_TRAINING], run->model, error);
+    return ae_model_load(folder, &run->model, error) == AE_OK &&
+           ae_config_create(&run->config, error) == AE_OK &&
+           ae_path_format(&path, error, "%s/" AE_CONFIG_FILE, folder) &&
+           ae_config_load(run->config, path.text, error) == AE_OK &&
+           ae_path_format(&path, error, "%s/" AE_METRICS_FILE, folder) &&
+           ae_metrics_read(path.text, &run->history, error) && check_history(run, path.text, error) &&
+           ae_path_format(&path, error, "%s/" AE_SUMMARY_FILE, folder) &&
+           (run->summary = ae_json_read(path.text, error)) &&
+           ae_inputs_read(&run->inputs, run->config, error) &&
+           ae_data_suits(run->inputs.files[AE_TRAINING], run->model, error);
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
@@ -38,8 +42,8 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
-ae_status ae_report(const ae_config *config, const char *folder, const ae_listener *listener, ae_result **result,
-                    ae_error *error) {
+ae_status ae_report(const ae_config *config, const char *folder, const ae_listener *listener,
+                    ae_result **result, ae_error *error) {
     stored_run run = {0};
     ae_network network = {0};
     ae_findings findings = {0};
@@ -47,13 +51,14 @@ ae_status ae_report(const ae_config *config, const char *folder, const ae_listen
     ae_queue *queue = &bench.compute.queue;
     *result = NULL;
     ae_workbench_start(&bench, config);
-    const bool ok = read_run(&run, folder, error) && ae_workbench_ready(&bench, false, listener, error) &&
-                    ae_network_create(&network, queue, &run.model->shape, error) &&
-                    ae_network_import(&network, queue, &run.model->tensors, error) &&
-                    ae_inputs_upload(&run.inputs, queue, run.model, error) &&
-                    ae_findings_measure(&findings, &bench.compute, &network, run.model, &run.inputs, error) &&
-                    ae_run_folder_save_report(folder, run.model, &run.history, &findings, run.summary, error) &&
-                    ae_result_create(result, json_incref(run.summary), describe, error);
+    const bool ok =
+        read_run(&run, folder, error) && ae_workbench_ready(&bench, false, listener, error) &&
+        ae_network_create(&network, queue, &run.model->shape, error) &&
+        ae_network_import(&network, queue, &run.model->tensors, error) &&
+        ae_inputs_upload(&run.inputs, queue, run.model, error) &&
+        ae_findings_measure(&findings, &bench.compute, &network, run.model, &run.inputs, error) &&
+        ae_run_folder_save_report(folder, run.model, &run.history, &findings, run.summary, error) &&
+        ae_result_create(result, json_incref(run.summary), describe, error);
     ae_findings_clear(&findings);
     ae_network_destroy(&network);
     ae_inputs_clear(&run.inputs);

@@ -15,11 +15,13 @@ static bool check_writable(const char *folder, ae_error *error) {
     ae_path nearest;
     if (!ae_path_resolve(&nearest, folder, NULL, error))
         return false;
-    for (char *slash; access(nearest.text, F_OK) != 0 && (slash = strrchr(nearest.text, '/')) && nearest.text[1];)
+    for (char *slash;
+         access(nearest.text, F_OK) != 0 && (slash = strrchr(nearest.text, '/')) && nearest.text[1];)
         slash[slash == nearest.text] = '\0';
     if (!ae_is_folder(nearest.text))
         return ae_fail(error, AE_BAD_INPUT, "cannot make the folder %s: %s is a file", folder, nearest.text);
-    return access(nearest.text, W_OK) == 0 || ae_fail(error, AE_SYSTEM, "cannot write to %s: %s", nearest.text, strerror(errno));
+    return access(nearest.text, W_OK) == 0 ||
+           ae_fail(error, AE_SYSTEM, "cannot write to %s: %s", nearest.text, strerror(errno));
 }
 
 bool ae_run_folder_check(const char *folder, const ae_config *config, bool force, ae_error *error) {
@@ -34,25 +36,34 @@ bool ae_run_folder_check(const char *folder, const ae_config *config, bool force
             return false;
         for (size_t j = 0; j < AE_COUNT(inputs); j++)
             if (ae_same_file(path.text, inputs[j]))
-                return ae_fail(error, AE_BAD_INPUT, "%s is an input, and the run would overwrite it; choose another folder", path.text);
+                return ae_fail(error, AE_BAD_INPUT,
+                               "%s is an input, and the run would overwrite it; choose another folder",
+                               path.text);
         if (!taken && access(path.text, F_OK) == 0)
             taken = OWN_FILES[i];
     }
     if (taken && !force)
-        return ae_fail(error, AE_BAD_INPUT, "%s already holds a run (%s); choose another folder with -o, or replace it with --force", folder, taken);
+        return ae_fail(
+            error, AE_BAD_INPUT,
+            "%s already holds a run (%s); choose another folder with -o, or replace it with --force", folder,
+            taken);
     return check_writable(folder, error);
 }
 
-static bool save(const char *folder, const char *name, ae_writer *writer, const void *content, ae_error *error) {
+static bool save(const char *folder, const char *name, ae_writer *writer, const void *content,
+                 ae_error *error) {
     ae_path path;
-    return ae_path_format(&path, error, "%s/%s", folder, name) && ae_write_file(path.text, writer, content, error);
+    return ae_path_format(&path, error, "%s/%s", folder, name) &&
+           ae_write_file(path.text, writer, content, error);
 }
 
 bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_config *config,
                         const ae_history *history, ae_error *error) {
     ae_path path;
-    return ae_make_folder(folder, error) && ae_path_format(&path, error, "%s/" AE_MODEL_FILE, folder) && ae_model_save(model, path.text, error) &&
-           ae_path_format(&path, error, "%s/" AE_WEIGHTS_FOLDER, folder) && ae_model_save_raw(model, path.text, error) &&
+    return ae_make_folder(folder, error) && ae_path_format(&path, error, "%s/" AE_MODEL_FILE, folder) &&
+           ae_model_save(model, path.text, error) &&
+           ae_path_format(&path, error, "%s/" AE_WEIGHTS_FOLDER, folder) &&
+           ae_model_save_raw(model, path.text, error) &&
            save(folder, AE_CONFIG_FILE, ae_config_write, config, error) &&
            save(folder, AE_METRICS_FILE, ae_metrics_write, history, error);
 }

@@ -13,7 +13,8 @@
 #define AE_SUMMARY_FILE "summary.json"
 #define AE_REPORT_FILE "report.html"
 
-/* Fails if a run could not write there, or would overwrite one of its inputs or, unless forced, another run. */
+/* Fails if a run could not write there, or would overwrite one of its inputs or, unless forced, another run.
+ */
 bool ae_run_folder_check(const char *folder, const ae_config *config, bool force, ae_error *error);
 
 /* All that training leaves: the model, the raw weights, the config and the metrics. */

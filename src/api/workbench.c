@@ -49,12 +49,15 @@ bool ae_workbench_ready(ae_workbench *bench, bool training, const ae_listener *l
     const ae_compute *compute = &bench->compute;
     return (!bench->advice || ae_say(listener, error, "%s", bench->advice)) &&
            ae_say(listener, error, "device: %s, %s engine, %s", ae_compute_device(compute)->name,
-                  ae_compute_engine_name(compute), ae_precision_name(training ? compute->precision : AE_FP32));
+                  ae_compute_engine_name(compute),
+                  ae_precision_name(training ? compute->precision : AE_FP32));
 }
 
 static void tell_profile(ae_queue *queue, const ae_listener *listener) {
     ae_error ignored;
-    char *table = ae_queue_finish(queue, &ignored) ? ae_write_string(ae_profile_write, queue->profile, NULL, &ignored) : NULL;
+    char *table = ae_queue_finish(queue, &ignored)
+                      ? ae_write_string(ae_profile_write, queue->profile, NULL, &ignored)
+                      : NULL;
     if (table)
         ae_notify(listener, &(ae_event){.kind = AE_EVENT_PROFILE, .text = table}, &ignored);
     free(table);
@@ -64,7 +67,9 @@ void ae_workbench_close(ae_workbench *bench, const ae_listener *listener) {
     wait_for_device(bench);
     ae_error ignored;
     if (bench->compute.waits_timed_out)
-        ae_say(listener, &ignored, "note: a wait on the GPU timed out, so this run used separate launches. That is slower, and gives the same result.");
+        ae_say(listener, &ignored,
+               "note: a wait on the GPU timed out, so this run used separate launches. That is slower, and "
+               "gives the same result.");
     if (bench->compute.queue.profile)
         tell_profile(&bench->compute.queue, listener);
     ae_compute_close(&bench->compute);

@@ -15,12 +15,13 @@ typedef struct {
     ae_arena arena;
     ae_matrix input, centred, projected; /* [batch, columns], the same, and [batch, vectors] */
     ae_matrix shift;                     /* [1, columns]: minus the mean */
-    ae_matrix basis, image;              /* [vectors, columns]: the image is the scatter matrix times the basis */
+    ae_matrix basis, image; /* [vectors, columns]: the image is the scatter matrix times the basis */
     double *mean, *host_basis, *host_image;
     float *staged; /* [vectors, columns] */
 } iteration;
 
-static bool upload(const iteration *state, ae_matrix matrix, const double *values, double factor, ae_error *error) {
+static bool upload(const iteration *state, ae_matrix matrix, const double *values, double factor,
+                   ae_error *error) {
     for (size_t i = 0; i < matrix.rows * matrix.columns; i++)
         state->staged[i] = (float)(factor * (values ? values[i] : 0));
     return ae_matrix_write(&state->compute->queue, matrix, state->staged, error);
@@ -81,8 +82,10 @@ static ae_plan *plan_product(const iteration *state, ae_error *error) {
 /* Leaves an orthonormal basis, and the covariance times it, on the host. */
 static bool iterate(iteration *state, ae_error *error) {
     for (size_t i = 0; i < state->vectors * state->columns; i++)
-        state->host_image[i] = ae_random_uniform((ae_stream){0, AE_DRAW_PCA, 0}, 0, (uint32_t)(i / state->columns),
-                                                 (uint32_t)(i % state->columns)) - 0.5;
+        state->host_image[i] =
+            ae_random_uniform((ae_stream){0, AE_DRAW_PCA, 0}, 0, (uint32_t)(i / state->columns),
+                              (uint32_t)(i % state->columns)) -
+            0.5;
     ae_plan *plan = plan_product(state, error);
     bool ok = plan != NULL;
     for (int round = 0; ok && round < ITERATIONS; round++) {
@@ -110,14 +113,16 @@ static bool extract(iteration *state, size_t components, ae_error *error) {
             small[i * size + j] = small[j * size + i] =
                 ae_dot(state->host_basis + i * columns, state->host_image + j * columns, columns);
     ae_symmetric_eigen(small, size, mixes);
-    for (double *direction = state->host_image; direction < state->host_image + components * columns; direction += columns) {
+    for (double *direction = state->host_image; direction < state->host_image + components * columns;
+         direction += columns) {
         size_t best = 0;
         for (size_t i = 1; i < size; i++)
             best = small[i * (size + 1)] > small[best * (size + 1)] ? i : best;
         small[best * (size + 1)] = -INFINITY;
         for (size_t i = 0; i < size; i++)
             for (size_t j = 0; j < columns; j++)
-                direction[j] = (i ? direction[j] : 0) + mixes[best * size + i] * state->host_basis[i * columns + j];
+                direction[j] =
+                    (i ? direction[j] : 0) + mixes[best * size + i] * state->host_basis[i * columns + j];
     }
     free(small);
     return true;
@@ -136,7 +141,8 @@ static bool build_layers(ae_pca *pca, iteration *state, size_t components, ae_er
         return false;
     encoder->weights = decoder->weights;
     encoder->transposed = true;
-    return upload(state, decoder->weights, directions, 1, error) && upload(state, decoder->bias, state->mean, 1, error) &&
+    return upload(state, decoder->weights, directions, 1, error) &&
+           upload(state, decoder->bias, state->mean, 1, error) &&
            upload(state, encoder->bias, code_of_mean, -1, error);
 }
 
@@ -159,9 +165,9 @@ bool ae_pca_fit(ae_pca *pca, ae_compute *compute, const ae_rows *rows, size_t co
                     (state.mean = ae_alloc(columns, sizeof(double), error)) &&
                     (state.host_basis = ae_alloc(vectors * columns, sizeof(double), error)) &&
                     (state.host_image = ae_alloc(vectors * columns, sizeof(double), error)) &&
-                    (state.staged = ae_alloc(vectors * columns, sizeof(float), error)) && find_mean(&state, error) &&
-                    iterate(&state, error) && extract(&state, components, error) &&
-                    build_layers(pca, &state, components, error);
+                    (state.staged = ae_alloc(vectors * columns, sizeof(float), error)) &&
+                    find_mean(&state, error) && iterate(&state, error) &&
+                    extract(&state, components, error) && build_layers(pca, &state, components, error);
     free(state.mean);
     free(state.host_basis);
     free(state.host_image);

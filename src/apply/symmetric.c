@@ -51,7 +51,8 @@ void ae_symmetric_eigen(double *matrix, size_t size, double *vectors) {
             for (size_t q = p + 1; q < size; q++) {
                 if (fabs(matrix[p * size + q]) <= negligible)
                     continue;
-                const double ratio = (matrix[q * size + q] - matrix[p * size + p]) / (2 * matrix[p * size + q]);
+                const double ratio =
+                    (matrix[q * size + q] - matrix[p * size + p]) / (2 * matrix[p * size + q]);
                 const double tangent = copysign(1, ratio) / (fabs(ratio) + hypot(ratio, 1));
                 const double cosine = 1 / hypot(tangent, 1), sine = tangent * cosine;
                 rotate(matrix + p * size, matrix + q * size, size, 1, cosine, sine);

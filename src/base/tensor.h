@@ -41,7 +41,8 @@ typedef struct {
     size_t count;
 } ae_bundle;
 
-/* Appends a tensor with the type and shape of `like`, and returns its zeroed data. The name is printf style. */
+/* Appends a tensor with the type and shape of `like`, and returns its zeroed data. The name is printf style.
+ */
 void *ae_bundle_add(ae_bundle *bundle, ae_tensor like, ae_error *error, const char *name, ...) AE_PRINTF(4);
 
 /* NULL if there is none. The pointer lasts until the next ae_bundle_add. */

@@ -174,7 +174,8 @@ static void bound_element(const evaluation *run, size_t row, size_t column, ae_i
     epilogue(run, run->sums[index] + slack, in, drawn, above);
     for (size_t port = 0; port < AE_PORTS; port++) {
         const double margin = EPILOGUE_SLACK * (0.25 + fabs(drawn) + fabs(above[port]));
-        bounds[port] = (ae_interval){fmin(below[port], above[port]) - margin, fmax(below[port], above[port]) + margin};
+        bounds[port] =
+            (ae_interval){fmin(below[port], above[port]) - margin, fmax(below[port], above[port]) + margin};
     }
 }
 

@@ -32,12 +32,15 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
     ae_op *op = &test->op;
     for (size_t term = 0; term < (spec->flags & AE_CASE_TWO_TERMS ? 2U : 1U); term++) {
         if (spec->source == AE_FROM_PRODUCT) {
-            place(test, &op->a[term], op->transpose_a ? size.depth : size.rows, op->transpose_a ? size.rows : size.depth, SIGNED);
-            place(test, &op->b[term], op->transpose_b ? size.columns : size.depth, op->transpose_b ? size.depth : size.columns, SIGNED);
+            place(test, &op->a[term], op->transpose_a ? size.depth : size.rows,
+                  op->transpose_a ? size.rows : size.depth, SIGNED);
+            place(test, &op->b[term], op->transpose_b ? size.columns : size.depth,
+                  op->transpose_b ? size.depth : size.columns, SIGNED);
         } else if (spec->source == AE_FROM_BYTE_ROWS) {
             place(test, &op->a[0], test->stored_rows, ae_divide_up(size.columns, sizeof(float)), BYTES);
         } else if (spec->source != AE_FROM_NOTHING) {
-            place(test, &op->a[term], spec->source == AE_FROM_ROWS ? test->stored_rows : size.rows, size.columns, SIGNED);
+            place(test, &op->a[term], spec->source == AE_FROM_ROWS ? test->stored_rows : size.rows,
+                  size.columns, SIGNED);
         }
     }
     if (spec->source == AE_FROM_ROW_ERROR)
@@ -53,7 +56,9 @@ static size_t ports_in_place(ae_epilogue epilogue) {
 
 static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
     ae_op *op = &test->op;
-    const size_t rows = spec->source == AE_FROM_COLUMN_SUM ? 1 : op->emitted_rows ? test->stored_rows : size.rows;
+    const size_t rows = spec->source == AE_FROM_COLUMN_SUM ? 1
+                        : op->emitted_rows                 ? test->stored_rows
+                                                           : size.rows;
     for (size_t port = 0; port < ports_in_place(spec->epilogue); port++)
         place(test, &op->out[port], rows, size.columns, port == 2 ? POSITIVE : SIGNED);
     if (spec->source == AE_FROM_ROW_ERROR)
@@ -73,15 +78,17 @@ static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
 static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_size size, uint64_t seed,
                     ae_error *error) {
     /* The batch is short, and the counter's high word is in use. */
-    test->step = (ae_step){FIRST_ROW, (ae_word)(size.rows - size.rows / 5), {7, 1}, 0.25F, 0.875F, 1.5F, 3.0F};
+    test->step =
+        (ae_step){FIRST_ROW, (ae_word)(size.rows - size.rows / 5), {7, 1}, 0.25F, 0.875F, 1.5F, 3.0F};
     test->stored_rows = FIRST_ROW + test->step.rows + 2;
-    test->op = (ae_op){.name = spec->name,
-                       .source = spec->source,
-                       .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
-                       .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
-                       .math = {spec->epilogue, spec->activation, spec->second, {0}, 1.5F, 0.125F, 0.75F, 0.01F},
-                       .batched = spec->flags & AE_CASE_BATCHED,
-                       .emitted_rows = spec->flags & AE_CASE_EMITTED ? size.rows : 0};
+    test->op =
+        (ae_op){.name = spec->name,
+                .source = spec->source,
+                .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
+                .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
+                .math = {spec->epilogue, spec->activation, spec->second, {0}, 1.5F, 0.125F, 0.75F, 0.01F},
+                .batched = spec->flags & AE_CASE_BATCHED,
+                .emitted_rows = spec->flags & AE_CASE_EMITTED ? size.rows : 0};
     ae_math_set_stream(&test->op.math, (ae_stream){seed << 32 | seed, AE_DRAW_HIDDEN_STATES, 2});
     place_operands(test, spec, size);
     place_ports(test, spec, size);
@@ -108,7 +115,8 @@ static void fill(const layout *test, uint64_t seed, float *memory) {
             for (uint32_t column = 0; column < matrix->columns; column++) {
                 if (column % 4 == 0)
                     ae_random_words((ae_stream){seed, AE_DRAW_SAMPLE_DATA, i}, 0, row, column / 4, words);
-                fill_word(test, test->fillings[i], words[column % 4], &memory[matrix->offset + row * matrix->stride + column]);
+                fill_word(test, test->fillings[i], words[column % 4],
+                          &memory[matrix->offset + row * matrix->stride + column]);
             }
         for (size_t column = 0; column < AE_ROW_ALIGN; column++)
             memory[test->guards[i].offset + column] = NAN;
@@ -126,11 +134,13 @@ static void compare(const float *before, const float *after, const ae_interval *
                     ae_case_outcome *outcome) {
     for (size_t i = 0; i < words; i++) {
         const bool untouched = isnan(expected[i].low);
-        if (untouched ? bits_of(&after[i]) == bits_of(&before[i]) : after[i] >= expected[i].low && after[i] <= expected[i].high)
+        if (untouched ? bits_of(&after[i]) == bits_of(&before[i])
+                      : after[i] >= expected[i].low && after[i] <= expected[i].high)
             continue;
         if (outcome->mismatches++ == 0)
-            snprintf(outcome->first_mismatch, sizeof outcome->first_mismatch, "word %zu is %.8g, not %.8g to %.8g", i,
-                     after[i], untouched ? before[i] : expected[i].low, untouched ? before[i] : expected[i].high);
+            snprintf(outcome->first_mismatch, sizeof outcome->first_mismatch,
+                     "word %zu is %.8g, not %.8g to %.8g", i, after[i],
+                     untouched ? before[i] : expected[i].low, untouched ? before[i] : expected[i].high);
     }
 }
 
@@ -142,7 +152,8 @@ static bool run_on_device(ae_compute *compute, const layout *test, const float *
     ae_ops_add(&ops, test->op);
     ae_plan *plan = ae_plan_create(compute, &ops, compute->precision, error);
     bool ok = plan && ae_matrix_write(&compute->queue, all, before, error) &&
-              ae_plan_run(plan, &test->step, 1, NULL, error) && ae_matrix_read(&compute->queue, all, after, error);
+              ae_plan_run(plan, &test->step, 1, NULL, error) &&
+              ae_matrix_read(&compute->queue, all, after, error);
     const double start = ae_now();
     ok = ok && ae_plan_run(plan, &test->step, 1, NULL, error);
     *seconds = ae_now() - start;

@@ -42,11 +42,16 @@ static const struct {
 enum { FORCE = 256, SET, DEVICE, PROFILE, JSON, SHOW_VERSION };
 
 static const struct option OPTIONS[] = {
-    {"output", required_argument, NULL, 'o'}, {"force", no_argument, NULL, FORCE},
-    {"set", required_argument, NULL, SET},    {"device", required_argument, NULL, DEVICE},
-    {"profile", no_argument, NULL, PROFILE},  {"json", no_argument, NULL, JSON},
-    {"quiet", no_argument, NULL, 'q'},        {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, SHOW_VERSION}, {0},
+    {"output", required_argument, NULL, 'o'},
+    {"force", no_argument, NULL, FORCE},
+    {"set", required_argument, NULL, SET},
+    {"device", required_argument, NULL, DEVICE},
+    {"profile", no_argument, NULL, PROFILE},
+    {"json", no_argument, NULL, JSON},
+    {"quiet", no_argument, NULL, 'q'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, SHOW_VERSION},
+    {0},
 };
 
 __attribute__((format(printf, 2, 3))) static bool misuse(ae_error *error, const char *format, ...) {
@@ -101,7 +106,8 @@ static bool take_option(int option, const char *typed, arguments *parsed, ae_err
     case ':':
         return misuse(error, "%s needs a value", typed);
     default:
-        return optopt > 0 && optopt < FORCE ? misuse(error, "unknown option -%c", optopt) : misuse(error, "unknown option %s", typed);
+        return optopt > 0 && optopt < FORCE ? misuse(error, "unknown option -%c", optopt)
+                                            : misuse(error, "unknown option %s", typed);
     }
 }
 
@@ -117,7 +123,8 @@ static bool take_words(int count, char **words, arguments *parsed, ae_error *err
         count--;
     } else if (!strpbrk(words[0], "./") && access(words[0], F_OK) != 0) {
         parsed->command = HELP;
-        return strcmp(words[0], "help") == 0 || misuse(error, "'%s' is neither a command nor a file", words[0]);
+        return strcmp(words[0], "help") == 0 ||
+               misuse(error, "'%s' is neither a command nor a file", words[0]);
     }
     const char *name = COMMANDS[parsed->command].name;
     if (count < COMMANDS[parsed->command].fewest || count > COMMANDS[parsed->command].most)

@@ -39,8 +39,10 @@ static ae_status train(const arguments *given, const ae_config *config, const ae
                        ae_result **result, ae_error *error) {
     const char *name = basename(given->operands[0]), *dot = strrchr(name, '.');
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "runs/%.*s", (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name)), name);
-    return ae_train(config, given->output ? given->output : folder, given->force ? AE_TRAIN_FORCE : 0, listener, result, error);
+    snprintf(folder, sizeof folder, "runs/%.*s",
+             (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name)), name);
+    return ae_train(config, given->output ? given->output : folder, given->force ? AE_TRAIN_FORCE : 0,
+                    listener, result, error);
 }
 
 static ae_status evaluate(const arguments *given, const ae_config *config, const ae_listener *listener,
@@ -114,8 +116,9 @@ int main(int argc, char **argv) {
         return fail(&error);
     if (given.command == HELP || given.command == VERSION)
         return print(given.command == HELP ? USAGE : "aetrain " AE_VERSION "\n");
-    int code = run(&given, &result, &error) != AE_OK ? fail(&error)
-                                                     : print(given.json ? ae_result_json(result) : ae_result_text(result));
+    int code = run(&given, &result, &error) != AE_OK
+                   ? fail(&error)
+                   : print(given.json ? ae_result_json(result) : ae_result_text(result));
     if (code == 0 && given.command == CHECK && ae_result_number(result, "failed") > 0)
         code = 1;
     ae_result_destroy(result);

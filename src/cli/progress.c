@@ -9,7 +9,8 @@
 
 progress progress_start(bool quiet) {
     const char *terminal = getenv("TERM");
-    return (progress){.terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0), .quiet = quiet};
+    return (progress){.terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+                      .quiet = quiet};
 }
 
 void progress_clear(progress *display) {

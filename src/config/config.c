@@ -70,7 +70,9 @@ bool ae_config_blame(const ae_value *value, ae_error *error) {
  * layers that it removes. */
 static void drop_outranked(ae_config *config, ae_key changed, ae_error *error) {
     size_t widths[AE_MAX_DEPTH];
-    const size_t depth = changed == AE_KEY_LAYERS ? ae_widths_parse(ae_config_text(config, changed), widths, error) : AE_MAX_DEPTH;
+    const size_t depth = changed == AE_KEY_LAYERS
+                             ? ae_widths_parse(ae_config_text(config, changed), widths, error)
+                             : AE_MAX_DEPTH;
     for (size_t layer = 0; layer < AE_MAX_DEPTH; layer++)
         for (ae_key key = 0; key < AE_KEY_COUNT; key++)
             if (config->values[1 + layer][key].origin && (key == changed || layer >= depth))
@@ -80,7 +82,8 @@ static void drop_outranked(ae_config *config, ae_key changed, ae_error *error) {
 ae_status ae_config_set(ae_config *config, const char *key, const char *value, ae_error *error) {
     const char *dot = strrchr(key, '.');
     if (!dot)
-        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "'%s' lacks its section, as in finetune.epochs", key), error);
+        return ae_status_of(
+            ae_fail(error, AE_BAD_INPUT, "'%s' lacks its section, as in finetune.epochs", key), error);
     char *typed_section = ae_format(error, "%.*s", (int)(dot - key), key);
     ae_section section;
     ae_key found;

@@ -11,8 +11,8 @@
 typedef struct {
     ae_config *config;
     const char *path;
-    char *rest;  /* the text still to read */
-    char *line;  /* the current line in full, without its indentation */
+    char *rest; /* the text still to read */
+    char *line; /* the current line in full, without its indentation */
     size_t line_number;
     bool header_due; /* the next line given to inih is a stand-in, which makes it report the section */
     size_t first_seen[1 + AE_MAX_DEPTH][AE_KEY_COUNT];
@@ -43,12 +43,14 @@ static char *next_line(char *buffer, int size, void *user) {
     *end = '\0';
     reader->line_number++;
     reader->header_due = *reader->line == '[';
-    const bool understood = reader->header_due ? strchr(reader->line, ']') != NULL
-                                               : is_blank_or_comment(reader->line) ||
-                                                     strcspn(reader->line, "=:") < strcspn(reader->line, "#;");
+    const bool understood =
+        reader->header_due
+            ? strchr(reader->line, ']') != NULL
+            : is_blank_or_comment(reader->line) || strcspn(reader->line, "=:") < strcspn(reader->line, "#;");
     if (!understood) {
         ae_error_set(reader->error, AE_BAD_INPUT,
-                     "expected [section] or key = value, and found '%.60s'; a comment starts with # or ;", reader->line);
+                     "expected [section] or key = value, and found '%.60s'; a comment starts with # or ;",
+                     reader->line);
         reader->failed = true;
         return NULL;
     }
@@ -60,7 +62,9 @@ static char *next_line(char *buffer, int size, void *user) {
  * unless commas already make one. */
 static bool starts_comment(const char *value, const char *mark, ae_value_kind kind) {
     const bool path = kind == AE_VALUE_PATH || kind == AE_VALUE_SHARE_OR_PATH;
-    const bool list = kind == AE_VALUE_WIDTHS && *mark == ';' && !memchr(value, ',', (size_t)(mark - value)) && isdigit((unsigned char)mark[1 + strspn(mark + 1, BLANKS)]);
+    const bool list = kind == AE_VALUE_WIDTHS && *mark == ';' &&
+                      !memchr(value, ',', (size_t)(mark - value)) &&
+                      isdigit((unsigned char)mark[1 + strspn(mark + 1, BLANKS)]);
     return (*mark == '#' || *mark == ';') && (strchr(BLANKS, mark[-1]) || !(path || list));
 }
 
@@ -116,20 +120,23 @@ static int on_entry(void *user, const char *section, const char *name, const cha
 static bool parse(ae_config *config, const char *path, char *text, size_t size, ae_error *error) {
     static const char BOM[] = "\xEF\xBB\xBF";
     if (strlen(text) != size)
-        return ae_fail(error, AE_BAD_INPUT,
-                       "%s holds zero bytes, so it is UTF-16 or no text at all; a config is an INI file in UTF-8", path);
+        return ae_fail(
+            error, AE_BAD_INPUT,
+            "%s holds zero bytes, so it is UTF-16 or no text at all; a config is an INI file in UTF-8", path);
     line_reader reader = {.config = config, .path = path, .rest = text, .error = error};
     reader.rest += strncmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
     const int outcome = ini_parse_stream(next_line, &reader, on_entry, &reader);
     if (reader.failed)
         return ae_fail_within(error, "%s:%zu: ", path, reader.line_number);
-    return outcome == 0 || ae_fail(error, AE_BAD_INPUT, "%s has a name that is too long or holds a comment", path);
+    return outcome == 0 ||
+           ae_fail(error, AE_BAD_INPUT, "%s has a name that is too long or holds a comment", path);
 }
 
 ae_status ae_config_load(ae_config *config, const char *path, ae_error *error) {
     size_t size;
     char *text = ae_read_file(path, AE_MAX_CONFIG_BYTES, &size, error);
-    const bool ok = text && parse(config, path, text, size, error) && ae_path_resolve(&config->file, path, NULL, error);
+    const bool ok =
+        text && parse(config, path, text, size, error) && ae_path_resolve(&config->file, path, NULL, error);
     free(text);
     return ae_status_of(ok, error);
 }

@@ -35,9 +35,9 @@ bool ae_names_match(const char *typed, const char *name) {
 }
 
 /* What other tools call things. These are suggested, and not accepted. */
-static const char *const SYNONYMS[][2] = {{"sigmoid", "logistic"},   {"mse", "squared_error"}, {"bce", "cross_entropy"},
-                                          {"lr", "learning_rate"},   {"beta1", "momentum"},    {"hidden", "layers"},
-                                          {"zscore", "standard"},    {"float32", "fp32"}};
+static const char *const SYNONYMS[][2] = {
+    {"sigmoid", "logistic"}, {"mse", "squared_error"}, {"bce", "cross_entropy"}, {"lr", "learning_rate"},
+    {"beta1", "momentum"},   {"hidden", "layers"},     {"zscore", "standard"},   {"float32", "fp32"}};
 
 /* "batch" is nearer to batch_size than its count of edits says. */
 static size_t remoteness(const char *typed, const char *name) {
@@ -68,11 +68,14 @@ bool ae_find_section(const char *typed, ae_section *section, ae_error *error) {
         return ae_fail(error, AE_BAD_INPUT, "a key belongs in a section, such as [data]");
     const size_t nearest = ae_nearest_name(base, names);
     *section = (ae_section){names[nearest], parts > 1 ? (int)strtol(digits, NULL, 10) : AE_ALL_LAYERS};
-    if (!ae_names_match(base, section->name) || parts > 2 || (parts == 1 && sscanf(typed, " %*[^. ] %1s", rest) == 1))
-        return ae_fail(error, AE_BAD_INPUT, "unknown section [%s]; did you mean [%s]%s?", typed, section->name,
+    if (!ae_names_match(base, section->name) || parts > 2 ||
+        (parts == 1 && sscanf(typed, " %*[^. ] %1s", rest) == 1))
+        return ae_fail(error, AE_BAD_INPUT, "unknown section [%s]; did you mean [%s]%s?", typed,
+                       section->name,
                        ae_key_is_per_layer((ae_key)nearest) ? ", or [pretrain.N] for layer N" : "");
     if (parts > 1 && !ae_key_is_per_layer((ae_key)nearest))
-        return ae_fail(error, AE_BAD_INPUT, "only [pretrain] takes a layer number, and [%s] does not", section->name);
+        return ae_fail(error, AE_BAD_INPUT, "only [pretrain] takes a layer number, and [%s] does not",
+                       section->name);
     if (section->layer >= AE_MAX_DEPTH)
         return ae_fail(error, AE_BAD_INPUT, "[%s] is past the limit of %d layers", typed, AE_MAX_DEPTH);
     return true;
@@ -93,8 +96,8 @@ bool ae_find_key(ae_section section, const char *typed, ae_key *key, ae_error *e
         return true;
     const ae_key_info *near = &AE_KEYS[*key];
     if (strcmp(near->section, section.name) == 0)
-        return ae_fail(error, AE_BAD_INPUT, "unknown key '%s' in [%s]; did you mean '%s'?", typed, section.name,
-                       near->name);
+        return ae_fail(error, AE_BAD_INPUT, "unknown key '%s' in [%s]; did you mean '%s'?", typed,
+                       section.name, near->name);
     return ae_fail(error, AE_BAD_INPUT, "unknown key '%s' in [%s]; did you mean '%s' in [%s]?", typed,
                    section.name, near->name, near->section);
 }

@@ -26,11 +26,15 @@ ae_range_text ae_describe_range(const ae_key_info *key) {
         snprintf(range.text, size, "a whole number from %.0f to %.0f", key->low, key->high);
     } else if (key->kind == AE_VALUE_REAL) {
         snprintf(range.text, size, "%sa number %s %.10g %s %.10g", takes_auto(key) ? "auto, or " : "",
-                 key->above_low ? "above" : "from", key->low, key->below_high ? "to below" : "up to", key->high);
+                 key->above_low ? "above" : "from", key->low, key->below_high ? "to below" : "up to",
+                 key->high);
     } else if (key->kind == AE_VALUE_CHOICE) {
         for (size_t i = 0, used = 0; key->choices[i]; i++)
             used += (size_t)snprintf(range.text + used, size - used, "%s%s",
-                                     !i ? "" : key->choices[i + 1] ? ", " : " or ", key->choices[i]);
+                                     !i                    ? ""
+                                     : key->choices[i + 1] ? ", "
+                                                           : " or ",
+                                     key->choices[i]);
     } else {
         snprintf(range.text, size, "%s", WORDS[key->kind]);
     }
@@ -53,10 +57,10 @@ static bool parse_number(const ae_key_info *key, const char *typed, double *numb
         (key->below_high ? *number < key->high : *number <= key->high) &&
         (key->kind != AE_VALUE_INTEGER || *number == floor(*number)))
         return true;
-    const char *hint = *end == '%'                                  ? "; write 10% as 0.1"
+    const char *hint = *end == '%'                                    ? "; write 10% as 0.1"
                        : *end == ',' && key->kind == AE_VALUE_INTEGER ? "; leave out the comma"
-                       : *end == ','                                ? "; write a decimal point, not a comma"
-                                                                    : "";
+                       : *end == ','                                  ? "; write a decimal point, not a comma"
+                                                                      : "";
     return refuse(key, typed, hint, error);
 }
 
@@ -86,10 +90,12 @@ size_t ae_widths_parse(const char *typed, size_t widths[AE_MAX_DEPTH], ae_error 
         if (!isdigit((unsigned char)*next))
             return refuse(key, typed, "", error);
         if (width < 1 || width > AE_MAX_WIDTH)
-            return ae_fail(error, AE_BAD_INPUT, "network.layers has a width of %.*s, and the range is 1 to %d",
-                           (int)(end - next), next, AE_MAX_WIDTH);
+            return ae_fail(error, AE_BAD_INPUT,
+                           "network.layers has a width of %.*s, and the range is 1 to %d", (int)(end - next),
+                           next, AE_MAX_WIDTH);
         if (count == AE_MAX_DEPTH)
-            return ae_fail(error, AE_BAD_INPUT, "network.layers has more than the limit of %d layers", AE_MAX_DEPTH);
+            return ae_fail(error, AE_BAD_INPUT, "network.layers has more than the limit of %d layers",
+                           AE_MAX_DEPTH);
         widths[count] = (size_t)width;
         /* A dash separates as in 500-100, and is a minus sign as in "500, -100". */
         next = end + strspn(end, " \t");

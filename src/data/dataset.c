@@ -18,8 +18,9 @@ static bool check_finite(const ae_data *data, ae_error *error) {
         double value;
         ae_tensor_doubles(&data->values, i, 1, &value);
         if (!isfinite(value))
-            return ae_fail(error, AE_BAD_INPUT, "%s: row %zu, column %zu (from 0) is %s, and values must be finite",
-                           data->path, i / data->columns, i % data->columns, isnan(value) ? "NaN" : "infinite");
+            return ae_fail(error, AE_BAD_INPUT,
+                           "%s: row %zu, column %zu (from 0) is %s, and values must be finite", data->path,
+                           i / data->columns, i % data->columns, isnan(value) ? "NaN" : "infinite");
     }
     return true;
 }
@@ -59,12 +60,13 @@ static int ascending(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-uint32_t *ae_data_split(const ae_data *data, double share, uint64_t seed, ae_subset *kept, ae_subset *held_out,
-                        ae_error *error) {
+uint32_t *ae_data_split(const ae_data *data, double share, uint64_t seed, ae_subset *kept,
+                        ae_subset *held_out, ae_error *error) {
     const size_t held = ae_max((size_t)llround(share * (double)data->rows), 1);
     if (held >= data->rows) {
-        ae_error_set(error, AE_BAD_INPUT, "a validation share of %g leaves none of the %zu rows of %s to train on",
-                     share, data->rows, data->path);
+        ae_error_set(error, AE_BAD_INPUT,
+                     "a validation share of %g leaves none of the %zu rows of %s to train on", share,
+                     data->rows, data->path);
         return NULL;
     }
     uint32_t *numbers = ae_alloc(data->rows, sizeof *numbers, error);

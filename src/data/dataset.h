@@ -37,7 +37,7 @@ void ae_subset_row(ae_subset subset, size_t index, double *values);
 
 /* Holds out a share of the rows, at least one, chosen by `seed`. Both parts keep the file's order. Returns
  * the array that they point into, for the caller to free. */
-uint32_t *ae_data_split(const ae_data *data, double share, uint64_t seed, ae_subset *kept, ae_subset *held_out,
-                        ae_error *error);
+uint32_t *ae_data_split(const ae_data *data, double share, uint64_t seed, ae_subset *kept,
+                        ae_subset *held_out, ae_error *error);
 
 #endif

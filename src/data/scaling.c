@@ -49,7 +49,8 @@ bool ae_scaling_fit_rows(ae_subset rows, ae_scale_method method, ae_scaling scal
     if (rows.data->values.type == AE_U8 && (method == AE_SCALE_AUTO || method == AE_SCALE_BYTES)) {
         *fit = (ae_scaling_fit){AE_SCALE_BYTES, 0, 1};
         for (size_t j = 0; j < columns; j++)
-            fit_column(&(column_summary){0}, rows.count, AE_SCALE_BYTES, &scaling.offset[j], &scaling.scale[j]);
+            fit_column(&(column_summary){0}, rows.count, AE_SCALE_BYTES, &scaling.offset[j],
+                       &scaling.scale[j]);
         return true;
     }
     column_summary *summaries = summarise(rows, error);
@@ -74,7 +75,8 @@ bool ae_scaling_within_unit(ae_scaling_fit fit) {
     return fit.lowest >= 0 && fit.highest <= 1 + 1e-9;
 }
 
-bool ae_scale_rows(ae_subset rows, ae_scaling scaling, size_t first, size_t count, float *scaled, ae_error *error) {
+bool ae_scale_rows(ae_subset rows, ae_scaling scaling, size_t first, size_t count, float *scaled,
+                   ae_error *error) {
     const double LARGEST = 1e12; /* its square, summed over rows and columns, still fits a float */
     const size_t columns = rows.data->columns;
     double *row = ae_alloc(columns, sizeof *row, error);
@@ -84,7 +86,8 @@ bool ae_scale_rows(ae_subset rows, ae_scaling scaling, size_t first, size_t coun
         for (size_t j = 0; ok && j < columns; j++) {
             const double value = (row[j] - scaling.offset[j]) * scaling.scale[j];
             ok = fabs(value) <= LARGEST ||
-                 ae_fail(error, AE_BAD_INPUT, "%s: row %zu, column %zu (from 0) is %g once scaled, and the limit is %g",
+                 ae_fail(error, AE_BAD_INPUT,
+                         "%s: row %zu, column %zu (from 0) is %g once scaled, and the limit is %g",
                          rows.data->path, ae_subset_number(rows, first + i), j, value, LARGEST);
             scaled[i * columns + j] = ok ? (float)value : 0;
         }

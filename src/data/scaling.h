@@ -4,7 +4,13 @@
 
 #include "data/dataset.h"
 
-typedef enum { AE_SCALE_AUTO, AE_SCALE_BYTES, AE_SCALE_MINMAX, AE_SCALE_STANDARD, AE_SCALE_NONE } ae_scale_method;
+typedef enum {
+    AE_SCALE_AUTO,
+    AE_SCALE_BYTES,
+    AE_SCALE_MINMAX,
+    AE_SCALE_STANDARD,
+    AE_SCALE_NONE
+} ae_scale_method;
 
 /* A view of two arrays with an element for each column. */
 typedef struct {
@@ -24,6 +30,7 @@ bool ae_scaling_fit_rows(ae_subset rows, ae_scale_method method, ae_scaling scal
 bool ae_scaling_within_unit(ae_scaling_fit fit);
 
 /* Scales `count` rows from `first` on into dense floats. Fails on a value too large to compute with. */
-bool ae_scale_rows(ae_subset rows, ae_scaling scaling, size_t first, size_t count, float *scaled, ae_error *error);
+bool ae_scale_rows(ae_subset rows, ae_scaling scaling, size_t first, size_t count, float *scaled,
+                   ae_error *error);
 
 #endif

@@ -31,8 +31,9 @@ unsigned char *ae_cache_load(const char *key, size_t *size) {
     ae_error ignored;
     ae_path folder, file;
     size_t total;
-    char *bytes =
-        locate(key, &folder, &file, &ignored) ? ae_read_file(file.text, MAX_ENTRY_BYTES, &total, &ignored) : NULL;
+    char *bytes = locate(key, &folder, &file, &ignored)
+                      ? ae_read_file(file.text, MAX_ENTRY_BYTES, &total, &ignored)
+                      : NULL;
     const size_t key_size = strlen(key) + 1, header = key_size + sizeof(uint32_t);
     if (bytes && total > header && memcmp(bytes, key, key_size) == 0) {
         *size = total - header;

@@ -105,7 +105,8 @@ bool ae_profile_write(FILE *stream, const void *profile, ae_error *error) {
     for (const total *row = sorted; row < sorted + count; row++) {
         const double each = 1e6 / (double)ae_max(row->launches, 1);
         fprintf(stream, "%-52s %9zu %12.1f %12.1f %9.3f %5.1f%%\n", row->label, row->launches,
-                row->queued * each, row->running * each, row->running, all > 0 ? 100 * row->running / all : 0);
+                row->queued * each, row->running * each, row->running,
+                all > 0 ? 100 * row->running / all : 0);
     }
     return true;
 }

@@ -38,8 +38,8 @@ static void explain_build_failure(const ae_device *device, cl_program program, a
     if (clGetProgramBuildInfo(program, device->info.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size) != CL_SUCCESS)
         return;
     char *log = calloc(size + 1, 1);
-    if (log && clGetProgramBuildInfo(program, device->info.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) ==
-                   CL_SUCCESS)
+    if (log &&
+        clGetProgramBuildInfo(program, device->info.id, CL_PROGRAM_BUILD_LOG, size, log, NULL) == CL_SUCCESS)
         ae_error_set(error, AE_DEVICE, "the kernels did not compile on %s:\n%s", device->info.name, log);
     free(log);
 }

@@ -54,7 +54,8 @@ cl_mem ae_buffer_upload(ae_queue *queue, const void *host, size_t bytes, const c
 
 bool ae_buffer_zero(ae_queue *queue, cl_mem buffer, size_t words, ae_error *error) {
     static const cl_uint ZERO;
-    return AE_CL(error, clEnqueueFillBuffer, queue->commands, buffer, &ZERO, sizeof ZERO, 0, words * sizeof ZERO, 0, NULL, NULL);
+    return AE_CL(error, clEnqueueFillBuffer, queue->commands, buffer, &ZERO, sizeof ZERO, 0,
+                 words * sizeof ZERO, 0, NULL, NULL);
 }
 
 void ae_buffer_destroy(cl_mem buffer) {
@@ -73,8 +74,8 @@ bool ae_region_write(ae_queue *queue, ae_region region, const void *host, ae_err
         return AE_CL(error, clEnqueueWriteBuffer, queue->commands, region.buffer, CL_TRUE, region.offset,
                      region.width * region.rows, host, 0, NULL, NULL);
     const size_t origin[3] = {region.offset, 0, 0}, extent[3] = {region.width, region.rows, 1};
-    return AE_CL(error, clEnqueueWriteBufferRect, queue->commands, region.buffer, CL_TRUE, origin, HOST_ORIGIN,
-                 extent, region.pitch, 0, region.width, 0, host, 0, NULL, NULL);
+    return AE_CL(error, clEnqueueWriteBufferRect, queue->commands, region.buffer, CL_TRUE, origin,
+                 HOST_ORIGIN, extent, region.pitch, 0, region.width, 0, host, 0, NULL, NULL);
 }
 
 bool ae_region_read(ae_queue *queue, ae_region region, void *host, ae_error *error) {
@@ -121,7 +122,8 @@ bool ae_launch(ae_queue *queue, const ae_kernel *kernel, size_t items, const cha
     const size_t global = ae_round_up(items, kernel->group);
     /* Kernels count their items in 32 bits, which is also all that some devices can address. */
     if (global > UINT32_MAX)
-        return ae_fail(error, AE_DEVICE, "%s needs %zu work items, more than one launch can have", label, items);
+        return ae_fail(error, AE_DEVICE, "%s needs %zu work items, more than one launch can have", label,
+                       items);
     cl_event event = NULL;
     if (!AE_CL(error, clEnqueueNDRangeKernel, queue->commands, kernel->handle, 1, NULL, &global,
                &kernel->group, 0, NULL, queue->profile ? &event : NULL))

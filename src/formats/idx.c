@@ -25,8 +25,8 @@ static bool read_exactly(gzFile file, void *bytes, size_t size, const char *part
     int status;
     gzerror(file, &status);
     if (got < size && (status == Z_OK || status == Z_BUF_ERROR))
-        return ae_fail(error, AE_BAD_INPUT, "is truncated: it has %zu of the %zu bytes of its %s. %s", got, size,
-                       part, ADVICE);
+        return ae_fail(error, AE_BAD_INPUT, "is truncated: it has %zu of the %zu bytes of its %s. %s", got,
+                       size, part, ADVICE);
     return got == size || check_stream(file, error);
 }
 
@@ -39,8 +39,9 @@ static bool read_header(gzFile file, ae_tensor *tensor, ae_error *error) {
         return false;
     const unsigned char *code = memchr(CODES, magic[2], sizeof CODES);
     if (magic[0] || magic[1] || !code || !magic[3])
-        return ae_fail(error, AE_BAD_INPUT, "is not an IDX file: it starts with the bytes %02x %02x %02x %02x",
-                       magic[0], magic[1], magic[2], magic[3]);
+        return ae_fail(error, AE_BAD_INPUT,
+                       "is not an IDX file: it starts with the bytes %02x %02x %02x %02x", magic[0], magic[1],
+                       magic[2], magic[3]);
     if (magic[3] > AE_MAX_RANK)
         return ae_fail(error, AE_BAD_INPUT, "has %d dimensions, and the limit is %d", magic[3], AE_MAX_RANK);
     *tensor = (ae_tensor){.type = (ae_type)(code - CODES), .rank = magic[3]};
@@ -59,10 +60,12 @@ static bool check_size(gzFile file, const char *path, const ae_tensor *tensor, a
     if (!count)
         return ae_fail(error, AE_BAD_INPUT, "holds no values");
     if (rows > AE_MAX_ROWS || count / rows > AE_MAX_WIDTH)
-        return ae_fail(error, AE_BAD_INPUT, "is past the limits of %d rows and %d columns", AE_MAX_ROWS, AE_MAX_WIDTH);
+        return ae_fail(error, AE_BAD_INPUT, "is past the limits of %d rows and %d columns", AE_MAX_ROWS,
+                       AE_MAX_WIDTH);
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
         ae_tensor_bytes(tensor) > ae_times((size_t)status.st_size, gzdirect(file) ? 1 : BEST_DEFLATE_RATIO))
-        return ae_fail(error, AE_BAD_INPUT, "is truncated: it has %lld bytes, and its header promises %zu. %s",
+        return ae_fail(error, AE_BAD_INPUT,
+                       "is truncated: it has %lld bytes, and its header promises %zu. %s",
                        (long long)status.st_size, ae_tensor_bytes(tensor), ADVICE);
     return true;
 }
@@ -86,8 +89,8 @@ static bool read_values(gzFile file, ae_tensor *tensor, ae_error *error) {
         return false;
     /* Reading past the end is also what makes zlib verify the checksum. */
     if (gzgetc(file) != -1)
-        return ae_fail(error, AE_BAD_INPUT, "has more than the %zu bytes of values that its header promises. %s",
-                       bytes, ADVICE);
+        return ae_fail(error, AE_BAD_INPUT,
+                       "has more than the %zu bytes of values that its header promises. %s", bytes, ADVICE);
     swap_bytes(tensor);
     return check_stream(file, error);
 }
@@ -99,8 +102,8 @@ bool ae_idx_read(const char *path, ae_tensor *tensor, ae_error *error) {
         return ae_fail(error, AE_BAD_INPUT, "cannot open %s: %s.%s", path, strerror(errno),
                        errno == ENOENT ? " Check the path; `make data` fetches MNIST" : "");
     gzbuffer(file, 1 << 18);
-    const bool ok =
-        read_header(file, tensor, error) && check_size(file, path, tensor, error) && read_values(file, tensor, error);
+    const bool ok = read_header(file, tensor, error) && check_size(file, path, tensor, error) &&
+                    read_values(file, tensor, error);
     gzclose(file);
     if (ok)
         return true;

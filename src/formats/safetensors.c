@@ -63,7 +63,8 @@ static bool parse_entry(json_t *entry, ae_tensor *tensor, json_int_t *begin) {
     const char *type;
     json_t *shape;
     json_int_t end;
-    if (json_unpack(entry, "{ss so s[II!]}", "dtype", &type, "shape", &shape, "data_offsets", begin, &end) != 0 ||
+    if (json_unpack(entry, "{ss so s[II!]}", "dtype", &type, "shape", &shape, "data_offsets", begin, &end) !=
+            0 ||
         !json_is_array(shape) || json_array_size(shape) > AE_MAX_RANK)
         return false;
     *tensor = (ae_tensor){.rank = json_array_size(shape)};
@@ -75,7 +76,8 @@ static bool parse_entry(json_t *entry, ae_tensor *tensor, json_int_t *begin) {
            (size_t)(end - *begin) == ae_tensor_bytes(tensor);
 }
 
-static bool read_tensor(data_area *area, const char *name, json_t *entry, ae_bundle *tensors, ae_error *error) {
+static bool read_tensor(data_area *area, const char *name, json_t *entry, ae_bundle *tensors,
+                        ae_error *error) {
     ae_tensor tensor;
     json_int_t begin;
     if (!parse_entry(entry, &tensor, &begin))
@@ -122,7 +124,8 @@ bool ae_safetensors_read(const char *path, ae_bundle *tensors, json_t **metadata
             ok = ok && read_tensor(&area, name, entry, tensors, error);
     }
     if (ok && area.claimed != area.size)
-        ok = ae_fail(error, AE_BAD_INPUT, "is damaged: %zu bytes belong to no tensor", area.size - area.claimed);
+        ok = ae_fail(error, AE_BAD_INPUT, "is damaged: %zu bytes belong to no tensor",
+                     area.size - area.claimed);
     json_decref(header);
     fclose(area.stream);
     return ok || ae_fail_within(error, "%s ", path);

@@ -37,7 +37,8 @@ ae_matrix ae_optimizer_state(const ae_optimizer *optimizer, ae_matrix parameter,
 
 static ae_op update(const ae_optimizer *optimizer, ae_matrix parameter, float decay, ae_op op) {
     const ae_update_rule *rule = &optimizer->rule;
-    op.math = (ae_math){.epilogue = rule->rule, .decay = decay, .beta2 = rule->beta2, .epsilon = rule->epsilon};
+    op.math =
+        (ae_math){.epilogue = rule->rule, .decay = decay, .beta2 = rule->beta2, .epsilon = rule->epsilon};
     if (rule->rule == AE_STORE) {
         op.out[0] = ae_optimizer_state(optimizer, parameter, 0);
         return op;

@@ -18,8 +18,10 @@ void ae_network_destroy(ae_network *network) {
     ae_arena_release(&network->parameters);
 }
 
-bool ae_network_unroll(ae_network *network, ae_queue *queue, size_t index, const ae_rbm *rbm, ae_error *error) {
-    const ae_layer *encoder = &network->layers[index], *decoder = &network->layers[network->shape.layers - 1 - index];
+bool ae_network_unroll(ae_network *network, ae_queue *queue, size_t index, const ae_rbm *rbm,
+                       ae_error *error) {
+    const ae_layer *encoder = &network->layers[index],
+                   *decoder = &network->layers[network->shape.layers - 1 - index];
     float *host = ae_alloc(rbm->weights.rows * rbm->weights.columns, sizeof *host, error);
     const bool ok = host && ae_matrix_read(queue, rbm->weights, host, error) &&
                     ae_matrix_write(queue, encoder->weights, host, error) &&
@@ -74,8 +76,8 @@ static ae_matrix input_of(const signals *batch, size_t layer) {
 
 static void add_forward(ae_ops *ops, const ae_network *network, const signals *batch, ae_loss loss) {
     for (size_t i = 0; i < network->shape.layers; i++) {
-        ae_op op = ae_op_forward(&network->layers[i], i ? input_of(batch, i) : batch->rows.first_input, batch->activations[i + 1],
-                                 batch->rounded[i + 1]);
+        ae_op op = ae_op_forward(&network->layers[i], i ? input_of(batch, i) : batch->rows.first_input,
+                                 batch->activations[i + 1], batch->rounded[i + 1]);
         if (i + 1 == network->shape.layers) {
             op.math.second = loss == AE_CROSS_ENTROPY ? AE_CROSS_ENTROPY_DELTA : AE_SQUARED_ERROR_DELTA;
             op.in[1] = batch->activations[0];
@@ -101,14 +103,16 @@ static void add_backward(ae_ops *ops, const ae_network *network, const signals *
                                     .in = {batch->activations[i]},
                                     .out = {batch->deltas[i]},
                                     .batched = true});
-        const ae_op weights = {.source = AE_FROM_PRODUCT, .a = {input_of(batch, i)}, .b = {delta}, .transpose_a = true};
+        const ae_op weights = {
+            .source = AE_FROM_PRODUCT, .a = {input_of(batch, i)}, .b = {delta}, .transpose_a = true};
         ae_ops_add(ops, ae_update_weights(optimizer, layer->weights, weights));
-        ae_ops_add(ops, ae_update_bias(optimizer, layer->bias, (ae_op){.source = AE_FROM_COLUMN_SUM, .a = {delta}}));
+        ae_ops_add(
+            ops, ae_update_bias(optimizer, layer->bias, (ae_op){.source = AE_FROM_COLUMN_SUM, .a = {delta}}));
     }
 }
 
-bool ae_network_plan_step(const ae_network *network, ae_training_step *step, ae_loss loss, ae_update_rule rule,
-                          ae_error *error) {
+bool ae_network_plan_step(const ae_network *network, ae_training_step *step, ae_loss loss,
+                          ae_update_rule rule, ae_error *error) {
     const ae_architecture *shape = &network->shape;
     ae_queue *queue = &step->compute->queue;
     signals batch = {0};

@@ -6,7 +6,8 @@
 
 size_t ae_inference_batch(const ae_compute *compute, size_t rows, size_t floats_a_row) {
     enum { MOST_FLOATS = 1 << 25 };
-    const size_t most = ae_min(ae_compute_on_cpu(compute) ? 1024 : 8192, ae_max(MOST_FLOATS / floats_a_row, 1));
+    const size_t most =
+        ae_min(ae_compute_on_cpu(compute) ? 1024 : 8192, ae_max(MOST_FLOATS / floats_a_row, 1));
     return ae_divide_up(rows, ae_divide_up(rows, most));
 }
 
@@ -85,14 +86,16 @@ void ae_error_pass_close(ae_error_pass *pass) {
 bool ae_chain_error(ae_compute *compute, ae_chain chain, const ae_rows *rows, double *mean_error,
                     float *row_errors, ae_error *error) {
     ae_error_pass pass;
-    const bool ok = ae_error_pass_open(&pass, compute, chain, rows, error) &&
-                    ae_error_pass_run(&pass, mean_error, error) &&
-                    (!row_errors || !rows->count || ae_matrix_read(&compute->queue, pass.errors, row_errors, error));
+    const bool ok =
+        ae_error_pass_open(&pass, compute, chain, rows, error) &&
+        ae_error_pass_run(&pass, mean_error, error) &&
+        (!row_errors || !rows->count || ae_matrix_read(&compute->queue, pass.errors, row_errors, error));
     ae_error_pass_close(&pass);
     return ok;
 }
 
-bool ae_chain_apply(ae_compute *compute, ae_chain chain, const ae_rows *rows, ae_rows *output, ae_error *error) {
+bool ae_chain_apply(ae_compute *compute, ae_chain chain, const ae_rows *rows, ae_rows *output,
+                    ae_error *error) {
     *output = (ae_rows){0};
     if (!rows->count)
         return true;

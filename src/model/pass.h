@@ -31,7 +31,8 @@ bool ae_chain_error(ae_compute *compute, ae_chain chain, const ae_rows *rows, do
                     float *row_errors, ae_error *error);
 
 /* Creates `output` and fills it with the chain's output for each row. No rows give no rows. */
-bool ae_chain_apply(ae_compute *compute, ae_chain chain, const ae_rows *rows, ae_rows *output, ae_error *error);
+bool ae_chain_apply(ae_compute *compute, ae_chain chain, const ae_rows *rows, ae_rows *output,
+                    ae_error *error);
 
 /* A batch size that keeps the device busy, and `floats_a_row` floats for each row within bounds. */
 size_t ae_inference_batch(const ae_compute *compute, size_t rows, size_t floats_a_row);

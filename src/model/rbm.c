@@ -22,12 +22,13 @@ ae_layer ae_rbm_up(const ae_rbm *rbm, ae_stream stream) {
 }
 
 ae_layer ae_rbm_down(const ae_rbm *rbm) {
-    return (ae_layer){.weights = rbm->weights, .bias = rbm->visible_bias, .transposed = true, .activation = rbm->visible};
+    return (ae_layer){
+        .weights = rbm->weights, .bias = rbm->visible_bias, .transposed = true, .activation = rbm->visible};
 }
 
 typedef struct {
     ae_batch rows;
-    ae_matrix reconstruction;                         /* [batch, visible] */
+    ae_matrix reconstruction;                             /* [batch, visible] */
     ae_matrix data_hidden, states, reconstruction_hidden; /* [batch, hidden] */
 } chain;
 
@@ -54,7 +55,8 @@ static void add_updates(ae_ops *ops, const ae_rbm *rbm, const chain *units, cons
                             .b = {units->reconstruction_hidden, units->data_hidden},
                             .transpose_a = true};
     const ae_op visible = {.source = AE_FROM_COLUMN_SUM, .a = {units->reconstruction, units->rows.data}};
-    const ae_op hidden = {.source = AE_FROM_COLUMN_SUM, .a = {units->reconstruction_hidden, units->data_hidden}};
+    const ae_op hidden = {.source = AE_FROM_COLUMN_SUM,
+                          .a = {units->reconstruction_hidden, units->data_hidden}};
     ae_ops_add(ops, ae_update_weights(optimizer, rbm->weights, products));
     ae_ops_add(ops, ae_update_bias(optimizer, rbm->visible_bias, visible));
     ae_ops_add(ops, ae_update_bias(optimizer, rbm->hidden_bias, hidden));

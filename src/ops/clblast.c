@@ -35,7 +35,8 @@ static bool measure_scratch(ae_plan *plan, size_t *product_words, size_t *worksp
             if (!clblast_ok(CLBlastSGemmTempBufferSize(CLBlastLayoutRowMajor, transposition(op->transpose_a),
                                                        transposition(op->transpose_b), op->rows, op->columns,
                                                        op->depth, a.offset, a.stride, b.offset, b.stride, 0,
-                                                       product_stride(op), &plan->compute->queue.commands, &bytes),
+                                                       product_stride(op), &plan->compute->queue.commands,
+                                                       &bytes),
                             "CLBlastSGemmTempBufferSize", error))
                 return false;
             *workspace_bytes = ae_max(*workspace_bytes, bytes);
@@ -54,7 +55,8 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     state->span = cpu ? 1024 : compute->lanes;
     size_t product_words = 1, workspace_bytes = 1;
     cl_program program = ae_compute_program(compute, (const char *[]){"elementwise.cl", NULL}, "", error);
-    return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_op", cpu ? 1 : 64, error) &&
+    return program &&
+           ae_kernel_create(&state->kernel, &compute->queue, program, "run_op", cpu ? 1 : 64, error) &&
            ae_clblast_tune(compute->queue.device, compute->lanes, error) &&
            measure_scratch(plan, &product_words, &workspace_bytes, error) &&
            ae_matrix_create(&state->product, &compute->queue, 1, product_words, "the products", error) &&
@@ -71,9 +73,9 @@ static bool multiply(ae_plan *plan, size_t index, size_t term, const char *name,
         return false;
     const CLBlastStatusCode status = CLBlastSgemmWithTempBuffer(
         CLBlastLayoutRowMajor, transposition(op->transpose_a), transposition(op->transpose_b), op->rows,
-        op->columns, op->depth, term ? -1.0F : 1.0F, plan->slots[a.slot], a.offset, a.stride, plan->slots[b.slot],
-        b.offset, b.stride, term ? 1.0F : 0.0F, state->product.buffer, 0, product_stride(op), &queue->commands,
-        marker ? &last : NULL, state->workspace);
+        op->columns, op->depth, term ? -1.0F : 1.0F, plan->slots[a.slot], a.offset, a.stride,
+        plan->slots[b.slot], b.offset, b.stride, term ? 1.0F : 0.0F, state->product.buffer, 0,
+        product_stride(op), &queue->commands, marker ? &last : NULL, state->workspace);
     if (!clblast_ok(status, "CLBlastSgemmWithTempBuffer", error)) {
         if (marker)
             clReleaseEvent(marker);
@@ -111,7 +113,8 @@ static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *er
 
 static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
     const clblast_state *state = plan->state;
-    return ae_plan_bind(plan, &state->kernel, error) && ae_plan_run_in_chunks(plan, enqueue, count, progress, error);
+    return ae_plan_bind(plan, &state->kernel, error) &&
+           ae_plan_run_in_chunks(plan, enqueue, count, progress, error);
 }
 
 static void release(ae_plan *plan) {

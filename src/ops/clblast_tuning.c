@@ -57,7 +57,9 @@ bool ae_clblast_tune(ae_device *device, unsigned lanes, ae_error *error) {
     const char *setting = getenv("AETRAIN_CLBLAST_TUNING");
     if (setting && strcmp(setting, "off") == 0)
         return true;
-    const unsigned kind = device->info.kind == AE_DEVICE_CPU ? lanes : device->info.nvidia_capability >= 80 ? NVIDIA : 0;
+    const unsigned kind = device->info.kind == AE_DEVICE_CPU     ? lanes
+                          : device->info.nvidia_capability >= 80 ? NVIDIA
+                                                                 : 0;
     bool ok = true;
     pthread_mutex_lock(&device->lock);
     for (size_t i = 0; ok && !device->clblast_tuned && i < AE_COUNT(TUNINGS); i++)

@@ -19,7 +19,8 @@ const char *ae_compute_engine_name(const ae_compute *compute) {
 
 static const ae_engine *engine_for(const ae_device_info *info, ae_engine_choice choice) {
     const ae_engine *fused = info->kind == AE_DEVICE_CPU ? &AE_FUSED_CPU_ENGINE : &AE_FUSED_GPU_ENGINE;
-    const bool use_fused = choice == AE_ENGINE_AUTO ? fused->supports(info, AE_FP32) : choice == AE_ENGINE_FUSED;
+    const bool use_fused =
+        choice == AE_ENGINE_AUTO ? fused->supports(info, AE_FP32) : choice == AE_ENGINE_FUSED;
     return use_fused ? fused : &AE_CLBLAST_ENGINE;
 }
 

@@ -11,7 +11,8 @@ unsigned ae_vector_lanes(const ae_device_info *info) {
 }
 
 bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error) {
-    ae_argument arguments[AE_PLAN_ARGUMENTS] = {AE_BUFFER(plan->device_records), AE_BUFFER(plan->device_steps)};
+    ae_argument arguments[AE_PLAN_ARGUMENTS] = {AE_BUFFER(plan->device_records),
+                                                AE_BUFFER(plan->device_steps)};
     for (size_t slot = 0; slot < AE_SLOTS; slot++)
         arguments[2 + slot] = AE_BUFFER(plan->slots[plan->slots[slot] ? slot : 0]);
     return ae_kernel_bind(kernel, 0, arguments, AE_PLAN_ARGUMENTS, error);
@@ -40,9 +41,9 @@ bool ae_plan_run_in_chunks(ae_plan *plan, ae_enqueuer *enqueue, size_t count, co
     for (size_t first = 0; ok && first < count; first += chunk) {
         cl_event end = NULL;
         ok = enqueue(plan, first, ae_min(chunk, count - first), error) &&
-             (first + chunk >= count || AE_CL(error, clEnqueueMarkerWithWaitList, queue->commands, 0, NULL, &end)) &&
-             AE_CL(error, clFlush, queue->commands) &&
-             finish_chunk(previous, first, progress, error);
+             (first + chunk >= count ||
+              AE_CL(error, clEnqueueMarkerWithWaitList, queue->commands, 0, NULL, &end)) &&
+             AE_CL(error, clFlush, queue->commands) && finish_chunk(previous, first, progress, error);
         if (previous)
             clReleaseEvent(previous);
         previous = end;

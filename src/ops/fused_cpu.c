@@ -13,10 +13,12 @@ typedef struct {
     ae_schedule_tables tables;
 } cpu_state;
 
-
 /* The sums that stay in registers: 20 of AVX-512's 32, and 12 of AVX2's 16. */
 static ae_tile_shape register_tile(const ae_compute *compute) {
-    return (ae_tile_shape){compute->lanes == 16 ? 10 : compute->lanes == 8 ? 6 : 4, 2 * (size_t)compute->lanes};
+    return (ae_tile_shape){compute->lanes == 16  ? 10
+                           : compute->lanes == 8 ? 6
+                                                 : 4,
+                           2 * (size_t)compute->lanes};
 }
 
 /* In multiply-adds for each step of the sum. Packing a column of b costs as much as several rows do. */
@@ -34,7 +36,8 @@ static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op
     for (size_t rows = unit.rows; rows <= MOST_ROWS; rows += unit.rows)
         for (size_t columns = unit.columns; columns <= MOST_COLUMNS; columns += unit.columns) {
             const size_t tiles = ae_divide_up(op->rows, rows) * ae_divide_up(op->columns, columns);
-            const double time = (double)ae_divide_up(tiles, cores) * tile_cost((ae_tile_shape){rows, columns});
+            const double time =
+                (double)ae_divide_up(tiles, cores) * tile_cost((ae_tile_shape){rows, columns});
             if (time < soonest) {
                 soonest = time;
                 best = (ae_tile_shape){rows, columns};
@@ -59,9 +62,12 @@ static bool prepare(ae_plan *plan, ae_error *error) {
         return false;
     char defines[sizeof(ae_defines) + 128];
     snprintf(defines, sizeof defines, "%s -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d",
-             ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS, MOST_COLUMNS);
+             ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS,
+             MOST_COLUMNS);
     cl_program program = ae_compute_program(
-        compute, (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_product.cl", "fused_cpu.cl", NULL}, defines, error);
+        compute,
+        (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_product.cl", "fused_cpu.cl", NULL},
+        defines, error);
     return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
            ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
 }
@@ -71,8 +77,7 @@ static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *er
     const cpu_state *state = plan->state;
     if (plan->compute->queue.profile)
         return ae_schedule_launch_phases(&state->tables, plan, &state->kernel, first_step, count, error);
-    return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, 
-                                    first_step, count, error);
+    return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, first_step, count, error);
 }
 
 static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {

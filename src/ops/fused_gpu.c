@@ -11,7 +11,6 @@
 
 enum { GROUP_SIZE = 256, WARPS = GROUP_SIZE / 32 };
 
-
 typedef struct {
     ae_kernel kernel;
     ae_schedule_tables tables;
@@ -51,12 +50,16 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
 /* A fit to an H200's clock: a fixed cost, and the traffic between one multiprocessor and L2. */
 static double clocks_of(const ae_plan *plan, ae_tile tile) {
     const ae_record *op = &plan->records[tile.op];
-    const double sums = (double)(ae_min(tile.rows, op->rows - tile.row) * ae_min(tile.columns, op->columns - tile.column)), depth = (double)op->depth * op->terms;
+    const double sums = (double)(ae_min(tile.rows, op->rows - tile.row) *
+                                 ae_min(tile.columns, op->columns - tile.column)),
+                 depth = (double)op->depth * op->terms;
     const double epilogue = sums * (op->inputs + op->outputs) / 6;
     if (op->source != AE_FROM_PRODUCT)
         return 3000 + epilogue + sums * depth / 8;
     const double operands = (tile.rows + tile.columns) * depth * (tile.rows > 32 ? 1.7 : 1);
-    return 4000 + epilogue + (plan->precision == AE_FP32 ? sums * depth / 50 : operands / (plan->precision == AE_BF16 ? 20 : 10));
+    return 4000 + epilogue +
+           (plan->precision == AE_FP32 ? sums * depth / 50
+                                       : operands / (plan->precision == AE_BF16 ? 20 : 10));
 }
 
 static bool carries_state(const ae_ops *ops, cl_mem buffer) {
@@ -72,8 +75,10 @@ static bool create_backups(ae_plan *plan, ae_error *error) {
     gpu_state *state = plan->state;
     for (size_t slot = 0; slot < AE_SLOTS && plan->slots[slot]; slot++)
         if (carries_state(&plan->ops, plan->slots[slot]) &&
-            !(AE_CL(error, clGetMemObjectInfo, plan->slots[slot], CL_MEM_SIZE, sizeof(size_t), &state->backup_bytes[slot], NULL) &&
-              (state->backups[slot] = ae_buffer_create(&plan->compute->queue, state->backup_bytes[slot], "the parameters' backups", error))))
+            !(AE_CL(error, clGetMemObjectInfo, plan->slots[slot], CL_MEM_SIZE, sizeof(size_t),
+                    &state->backup_bytes[slot], NULL) &&
+              (state->backups[slot] = ae_buffer_create(&plan->compute->queue, state->backup_bytes[slot],
+                                                       "the parameters' backups", error))))
             return false;
     return true;
 }
@@ -82,8 +87,9 @@ static bool copy_state(ae_plan *plan, bool restore, ae_error *error) {
     const gpu_state *state = plan->state;
     for (size_t slot = 0; slot < AE_SLOTS; slot++) {
         cl_mem live = plan->slots[slot], backup = state->backups[slot];
-        if (backup && !AE_CL(error, clEnqueueCopyBuffer, plan->compute->queue.commands, restore ? backup : live,
-                             restore ? live : backup, 0, 0, state->backup_bytes[slot], 0, NULL, NULL))
+        if (backup &&
+            !AE_CL(error, clEnqueueCopyBuffer, plan->compute->queue.commands, restore ? backup : live,
+                   restore ? live : backup, 0, 0, state->backup_bytes[slot], 0, NULL, NULL))
             return false;
     }
     return true;
@@ -95,18 +101,26 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     if (!state)
         return false;
     char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS", ae_multiply_defines(compute, plan->precision).text);
-    cl_program program = ae_compute_program(
-        compute, (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl", "gpu_small_tile.cl", "fused_gpu.cl", NULL},
-        defines, error);
-    const bool ok = program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
-           (state->kernel.group == GROUP_SIZE ||
-            ae_fail(error, AE_DEVICE, "the fused engine needs groups of %d work items; set device.engine = clblast", GROUP_SIZE)) &&
-           ae_shadows_create(&state->shadows, plan, program, error) &&
-           ae_schedule_build(&state->tables, plan, tile_of, clocks_of, error) &&
-           (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error));
+    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS",
+             ae_multiply_defines(compute, plan->precision).text);
+    cl_program program = ae_compute_program(compute,
+                                            (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl",
+                                                             "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl",
+                                                             "gpu_small_tile.cl", "fused_gpu.cl", NULL},
+                                            defines, error);
+    const bool ok =
+        program &&
+        ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
+        (state->kernel.group == GROUP_SIZE ||
+         ae_fail(error, AE_DEVICE,
+                 "the fused engine needs groups of %d work items; set device.engine = clblast",
+                 GROUP_SIZE)) &&
+        ae_shadows_create(&state->shadows, plan, program, error) &&
+        ae_schedule_build(&state->tables, plan, tile_of, clocks_of, error) &&
+        (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error));
     /* A profile needs a launch for each phase, to tell them apart. */
-    state->resident = !compute->queue.profile && !compute->waits_timed_out && state->tables.most_waits <= AE_MOST_WAITS;
+    state->resident =
+        !compute->queue.profile && !compute->waits_timed_out && state->tables.most_waits <= AE_MOST_WAITS;
     return ok && (!state->resident || create_backups(plan, error));
 }
 
@@ -134,7 +148,8 @@ static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_err
 
     cl_uint timed_out;
     if (!copy_state(plan, false, error) || !run_steps(plan, count, progress, error) ||
-        !ae_region_read(&plan->compute->queue, ae_span(state->timed_out, 0, sizeof timed_out), &timed_out, error))
+        !ae_region_read(&plan->compute->queue, ae_span(state->timed_out, 0, sizeof timed_out), &timed_out,
+                        error))
         return false;
     state->resident = !timed_out;
     plan->compute->waits_timed_out |= timed_out;

@@ -31,12 +31,14 @@ ae_op ae_op_normal(ae_matrix out, ae_stream stream, float spread) {
 }
 
 ae_op ae_op_row_error(ae_matrix output, ae_matrix target, ae_matrix errors) {
-    return (ae_op){.name = "error", .source = AE_FROM_ROW_ERROR, .a = {output}, .b = {target}, .out = {errors}};
+    return (ae_op){
+        .name = "error", .source = AE_FROM_ROW_ERROR, .a = {output}, .b = {target}, .out = {errors}};
 }
 
 ae_extent ae_op_extent(const ae_op *op) {
     const ae_matrix a = op->a[0], out = op->out[0];
-    ae_extent extent = {op->emitted_rows ? op->emitted_rows : out.rows, out.columns, 1, op->a[1].buffer ? 2 : 1};
+    ae_extent extent = {op->emitted_rows ? op->emitted_rows : out.rows, out.columns, 1,
+                        op->a[1].buffer ? 2 : 1};
     if (op->source == AE_FROM_ROW_ERROR)
         return (ae_extent){a.rows, 1, a.columns, 1};
     if (op->source == AE_FROM_PRODUCT)
@@ -61,7 +63,8 @@ static bool overlaps_any(ae_matrix matrix, const ae_matrix *others, size_t count
 }
 
 bool ae_op_reads(const ae_op *op, ae_matrix matrix) {
-    return overlaps_any(matrix, op->a, 2) || overlaps_any(matrix, op->b, 2) || overlaps_any(matrix, op->in, AE_PORTS);
+    return overlaps_any(matrix, op->a, 2) || overlaps_any(matrix, op->b, 2) ||
+           overlaps_any(matrix, op->in, AE_PORTS);
 }
 
 bool ae_op_writes(const ae_op *op, ae_matrix matrix) {

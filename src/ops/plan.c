@@ -53,7 +53,8 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     for (size_t i = 0; i < plan->ops.count; i++)
         plan->records[i] = record_of(plan, &plan->ops.items[i]);
     return plan->compute->engine->prepare(plan, error) &&
-           (plan->device_records = ae_buffer_upload(&plan->compute->queue, plan->records, bytes, "the operations", error));
+           (plan->device_records =
+                ae_buffer_upload(&plan->compute->queue, plan->records, bytes, "the operations", error));
 }
 
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error) {
@@ -93,7 +94,8 @@ bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_pro
         plan->device_steps = ae_buffer_create(queue, bytes, "the steps", error);
         plan->step_capacity = plan->device_steps ? count : 0;
     }
-    return plan->device_steps && ae_region_write(queue, ae_span(plan->device_steps, 0, bytes), steps, error) &&
+    return plan->device_steps &&
+           ae_region_write(queue, ae_span(plan->device_steps, 0, bytes), steps, error) &&
            plan->compute->engine->run(plan, count, progress, error);
 }
 
@@ -108,6 +110,7 @@ ae_step *ae_steps_cover(size_t rows, size_t batch, size_t *count, ae_error *erro
     *count = ae_divide_up(rows, batch);
     ae_step *steps = ae_alloc(*count, sizeof *steps, error);
     for (size_t i = 0; steps && i < *count; i++)
-        steps[i] = (ae_step){.first_row = (ae_word)(i * batch), .rows = (ae_word)ae_min(batch, rows - i * batch)};
+        steps[i] =
+            (ae_step){.first_row = (ae_word)(i * batch), .rows = (ae_word)ae_min(batch, rows - i * batch)};
     return steps;
 }

@@ -11,7 +11,8 @@ typedef struct ae_plan ae_plan;
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error);
 void ae_plan_destroy(ae_plan *plan);
 
-/* Told how many steps are done: 0 once the first are queued, and then now and then. Returns false, with the error set, to stop the run. */
+/* Told how many steps are done: 0 once the first are queued, and then now and then. Returns false, with the
+ * error set, to stop the run. */
 typedef struct {
     bool (*report)(size_t steps_done, void *user, ae_error *error);
     void *user;

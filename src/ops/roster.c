@@ -31,7 +31,8 @@ typedef struct {
 
 static void find_remaining(planner *state) {
     for (task *job = state->tasks + state->task_count; job-- > state->tasks;) {
-        job->remaining += state->timer(state->plan, *job->tiles) * (double)ae_divide_up(job->count, state->groups);
+        job->remaining +=
+            state->timer(state->plan, *job->tiles) * (double)ae_divide_up(job->count, state->groups);
         for (size_t i = 0; i < job->tiles->wait_count; i++) {
             const ae_wait *wait = &state->waits[job->tiles->first_wait + i];
             if (wait->same_step)
@@ -70,7 +71,8 @@ static void place(planner *state, task *job, bool ahead) {
             ready = fmax(ready, state->tasks[wait->op].finished);
     }
     for (size_t i = 0; i < job->count; i++)
-        job->finished = fmax(job->finished, book(state, &job->tiles[i], ready, state->timer(state->plan, job->tiles[i]), ahead));
+        job->finished = fmax(job->finished, book(state, &job->tiles[i], ready,
+                                                 state->timer(state->plan, job->tiles[i]), ahead));
     job->placed = true;
 }
 
@@ -112,7 +114,8 @@ static size_t write_rings(const planner *state, ae_tile *roster) {
 
 bool ae_roster_build(const ae_plan *plan, const ae_tile *tiles, size_t count, const ae_wait *waits,
                      ae_tile_timer *timer, size_t *groups, ae_tile *roster, ae_error *error) {
-    planner state = {.plan = plan, .timer = timer, .waits = waits, .task_count = plan->ops.count, .groups = *groups};
+    planner state = {
+        .plan = plan, .timer = timer, .waits = waits, .task_count = plan->ops.count, .groups = *groups};
     const bool ok = (state.tasks = ae_alloc(state.task_count, sizeof *state.tasks, error)) &&
                     (state.bookings = ae_alloc(count, sizeof *state.bookings, error)) &&
                     (state.lists = ae_alloc(state.groups, sizeof(void *), error));

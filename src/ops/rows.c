@@ -15,10 +15,10 @@ bool ae_rows_create_bytes(ae_rows *rows, ae_queue *queue, size_t count, size_t c
         scaling[i] = (float)offset[i];
         scaling[columns + i] = (float)scale[i];
     }
-    const bool ok =
-        scaling && ae_matrix_create(&rows->scaling, queue, 2, columns, "the scales", error) &&
-        ae_matrix_write(queue, rows->scaling, scaling, error) &&
-        ae_matrix_create(&rows->values, queue, count, ae_divide_up(columns, sizeof(float)), "the data rows", error);
+    const bool ok = scaling && ae_matrix_create(&rows->scaling, queue, 2, columns, "the scales", error) &&
+                    ae_matrix_write(queue, rows->scaling, scaling, error) &&
+                    ae_matrix_create(&rows->values, queue, count, ae_divide_up(columns, sizeof(float)),
+                                     "the data rows", error);
     free(scaling);
     return ok;
 }

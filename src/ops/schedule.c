@@ -15,7 +15,9 @@ static void rank_nodes(node *nodes, const ae_plan *plan, ae_tiler *tiler) {
     for (size_t i = 0; i < plan->ops.count; i++) {
         const ae_record *record = &plan->records[i];
         const ae_tile_shape shape = tiler(plan->compute, record);
-        nodes[i] = (node){i, ae_divide_up(record->rows, shape.rows) * ae_divide_up(record->columns, shape.columns), .shape = shape};
+        nodes[i] =
+            (node){i, ae_divide_up(record->rows, shape.rows) * ae_divide_up(record->columns, shape.columns),
+                   .shape = shape};
         for (size_t j = i; j-- > 0;)
             if (nodes[j].level >= nodes[i].level && ae_ops_conflict(&ops[i], &ops[j]))
                 nodes[i].level = nodes[j].level + 1;
@@ -54,7 +56,8 @@ static size_t find_waits(const ae_ops *ops, const node *nodes, size_t index, siz
     return count;
 }
 
-static bool upload_waits(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, ae_wait *waits, ae_error *error) {
+static bool upload_waits(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, ae_wait *waits,
+                         ae_error *error) {
     size_t *seen = ae_alloc(plan->ops.count, sizeof *seen, error), used = 0;
     if (!seen)
         return false;
@@ -64,27 +67,38 @@ static bool upload_waits(ae_schedule_tables *tables, const ae_plan *plan, node *
         tables->most_waits = ae_max(tables->most_waits, nodes[i].wait_count);
     }
     free(seen);
-    return (tables->waits = ae_buffer_upload(&plan->compute->queue, waits, used * sizeof *waits, "the waits", error));
+    return (tables->waits =
+                ae_buffer_upload(&plan->compute->queue, waits, used * sizeof *waits, "the waits", error));
 }
 
 static void add_tiles(ae_schedule_tables *tables, const ae_record *op, const node *entry, ae_tile *tiles) {
     const ae_word rows = (ae_word)entry->shape.rows, columns = (ae_word)entry->shape.columns;
     for (ae_word row = 0; row < op->rows; row += rows)
         for (ae_word column = 0; column < op->columns; column += columns, tables->tile_count++)
-            tiles[tables->tile_count] = (ae_tile){(ae_word)entry->op, row, column, rows, columns, (ae_word)entry->first_wait, (ae_word)entry->wait_count, (ae_word)tables->tile_count};
+            tiles[tables->tile_count] = (ae_tile){(ae_word)entry->op,
+                                                  row,
+                                                  column,
+                                                  rows,
+                                                  columns,
+                                                  (ae_word)entry->first_wait,
+                                                  (ae_word)entry->wait_count,
+                                                  (ae_word)tables->tile_count};
 }
 
-static bool upload_roster(ae_schedule_tables *tables, const ae_plan *plan, const ae_tile *tiles, const ae_wait *waits,
-                          ae_tile_timer *timer, ae_error *error) {
+static bool upload_roster(ae_schedule_tables *tables, const ae_plan *plan, const ae_tile *tiles,
+                          const ae_wait *waits, ae_tile_timer *timer, ae_error *error) {
     const size_t count = tables->tile_count;
     ae_tile *roster = ae_alloc(count, sizeof *roster, error);
-    const bool ok = roster && ae_roster_build(plan, tiles, count, waits, timer, &tables->groups, roster, error) &&
-                    (tables->roster = ae_buffer_upload(&plan->compute->queue, roster, count * sizeof *roster, "the tiles", error));
+    const bool ok =
+        roster && ae_roster_build(plan, tiles, count, waits, timer, &tables->groups, roster, error) &&
+        (tables->roster =
+             ae_buffer_upload(&plan->compute->queue, roster, count * sizeof *roster, "the tiles", error));
     free(roster);
     return ok;
 }
 
-static bool upload_tiles(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, const ae_wait *waits, ae_tile_timer *timer, ae_error *error) {
+static bool upload_tiles(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, const ae_wait *waits,
+                         ae_tile_timer *timer, ae_error *error) {
     size_t total = 0;
     for (size_t i = 0; i < plan->ops.count; i++)
         total += nodes[i].tiles;
@@ -98,8 +112,10 @@ static bool upload_tiles(ae_schedule_tables *tables, const ae_plan *plan, node *
         add_tiles(tables, &plan->records[entry->op], entry, tiles);
         tables->phases[entry->level].end_tile = (cl_uint)tables->tile_count;
     }
-    const bool ok = tiles && (tables->tiles = ae_buffer_upload(&plan->compute->queue, tiles, total * sizeof *tiles, "the tiles", error)) &&
- (!timer || upload_roster(tables, plan, tiles, waits, timer, error));
+    const bool ok = tiles &&
+                    (tables->tiles = ae_buffer_upload(&plan->compute->queue, tiles, total * sizeof *tiles,
+                                                      "the tiles", error)) &&
+                    (!timer || upload_roster(tables, plan, tiles, waits, timer, error));
     free(tiles);
     return ok;
 }
@@ -108,14 +124,18 @@ static size_t counter_words(const ae_plan *plan) {
     return (1 + plan->ops.count) * AE_COUNTER_SPACING;
 }
 
-bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, ae_tile_timer *timer, ae_error *error) {
+bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, ae_tile_timer *timer,
+                       ae_error *error) {
     node *nodes = ae_alloc(plan->ops.count, sizeof *nodes, error);
     ae_wait *waits = nodes ? ae_alloc(plan->ops.count * plan->ops.count, sizeof *waits, error) : NULL;
     tables->groups = ae_compute_device(plan->compute)->compute_units;
     if (waits)
         rank_nodes(nodes, plan, tiler);
-    const bool ok = waits && upload_waits(tables, plan, nodes, waits, error) && upload_tiles(tables, plan, nodes, waits, timer, error) &&
-                    (tables->counters = ae_buffer_create(&plan->compute->queue, counter_words(plan) * sizeof(cl_uint), "the counters", error));
+    const bool ok =
+        waits && upload_waits(tables, plan, nodes, waits, error) &&
+        upload_tiles(tables, plan, nodes, waits, timer, error) &&
+        (tables->counters = ae_buffer_create(&plan->compute->queue, counter_words(plan) * sizeof(cl_uint),
+                                             "the counters", error));
     free(nodes);
     free(waits);
     return ok;
@@ -129,16 +149,18 @@ void ae_schedule_release(ae_schedule_tables *tables) {
     ae_buffer_destroy(tables->counters);
 }
 
-bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel, ae_error *error) {
-    const ae_argument arguments[] = {AE_BUFFER(tables->waits),
-                                     AE_BUFFER(tables->counters)};
-    return ae_plan_bind(plan, kernel, error) && ae_kernel_bind(kernel, AE_PLAN_ARGUMENTS, arguments, AE_COUNT(arguments), error);
+bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                      ae_error *error) {
+    const ae_argument arguments[] = {AE_BUFFER(tables->waits), AE_BUFFER(tables->counters)};
+    return ae_plan_bind(plan, kernel, error) &&
+           ae_kernel_bind(kernel, AE_PLAN_ARGUMENTS, arguments, AE_COUNT(arguments), error);
 }
 
-static bool launch(const ae_plan *plan, const ae_kernel *kernel, cl_mem tiles, ae_shift shift, size_t groups, const char *label,
-                   ae_error *error) {
+static bool launch(const ae_plan *plan, const ae_kernel *kernel, cl_mem tiles, ae_shift shift, size_t groups,
+                   const char *label, ae_error *error) {
     const ae_argument arguments[] = {AE_BUFFER(tiles), AE_ARGUMENT(shift)};
-    return ae_kernel_bind(kernel, AE_SCHEDULE_ARGUMENTS - AE_COUNT(arguments), arguments, AE_COUNT(arguments), error) &&
+    return ae_kernel_bind(kernel, AE_SCHEDULE_ARGUMENTS - AE_COUNT(arguments), arguments, AE_COUNT(arguments),
+                          error) &&
            ae_launch(&plan->compute->queue, kernel, groups * kernel->group, label, error);
 }
 
@@ -150,16 +172,19 @@ static ae_word spin_limit(void) {
 
 bool ae_schedule_launch_steps(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
                               size_t first_step, size_t count, ae_error *error) {
-    const ae_shift shift = {0, (ae_word)tables->tile_count, (ae_word)first_step, (ae_word)count, true, spin_limit()};
+    const ae_shift shift = {
+        0, (ae_word)tables->tile_count, (ae_word)first_step, (ae_word)count, true, spin_limit()};
     return ae_buffer_zero(&plan->compute->queue, tables->counters, counter_words(plan), error) &&
-           launch(plan, kernel, tables->roster ? tables->roster : tables->tiles, shift, tables->groups, "whole steps", error);
+           launch(plan, kernel, tables->roster ? tables->roster : tables->tiles, shift, tables->groups,
+                  "whole steps", error);
 }
 
 bool ae_schedule_launch_phases(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
                                size_t first_step, size_t count, ae_error *error) {
     for (size_t step = first_step; step < first_step + count; step++)
         for (const ae_phase *phase = tables->phases; phase < tables->phases + tables->phase_count; phase++)
-            if (!launch(plan, kernel, tables->tiles, (ae_shift){phase->first_tile, phase->end_tile, (ae_word)step, 1, false, 0},
+            if (!launch(plan, kernel, tables->tiles,
+                        (ae_shift){phase->first_tile, phase->end_tile, (ae_word)step, 1, false, 0},
                         phase->end_tile - phase->first_tile, phase->label.text, error))
                 return false;
     return true;

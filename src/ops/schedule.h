@@ -23,7 +23,8 @@ typedef struct {
     cl_mem tiles, roster, waits, counters;
 } ae_schedule_tables;
 
-/* With a `timer`, each group of a resident launch gets a fixed share of the tiles. `tables` starts zeroed; release it even if this fails. */
+/* With a `timer`, each group of a resident launch gets a fixed share of the tiles. `tables` starts zeroed;
+ * release it even if this fails. */
 bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, ae_tile_timer *timer,
                        ae_error *error);
 void ae_schedule_release(ae_schedule_tables *tables);
@@ -31,7 +32,8 @@ void ae_schedule_release(ae_schedule_tables *tables);
 /* Binds PLAN_ARGUMENTS and the tables of SCHEDULE_ARGUMENTS in cl/schedule.cl. The kernel's own arguments
  * start at AE_SCHEDULE_ARGUMENTS. */
 enum { AE_SCHEDULE_ARGUMENTS = AE_PLAN_ARGUMENTS + 4 };
-bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel, ae_error *error);
+bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                      ae_error *error);
 
 /* Queues one resident launch that runs whole steps. */
 bool ae_schedule_launch_steps(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,

@@ -45,9 +45,11 @@ bool ae_shadows_refresh(const ae_shadow_set *set, ae_queue *queue, ae_error *err
         const ae_matrix matrix = operand->matrix;
         const ae_place place = {0, (ae_word)matrix.offset, (ae_word)matrix.stride, operand->first_block};
         const cl_uint rows = (cl_uint)matrix.rows;
-        const ae_argument arguments[] = {AE_BUFFER(matrix.buffer), AE_ARGUMENT(place), AE_ARGUMENT(rows), AE_BUFFER(set->buffer)};
-        if (operand->external && !(ae_kernel_bind(&set->kernel, 0, arguments, AE_COUNT(arguments), error) &&
-                                   ae_launch(queue, &set->kernel, ae_matrix_words(matrix) / 4, "copy an operand", error)))
+        const ae_argument arguments[] = {AE_BUFFER(matrix.buffer), AE_ARGUMENT(place), AE_ARGUMENT(rows),
+                                         AE_BUFFER(set->buffer)};
+        if (operand->external &&
+            !(ae_kernel_bind(&set->kernel, 0, arguments, AE_COUNT(arguments), error) &&
+              ae_launch(queue, &set->kernel, ae_matrix_words(matrix) / 4, "copy an operand", error)))
             return false;
     }
     return true;

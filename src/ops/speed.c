@@ -17,13 +17,15 @@ bool ae_measure_ceiling(ae_compute *compute, double *flops, ae_error *error) {
     ae_kernel kernel = {0};
     ae_matrix out = {0};
     const ae_argument arguments[] = {AE_BUFFER(out.buffer), AE_ARGUMENT(rounds)};
-    bool ok = program && ae_kernel_create(&kernel, &compute->queue, program, "ceiling", cpu ? 1 : 256, error) &&
+    bool ok = program &&
+              ae_kernel_create(&kernel, &compute->queue, program, "ceiling", cpu ? 1 : 256, error) &&
               ae_matrix_create(&out, &compute->queue, 1, items + 1, "the ceiling's sums", error) &&
               ae_kernel_bind(&kernel, 0, arguments, AE_COUNT(arguments), error);
     double best = INFINITY;
     for (int i = 0; ok && i < 2 * TRIES; i++) {
         const double start = ae_now();
-        ok = ae_launch(&compute->queue, &kernel, items, "ceiling", error) && ae_queue_finish(&compute->queue, error);
+        ok = ae_launch(&compute->queue, &kernel, items, "ceiling", error) &&
+             ae_queue_finish(&compute->queue, error);
         best = fmin(best, ae_now() - start);
     }
     float flops_a_round = 0;
@@ -35,8 +37,13 @@ bool ae_measure_ceiling(ae_compute *compute, double *flops, ae_error *error) {
 }
 
 static ae_op product(ae_matrix a, bool transpose_a, ae_matrix b, bool transpose_b, ae_matrix out) {
-    return (ae_op){.name = "product", .source = AE_FROM_PRODUCT, .a = {a}, .b = {b}, .transpose_a = transpose_a,
-                   .transpose_b = transpose_b, .out = {out}};
+    return (ae_op){.name = "product",
+                   .source = AE_FROM_PRODUCT,
+                   .a = {a},
+                   .b = {b},
+                   .transpose_a = transpose_a,
+                   .transpose_b = transpose_b,
+                   .out = {out}};
 }
 
 bool ae_measure_products(ae_compute *compute, double *flops, ae_error *error) {

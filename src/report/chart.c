@@ -28,7 +28,8 @@ static double x_of(const frame *box, double value) {
 }
 
 static double y_of(const frame *box, double value) {
-    return box->height - BOTTOM - (value - box->y.low) / (box->y.high - box->y.low) * (box->height - TOP - BOTTOM);
+    return box->height - BOTTOM -
+           (value - box->y.low) / (box->y.high - box->y.low) * (box->height - TOP - BOTTOM);
 }
 
 static long tick_count(axis range) {
@@ -36,18 +37,21 @@ static long tick_count(axis range) {
 }
 
 static void open_chart(FILE *stream, const frame *box, const char *x_name, const char *y_name) {
-    fprintf(stream, "<svg viewBox='0 0 %d %d' role='img' aria-label='%s by %s'>", box->width, box->height, y_name, x_name);
+    fprintf(stream, "<svg viewBox='0 0 %d %d' role='img' aria-label='%s by %s'>", box->width, box->height,
+            y_name, x_name);
     for (long i = 0; i <= tick_count(box->y); i++) {
         const double value = box->y.low + (double)i * box->y.tick, y = y_of(box, value);
-        fprintf(stream, "<path class='grid' d='M%d %.1fH%d'/><text x='%d' y='%.1f' text-anchor='end'>%g</text>",
-                LEFT, y, box->width - RIGHT, LEFT - 6, y + 4, value);
+        fprintf(stream,
+                "<path class='grid' d='M%d %.1fH%d'/><text x='%d' y='%.1f' text-anchor='end'>%g</text>", LEFT,
+                y, box->width - RIGHT, LEFT - 6, y + 4, value);
     }
     for (long i = 0; i <= tick_count(box->x); i++) {
         const double value = box->x.low + (double)i * box->x.tick;
         fprintf(stream, "<text x='%.1f' y='%d' text-anchor='middle'>%g</text>", x_of(box, value),
                 box->height - BOTTOM + 17, value);
     }
-    fprintf(stream, "<text x='%d' y='%d' text-anchor='middle'>%s</text>", (box->width + LEFT) / 2, box->height - 4, x_name);
+    fprintf(stream, "<text x='%d' y='%d' text-anchor='middle'>%s</text>", (box->width + LEFT) / 2,
+            box->height - 4, x_name);
     fprintf(stream, "<text transform='translate(11 %d)rotate(-90)' text-anchor='middle'>%s</text>",
             (box->height - BOTTOM + TOP) / 2, y_name);
 }
@@ -58,8 +62,8 @@ static void draw_curve(FILE *stream, const frame *box, const ae_epoch *epochs, s
         if (isfinite(epochs[i].errors[set]))
             fprintf(stream, "%.1f,%.1f ", x_of(box, epochs[i].epoch), y_of(box, epochs[i].errors[set]));
     const ae_epoch *last = &epochs[count - 1];
-    fprintf(stream, "'/><circle class='%s' r='3' cx='%.1f' cy='%.1f'><title>%.4g</title></circle>", ae_set_name(set),
-            x_of(box, last->epoch), y_of(box, last->errors[set]), last->errors[set]);
+    fprintf(stream, "'/><circle class='%s' r='3' cx='%.1f' cy='%.1f'><title>%.4g</title></circle>",
+            ae_set_name(set), x_of(box, last->epoch), y_of(box, last->errors[set]), last->errors[set]);
 }
 
 void ae_chart_curves(FILE *stream, const ae_epoch *epochs, size_t count, double baseline) {
@@ -91,12 +95,14 @@ void ae_chart_histogram(FILE *stream, const float *errors, size_t count) {
     open_chart(stream, &box, "error", "rows");
     for (size_t i = 0; i < BINS; i++) {
         /* A bin with one row still shows. */
-        const double start = (double)i * bin_width, height = fmax(y_of(&box, 0) - y_of(&box, (double)bins[i]), 1.5);
+        const double start = (double)i * bin_width,
+                     height = fmax(y_of(&box, 0) - y_of(&box, (double)bins[i]), 1.5);
         if (bins[i])
-            fprintf(stream,
-                    "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f'><title>%.3g to %.3g: %zu</title></rect>",
-                    x_of(&box, start), y_of(&box, 0) - height, x_of(&box, bin_width) - LEFT - 1, height, start,
-                    start + bin_width, bins[i]);
+            fprintf(
+                stream,
+                "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f'><title>%.3g to %.3g: %zu</title></rect>",
+                x_of(&box, start), y_of(&box, 0) - height, x_of(&box, bin_width) - LEFT - 1, height, start,
+                start + bin_width, bins[i]);
     }
     fputs("</svg>", stream);
 }

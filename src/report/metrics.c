@@ -61,8 +61,9 @@ bool ae_metrics_read(const char *path, ae_history *history, ae_error *error) {
         const char *line = strsep(&rest, "\n");
         ae_epoch epoch;
         if (number > 1 && line[strspn(line, "\r")])
-            ok = parse_row(line, &epoch) ? ae_history_add(history, epoch, error)
-                                         : ae_fail(error, AE_BAD_INPUT, "%s:%zu: this is no row of metrics", path, number);
+            ok = parse_row(line, &epoch)
+                     ? ae_history_add(history, epoch, error)
+                     : ae_fail(error, AE_BAD_INPUT, "%s:%zu: this is no row of metrics", path, number);
     }
     free(text);
     return ok;

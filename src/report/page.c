@@ -25,7 +25,8 @@ static void write_heading(FILE *stream, const ae_page *page) {
     write_text(stream, page->title);
     fprintf(stream, " - aetrain</title>\n<style>\n%s</style></head>\n<body><h1>", ae_embedded("report.css"));
     write_text(stream, page->title);
-    fprintf(stream, "</h1><p>%s with a %s code, trained in %.1f s on ", ae_architecture_describe(page->shape).text,
+    fprintf(stream, "</h1><p>%s with a %s code, trained in %.1f s on ",
+            ae_architecture_describe(page->shape).text,
             ae_units_name(page->shape->units[page->shape->layers / 2 - 1]), page->seconds);
     write_text(stream, page->device);
     fputs(" (", stream);
@@ -45,7 +46,8 @@ static void write_errors(FILE *stream, const ae_page *page) {
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {
         if (!findings->rows[set])
             continue;
-        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", SET_WORDS[set], findings->rows[set], findings->errors[set]);
+        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", SET_WORDS[set], findings->rows[set],
+                findings->errors[set]);
         if (isnan(findings->pca_errors[set]))
             fputs("not computed", stream);
         else
@@ -101,7 +103,8 @@ static bool write_strip(FILE *stream, const ae_page *page, const char *name, con
     fprintf(stream, "<tr><th>%s", name);
     for (size_t i = 0; ok && i < count; i++) {
         fputs("<td>", stream);
-        ok = ae_picture_write(stream, rows + i * page->shape->widths[0], picture_shape(page), palette, name, error);
+        ok = ae_picture_write(stream, rows + i * page->shape->widths[0], picture_shape(page), palette, name,
+                              error);
     }
     fputc('\n', stream);
     return ok;
@@ -117,17 +120,20 @@ static bool write_gallery(FILE *stream, const ae_page *page, const ae_gallery *g
     const ae_palette plain = range_of(gallery->originals, values);
     const ae_palette diverging = {plain.low - plain.high, plain.high - plain.low, true};
 
-    fprintf(stream, "<div class='wide'><table class='gallery%s'><tr><th>row", page->image.height ? "" : " flat");
+    fprintf(stream, "<div class='wide'><table class='gallery%s'><tr><th>row",
+            page->image.height ? "" : " flat");
     for (size_t i = 0; i < count; i++)
         fprintf(stream, "<td>%zu", gallery->numbers[i]);
-    const bool ok = write_strip(stream, page, "original", gallery->originals, count, plain, error) &&
-                    write_strip(stream, page, "reconstruction", gallery->reconstructions, count, plain, error) &&
-                    write_strip(stream, page, "difference", differences, count, diverging, error);
+    const bool ok =
+        write_strip(stream, page, "original", gallery->originals, count, plain, error) &&
+        write_strip(stream, page, "reconstruction", gallery->reconstructions, count, plain, error) &&
+        write_strip(stream, page, "difference", differences, count, diverging, error);
     fputs("<tr><th>error", stream);
     for (size_t i = 0; i < count; i++)
         fprintf(stream, "<td>%.3g", gallery->errors[i]);
     free(differences);
-    if (!ok || (gallery->baseline && !write_strip(stream, page, "PCA", gallery->baseline, count, plain, error)))
+    if (!ok ||
+        (gallery->baseline && !write_strip(stream, page, "PCA", gallery->baseline, count, plain, error)))
         return false;
     fputs("</table></div>\n", stream);
     return true;
@@ -136,15 +142,18 @@ static bool write_gallery(FILE *stream, const ae_page *page, const ae_gallery *g
 static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
     enum { MOST = 96 };
     const size_t inputs = page->shape->widths[0], count = ae_min(page->shape->widths[1], MOST);
-    fprintf(stream,
-            "<h2>First-layer filters</h2><p>The weights of %zu of the %zu units, each scaled to its own largest."
-            "</p><div class='filters%s'>",
-            count, page->shape->widths[1], page->image.height ? "" : " flat");
+    fprintf(
+        stream,
+        "<h2>First-layer filters</h2><p>The weights of %zu of the %zu units, each scaled to its own largest."
+        "</p><div class='filters%s'>",
+        count, page->shape->widths[1], page->image.height ? "" : " flat");
     bool ok = true;
-    for (const float *filter = page->filters; ok && filter < page->filters + count * inputs; filter += inputs) {
+    for (const float *filter = page->filters; ok && filter < page->filters + count * inputs;
+         filter += inputs) {
         const ae_palette range = range_of(filter, inputs);
         const float largest = fmaxf(-range.low, range.high);
-        ok = ae_picture_write(stream, filter, picture_shape(page), (ae_palette){-largest, largest, true}, "filter", error);
+        ok = ae_picture_write(stream, filter, picture_shape(page), (ae_palette){-largest, largest, true},
+                              "filter", error);
     }
     fputs("</div>\n", stream);
     return ok;
@@ -157,7 +166,8 @@ bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
     write_heading(stream, page);
     write_errors(stream, page);
     fprintf(stream,
-            "<h2>Reconstructions</h2><p>The first %s rows. In a difference, red is too high and blue is too low.</p>",
+            "<h2>Reconstructions</h2><p>The first %s rows. In a difference, red is too high and blue is too "
+            "low.</p>",
             shown);
     if (!write_gallery(stream, page, &findings->first, error))
         return false;

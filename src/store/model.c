@@ -21,8 +21,8 @@ static char *schema_text(const ae_model *model) {
         json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));
     const ae_image_shape image = model->image;
     json_t *schema = json_pack("{so so}", "activations", activations, "image_shape",
-                               image.height ? json_pack("[III]", (json_int_t)image.height, (json_int_t)image.width,
-                                                        (json_int_t)image.channels)
+                               image.height ? json_pack("[III]", (json_int_t)image.height,
+                                                        (json_int_t)image.width, (json_int_t)image.channels)
                                             : json_null());
     char *text = json_dumps(schema, JSON_COMPACT);
     json_decref(schema);
@@ -31,8 +31,10 @@ static char *schema_text(const ae_model *model) {
 
 bool ae_model_save(const ae_model *model, const char *path, ae_error *error) {
     char *schema = schema_text(model);
-    json_t *metadata = json_pack("{so ss}", "format_version", json_sprintf("%d", FORMAT_VERSION), "schema", schema);
-    const bool ok = metadata ? ae_safetensors_write(path, &model->tensors, metadata, error) : ae_out_of_memory(error);
+    json_t *metadata =
+        json_pack("{so ss}", "format_version", json_sprintf("%d", FORMAT_VERSION), "schema", schema);
+    const bool ok =
+        metadata ? ae_safetensors_write(path, &model->tensors, metadata, error) : ae_out_of_memory(error);
     json_decref(metadata);
     free(schema);
     return ok;
@@ -70,7 +72,8 @@ static bool read_layers(ae_model *model, ae_error *error) {
     for (size_t i = 0; i < model->shape.layers; i++) {
         const ae_tensor *weight = ae_bundle_find(&model->tensors, "layers.%zu.weight", i);
         if (!weight || weight->type != AE_F32 || weight->rank != 2 || !ae_tensor_count(weight) ||
-            ae_max(weight->shape[0], weight->shape[1]) > AE_MAX_WIDTH || (i && weight->shape[1] != widths[i]) ||
+            ae_max(weight->shape[0], weight->shape[1]) > AE_MAX_WIDTH ||
+            (i && weight->shape[1] != widths[i]) ||
             !is_vector(ae_bundle_find(&model->tensors, "layers.%zu.bias", i), AE_F32, weight->shape[0]))
             return ae_fail(error, AE_BAD_INPUT, "is damaged: layer %zu is missing or has the wrong shape", i);
         widths[i] = weight->shape[1];
@@ -94,7 +97,8 @@ static bool check_finite(const ae_bundle *tensors, ae_error *error) {
             double value;
             ae_tensor_doubles(&item->tensor, i, 1, &value);
             if (!isfinite(value))
-                return ae_fail(error, AE_BAD_INPUT, "is damaged: %s holds a value that is not finite", item->name);
+                return ae_fail(error, AE_BAD_INPUT, "is damaged: %s holds a value that is not finite",
+                               item->name);
         }
     return true;
 }
@@ -104,10 +108,12 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
     if (json_unpack(metadata, "{ss ss}", "format_version", &version, "schema", &text) != 0)
         return ae_fail(error, AE_BAD_INPUT, "is a safetensors file, but not an aetrain model");
     if (strtol(version, NULL, 10) != FORMAT_VERSION)
-        return ae_fail(error, AE_BAD_INPUT, "has format version %s, and this aetrain reads up to %d; upgrade aetrain",
-                       version, FORMAT_VERSION);
+        return ae_fail(error, AE_BAD_INPUT,
+                       "has format version %s, and this aetrain reads up to %d; upgrade aetrain", version,
+                       FORMAT_VERSION);
     json_t *schema = json_loads(text, 0, NULL);
-    const bool ok = read_schema(model, schema, error) && read_layers(model, error) && check_finite(&model->tensors, error);
+    const bool ok = read_schema(model, schema, error) && read_layers(model, error) &&
+                    check_finite(&model->tensors, error);
     json_decref(schema);
     return ok;
 }

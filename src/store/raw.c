@@ -21,7 +21,8 @@ static bool save_array(const ae_tensor *tensor, const char *folder, const char *
     json_t *shape = json_array();
     for (size_t axis = 0; axis < tensor->rank; axis++)
         json_array_append_new(shape, json_integer((json_int_t)tensor->shape[axis]));
-    if (json_object_set_new(files, name, json_pack("{ss so}", "type", ae_type_name(tensor->type), "shape", shape)))
+    if (json_object_set_new(files, name,
+                            json_pack("{ss so}", "type", ae_type_name(tensor->type), "shape", shape)))
         return ae_out_of_memory(error);
     return ae_write_bytes(path.text, tensor->data, ae_tensor_bytes(tensor), error);
 }
@@ -35,7 +36,8 @@ bool ae_model_save_raw(const ae_model *model, const char *folder, ae_error *erro
     for (size_t i = 0; ok && i < AE_MAX_LAYERS; i++) {
         char number[8];
         snprintf(number, sizeof number, "%zu", i);
-        ok = save_array(ae_bundle_find(tensors, "layers.%zu.weight", i), folder, "weight", number, files, error) &&
+        ok = save_array(ae_bundle_find(tensors, "layers.%zu.weight", i), folder, "weight", number, files,
+                        error) &&
              save_array(ae_bundle_find(tensors, "layers.%zu.bias", i), folder, "bias", number, files, error);
         if (i < model->shape.layers)
             json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));

@@ -35,9 +35,10 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->schedule.peak};
-    const bool ok = ae_training_step_open(&step, trainer->compute, &sets[AE_TRAINING], options->batch_size, error) &&
-                    ae_network_plan_step(network, &step, options->loss, options->rule, error) &&
-                    ae_stage_run(&stage, error);
+    const bool ok =
+        ae_training_step_open(&step, trainer->compute, &sets[AE_TRAINING], options->batch_size, error) &&
+        ae_network_plan_step(network, &step, options->loss, options->rule, error) &&
+        ae_stage_run(&stage, error);
     ae_training_step_close(&step);
     return ok;
 }

@@ -37,9 +37,10 @@ static bool train_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->learning_rate};
-    const bool ok = ae_training_step_open(&step, trainer->compute, &sets[AE_TRAINING], options->batch_size, error) &&
-                    ae_rbm_plan_step(rbm, &step, options->gibbs_steps, states, rule, error) &&
-                    ae_stage_run(&stage, error);
+    const bool ok =
+        ae_training_step_open(&step, trainer->compute, &sets[AE_TRAINING], options->batch_size, error) &&
+        ae_rbm_plan_step(rbm, &step, options->gibbs_steps, states, rule, error) &&
+        ae_stage_run(&stage, error);
     ae_training_step_close(&step);
     return ok;
 }

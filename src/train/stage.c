@@ -57,7 +57,8 @@ static bool check_health(const ae_stage *stage, const ae_epoch *epoch, ae_error 
     double squares;
     if (!ae_compute_sum(stage->step->compute, ae_arena_flat(stage->parameters), true, &squares, error))
         return false;
-    if (isfinite(epoch->errors[AE_TRAINING]) && sqrt(squares / (double)stage->parameters->words) < LARGEST_SANE_RMS)
+    if (isfinite(epoch->errors[AE_TRAINING]) &&
+        sqrt(squares / (double)stage->parameters->words) < LARGEST_SANE_RMS)
         return true;
     if (stage->layer == AE_FINETUNING)
         return ae_fail(error, AE_DIVERGED,
@@ -101,7 +102,8 @@ static bool run_epoch(stage_run *run, size_t index, ae_error *error) {
     event->test_error = errors[AE_TEST];
     event->learning_rate = epoch.learning_rate = run->steps[run->step_count - 1].rate;
     event->seconds = epoch.seconds = ae_now() - run->started;
-    return ae_history_add(stage->trainer->history, epoch, error) && ae_notify(stage->trainer->listener, event, error);
+    return ae_history_add(stage->trainer->history, epoch, error) &&
+           ae_notify(stage->trainer->listener, event, error);
 }
 
 bool ae_stage_run(const ae_stage *stage, ae_error *error) {

@@ -11,8 +11,11 @@ static ae_status train(const char *folder, const ae_listener *listener, const ch
     ae_config *config;
     write_crosses("train.idx", 203, 1);
     write_crosses("test.gz", 31, 2);
-    write_text("my.ini", "[data]\ntrain = train.idx\ntest = test.gz\n[network]\nlayers = 40, 6\n[device]\nselect = cpu\n"
-                         "[pretrain]\nepochs = 3\nbatch_size = 10\n[finetune]\nepochs = 40\nbatch_size = 10\nlearning_rate = 0.03\n");
+    write_text(
+        "my.ini",
+        "[data]\ntrain = train.idx\ntest = test.gz\n[network]\nlayers = 40, 6\n[device]\nselect = cpu\n"
+        "[pretrain]\nepochs = 3\nbatch_size = 10\n[finetune]\nepochs = 40\nbatch_size = 10\nlearning_rate = "
+        "0.03\n");
     API_OK(ae_config_create(&config, &error));
     API_OK(ae_config_load(config, "my.ini", &error));
     for (; settings && *settings; settings += 2)
@@ -36,12 +39,14 @@ static const char *const RECIPES[][9] = {
 
 TESTS(each_recipe_learns_and_beats_pca, AE_COUNT(RECIPES)) {
     API_OK(train("run", NULL, RECIPES[_i]));
-    ck_assert_double_lt(ae_result_number(result, "test_error"), 0.7 * ae_result_number(result, "pca_test_error"));
+    ck_assert_double_lt(ae_result_number(result, "test_error"),
+                        0.7 * ae_result_number(result, "pca_test_error"));
 }
 
 static bool same_models(const char *first, const char *second) {
     size_t sizes[2];
-    char *a = ae_read_file(first, INT_MAX, &sizes[0], &error), *b = ae_read_file(second, INT_MAX, &sizes[1], &error);
+    char *a = ae_read_file(first, INT_MAX, &sizes[0], &error),
+         *b = ae_read_file(second, INT_MAX, &sizes[1], &error);
     const bool same = sizes[0] == sizes[1] && memcmp(a, b, sizes[0]) == 0;
     free(a);
     free(b);
@@ -51,8 +56,10 @@ static bool same_models(const char *first, const char *second) {
 TESTS(the_seed_and_not_the_test_rows_decides_every_byte, 2) {
     const char *engine = _i ? "fused" : "clblast";
     API_OK(train("a", NULL, (const char *[]){"device.engine", engine, "finetune.epochs", "2", NULL}));
-    API_OK(train("b", NULL, (const char *[]){"device.engine", engine, "finetune.epochs", "2", "data.test", "", NULL}));
-    API_OK(train("c", NULL, (const char *[]){"device.engine", engine, "finetune.epochs", "2", "run.seed", "2", NULL}));
+    API_OK(train("b", NULL,
+                 (const char *[]){"device.engine", engine, "finetune.epochs", "2", "data.test", "", NULL}));
+    API_OK(train("c", NULL,
+                 (const char *[]){"device.engine", engine, "finetune.epochs", "2", "run.seed", "2", NULL}));
     ck_assert(same_models("a/" AE_MODEL_FILE, "b/" AE_MODEL_FILE));
     ck_assert(!same_models("a/" AE_MODEL_FILE, "c/" AE_MODEL_FILE));
 }
@@ -61,7 +68,8 @@ TEST(the_raw_weights_give_the_reported_error) {
     const size_t widths[] = {36, 40, 6, 40, 36};
     API_OK(train("run", NULL, (const char *[]){"finetune.epochs", "2", "data.test", "train.idx", NULL}));
     const unsigned char *pixels = (unsigned char *)read_text("train.idx") + 16;
-    const double *scale = (double *)read_text("run/weights/scale.bin"), *offset = (double *)read_text("run/weights/offset.bin");
+    const double *scale = (double *)read_text("run/weights/scale.bin"),
+                 *offset = (double *)read_text("run/weights/offset.bin");
     const float *weights[4], *biases[4];
     for (size_t l = 0; l < 4; l++) {
         char name[32];
@@ -91,7 +99,8 @@ TEST(the_metrics_have_a_row_for_each_epoch_of_each_stage) {
     API_OK(train("<b>", NULL, (const char *[]){"finetune.epochs", "2", "pretrain.0.epochs", "1", NULL}));
     OK(ae_metrics_read("<b>/metrics.csv", &history, &error));
     ck_assert_uint_eq(history.count, 1 + 3 + 2);
-    ck_assert(history.epochs[1].layer == 1 && history.epochs[1].learning_rate == 0.001 && history.epochs[0].learning_rate == 0.1);
+    ck_assert(history.epochs[1].layer == 1 && history.epochs[1].learning_rate == 0.001 &&
+              history.epochs[0].learning_rate == 0.1);
     ck_assert(history.epochs[5].layer == AE_FINETUNING && isnan(history.epochs[5].errors[AE_VALIDATION]));
     ck_assert_double_eq_tol(history.epochs[5].errors[AE_TEST], ae_result_number(result, "test_error"), 1e-5);
     MENTIONS(read_text("<b>/report.html"), "<h1>&#60;b&#62;</h1>");
@@ -129,7 +138,8 @@ TESTS(a_contradiction_is_refused_before_any_work, AE_COUNT(CONTRADICTIONS)) {
 
 TEST(the_smallest_data_trains) {
     write_idx("one", (ae_tensor){AE_F64, 1, {1}, NULL}, (double[]){-4});
-    API_OK(train("run", NULL, (const char *[]){"data.train", "one", "data.test", "", "network.layers", "1", NULL}));
+    API_OK(train("run", NULL,
+                 (const char *[]){"data.train", "one", "data.test", "", "network.layers", "1", NULL}));
     ck_assert_double_lt(ae_result_number(result, "train_error"), 1e-3);
 }
 

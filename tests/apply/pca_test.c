@@ -13,11 +13,13 @@ TESTS(pca_reaches_the_known_best_error, 3) {
         const size_t wave = row / 2;
         const double size = (row % 2 ? 10.0 : -10.0) / (double)(wave + 1);
         for (size_t j = 0; j < COLUMNS; j++)
-            values[row * COLUMNS + j] = 3 + size * sqrt(2.0 / COLUMNS) * cos(M_PI * ((double)j + 0.5) * (double)(wave + 1) / COLUMNS);
+            values[row * COLUMNS + j] =
+                3 + size * sqrt(2.0 / COLUMNS) * cos(M_PI * ((double)j + 0.5) * (double)(wave + 1) / COLUMNS);
         best += wave >= components ? size * size / ROWS : 0;
     }
     const ae_rows rows = put_rows(compute, values, ROWS, COLUMNS);
     ae_pca pca;
-    OK(ae_pca_fit(&pca, compute, &rows, components, &error) && ae_chain_error(compute, (ae_chain){pca.layers, 2}, &rows, &mean, NULL, &error));
+    OK(ae_pca_fit(&pca, compute, &rows, components, &error) &&
+       ae_chain_error(compute, (ae_chain){pca.layers, 2}, &rows, &mean, NULL, &error));
     ck_assert_double_eq_tol(mean, best, 1e-5);
 }

@@ -9,7 +9,8 @@ TEST(threefry_gives_its_known_answers) {
     uint32_t words[4];
     ae_random_words((ae_stream){0}, 0, 0, 0, words);
     ck_assert_mem_eq(words, zeros, sizeof words);
-    ae_random_words((ae_stream){UINT64_MAX, UINT32_MAX, UINT32_MAX}, UINT64_MAX, UINT32_MAX, UINT32_MAX, words);
+    ae_random_words((ae_stream){UINT64_MAX, UINT32_MAX, UINT32_MAX}, UINT64_MAX, UINT32_MAX, UINT32_MAX,
+                    words);
     ck_assert_mem_eq(words, ones, sizeof words);
 }
 

@@ -19,11 +19,13 @@ static const char *as_text(size_t slot) {
 }
 
 static const char *const SPELLINGS[] = {
-    "\xEF\xBB\xBF[data]\r\ntrain = a b.idx\r\n[pretrain.1]\r\nbatch_size = 7\r\n[network]\r\ncode = binary\r\n",
+    "\xEF\xBB\xBF[data]\r\ntrain = a b.idx\r\n[pretrain.1]\r\nbatch_size = 7\r\n[network]\r\ncode = "
+    "binary\r\n",
     "[data]\rtrain = a b.idx\r[pretrain.1]\rbatch_size = 7\r[network]\rcode = binary",
     "  [data]\n    train = a b.idx\n\n\t[pretrain.1]\n\t\tbatch_size\t=\t7\t\n  [network]\n   code=binary\n",
     "[data]\ntrain = \"a b.idx\" ; x\n[pretrain.1]\nbatch_size = '7'\n[network]\ncode = \"binary\"# x\n",
-    "# top\n[data] # x\ntrain = a b.idx # x\n; x\n[pretrain.1] ; x\nbatch_size = 7;x\n[network]\ncode = binary#x\n",
+    "# top\n[data] # x\ntrain = a b.idx # x\n; x\n[pretrain.1] ; x\nbatch_size = 7;x\n[network]\ncode = "
+    "binary#x\n",
     "[DATA]\nTrain = a b.idx\n[ Pretrain.1 ]\nBatch-Size: 7\n[run]\n[Network]\nCODE = Binary\n",
 };
 
@@ -35,14 +37,16 @@ TESTS(a_config_as_people_type_it_equals_a_clean_one, AE_COUNT(SPELLINGS)) {
 }
 
 static const char *const MISTAKES[][2] = {
-    {"[finetune]\n\nlerning_rate = 1", "my.ini:3: unknown key 'lerning_rate' in [finetune]; did you mean 'learning_rate'?"},
+    {"[finetune]\n\nlerning_rate = 1",
+     "my.ini:3: unknown key 'lerning_rate' in [finetune]; did you mean 'learning_rate'?"},
     {"[finetune]\nbatch = 1", "did you mean 'batch_size'?"},
     {"[data]\nseed = 1", "did you mean 'seed' in [run]?"},
     {"[run]\n[fintune]\n", "my.ini:2: unknown section [fintune]; did you mean [finetune]?"},
     {"[pretrain.x]\n", "[pretrain.N]"},
     {"[finetune.1]\n", "only [pretrain]"},
     {"[pretrain.32]\n", "limit of 32"},
-    {"[run]\nseed = 1\n[data]\n[RUN]\nSeed = 1", "my.ini:5: 'Seed' in [RUN] is repeated; it was set on line 2"},
+    {"[run]\nseed = 1\n[data]\n[RUN]\nSeed = 1",
+     "my.ini:5: 'Seed' in [RUN] is repeated; it was set on line 2"},
     {"seed = 1", "my.ini:1: a key belongs in a section"},
     {"[run] seed = 2", "a line to itself"},
     {"[run]\nseed 2", "my.ini:2: expected [section] or key = value"},
@@ -118,7 +122,8 @@ TEST(an_override_holds_for_its_layer_alone) {
 }
 
 TEST(a_key_set_by_hand_outranks_the_files_layer_sections) {
-    OK(load(0, "[network]\nlayers = 5, 4, 3; 2 was worse\n[pretrain.0]\nepochs = 3\n[pretrain.2]\nbatch_size = 4\n"));
+    OK(load(0, "[network]\nlayers = 5, 4, 3; 2 was worse\n[pretrain.0]\nepochs = 3\n[pretrain.2]\nbatch_size "
+               "= 4\n"));
     ck_assert_str_eq(ae_config_text(loaded[0], AE_KEY_LAYERS), "5, 4, 3");
     API_OK(ae_config_set(loaded[0], "pretrain.1.epochs", "8", &error));
     API_OK(ae_config_set(loaded[0], "pretrain.epochs", "7", &error));
@@ -134,7 +139,8 @@ TEST(random_edits_give_a_config_or_an_error_that_names_the_file) {
         char text[] = "[data]\ntrain = 'a'\n[pretrain.1]\nepochs = 3 ; x\n[network]\nlayers = 5, 2\n";
         const double *draws = random_values(seed, 6, 0, 1);
         for (size_t i = 0; i < 6; i += 2)
-            text[(size_t)(draws[i] * (sizeof text - 1))] = PIECES[(size_t)(draws[i + 1] * (sizeof PIECES - 1))];
+            text[(size_t)(draws[i] * (sizeof text - 1))] =
+                PIECES[(size_t)(draws[i + 1] * (sizeof PIECES - 1))];
         if (!load(0, text))
             REFUSED(false, "my.ini");
     }

@@ -47,6 +47,7 @@ TEST(a_cache_entry_with_any_byte_damaged_is_a_miss) {
 
 TEST(a_buffer_that_cannot_fit_is_explained) {
     ae_matrix matrix;
-    ck_assert(!ae_matrix_create(&matrix, &open_compute(CLBLAST)->queue, 1 << 22, 1 << 22, "the weights", &error));
+    ck_assert(
+        !ae_matrix_create(&matrix, &open_compute(CLBLAST)->queue, 1 << 22, 1 << 22, "the weights", &error));
     MENTIONS(error.message, "the weights need 70368744177");
 }

@@ -6,8 +6,8 @@
 #include "support.h"
 
 TESTS(every_type_is_read_plain_and_compressed, 2 * AE_TYPE_COUNT) {
-    static const double EXTREMES[AE_TYPE_COUNT][2] = {{0, 255},         {-128, 127},   {-32768, 258},
-                                                      {-2147483648.0, 66051}, {-0.375, 1e10}, {-0.1, 1e300}};
+    static const double EXTREMES[AE_TYPE_COUNT][2] = {
+        {0, 255}, {-128, 127}, {-32768, 258}, {-2147483648.0, 66051}, {-0.375, 1e10}, {-0.1, 1e300}};
     const ae_type type = (ae_type)(_i / 2);
     const char *path = _i % 2 ? "a.gz" : "a";
     const double values[6] = {EXTREMES[type][0], 1, 2, 3, 4, EXTREMES[type][1]};

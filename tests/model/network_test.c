@@ -28,7 +28,8 @@ static double loss_of(twin *net, bool set_rounding) {
                     y[j] += x[i] * net->weights[l][i * outputs + j];
                 y[j] = net->shape.units[l] == AE_UNITS_LINEAR ? y[j] : 1 / (1 + exp(-y[j]));
                 if (net->shape.units[l] == AE_UNITS_BINARY)
-                    y[j] += net->rounding[row][j] = set_rounding ? (y[j] > 0.5) - y[j] : net->rounding[row][j];
+                    y[j] += net->rounding[row][j] =
+                        set_rounding ? (y[j] > 0.5) - y[j] : net->rounding[row][j];
             }
             memcpy(x, y, outputs * sizeof *x);
         }
@@ -63,17 +64,20 @@ static const struct {
              {AE_UNITS_LOGISTIC, AE_UNITS_LINEAR, AE_SQUARED_ERROR}};
 
 static void build(twin *net, ae_network *network, ae_compute *compute, size_t kind) {
-    net->shape = ae_architecture_mirror(INPUTS, (size_t[]){WIDEST, 11, 7, 3}, 4, KINDS[kind].code, KINDS[kind].output);
+    net->shape =
+        ae_architecture_mirror(INPUTS, (size_t[]){WIDEST, 11, 7, 3}, 4, KINDS[kind].code, KINDS[kind].output);
     net->loss = KINDS[kind].loss;
     OK(ae_network_create(network, &compute->queue, &net->shape, &error));
     for (size_t l = 0; l < LAYERS; l++) {
         const ae_layer *layer = &network->layers[l];
-        put_matrix(compute, layer->weights, net->weights[l] = random_values(l, layer->weights.rows * layer->weights.columns, -1, 1));
-        put_matrix(compute, layer->bias, net->biases[l] = random_values(l + LAYERS, layer->bias.columns, -1, 1));
+        put_matrix(compute, layer->weights,
+                   net->weights[l] = random_values(l, layer->weights.rows * layer->weights.columns, -1, 1));
+        put_matrix(compute, layer->bias,
+                   net->biases[l] = random_values(l + LAYERS, layer->bias.columns, -1, 1));
     }
 }
 
-TESTS(gradients_match_finite_differences_through_eight_layers, ENGINE_COUNT * AE_COUNT(KINDS)) {
+TESTS(gradients_match_finite_differences_through_eight_layers, ENGINE_COUNT *AE_COUNT(KINDS)) {
     ae_compute *compute = open_compute((engine_kind)(_i % ENGINE_COUNT));
     twin net = {.rows = random_values(99, (size_t)BATCH * INPUTS, 0, 1)};
     ae_network network;
@@ -88,8 +92,11 @@ TESTS(gradients_match_finite_differences_through_eight_layers, ENGINE_COUNT * AE
     loss_of(&net, true);
     for (size_t l = 0; l < LAYERS; l++) {
         const ae_matrix weights = network.layers[l].weights, bias = network.layers[l].bias;
-        check_gradient(&net, net.weights[l], get_matrix(compute, ae_optimizer_state(&step.optimizer, weights, 0)), weights.rows * weights.columns);
-        check_gradient(&net, net.biases[l], get_matrix(compute, ae_optimizer_state(&step.optimizer, bias, 0)), bias.columns);
+        check_gradient(&net, net.weights[l],
+                       get_matrix(compute, ae_optimizer_state(&step.optimizer, weights, 0)),
+                       weights.rows * weights.columns);
+        check_gradient(&net, net.biases[l], get_matrix(compute, ae_optimizer_state(&step.optimizer, bias, 0)),
+                       bias.columns);
     }
     ae_training_step_close(&step);
 }

@@ -3,7 +3,14 @@
 
 #include "support.h"
 
-enum { ROWS = 11, BATCH = 6, VISIBLE = 21, HIDDEN = 35, WEIGHTS = VISIBLE * HIDDEN, ALL = WEIGHTS + VISIBLE + HIDDEN };
+enum {
+    ROWS = 11,
+    BATCH = 6,
+    VISIBLE = 21,
+    HIDDEN = 35,
+    WEIGHTS = VISIBLE * HIDDEN,
+    ALL = WEIGHTS + VISIBLE + HIDDEN
+};
 
 static const ae_stream STREAM = {5, AE_DRAW_HIDDEN_STATES, 2};
 static const double COST = 0.0625;
@@ -41,8 +48,9 @@ static void twin_step(twin *rbm, const double *rows, const uint32_t *order, ae_s
         for (uint32_t g = 0; g < rbm->gibbs_steps; g++) {
             const ae_stream stream = {STREAM.seed, STREAM.purpose, STREAM.index + g * AE_MAX_DEPTH};
             for (uint32_t j = 0; j < HIDDEN; j++)
-                hidden[j] = rbm->gaussian_hidden ? hidden[j] + ae_random_normal(stream, step.counter[0], row, j)
-                                                 : ae_random_uniform(stream, step.counter[0], row, j) < hidden[j];
+                hidden[j] = rbm->gaussian_hidden
+                                ? hidden[j] + ae_random_normal(stream, step.counter[0], row, j)
+                                : ae_random_uniform(stream, step.counter[0], row, j) < hidden[j];
             propagate(rbm, false, hidden, visible);
             for (size_t i = 0; g == 0 && i < VISIBLE; i++)
                 rbm->errors[step.first_row + row] += pow(visible[i] - data[i], 2);
@@ -65,7 +73,8 @@ static void expect(ae_compute *compute, ae_matrix matrix, const double *expected
 
 TESTS(two_cd_steps_match_the_textbook_given_the_same_draws, ENGINE_COUNT * 3) {
     static const uint32_t ORDER[ROWS] = {3, 9, 0, 10, 5, 1, 8, 2, 7, 4, 6};
-    static const ae_step STEPS[] = {{0, BATCH, {4}, 0.125F, 0.5F, 0, 0}, {BATCH, ROWS - BATCH, {5}, 0.0625F, 0.75F, 0, 0}};
+    static const ae_step STEPS[] = {{0, BATCH, {4}, 0.125F, 0.5F, 0, 0},
+                                    {BATCH, ROWS - BATCH, {5}, 0.0625F, 0.75F, 0, 0}};
     const int kind = _i / ENGINE_COUNT;
     ae_compute *compute = open_compute((engine_kind)(_i % ENGINE_COUNT));
     twin expected = {kind == 2, kind == 1, kind == 2 ? 3 : 1, .parameters = random_values(1, ALL, -0.3, 0.3)};
@@ -73,13 +82,16 @@ TESTS(two_cd_steps_match_the_textbook_given_the_same_draws, ENGINE_COUNT * 3) {
     const ae_rows rows = put_rows(compute, data, ROWS, VISIBLE);
     ae_rbm rbm;
     ae_training_step step;
-    OK(ae_rbm_create(&rbm, &compute->queue, VISIBLE, kind == 2 ? AE_LINEAR : AE_LOGISTIC, HIDDEN, kind == 1 ? AE_LINEAR : AE_LOGISTIC, &error));
+    OK(ae_rbm_create(&rbm, &compute->queue, VISIBLE, kind == 2 ? AE_LINEAR : AE_LOGISTIC, HIDDEN,
+                     kind == 1 ? AE_LINEAR : AE_LOGISTIC, &error));
     put_matrix(compute, rbm.weights, expected.parameters);
     put_matrix(compute, rbm.visible_bias, expected.parameters + WEIGHTS);
     put_matrix(compute, rbm.hidden_bias, expected.parameters + WEIGHTS + VISIBLE);
     OK(ae_training_step_open(&step, compute, &rows, BATCH, &error) &&
-       ae_rbm_plan_step(&rbm, &step, expected.gibbs_steps, STREAM, (ae_update_rule){AE_MOMENTUM, (float)COST, 0, 0}, &error) &&
-       ae_matrix_write(&compute->queue, step.order, ORDER, &error) && ae_plan_run(step.plan, STEPS, 2, NULL, &error));
+       ae_rbm_plan_step(&rbm, &step, expected.gibbs_steps, STREAM,
+                        (ae_update_rule){AE_MOMENTUM, (float)COST, 0, 0}, &error) &&
+       ae_matrix_write(&compute->queue, step.order, ORDER, &error) &&
+       ae_plan_run(step.plan, STEPS, 2, NULL, &error));
 
     twin_step(&expected, data, ORDER, STEPS[0]);
     twin_step(&expected, data, ORDER, STEPS[1]);

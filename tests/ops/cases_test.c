@@ -9,8 +9,8 @@ static void check_cases(ae_compute *compute, ae_case_size size, uint64_t seed, b
         if (test->source == AE_FROM_PRODUCT && !products)
             continue;
         OK(ae_case_run(compute, test, size, seed, &outcome, &error));
-        ck_assert_msg(!outcome.mismatches, "%s at %zux%zux%zu: %s", test->name, size.rows, size.columns, size.depth,
-                      outcome.first_mismatch);
+        ck_assert_msg(!outcome.mismatches, "%s at %zux%zux%zu: %s", test->name, size.rows, size.columns,
+                      size.depth, outcome.first_mismatch);
     }
 }
 
@@ -19,25 +19,30 @@ static const struct {
     engine_kind engine;
     ae_precision precision;
     const char *lanes;
-} FORMS[] = {{CLBLAST, AE_FP32, "16"}, {CLBLAST, AE_FP32, "8"}, {CLBLAST, AE_FP32, "4"},
-             {FUSED, AE_FP32, "16"},   {FUSED, AE_FP32, "8"},   {FUSED, AE_FP32, "4"},
+} FORMS[] = {{CLBLAST, AE_FP32, "16"}, {CLBLAST, AE_FP32, "8"},   {CLBLAST, AE_FP32, "4"},
+             {FUSED, AE_FP32, "16"},   {FUSED, AE_FP32, "8"},     {FUSED, AE_FP32, "4"},
              {FUSED, AE_BF16, "8"},    {FUSED, AE_FASTEST, "16"}, {FUSED_AS_GPU, AE_FP32, "4"}};
 
 TESTS(every_case_matches_the_reference_at_awkward_and_random_sizes, AE_COUNT(FORMS)) {
-    static const ae_case_size SIZES[] = {{1, 1, 1}, {32, 64, 32}, {37, 67, 131}, {13, 21, 901}, {391, 277, 9}};
+    static const ae_case_size SIZES[] = {
+        {1, 1, 1}, {32, 64, 32}, {37, 67, 131}, {13, 21, 901}, {391, 277, 9}};
     setenv("AETRAIN_VECTOR_WIDTH", FORMS[_i].lanes, 1);
     ae_compute *compute = open_compute(FORMS[_i].engine);
     const bool has_bf16 = ae_device_offers(ae_compute_device(compute), AE_ENGINE_FUSED, AE_BF16);
-    compute->precision = FORMS[_i].precision != AE_FASTEST ? FORMS[_i].precision : has_bf16 ? AE_BF16 : AE_FP32;
+    compute->precision = FORMS[_i].precision != AE_FASTEST ? FORMS[_i].precision
+                         : has_bf16                        ? AE_BF16
+                                                           : AE_FP32;
     for (size_t i = 0; i < AE_COUNT(SIZES); i++)
         check_cases(compute, SIZES[i], i, true);
     for (uint64_t seed = 0; seed < 3; seed++) {
         const double *sizes = random_values(seed + 10 * (uint64_t)_i, 3, 1, 80);
-        check_cases(compute, (ae_case_size){(size_t)sizes[0], (size_t)sizes[1], (size_t)sizes[2]}, seed, true);
+        check_cases(compute, (ae_case_size){(size_t)sizes[0], (size_t)sizes[1], (size_t)sizes[2]}, seed,
+                    true);
     }
 }
 
-/* tests/run.sh repeats this under Oclgrind, which is slow, and where CLBlast's own kernels are not ours to check. */
+/* tests/run.sh repeats this under Oclgrind, which is slow, and where CLBlast's own kernels are not ours to
+ * check. */
 TESTS(the_custom_kernels_match_at_a_small_size, ENGINE_COUNT) {
     ae_compute *compute = open_compute((engine_kind)_i);
     check_cases(compute, (ae_case_size){7, 19, 5}, 1, _i != CLBLAST);
@@ -47,7 +52,8 @@ TESTS(the_custom_kernels_match_at_a_small_size, ENGINE_COUNT) {
         expected_sum += values[i];
         expected_squares += values[i] * values[i];
     }
-    OK(ae_compute_sum(compute, rows.values, false, &sum, &error) && ae_compute_sum(compute, rows.values, true, &squares, &error));
+    OK(ae_compute_sum(compute, rows.values, false, &sum, &error) &&
+       ae_compute_sum(compute, rows.values, true, &squares, &error));
     ck_assert_double_eq_tol(sum, expected_sum, 1e-4);
     ck_assert_double_eq_tol(squares, expected_squares, 1e-3);
 }

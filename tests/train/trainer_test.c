@@ -8,7 +8,8 @@ enum { ROWS = 23, COLUMNS = 40 };
 TEST(the_rate_rises_and_then_falls_as_chosen) {
     const double linear[] = {1, 2, 2, 1.5, 1, 0.5};
     for (uint64_t step = 0; step < 6; step++)
-        ck_assert_double_eq_tol(ae_scheduled_rate((ae_schedule){2, 0.34, AE_DECAY_LINEAR}, step, 6), linear[step], 1e-12);
+        ck_assert_double_eq_tol(ae_scheduled_rate((ae_schedule){2, 0.34, AE_DECAY_LINEAR}, step, 6),
+                                linear[step], 1e-12);
     ck_assert_double_eq_tol(ae_scheduled_rate((ae_schedule){2, 0, AE_DECAY_COSINE}, 2, 6), 1.5, 1e-12);
     ck_assert_double_eq(ae_scheduled_rate((ae_schedule){2, 0.34, AE_DECAY_NONE}, 5, 6), 2);
     ck_assert_double_eq(ae_scheduled_rate((ae_schedule){2, 0.99, AE_DECAY_LINEAR}, 0, 1), 2);
@@ -22,9 +23,11 @@ typedef struct {
 } outcome;
 
 static outcome *train(ae_compute *compute, size_t rbm_epochs, size_t epochs, size_t batch, double rate) {
-    const ae_architecture shape = ae_architecture_mirror(COLUMNS, (size_t[]){70, 3}, 2, AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
+    const ae_architecture shape =
+        ae_architecture_mirror(COLUMNS, (size_t[]){70, 3}, 2, AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
     const ae_pretrain_options rbm = {rbm_epochs, batch, 2, 0.01, 0.0002, 0.1, 0.5, 0.9, 1};
-    const ae_finetune_options options = {epochs, batch, AE_CROSS_ENTROPY, {AE_ADAM, 0, 0.999F, 1e-12F}, 0.9, {rate, 0, AE_DECAY_NONE}};
+    const ae_finetune_options options = {
+        epochs, batch, AE_CROSS_ENTROPY, {AE_ADAM, 0, 0.999F, 1e-12F}, 0.9, {rate, 0, AE_DECAY_NONE}};
     outcome *run = scratch(1, sizeof *run);
     const ae_trainer trainer = {compute, 1, NULL, &run->history};
     run->sets[AE_TRAINING] = put_rows(compute, random_values(1, (size_t)ROWS * COLUMNS, 0, 1), ROWS, COLUMNS);
@@ -54,7 +57,8 @@ TEST(adams_first_step_moves_a_weight_by_the_rate_with_fewer_rows_than_a_batch) {
 TEST(the_decoder_starts_as_the_transposed_encoder) {
     ae_compute *compute = open_compute(FUSED);
     const ae_layer *layers = train(compute, 1, 0, 5, 1)->network.layers;
-    const double *encoder = get_matrix(compute, layers[0].weights), *decoder = get_matrix(compute, layers[3].weights);
+    const double *encoder = get_matrix(compute, layers[0].weights),
+                 *decoder = get_matrix(compute, layers[3].weights);
     for (size_t i = 0; i < (size_t)COLUMNS * 70; i++)
         ck_assert_double_eq(encoder[i], decoder[i % 70 * COLUMNS + i / 70]);
     ck_assert_double_ne(get_matrix(compute, layers[3].bias)[0], 0);

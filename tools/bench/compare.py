@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 if importlib.util.find_spec("torch") is None:
-    sys.exit("The benchmark needs PyTorch: run `pip install torch scikit-learn`, or name another Python in PYTHON.")
+    sys.exit(
+        "The benchmark needs PyTorch: run `pip install torch scikit-learn`, or name another Python in PYTHON."
+    )
 
 import peers
 import torch
@@ -22,9 +24,13 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--aetrain", default="build/aetrain", help="the command to time")
     parser.add_argument("--data", type=Path, default=Path("data/mnist/train-images-idx3-ubyte.gz"))
-    parser.add_argument("--device", choices=["cpu", "gpu"], default="gpu" if torch.cuda.is_available() else "cpu")
+    parser.add_argument(
+        "--device", choices=["cpu", "gpu"], default="gpu" if torch.cuda.is_available() else "cpu"
+    )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="on a CPU")
-    parser.add_argument("--jobs", nargs="+", choices=[*peers.JOBS, "products"], default=[*peers.JOBS, "products"])
+    parser.add_argument(
+        "--jobs", nargs="+", choices=[*peers.JOBS, "products"], default=[*peers.JOBS, "products"]
+    )
     return parser.parse_args()
 
 
@@ -50,7 +56,9 @@ def print_row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def compare_job(options: argparse.Namespace, name: str, forms: list[tuple[str, str]], rows: torch.Tensor) -> None:
+def compare_job(
+    options: argparse.Namespace, name: str, forms: list[tuple[str, str]], rows: torch.Tensor
+) -> None:
     """On a CPU, fp32 is held against PyTorch's fp32. All else is held against PyTorch's best precision."""
     job = peers.JOBS[name]
     ours = {form: bench(options, name, *form) for form in forms}
@@ -69,16 +77,22 @@ def compare_job(options: argparse.Namespace, name: str, forms: list[tuple[str, s
 def compare_products(options: argparse.Namespace) -> None:
     stock = bench(options, "products", "clblast", "fp32", AETRAIN_CLBLAST_TUNING="off")["gflops"]
     tuned = bench(options, "products", "clblast", "fp32")["gflops"]
-    print(f"\nCLBlast's products: {tuned:.0f} GFLOP/s tuned, {stock:.0f} as it comes, a ratio of {tuned / stock:.1f}")
+    print(
+        f"\nCLBlast's products: {tuned:.0f} GFLOP/s tuned, {stock:.0f} as it comes, a ratio of {tuned / stock:.1f}"
+    )
 
 
 def main() -> None:
     options = parse_arguments()
     torch.set_num_threads(options.threads)
-    devices = [device for device in run_aetrain(options, ["devices"])["devices"] if device["kind"] == options.device]
+    devices = [
+        device for device in run_aetrain(options, ["devices"])["devices"] if device["kind"] == options.device
+    ]
     if not devices:
         sys.exit(f"OpenCL shows no {options.device}; see `aetrain devices`.")
-    forms = [(engine, precision) for engine, offered in devices[0]["engines"].items() for precision in offered]
+    forms = [
+        (engine, precision) for engine, offered in devices[0]["engines"].items() for precision in offered
+    ]
     rows = peers.load_rows(options.data, "cuda" if options.device == "gpu" else "cpu")
     print(f"{devices[0]['name']}, {devices[0]['compute_units']} compute units; PyTorch {torch.__version__}\n")
     print_row("job", "trainer", "s an epoch", "speed over PyTorch's", "of ceiling")

@@ -85,7 +85,9 @@ def network_step(job: Job, device: str, precision: str) -> Step:
     def loss_of(batch: Tensor) -> Tensor:
         with torch.autocast(device, torch.bfloat16, enabled=precision == "bf16", cache_enabled=False):
             logits = network(batch)
-        return nn.functional.binary_cross_entropy_with_logits(logits.float(), batch, reduction="sum") / job.batch
+        return (
+            nn.functional.binary_cross_entropy_with_logits(logits.float(), batch, reduction="sum") / job.batch
+        )
 
     loss = torch.compile(loss_of) if device == "cuda" else loss_of
 
