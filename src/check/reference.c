@@ -24,7 +24,7 @@ static size_t word(ae_matrix matrix, size_t row, size_t column) {
 /* To the nearest. A tie goes to the even value in bf16, and away from zero in tf32. */
 static double round_to(ae_precision precision, float value) {
     int exponent;
-    const double fraction = frexp(value, &exponent);
+    const double fraction = frexp((double)value, &exponent);
     if (precision == AE_BF16)
         return ldexp(nearbyint(ldexp(fraction, 8)), exponent - 8);
     return precision == AE_TF32 ? ldexp(round(ldexp(fraction, 11)), exponent - 11) : value;

@@ -22,7 +22,7 @@ static json_t *describe(const ae_tensor *tensor, size_t offset) {
     for (size_t axis = 0; axis < tensor->rank; axis++)
         json_array_append_new(shape, json_integer((json_int_t)tensor->shape[axis]));
     return json_pack("{ss so s[II]}", "dtype", TYPE_NAMES[tensor->type], "shape", shape, "data_offsets",
-                     (json_int_t)offset, (json_int_t)(offset + ae_tensor_bytes(tensor)));
+                     (json_int_t)offset, (json_int_t)offset + (json_int_t)ae_tensor_bytes(tensor));
 }
 
 static bool write_content(FILE *stream, const void *content, ae_error *error) {

@@ -27,11 +27,11 @@ static const char *const PAD[] = {"PAD_DIMX", "PAD_DIMY", "PAD_WPTX", "PAD_WPTY"
 static const char *const TRANSPOSE[] = {"TRA_DIM", "TRA_PAD", "TRA_SHUFFLE", "TRA_WPT", NULL};
 static const char *const PAD_TRANSPOSE[] = {"PADTRA_PAD", "PADTRA_TILE", "PADTRA_WPT", NULL};
 
-/* On a CPU, a group of one work item holds a tile that fills the registers, and no local memory is used. */
+/* On a CPU, each work item holds a tile that fills the registers, and no local memory is used. */
 static const tuning TUNINGS[] = {
     {CPU, "GemmRoutine", ROUTINE, {1}},
     {AVX512, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 32, 1, 1, 8, 0, 0, 0, 0, 16, 1}},
-    {AVX2, "Xgemm", XGEMM, {1, 1, 1, 1, 1, 1, 16, 4, 4, 16, 0, 0, 0, 0, 8, 1}},
+    {AVX2, "Xgemm", XGEMM, {1, 2, 1, 1, 1, 1, 24, 6, 6, 24, 0, 0, 0, 0, 8, 1}},
     {NARROW, "Xgemm", XGEMM, {0, 1, 16, 1, 1, 1, 8, 1, 1, 4, 0, 0, 0, 0, 4, 1}},
     {CPU, "Pad", PAD, {64, 1, 1, 1}},
     {CPU, "Transpose", TRANSPOSE, {4, 0, 0, 4}},
@@ -62,6 +62,10 @@ bool ae_clblast_tune(ae_device *device, unsigned lanes, ae_error *error) {
                                                                  : 0;
     bool ok = true;
     pthread_mutex_lock(&device->lock);
+    /* CLBlast multiplies lane by lane unless told otherwise, and PoCL 5 then leaves it scalar and 7 times
+     * slower. Only the environment can pass this on, and CLBlast needs the spaces. */
+    if (kind & CPU && !device->clblast_tuned)
+        setenv("CLBLAST_BUILD_OPTIONS", " -DUSE_VECTOR_MAD=1 ", false);
     for (size_t i = 0; ok && !device->clblast_tuned && i < AE_COUNT(TUNINGS); i++)
         ok = !(TUNINGS[i].devices & kind) || apply(device->info.id, &TUNINGS[i], error);
     device->clblast_tuned = ok;

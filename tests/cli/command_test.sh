@@ -29,7 +29,10 @@ lacks() { ! grep -q "$@"; }
 
 interrupt() {
     "$aetrain" sub/tiny.ini -o stopped --set finetune.epochs=1000000 2>log &
-    for _ in $(seq 600); do grep -q finetune log && break || sleep 0.1; done
+    for _ in $(seq 600); do
+        grep -q finetune log && break
+        sleep 0.1
+    done
     kill -TERM $!
     wait $!
 }

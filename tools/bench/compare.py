@@ -78,7 +78,7 @@ def compare_products(options: argparse.Namespace) -> None:
     stock = bench(options, "products", "clblast", "fp32", AETRAIN_CLBLAST_TUNING="off")["gflops"]
     tuned = bench(options, "products", "clblast", "fp32")["gflops"]
     print(
-        f"\nCLBlast's products: {tuned:.0f} GFLOP/s tuned, {stock:.0f} as it comes, a ratio of {tuned / stock:.1f}"
+        f"\nCLBlast's products: {tuned:.0f} GFLOP/s tuned, {stock:.0f} stock, a ratio of {tuned / stock:.1f}"
     )
 
 

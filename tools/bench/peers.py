@@ -108,7 +108,8 @@ def as_cuda_graph(work: Callable[[], None]) -> Callable[[], None]:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         work()
-    return graph.replay
+    replay: Callable[[], None] = graph.replay
+    return replay
 
 
 def median_epoch_seconds(run_pass: Callable[[], object], rows: int) -> float:
