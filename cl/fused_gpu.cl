@@ -84,7 +84,7 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
         local const brief *work = briefs + turn;
         const position next = advance(now, work->tile.next, shift);
         const uint item = item_number(), lane = item % 32;
-        /* The last warp waits, while the others fetch the next tile's brief. */
+        /* The last warp waits, while the first ones fetch the next tile's brief. */
         const uint word = item < sizeof(brief) / 4
                               ? load_brief(records, steps, tiles, waits, shift, work->following, next)
                               : 0;
