@@ -15,6 +15,9 @@ ae_compute *open_compute(engine_kind kind) {
     OK(found);
     ae_device_info info = *found;
     info.kind = kind == FUSED_AS_GPU ? AE_DEVICE_GPU : AE_DEVICE_CPU;
+    /* PoCL 5's usual compiler crashes on the GPU kernel's barriers, and its other one does not. */
+    if (kind == FUSED_AS_GPU && strtol(info.driver, NULL, 10) >= 4)
+        setenv("POCL_WORK_GROUP_METHOD", "cbs", true);
     const ae_compute_options options = {kind == FUSED ? AE_ENGINE_FUSED : AE_ENGINE_CLBLAST, AE_FP32, false};
     OK(ae_compute_open(compute, &info, options, &error));
     if (kind == FUSED_AS_GPU)

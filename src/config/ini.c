@@ -26,6 +26,17 @@ static bool is_blank_or_comment(const char *text) {
     return strchr("#;", text[strspn(text, BLANKS)]) != NULL;
 }
 
+/* Text pasted from a page has no-break spaces. Those inside a value stay, since a path may hold one. */
+static void blank_no_break_spaces(char *line) {
+    for (bool after_key = false; *line; line++) {
+        if (strncmp(line, "\xC2\xA0", 2) == 0)
+            line[0] = line[1] = ' ';
+        if (after_key && !strchr(BLANKS, *line))
+            return;
+        after_key = after_key || strchr("=:", *line);
+    }
+}
+
 static char *next_line(char *buffer, int size, void *user) {
     line_reader *reader = user;
     if (reader->failed)
@@ -38,9 +49,11 @@ static char *next_line(char *buffer, int size, void *user) {
     if (!*reader->rest)
         return NULL;
     char *end = reader->rest + strcspn(reader->rest, "\r\n");
-    reader->line = reader->rest + strspn(reader->rest, BLANKS);
+    reader->line = reader->rest;
     reader->rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
     *end = '\0';
+    blank_no_break_spaces(reader->line);
+    reader->line += strspn(reader->line, BLANKS);
     reader->line_number++;
     reader->header_due = *reader->line == '[';
     const bool understood =

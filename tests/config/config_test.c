@@ -26,6 +26,7 @@ static const char *const SPELLINGS[] = {
     "[data]\ntrain = \"a b.idx\" ; x\n[pretrain.1]\nbatch_size = '7'\n[network]\ncode = \"binary\"# x\n",
     "# top\n[data] # x\ntrain = a b.idx # x\n; x\n[pretrain.1] ; x\nbatch_size = 7;x\n[network]\ncode = "
     "binary#x\n",
+    "[data]\n\u00a0train\u00a0=\u00a0a b.idx\n[pretrain.1]\nbatch_size = 7\n[network]\ncode = binary\n",
     "[DATA]\nTrain = a b.idx\n[ Pretrain.1 ]\nBatch-Size: 7\n[run]\n[Network]\nCODE = Binary\n",
 };
 
