@@ -1,6 +1,6 @@
 /* One tile of any op on one group of 256 work items.
  *
- * Products and column sums leave partial sums in local memory, as blocks of WARP_FLOATS. The epilogue adds
+ * Products and column sums leave partial sums in local memory. The epilogue adds
  * those up in a fixed order, four columns to a work item, so that its loads and stores are whole lines. */
 
 #define GROUP_SIZE 256

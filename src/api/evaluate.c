@@ -25,8 +25,7 @@ ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_d
     ae_workbench_start(&bench, config);
     const bool ok =
         ae_workbench_ready(&bench, false, listener, error) &&
-        ae_network_create(&network, queue, &model->shape, error) &&
-        ae_network_import(&network, queue, &model->tensors, error) &&
+        ae_network_import(&network, queue, &model->shape, &model->tensors, error) &&
         ae_upload_rows(queue, ae_subset_all(data), ae_model_scaling(model), &rows, error) &&
         ae_chain_error(&bench.compute, (ae_chain){network.layers, model->shape.layers}, &rows, &mean, NULL,
                        error) &&

@@ -53,8 +53,7 @@ ae_status ae_report(const ae_config *config, const char *folder, const ae_listen
     ae_workbench_start(&bench, config);
     const bool ok =
         read_run(&run, folder, error) && ae_workbench_ready(&bench, false, listener, error) &&
-        ae_network_create(&network, queue, &run.model->shape, error) &&
-        ae_network_import(&network, queue, &run.model->tensors, error) &&
+        ae_network_import(&network, queue, &run.model->shape, &run.model->tensors, error) &&
         ae_inputs_upload(&run.inputs, queue, run.model, error) &&
         ae_findings_measure(&findings, &bench.compute, &network, run.model, &run.inputs, error) &&
         ae_run_folder_save_report(folder, run.model, &run.history, &findings, run.summary, error) &&

@@ -50,7 +50,10 @@ bool ae_network_export(const ae_network *network, ae_queue *queue, ae_bundle *te
     return true;
 }
 
-bool ae_network_import(ae_network *network, ae_queue *queue, const ae_bundle *tensors, ae_error *error) {
+bool ae_network_import(ae_network *network, ae_queue *queue, const ae_architecture *shape,
+                       const ae_bundle *tensors, ae_error *error) {
+    if (!ae_network_create(network, queue, shape, error))
+        return false;
     for (size_t i = 0; i < network->shape.layers; i++) {
         const ae_layer *layer = &network->layers[i];
         const ae_tensor *weights = ae_bundle_find(tensors, "layers.%zu.weight", i);

@@ -10,6 +10,7 @@ typedef struct {
     size_t span; /* columns that one work item covers */
     ae_matrix product;
     cl_mem workspace; /* where CLBlast pads and transposes operands */
+    ae_label *labels; /* one an op */
 } clblast_state;
 
 static bool clblast_ok(CLBlastStatusCode status, const char *call, ae_error *error) {
@@ -49,8 +50,10 @@ static bool measure_scratch(ae_plan *plan, size_t *product_words, size_t *worksp
 static bool prepare(ae_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     clblast_state *state = plan->state = ae_alloc(1, sizeof *state, error);
-    if (!state)
+    if (!state || !(state->labels = ae_alloc(plan->ops.count, sizeof *state->labels, error)))
         return false;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        state->labels[i] = ae_op_label(&plan->ops.items[i]);
     const bool cpu = ae_compute_on_cpu(compute);
     state->span = cpu ? 1024 : compute->lanes;
     size_t product_words = 1, workspace_bytes = 1;
@@ -91,16 +94,16 @@ static bool multiply(ae_plan *plan, size_t index, size_t term, const char *name,
 static bool enqueue_op(ae_plan *plan, cl_uint index, cl_uint step, ae_error *error) {
     const clblast_state *state = plan->state;
     const ae_record *op = &plan->records[index];
-    const ae_label label = ae_op_label(&plan->ops.items[index]);
+    const char *label = state->labels[index].text;
     for (size_t term = 0; op->source == AE_FROM_PRODUCT && term < op->terms; term++)
-        if (!multiply(plan, index, term, label.text, error))
+        if (!multiply(plan, index, term, label, error))
             return false;
     const cl_uint span = (cl_uint)state->span;
     const ae_argument arguments[] = {AE_ARGUMENT(index), AE_ARGUMENT(step), AE_ARGUMENT(span),
                                      AE_BUFFER(state->product.buffer)};
     return ae_kernel_bind(&state->kernel, AE_PLAN_ARGUMENTS, arguments, AE_COUNT(arguments), error) &&
-           ae_launch(&plan->compute->queue, &state->kernel, op->rows * ae_divide_up(op->columns, span),
-                     label.text, error);
+           ae_launch(&plan->compute->queue, &state->kernel, op->rows * ae_divide_up(op->columns, span), label,
+                     error);
 }
 
 static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {
@@ -122,6 +125,7 @@ static void release(ae_plan *plan) {
     ae_kernel_destroy(&state->kernel);
     ae_matrix_destroy(&state->product);
     ae_buffer_destroy(state->workspace);
+    free(state->labels);
     free(state);
 }
 

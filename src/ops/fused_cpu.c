@@ -27,7 +27,7 @@ static double tile_cost(ae_tile_shape tile) {
     return (double)((tile.rows + PACKING_B) * (tile.columns + PACKING_A));
 }
 
-/* Tries every even division, for the one that all cores finish soonest. */
+/* Tries every multiple of the register tile, for the one that all cores finish soonest. */
 static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op) {
     const size_t cores = ae_compute_device(compute)->compute_units;
     const ae_tile_shape unit = register_tile(compute);

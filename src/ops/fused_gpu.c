@@ -3,8 +3,6 @@
  * A launch costs more than a small product, so one resident launch runs many steps. OpenCL does not promise
  * that its groups run side by side. If a wait inside it times out, the run goes back to its first step, and
  * the plan uses a launch for each phase from then on. */
-#include <math.h>
-
 #include "base/memory.h"
 #include "ops/schedule.h"
 #include "ops/shadows.h"

@@ -29,8 +29,8 @@ bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler
                        ae_error *error);
 void ae_schedule_release(ae_schedule_tables *tables);
 
-/* Binds PLAN_ARGUMENTS and the tables of SCHEDULE_ARGUMENTS in cl/schedule.cl. The kernel's own arguments
- * start at AE_SCHEDULE_ARGUMENTS. */
+/* Binds PLAN_ARGUMENTS, the waits and the counters; a launch binds the rest of SCHEDULE_ARGUMENTS in
+ * cl/schedule.cl. The kernel's own arguments start at AE_SCHEDULE_ARGUMENTS. */
 enum { AE_SCHEDULE_ARGUMENTS = AE_PLAN_ARGUMENTS + 4 };
 bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
                       ae_error *error);
