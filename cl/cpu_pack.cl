@@ -106,3 +106,18 @@ INLINE void pack_transposed_strip(floatv *strip, matrix a, stretch part, uint fi
     for (uint word = 0; word < words_in(part); word++, from += WORD_DEPTH * a.stride)
         strip[word] = words_across(from, a.stride, part.count - word * WORD_DEPTH);
 }
+
+/* Lists the words at which some row of a strip is not zero, and returns their count. */
+INLINE uint list_words(ushort *list, const floatv *strip, bool transposed, uint words) {
+    const uint *packed = (const uint *)strip;
+    uint count = 0;
+    for (uint word = 0; word < words; word++) {
+        uint bits = 0;
+        UNROLL for (uint i = 0; i < STRIP_ROWS; i++) {
+            bits |= packed[transposed ? word * LANES + i : i * BLOCK_WORDS + word];
+        }
+        list[count] = word;
+        count += bits != 0;
+    }
+    return count;
+}

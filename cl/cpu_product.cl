@@ -3,7 +3,8 @@
  * For each block of the sum, b's panels are packed to stay in L2. Each strip of a is then packed to stay in
  * L1, and meets the panels one by one in a register tile of STRIP_ROWS x PANEL_COLUMNS sums. After the last
  * block, a strip's sums go through the epilogue while they are still in L1. What comes next is prefetched a
- * few lines at a time, so that memory works while the multipliers do. */
+ * few lines at a time, so that memory works while the multipliers do. Data and sampled states are often
+ * sparse, so their strips skip the words that are zero in every row. */
 
 #define LINE_FLOATS 16
 #define SUMS_PITCH (MOST_COLUMNS / LANES + 16 / LANES) /* vectors */
@@ -12,6 +13,7 @@ typedef struct {
     floatv panels[MOST_COLUMNS / PANEL_COLUMNS * PANEL_PITCH];
     floatv strip[BLOCK_WORDS];
     floatv sums[MOST_ROWS * SUMS_PITCH];
+    ushort list[BLOCK_WORDS];
 } workspace;
 
 INLINE void prefetch_line(global const float *address) {
@@ -48,8 +50,11 @@ INLINE void prefetch_portion(lookahead *ahead) {
 /* How a register tile's sums start. */
 enum { FROM_ZERO, FROM_SUMS, FROM_NEGATED_SUMS };
 
-INLINE void multiply_panel(floatv *sums, uint start, const float *strip, uint row_pitch, uint word_pitch,
-                           const floatv *panel, uint words) {
+/* Takes the first `count` words, or that many from the workspace's list. */
+INLINE void multiply_panel(floatv *sums, uint start, const workspace *space, const floatv *panel, uint count,
+                           bool transposed, bool listed) {
+    const float *strip = (const float *)space->strip;
+    const uint row_pitch = transposed ? 1 : BLOCK_WORDS, word_pitch = transposed ? LANES : 1;
     floatv tile[STRIP_ROWS][PANEL_VECTORS];
 #define EACH_SUM UNROLL for (uint i = 0; i < STRIP_ROWS; i++) UNROLL for (uint j = 0; j < PANEL_VECTORS; j++)
     if (start == FROM_ZERO) {
@@ -58,22 +63,31 @@ INLINE void multiply_panel(floatv *sums, uint start, const float *strip, uint ro
         const float sign = start == FROM_SUMS ? 1 : -1;
         EACH_SUM tile[i][j] = sign * sums[i * SUMS_PITCH + j];
     }
-    _Pragma("unroll 4") for (size_t word = 0; word < words; word++) {
-        EACH_SUM tile[i][j] = multiply_add(tile[i][j], (floatv)strip[i * row_pitch + word * word_pitch],
-                                           panel[word * PANEL_VECTORS + j]);
+    _Pragma("unroll 4") for (size_t n = 0; n < count; n++) {
+        const size_t word = listed ? space->list[n] : n;
+        const floatv b[PANEL_VECTORS] = {panel[word * PANEL_VECTORS], panel[word * PANEL_VECTORS + 1]};
+#ifdef __x86_64__
+        /* Without this the compiler may load all of a's values before b's, and spill sums to hold them. */
+        __asm__ volatile("" : : : "memory");
+#endif
+        EACH_SUM tile[i][j] =
+            multiply_add(tile[i][j], (floatv)strip[i * row_pitch + word * word_pitch], b[j]);
     }
     EACH_SUM sums[i * SUMS_PITCH + j] = tile[i][j];
 #undef EACH_SUM
 }
 
-/* These stay out of line, so that the register tile has every register to itself. */
-APART void multiply_strip(floatv *sums, uint start, const floatv *strip, const floatv *panel, uint words) {
-    multiply_panel(sums, start, (const float *)strip, BLOCK_WORDS, 1, panel, words);
-}
-
-APART void multiply_transposed_strip(floatv *sums, uint start, const floatv *strip, const floatv *panel,
-                                     uint words) {
-    multiply_panel(sums, start, (const float *)strip, 1, LANES, panel, words);
+/* This stays out of line, so that the register tile has every register to itself. */
+APART void multiply_strip(floatv *sums, uint start, const workspace *space, const floatv *panel, uint count,
+                          bool transposed, bool listed) {
+    if (transposed && listed)
+        multiply_panel(sums, start, space, panel, count, true, true);
+    else if (transposed)
+        multiply_panel(sums, start, space, panel, count, true, false);
+    else if (listed)
+        multiply_panel(sums, start, space, panel, count, false, true);
+    else
+        multiply_panel(sums, start, space, panel, count, false, false);
 }
 
 INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_row, uint end_row,
@@ -128,6 +142,7 @@ typedef struct {
     matrix a, b;
     stretch part;
     uint start;
+    bool sparse;
 } block;
 
 INLINE block find_block(global const ae_record *op, const buffers *all, uint number, uint blocks_a_term) {
@@ -139,7 +154,8 @@ INLINE block find_block(global const ae_record *op, const buffers *all, uint num
                    {first, min(length, op->depth - first)},
                    number == 0               ? FROM_ZERO
                    : number == blocks_a_term ? FROM_NEGATED_SUMS
-                                             : FROM_SUMS};
+                                             : FROM_SUMS,
+                   op->sparse_terms >> term & 1};
 }
 
 INLINE void run_block(global const ae_record *op, const ports *self, ae_tile tile, block now,
@@ -163,17 +179,14 @@ INLINE void run_block(global const ae_record *op, const ports *self, ae_tile til
             pack_strip(space->strip, now.a, now.part, row, end_row - 1);
             next_a = look_ahead(now.a, row + STRIP_ROWS, now.part.first, STRIP_ROWS, now.part.count, panels);
         }
+        const uint count = now.sparse ? list_words(space->list, space->strip, transpose_a, words) : words;
         for (uint panel = 0; panel < panels; panel++) {
             prefetch_portion(&next_a);
             prefetch_portion(&next_b);
             if (last)
                 prefetch_ports(self, row, tile.column + panel * PANEL_COLUMNS);
-            if (transpose_a)
-                multiply_transposed_strip(sums + panel * PANEL_VECTORS, now.start, space->strip,
-                                          space->panels + panel * PANEL_PITCH, words);
-            else
-                multiply_strip(sums + panel * PANEL_VECTORS, now.start, space->strip,
-                               space->panels + panel * PANEL_PITCH, words);
+            multiply_strip(sums + panel * PANEL_VECTORS, now.start, space,
+                           space->panels + panel * PANEL_PITCH, count, transpose_a, count < words);
         }
         if (last)
             finish_strip(self, sums, row, tile.column, tile.columns);

@@ -67,6 +67,27 @@ INLINE void store_brief(local brief *work, uint word) {
         ((local uint *)work)[item_number()] = word;
 }
 
+/* Stores the next tile's brief, while the last warp waits for what this tile reads. */
+INLINE bool await_tile(local const brief *work, uint step, local brief *following, uint word, ae_shift shift,
+                       volatile global uint *counters, volatile global uint *timed_out, local uint *gave_up) {
+    const uint item = item_number(), lane = item % 32;
+    store_brief(following, word);
+    if (shift.resident && item >= GROUP_SIZE - 32 && lane < work->tile.wait_count &&
+        !wait_for(work->waits[lane], step, counters, shift.spin_limit, timed_out))
+        atomic_xchg(gave_up, true);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    return !*gave_up;
+}
+
+/* After this, the tile's brief may be overwritten. */
+INLINE void announce_tile(local const brief *work, ae_shift shift, volatile global uint *counters) {
+    const uint op = work->tile.op;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    /* A warp with no part in the next brief, because a release stalls until the stores have landed. */
+    if (shift.resident && item_number() == GROUP_SIZE - 64)
+        count_releasing(finished_tiles(counters, op));
+}
+
 kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile global uint *timed_out) {
     local float4 scratch[SCRATCH_FLOATS / 4];
@@ -83,33 +104,39 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
     for (uint turn = 0; now.step < shift.step_count; turn ^= 1) {
         local const brief *work = briefs + turn;
         const position next = advance(now, work->tile.next, shift);
-        const uint item = item_number(), lane = item % 32;
-        /* The last warp waits, while the first ones fetch the next tile's brief. */
-        const uint word = item < sizeof(brief) / 4
+        const uint word = item_number() < sizeof(brief) / 4
                               ? load_brief(records, steps, tiles, waits, shift, work->following, next)
                               : 0;
-        small_tile small = plan_small_tile(work, &all, shadows);
-        store_brief(briefs + (turn ^ 1), word);
-        if (shift.resident && item >= GROUP_SIZE - 32 && lane < work->tile.wait_count &&
-            !wait_for(work->waits[lane], now.step, counters, shift.spin_limit, timed_out))
-            atomic_xchg(&gave_up, true);
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        if (gave_up)
-            break;
-        if (small.chosen)
-            start_small_tile(&small, (local float *)scratch);
-        else
-            start_tile(work, &all, shadows, (local float *)scratch);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (small.chosen)
-            finish_small_tile(&small, (local float *)scratch);
-        else
-            finish_tile(work, &all, shadows, (local float *)scratch);
-        const uint op = work->tile.op;
-        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        /* A warp with no part in the next brief, because a release stalls until the stores have landed. */
-        if (shift.resident && item_number() == GROUP_SIZE - 64)
-            count_releasing(finished_tiles(counters, op));
+        if (is_update_tile(work)) {
+            update_values values = {{0}};
+            copy_update(locate_update(work, &all), values, false);
+            if (!await_tile(work, now.step, briefs + (turn ^ 1), word, shift, counters, timed_out, &gave_up))
+                break;
+            multiply_oriented(work, large_tile(work), shadows, false, false, (local float *)scratch);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            finish_update_tile(values, work, shadows, (local float *)scratch);
+            const update_place place = locate_update(work, &all);
+            announce_tile(work, shift, counters);
+            copy_update(place, values, true);
+#if !PTX
+            barrier(CLK_LOCAL_MEM_FENCE); /* without it, PoCL sends all work items down the first one's
+                                             branches */
+#endif
+        } else {
+            small_tile small = plan_small_tile(work, &all, shadows);
+            if (!await_tile(work, now.step, briefs + (turn ^ 1), word, shift, counters, timed_out, &gave_up))
+                break;
+            if (small.chosen)
+                start_small_tile(&small, (local float *)scratch);
+            else
+                start_tile(work, &all, shadows, (local float *)scratch);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (small.chosen)
+                finish_small_tile(&small, (local float *)scratch);
+            else
+                finish_tile(work, &all, shadows, (local float *)scratch);
+            announce_tile(work, shift, counters);
+        }
         now = next;
     }
 }

@@ -14,10 +14,9 @@ typedef struct {
     ae_wait waits[AE_MOST_WAITS];
 } brief;
 
-INLINE void multiply_oriented(local const brief *work, global element *shadows, bool a_along, bool b_along,
-                              local float *scratch) {
+INLINE void multiply_oriented(local const brief *work, ae_tile tile, global element *shadows, bool a_along,
+                              bool b_along, local float *scratch) {
     local const ae_record *op = &work->op;
-    const ae_tile tile = work->tile;
     /* Only gradients have a second term, and knowing that saves the others its registers. */
     const product job = {open_operand(shadows, op->a, a_along, tile.row, op->rows),
                          open_operand(shadows, op->b, b_along, tile.column, op->columns),
@@ -46,11 +45,11 @@ INLINE void start_tile(local const brief *work, local const buffers *all, global
     const uint item = item_number();
     if (op->source == AE_FROM_PRODUCT) {
         if (op->transpose_a)
-            multiply_oriented(work, shadows, false, false, scratch);
+            multiply_oriented(work, tile, shadows, false, false, scratch);
         else if (op->transpose_b)
-            multiply_oriented(work, shadows, true, true, scratch);
+            multiply_oriented(work, tile, shadows, true, true, scratch);
         else
-            multiply_oriented(work, shadows, true, false, scratch);
+            multiply_oriented(work, tile, shadows, true, false, scratch);
     } else if (op->source == AE_FROM_COLUMN_SUM) {
         const uint quad_bits = 29 - clz(tile.columns), column = tile.column + (item * 4 & (tile.columns - 1));
         ((local float4 *)scratch)[item] =
@@ -75,78 +74,110 @@ INLINE float4 add_partial_sums(local const float *first, uint count, uint pitch)
 #undef PART
 }
 
-INLINE float4 sum_at(local const brief *work, local const buffers *all, const ports *self, ae_tile tile,
-                     bool is_product, uint row, uint column, local const float *scratch) {
-    const uint source = is_product ? AE_FROM_PRODUCT : work->op.source;
-    if (source == AE_FROM_COLUMN_SUM) {
-        float4 sum = 0;
-        _Pragma("unroll 1") for (uint i = 0; i < 4 * GROUP_SIZE; i += 8 * tile.columns) {
-            sum += add_partial_sums(scratch + i + column, 8, tile.columns);
-        }
-        return sum;
-    }
-    if (source != AE_FROM_PRODUCT)
-        return read_source(source, source_row(&work->op, all, &self->step, tile.row + row),
-                           tile.column + column);
+INLINE float4 product_at(ae_tile tile, uint row, uint column, local const float *scratch) {
     const uint across = tile.columns / AE_BLOCK_SIDE, blocks = tile.rows / AE_BLOCK_SIDE * across;
     return add_partial_sums(scratch + (row / AE_BLOCK_SIDE * across + column / AE_BLOCK_SIDE) * WARP_FLOATS +
                                 row % AE_BLOCK_SIDE * WARP_PITCH + column % AE_BLOCK_SIDE,
                             GROUP_SIZE / 32 >> (31 - clz(blocks)), blocks * WARP_FLOATS);
 }
 
-#define MOST_BATCH 8
-
-/* A work item keeps its column and goes down the tile, loading `batch` rows before it stores any. */
-INLINE void finish_rows(uint kind, uint batch, bool is_product, local const brief *work,
-                        local const buffers *all, global element *shadows, local const float *scratch) {
-    const ae_tile tile = work->tile;
-    ports self = open_ports(&work->op, all, &work->step);
-    /* Constant counts spare the tests of them. */
-    if (kind >= AE_MOMENTUM && batch > 1)
-        self.inputs = self.outputs = kind == AE_ADAM ? 3 : 2;
-    if (kind < AE_MOMENTUM && batch > 1) {
-        self.inputs = kind == AE_ACTIVATE ? min(self.inputs, 2u) : kind == AE_SCALE ? 2 : kind == AE_DERIVE;
-        self.outputs = kind == AE_ACTIVATE ? min(self.outputs, 2u) : 1;
+INLINE float4 column_sum_at(ae_tile tile, uint column, local const float *scratch) {
+    float4 sum = 0;
+    _Pragma("unroll 1") for (uint i = 0; i < 4 * GROUP_SIZE; i += 8 * tile.columns) {
+        sum += add_partial_sums(scratch + i + column, 8, tile.columns);
     }
-    const uint quad_bits = 29 - clz(tile.columns), skip = GROUP_SIZE >> quad_bits;
-    const uint column = item_number() * 4 & (tile.columns - 1);
-    const int rows =
-        tile.column + column < self.columns ? min((int)tile.rows, (int)(self.rows - tile.row)) : 0;
-    _Pragma("unroll 1") for (int first = item_number() >> quad_bits; first < rows; first += batch * skip) {
-        float4 in[MOST_BATCH][AE_PORTS] = {{0}}, sums[MOST_BATCH] = {0}, out[AE_PORTS];
-        /* Gathered rows are two loads away, so all the first loads go before any second. */
-        global const float *from[MOST_BATCH] = {0};
-        const bool gathers = batch > 1 && !is_product;
-        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
-            if (gathers && i < batch)
-                from[i] = source_row(&work->op, all, &self.step, tile.row + first + i * skip);
+    return sum;
+}
+
+/* A work item's part of a tile: one column of vectors, in the rows first, first + skip and so on. */
+typedef struct {
+    int column, first, skip, end;
+} tile_share;
+
+INLINE tile_share share_of(ae_tile tile, uint rows, uint columns) {
+    const uint quad_bits = 29 - clz(tile.columns), column = item_number() * 4 & (tile.columns - 1);
+    return (tile_share){column, item_number() >> quad_bits, GROUP_SIZE >> quad_bits,
+                        tile.column + column < columns ? min((int)tile.rows, (int)(rows - tile.row)) : 0};
+}
+
+INLINE void finish_vector(uint kind, local const brief *work, const ports *self, global element *shadows,
+                          uint row, uint column, float4 sum, const float4 *in) {
+    float4 out[AE_PORTS];
+    finish(kind, self, row, column, sum, in, out);
+    UNROLL for (uint port = 0; port < 2; port++) {
+        const ae_place place = work->op.out[port];
+        if ((port == 0 || kind == AE_ACTIVATE) && place.shadow)
+            store_shadow(shadow_at(shadows, place, row, column), out[port]);
+    }
+}
+
+#define ROWS_AT_ONCE 4
+
+/* Loads several rows before it stores any. The constant counts of ports spare tests. */
+INLINE void finish_product(uint kind, local const brief *work, ports self, global element *shadows,
+                           local const float *scratch) {
+    const ae_tile tile = work->tile;
+    const tile_share share = share_of(tile, self.rows, self.columns);
+    const uint most_ports = kind == AE_ADAM ? 3 : kind == AE_DERIVE ? 1 : 2;
+    self.inputs = kind == AE_ACTIVATE ? min(self.inputs, most_ports) : most_ports;
+    self.outputs = kind == AE_ACTIVATE ? min(self.outputs, most_ports) : most_ports;
+    _Pragma("unroll 1") for (int first = share.first; first < share.end; first += ROWS_AT_ONCE * share.skip) {
+        float4 in[ROWS_AT_ONCE][AE_PORTS] = {{0}};
+        UNROLL for (int i = 0; i < ROWS_AT_ONCE; i++) {
+            if (first + i * share.skip < share.end)
+                fetch_inputs(&self, tile.row + first + i * share.skip, tile.column + share.column, in[i]);
         }
-        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
-            if (gathers && i < batch)
-                sums[i] = read_source(kind == AE_SCALE ? AE_FROM_BYTE_ROWS : AE_FROM_ROWS, from[i],
-                                      tile.column + column);
+        UNROLL for (int i = 0; i < ROWS_AT_ONCE; i++) {
+            const int row = first + i * share.skip;
+            if (row < share.end)
+                finish_vector(kind, work, &self, shadows, tile.row + row, tile.column + share.column,
+                              product_at(tile, row, share.column, scratch), in[i]);
         }
-        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
-            const int row = first + i * skip;
-            if (i < batch && row < rows) {
-                fetch_inputs(&self, tile.row + row, tile.column + column, in[i]);
-                if (!is_product && !gathers)
-                    sums[i] = sum_at(work, all, &self, tile, false, row, column, scratch);
-            }
-        }
-        UNROLL for (uint i = 0; i < MOST_BATCH; i++) {
-            const int row = first + i * skip;
-            if (i >= batch || row >= rows)
-                continue;
-            finish(kind, &self, tile.row + row, tile.column + column,
-                   is_product ? sum_at(work, all, &self, tile, true, row, column, scratch) : sums[i], in[i],
-                   out);
-            UNROLL for (uint port = 0; port < 2; port++) {
-                const ae_place place = work->op.out[port];
-                if ((port == 0 || kind == AE_ACTIVATE) && place.shadow)
-                    store_shadow(shadow_at(shadows, place, tile.row + row, tile.column + column), out[port]);
-            }
-        }
+    }
+}
+
+#define GATHERED_ROWS 8 /* for each work item, at most */
+
+/* Gathered rows are two loads away and in no cache, so all the first loads go before any second. */
+INLINE void finish_gather(uint source, local const brief *work, local const buffers *all, ports self,
+                          global element *shadows) {
+    const ae_tile tile = work->tile;
+    const tile_share share = share_of(tile, self.rows, self.columns);
+    const uint kind = source == AE_FROM_BYTE_ROWS ? AE_SCALE : AE_STORE, column = tile.column + share.column;
+    if (share.first >= share.end)
+        return;
+    self.inputs = kind == AE_SCALE ? 2 : 0;
+    self.outputs = 1;
+    float4 scaling[AE_PORTS], values[GATHERED_ROWS];
+    global const float *from[GATHERED_ROWS];
+    fetch_inputs(&self, 0, column, scaling);
+    UNROLL for (int i = 0; i < GATHERED_ROWS; i++) {
+        from[i] = source_row(&work->op, all, &self.step, tile.row + share.first + i * share.skip);
+    }
+    UNROLL for (int i = 0; i < GATHERED_ROWS; i++) {
+        values[i] = read_source(source, from[i], column);
+    }
+    UNROLL for (int i = 0; i < GATHERED_ROWS; i++) {
+        const int row = share.first + i * share.skip;
+        if (row < share.end)
+            finish_vector(kind, work, &self, shadows, tile.row + row, column, values[i], scaling);
+    }
+}
+
+INLINE void finish_any(local const brief *work, local const buffers *all, ports self, global element *shadows,
+                       local const float *scratch) {
+    const ae_tile tile = work->tile;
+    const tile_share share = share_of(tile, self.rows, self.columns);
+    const uint source = work->op.source, column = tile.column + share.column;
+    _Pragma("unroll 1") for (int row = share.first; row < share.end; row += share.skip) {
+        float4 in[AE_PORTS];
+        fetch_inputs(&self, tile.row + row, column, in);
+        const float4 sum =
+            source == AE_FROM_PRODUCT ? product_at(tile, row, share.column, scratch)
+            : source == AE_FROM_COLUMN_SUM
+                ? column_sum_at(tile, share.column, scratch)
+                : read_source(source, source_row(&work->op, all, &self.step, tile.row + row), column);
+        finish_vector(self.math.epilogue, work, &self, shadows, tile.row + row, column, sum, in);
     }
 }
 
@@ -156,23 +187,25 @@ INLINE void finish_tile(local const brief *work, local const buffers *all, globa
     const ae_tile tile = work->tile;
     const ae_math math = work->op.math;
     const uint source = work->op.source, row = tile.row + item_number();
+#define PORTS open_ports(&work->op, all, &work->step)
     if (source == AE_FROM_ROW_ERROR) {
         if (item_number() < tile.rows && row < work->step.rows)
             locate(all, work->op.out[0]).start[work->step.first_row + row] =
                 add_lanes(add_partial_sums(scratch + item_number() * WARP_PITCH, 8, 4));
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ADAM) {
-        finish_rows(AE_ADAM, MOST_BATCH, true, work, all, shadows, scratch);
+        finish_product(AE_ADAM, work, PORTS, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_MOMENTUM) {
-        finish_rows(AE_MOMENTUM, 4, true, work, all, shadows, scratch);
+        finish_product(AE_MOMENTUM, work, PORTS, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_DERIVE) {
-        finish_rows(AE_DERIVE, 4, true, work, all, shadows, scratch);
+        finish_product(AE_DERIVE, work, PORTS, shadows, scratch);
     } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ACTIVATE && !draws_numbers(&math)) {
-        finish_rows(AE_ACTIVATE, 4, true, work, all, shadows, scratch);
+        finish_product(AE_ACTIVATE, work, PORTS, shadows, scratch);
     } else if (source == AE_FROM_BYTE_ROWS && math.epilogue == AE_SCALE) {
-        finish_rows(AE_SCALE, 4, false, work, all, shadows, scratch);
+        finish_gather(AE_FROM_BYTE_ROWS, work, all, PORTS, shadows);
     } else if (source == AE_FROM_ROWS && math.epilogue == AE_STORE) {
-        finish_rows(AE_STORE, 4, false, work, all, shadows, scratch);
+        finish_gather(AE_FROM_ROWS, work, all, PORTS, shadows);
     } else {
-        finish_rows(math.epilogue, 1, false, work, all, shadows, scratch);
+        finish_any(work, all, PORTS, shadows, scratch);
     }
+#undef PORTS
 }

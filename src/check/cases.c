@@ -25,6 +25,7 @@ const ae_case AE_CASES[] = {
     {"batch difference, momentum", AE_FROM_COLUMN_SUM, AE_MOMENTUM, AE_CASE_TWO_TERMS, PLAIN},
     {"product", AE_FROM_PRODUCT, AE_STORE, 0, PLAIN},
     {"forward, sigmoid", AE_FROM_PRODUCT, AE_ACTIVATE, FORWARD, AE_LOGISTIC, AE_NO_SECOND},
+    {"forward, sparse", AE_FROM_PRODUCT, AE_ACTIVATE, FORWARD | AE_CASE_SPARSE, PLAIN},
     {"forward, rounded", AE_FROM_PRODUCT, AE_ACTIVATE, FORWARD, AE_LOGISTIC, AE_ROUNDED},
     {"forward, sampled", AE_FROM_PRODUCT, AE_ACTIVATE, FORWARD, AE_LOGISTIC, AE_BERNOULLI},
     {"forward, Gaussian", AE_FROM_PRODUCT, AE_ACTIVATE, FORWARD, AE_LINEAR, AE_GAUSSIAN},
@@ -37,6 +38,7 @@ const ae_case AE_CASES[] = {
     {"gradient, Nesterov", AE_FROM_PRODUCT, AE_NESTEROV, GRADIENT, PLAIN},
     {"gradient, Adam", AE_FROM_PRODUCT, AE_ADAM, GRADIENT, PLAIN},
     {"contrast, momentum", AE_FROM_PRODUCT, AE_MOMENTUM, GRADIENT | AE_CASE_TWO_TERMS, PLAIN},
+    {"contrast, sparse", AE_FROM_PRODUCT, AE_MOMENTUM, GRADIENT | AE_CASE_TWO_TERMS | AE_CASE_SPARSE, PLAIN},
 };
 
 const size_t AE_CASE_COUNT = AE_COUNT(AE_CASES);

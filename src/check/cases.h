@@ -10,7 +10,8 @@ typedef enum {
     AE_CASE_TWO_TERMS = 4,
     AE_CASE_BATCHED = 8,
     AE_CASE_EMITTED = 16,
-    AE_CASE_ORDERED = 32
+    AE_CASE_ORDERED = 32,
+    AE_CASE_SPARSE = 64 /* nine in ten values of a are zero */
 } ae_case_flags;
 
 typedef struct {

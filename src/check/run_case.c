@@ -10,7 +10,7 @@
 
 enum { MOST_MATRICES = 4 + 2 * AE_PORTS, FIRST_ROW = 3 };
 
-typedef enum { SIGNED, POSITIVE, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
+typedef enum { SIGNED, SPARSE, POSITIVE, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
 
 typedef struct {
     ae_op op;
@@ -33,7 +33,7 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
     for (size_t term = 0; term < (spec->flags & AE_CASE_TWO_TERMS ? 2U : 1U); term++) {
         if (spec->source == AE_FROM_PRODUCT) {
             place(test, &op->a[term], op->transpose_a ? size.depth : size.rows,
-                  op->transpose_a ? size.rows : size.depth, SIGNED);
+                  op->transpose_a ? size.rows : size.depth, spec->flags & AE_CASE_SPARSE ? SPARSE : SIGNED);
             place(test, &op->b[term], op->transpose_b ? size.columns : size.depth,
                   op->transpose_b ? size.depth : size.columns, SIGNED);
         } else if (spec->source == AE_FROM_BYTE_ROWS) {
@@ -101,6 +101,8 @@ static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_
 static void fill_word(const layout *test, filling content, uint32_t random, float *word) {
     const float unit = (float)(random >> 8) * 0x1p-24F;
     *word = content == SIGNED ? unit - 0.5F : content == POSITIVE ? unit : NAN;
+    if (content == SPARSE)
+        *word = random % 10 ? 0 : unit - 0.5F;
     if (content == ROW_NUMBERS)
         random %= (uint32_t)test->stored_rows;
     if (content == BYTES || content == ROW_NUMBERS)

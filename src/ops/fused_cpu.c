@@ -55,11 +55,24 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
     return (ae_tile_shape){ae_divide_up(op->rows, cores), op->columns};
 }
 
+/* Of what a step computes, only units that are 0 or 1 hold many zeros. Data may too. */
+static bool may_be_sparse(const ae_ops *ops, ae_matrix matrix) {
+    for (const ae_op *op = ops->items; op < ops->items + ops->count; op++)
+        if (op->source == AE_FROM_PRODUCT && ae_op_writes(op, matrix))
+            return op->out[0].offset != matrix.offset &&
+                   (op->math.second == AE_BERNOULLI || op->math.second == AE_ROUNDED);
+    return true;
+}
+
 static bool prepare(ae_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     cpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state)
         return false;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        for (ae_word term = 0; term < plan->records[i].terms; term++)
+            plan->records[i].sparse_terms |= (ae_word)may_be_sparse(&plan->ops, plan->ops.items[i].a[term])
+                                             << term;
     char defines[sizeof(ae_defines) + 128];
     snprintf(defines, sizeof defines, "%s -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d",
              ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS,

@@ -60,6 +60,19 @@ static double clocks_of(const ae_plan *plan, ae_tile tile) {
                                        : operands / (plan->precision == AE_BF16 ? 20 : 10));
 }
 
+/* Products read their operands' shadows, and so do not count. */
+static bool owns_state(const ae_ops *ops, const ae_op *op) {
+    for (const ae_op *other = ops->items; other < ops->items + ops->count; other++) {
+        ae_op direct = *other;
+        if (direct.source == AE_FROM_PRODUCT)
+            direct.a[0] = direct.a[1] = direct.b[0] = direct.b[1] = (ae_matrix){0};
+        for (size_t port = 0; other != op && port < AE_PORTS; port++)
+            if (ae_op_writes(&direct, op->out[port]) || ae_op_reads(&direct, op->out[port]))
+                return false;
+    }
+    return op->source == AE_FROM_PRODUCT && op->transpose_a && op->math.epilogue >= AE_MOMENTUM;
+}
+
 static bool carries_state(const ae_ops *ops, cl_mem buffer) {
     for (size_t writer = 0; writer < ops->count; writer++)
         for (const ae_matrix *out = ops->items[writer].out; out < ops->items[writer].out + AE_PORTS; out++)
@@ -98,14 +111,16 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     gpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state)
         return false;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        plan->records[i].owns_state = owns_state(&plan->ops, &plan->ops.items[i]);
     char defines[sizeof(ae_defines) + 128];
     snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS",
              ae_multiply_defines(compute, plan->precision).text);
-    cl_program program = ae_compute_program(compute,
-                                            (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl",
-                                                             "gpu_direct.cl", "gpu_staged.cl", "gpu_tile.cl",
-                                                             "gpu_small_tile.cl", "fused_gpu.cl", NULL},
-                                            defines, error);
+    cl_program program = ae_compute_program(
+        compute,
+        (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl",
+                         "gpu_tile.cl", "gpu_small_tile.cl", "gpu_update_tile.cl", "fused_gpu.cl", NULL},
+        defines, error);
     const bool ok =
         program &&
         ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&

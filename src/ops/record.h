@@ -33,7 +33,7 @@ typedef enum {
 typedef enum {
     AE_STORE,      /* out0 = sum */
     AE_ACCUMULATE, /* out0 = in0 + sum */
-    AE_SCALE,      /* out0 = (sum - in0) * in1 */
+    AE_SCALE,      /* out0 = (sum - in0) * in1, where both inputs have one row */
     AE_ACTIVATE,   /* out0 = f(sum + in0), and out1 as ae_second says */
     AE_DERIVE,     /* out0 = sum * f'(x), where in0 = f(x) */
     AE_UNIFORM,    /* out0 = spread * a draw from [0, 1) */
@@ -82,6 +82,8 @@ typedef struct {
     ae_word source, terms, transpose_a, transpose_b;
     ae_word rows, columns, depth; /* of `sum`, and the length of each of its sums */
     ae_word ordered, batched, emitted;
+    ae_word sparse_terms; /* on a CPU, bit t is set if a[t] is likely to hold many zeros */
+    ae_word owns_state;   /* on a GPU: a gradient that updates matrices which no other op touches */
     ae_word inputs, outputs;
     ae_place a[2], b[2], in[AE_PORTS], out[AE_PORTS];
     ae_math math;
