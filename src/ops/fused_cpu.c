@@ -64,10 +64,27 @@ static bool may_be_sparse(const ae_ops *ops, ae_matrix matrix) {
     return true;
 }
 
+/* A driver's threads have the default stack, and a kernel that outgrew it would crash. */
+static bool check_stack(ae_error *error) {
+    enum { NEEDED_KB = 1536 };
+    pthread_attr_t defaults;
+    size_t bytes = SIZE_MAX;
+    if (pthread_getattr_default_np(&defaults) == 0) {
+        pthread_attr_getstacksize(&defaults, &bytes);
+        pthread_attr_destroy(&defaults);
+    }
+    return bytes / 1024 >= NEEDED_KB ||
+           ae_fail(
+               error, AE_SYSTEM,
+               "the fused engine needs stacks of %d KB, and the limit is %zu; raise it with `ulimit -s`, or "
+               "set device.engine = clblast",
+               NEEDED_KB, bytes / 1024);
+}
+
 static bool prepare(ae_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     cpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
-    if (!state)
+    if (!state || !check_stack(error))
         return false;
     for (size_t i = 0; i < plan->ops.count; i++)
         for (ae_word term = 0; term < plan->records[i].terms; term++)

@@ -25,6 +25,7 @@ expect() {
 }
 
 only_output() { "$@" 2>/dev/null; }
+small_stack() (ulimit -s 1024 && "$@")
 lacks() { ! grep -q "$@"; }
 
 interrupt() {
@@ -53,6 +54,7 @@ expect "a missing operand" 2 "MODEL DATA" "$aetrain" eval a
 expect "a misspelt key" 2 "did you mean 'epochs'" "$aetrain" sub/tiny.ini --set finetune.epoch=1
 expect "missing data" 2 "$PWD/rows.idx" "$aetrain" sub/tiny.ini --set data.train=rows.idx
 expect "devices" 0 "clblast engine: fp32" "$aetrain" devices
+expect "a small stack" 1 "ulimit -s" small_stack "$aetrain" sub/tiny.ini
 expect "no devices" 1 "no OpenCL device" env OCL_ICD_VENDORS="$PWD/no-drivers" "$aetrain" devices
 
 expect "training prints its result" 0 "test error" only_output "$aetrain" sub/tiny.ini

@@ -31,7 +31,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--jobs", nargs="+", choices=[*peers.JOBS, "products"], default=[*peers.JOBS, "products"]
     )
-    return parser.parse_args()
+    options = parser.parse_args()
+    if not options.data.is_file():
+        parser.error(f"there is no file {options.data}; `make data` fetches MNIST")
+    return options
 
 
 def run_aetrain(options: argparse.Namespace, words: list[str], **environment: str) -> Result:
@@ -47,7 +50,7 @@ def run_aetrain(options: argparse.Namespace, words: list[str], **environment: st
 
 def bench(options: argparse.Namespace, job: str, engine: str, precision: str, **environment: str) -> Result:
     settings = [f"data.train={options.data}", f"device.engine={engine}", f"device.precision={precision}"]
-    words = ["bench", job, "--device", options.device, *(f"--set={setting}" for setting in settings)]
+    words = ["bench", job, "--device", options.index, *(f"--set={setting}" for setting in settings)]
     result = run_aetrain(options, words, **environment)
     return {**result["jobs"][job], "share": result["jobs"][job]["gflops"] / result["ceiling_gflops"]}
 
@@ -85,11 +88,11 @@ def compare_products(options: argparse.Namespace) -> None:
 def main() -> None:
     options = parse_arguments()
     torch.set_num_threads(options.threads)
-    devices = [
-        device for device in run_aetrain(options, ["devices"])["devices"] if device["kind"] == options.device
-    ]
+    listed = run_aetrain(options, ["devices"])["devices"]
+    devices = [device for device in listed if device["kind"] == options.device]
     if not devices:
         sys.exit(f"OpenCL shows no {options.device}; see `aetrain devices`.")
+    options.index = str(listed.index(devices[0]))
     forms = [
         (engine, precision) for engine, offered in devices[0]["engines"].items() for precision in offered
     ]

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -46,36 +47,63 @@ def precisions(device: str) -> list[str]:
     return ["fp32", "bf16"] if torch.ops.mkldnn._is_mkldnn_bf16_supported() else ["fp32"]
 
 
-def rbm_step(job: Job, device: str, precision: str) -> Step:
+def onednn_linear(rows: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+    """In fp32 PyTorch multiplies with MKL, and on AMD's processors its oneDNN is faster."""
+    return torch.ops.mkldnn._linear_pointwise(rows, weights, bias, "none", [], "")
+
+
+class OnednnProduct(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
+        context.save_for_backward(rows, weights)
+        return onednn_linear(rows, weights, bias)
+
+    @staticmethod
+    def backward(context: Any, delta: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+        rows, weights = context.saved_tensors
+        passed_down = onednn_linear(delta, weights.T) if context.needs_input_grad[0] else None
+        return passed_down, onednn_linear(delta.T, rows.T), delta.sum(0)
+
+
+class OnednnLayer(nn.Linear):  # type: ignore[misc]
+    def forward(self, rows: Tensor) -> Tensor:
+        return OnednnProduct.apply(rows, self.weight, self.bias)
+
+
+def rbm_step(job: Job, device: str, precision: str, onednn: bool) -> Step:
     weights = 0.1 * torch.randn(COLUMNS, job.widths[0], device=device)
     parameters = [weights, torch.zeros(COLUMNS, device=device), torch.zeros(job.widths[0], device=device)]
     velocities = [torch.zeros_like(parameter) for parameter in parameters]
     kind = torch.bfloat16 if precision == "bf16" else torch.float32
     rate, momentum, cost = 0.1, 0.5, 0.0002
+    linear = onednn_linear if onednn else nn.functional.linear
 
     def step(batch: Tensor) -> None:
         data = batch.to(kind)
         matrix, visible_bias, hidden_bias = (parameter.to(kind) for parameter in parameters)
-        hidden = torch.addmm(hidden_bias, data, matrix).sigmoid_()
+        hidden = linear(data, matrix.T, hidden_bias).sigmoid_()
         states = (torch.rand_like(hidden, dtype=torch.float32) < hidden).to(kind)
-        dream = torch.addmm(visible_bias, states, matrix.T).sigmoid_()
-        dream_hidden = torch.addmm(hidden_bias, dream, matrix).sigmoid_()
-        products = torch.cat([data, dream]).T @ torch.cat([hidden, -dream_hidden])
-        gradients = [products, (data - dream).sum(0), (hidden - dream_hidden).sum(0)]
-        for parameter, velocity, gradient in zip(parameters, velocities, gradients, strict=True):
-            velocity.mul_(momentum).add_(gradient, alpha=rate / job.batch)
-            if parameter is weights:
-                velocity.add_(weights, alpha=-rate * cost)
+        dream = linear(states, matrix, visible_bias).sigmoid_()
+        dream_hidden = linear(dream, matrix.T, hidden_bias).sigmoid_()
+        visibles, hiddens = torch.cat([data, dream]).T, torch.cat([hidden, -dream_hidden])
+        if precision == "fp32" and not onednn:
+            velocities[0].addmm_(visibles, hiddens, beta=momentum, alpha=rate / job.batch)
+        else:
+            velocities[0].mul_(momentum).add_(linear(visibles, hiddens.T), alpha=rate / job.batch)
+        velocities[0].add_(weights, alpha=-rate * cost)
+        velocities[1].mul_(momentum).add_((data - dream).sum(0), alpha=rate / job.batch)
+        velocities[2].mul_(momentum).add_((hidden - dream_hidden).sum(0), alpha=rate / job.batch)
+        for parameter, velocity in zip(parameters, velocities, strict=True):
             parameter.add_(velocity)
 
     return torch.compile(step) if device == "cuda" else step
 
 
-def network_step(job: Job, device: str, precision: str) -> Step:
+def network_step(job: Job, device: str, precision: str, onednn: bool) -> Step:
     widths = [COLUMNS, *job.widths, *job.widths[-2::-1], COLUMNS]
     network = nn.Sequential()
     for index, (inputs, outputs) in enumerate(pairwise(widths), start=1):
-        network.append(nn.Linear(inputs, outputs, device=device))
+        network.append((OnednnLayer if onednn else nn.Linear)(inputs, outputs, device=device))
         if index % len(job.widths):
             network.append(nn.Sigmoid())
     optimizer = torch.optim.AdamW(
@@ -123,12 +151,18 @@ def median_epoch_seconds(run_pass: Callable[[], object], rows: int) -> float:
 
 
 def time_pytorch(job: Job, rows: Tensor, precision: str) -> float:
+    """The faster library's time, where there are two."""
+    choices = [False, True] if precision == "fp32" and torch.backends.mkldnn.is_available() else [False]
+    return min(time_form(job, rows, precision, onednn) for onednn in choices)
+
+
+def time_form(job: Job, rows: Tensor, precision: str, onednn: bool) -> float:
     device = rows.device.type
     torch.manual_seed(1)
     torch.compiler.reset()
     torch.set_flush_denormal(True)
     torch.set_float32_matmul_precision("highest" if precision == "fp32" or device == "cpu" else "high")
-    step = (rbm_step if len(job.widths) == 1 else network_step)(job, device, precision)
+    step = (rbm_step if len(job.widths) == 1 else network_step)(job, device, precision, onednn)
     order = torch.arange(len(rows), device=device)
 
     def all_steps() -> None:
@@ -150,6 +184,8 @@ def time_pytorch(job: Job, rows: Tensor, precision: str) -> float:
 def time_scikit_learn(job: Job, rows: Tensor) -> float:
     """BernoulliRBM trains by persistent CD, which costs the same five products a step."""
     from sklearn.neural_network import BernoulliRBM
+    from threadpoolctl import threadpool_limits
 
     rbm = BernoulliRBM(job.widths[0], batch_size=job.batch, n_iter=1, random_state=1)
-    return median_epoch_seconds(lambda: rbm.fit(rows.numpy()), len(rows))
+    with threadpool_limits(torch.get_num_threads()):
+        return median_epoch_seconds(lambda: rbm.fit(rows.numpy()), len(rows))
