@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import FunctionCtx
 
 EPOCH_ROWS = 60_000
 COLUMNS = 784
@@ -54,12 +54,12 @@ def onednn_linear(rows: Tensor, weights: Tensor, bias: Tensor | None = None) -> 
 
 class OnednnProduct(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
-    def forward(context: Any, rows: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
+    def forward(context: FunctionCtx, rows: Tensor, weights: Tensor, bias: Tensor) -> Tensor:
         context.save_for_backward(rows, weights)
         return onednn_linear(rows, weights, bias)
 
     @staticmethod
-    def backward(context: Any, delta: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
+    def backward(context: FunctionCtx, delta: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
         rows, weights = context.saved_tensors
         passed_down = onednn_linear(delta, weights.T) if context.needs_input_grad[0] else None
         return passed_down, onednn_linear(delta.T, rows.T), delta.sum(0)
