@@ -41,6 +41,11 @@ INLINE floatv one_where(intv condition) {
     return condition ? (floatv)1 : (floatv)0;
 }
 
+/* A target that is NaN is a gap, and costs nothing. */
+INLINE floatv miss(floatv output, floatv target) {
+    return target == target ? output - target : (floatv)0;
+}
+
 INLINE bool draws_numbers(const ae_math *math) {
     return math->epilogue == AE_UNIFORM || math->epilogue == AE_NORMAL || math->second == AE_BERNOULLI ||
            math->second == AE_GAUSSIAN;
@@ -55,9 +60,9 @@ INLINE floatv second_output(const ae_math *math, floatv y, floatv target, floatv
     case AE_GAUSSIAN:
         return y + draw;
     case AE_CROSS_ENTROPY_DELTA:
-        return y - target;
+        return miss(y, target);
     case AE_SQUARED_ERROR_DELTA:
-        return 2 * (y - target) * slope(math->activation, y);
+        return 2 * miss(y, target) * slope(math->activation, y);
     default:
         return y;
     }
@@ -98,6 +103,9 @@ INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv
         break;
     case AE_SCALE:
         out[0] = (sum - in[0]) * in[1];
+        break;
+    case AE_FILL:
+        out[0] = sum == sum ? sum : in[0];
         break;
     case AE_ACTIVATE:
         out[0] = activate(math->activation, sum + in[0]);

@@ -27,7 +27,7 @@ INLINE small_tile plan_small_tile(local const brief *work, local const buffers *
     self.math = op->math;
     self.derives = self.math.epilogue == AE_DERIVE;
     self.chosen = op->source == AE_FROM_PRODUCT && tile.rows == AE_BLOCK_SIDE && !op->transpose_a &&
-                  !op->emitted && (self.derives || self.math.epilogue == AE_ACTIVATE);
+                  (self.derives || self.math.epilogue == AE_ACTIVATE);
     if (!self.chosen)
         return self;
 

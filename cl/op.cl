@@ -48,14 +48,13 @@ INLINE ports open_ports(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffe
     self.math = op->math;
     self.step = *step;
     self.live_rows = op->batched ? self.step.rows : op->rows;
-    self.rows = op->emitted ? self.step.rows : op->rows;
+    self.rows = op->rows;
     self.columns = op->columns;
     self.inputs = op->inputs;
     self.outputs = op->outputs;
     UNROLL for (uint port = 0; port < AE_PORTS; port++) {
         self.in[port] = locate(all, op->in[port]);
         self.out[port] = locate(all, op->out[port]);
-        self.out[port].start = at(self.out[port], op->emitted ? self.step.first_row : 0, 0);
     }
     return self;
 }
@@ -128,7 +127,7 @@ INLINE float sum_row_error(DESCRIBED const ae_record *op, BUFFERS_SPACE const bu
     for (; first < vectors; first += LOADS_AT_ONCE * skip) {
         UNROLL for (uint i = 0; i < LOADS_AT_ONCE; i++) {
             const uint column = min(first + i * skip, vectors - 1) * LANES;
-            const floatv difference = load(output + column) - load(target + column);
+            const floatv difference = miss(load(output + column), load(target + column));
             sum += (first + i * skip < vectors ? 1.0f : 0.0f) * difference * difference;
         }
     }

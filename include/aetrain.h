@@ -28,7 +28,7 @@ typedef enum {
     AE_BAD_INPUT, /* a config, a data file, a model or an argument is at fault */
     AE_SYSTEM,    /* memory or the file system failed */
     AE_DEVICE,    /* there is no OpenCL device, or it failed */
-    AE_DIVERGED,  /* training blew up; nothing was saved */
+    AE_DIVERGED,  /* training blew up; no model was saved */
     AE_CANCELLED  /* the listener asked to stop */
 } ae_status;
 
@@ -95,10 +95,21 @@ void ae_result_destroy(ae_result *result);
 /* ---- Training ---- */
 
 enum {
-    AE_TRAIN_FORCE = 1 /* replace the run that the folder already holds */
+    AE_INIT_FORCE = 1 /* replace a file that is in the way */
 };
 
-/* Pretrains, unrolls and fine-tunes, then writes the run folder. The result's JSON is summary.json. */
+/* Inspects the data, and writes a short config that suits it. Keys that `config` sets are kept. The result
+ * says what was found. */
+ae_status ae_init(const ae_config *config, const char *data_path, const char *config_path, unsigned flags,
+                  const ae_listener *listener, ae_result **result, ae_error *error);
+
+enum {
+    AE_TRAIN_FORCE = 1, /* replace the run that the folder already holds */
+    AE_TRAIN_RESUME = 2 /* go on from the folder's checkpoint, if it has one */
+};
+
+/* Pretrains, unrolls and fine-tunes, then writes the run folder. The result's JSON is summary.json. A
+ * listener that cancels at a progress or epoch event leaves a checkpoint. */
 ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, const ae_listener *listener,
                    ae_result **result, ae_error *error);
 
@@ -115,7 +126,9 @@ typedef struct ae_data ae_data;
 ae_status ae_model_load(const char *path, ae_model **model, ae_error *error);
 void ae_model_destroy(ae_model *model);
 
-ae_status ae_data_open(const char *path, ae_data **data, ae_error *error);
+/* A table, an array or a folder of pictures. Uses run.memory, and the [data] keys for header, separator and
+ * decimal mark. `config` may be NULL. */
+ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error);
 void ae_data_destroy(ae_data *data);
 
 /* Measures the reconstruction error. Uses the [device] keys. The result has "error" and "rows". */

@@ -18,7 +18,8 @@ ae_compute *open_compute(engine_kind kind) {
     /* PoCL 5's usual compiler crashes on the GPU kernel's barriers, and its other one does not. */
     if (kind == FUSED_AS_GPU && strtol(info.driver, NULL, 10) >= 4)
         setenv("POCL_WORK_GROUP_METHOD", "cbs", true);
-    const ae_compute_options options = {kind == FUSED ? AE_ENGINE_FUSED : AE_ENGINE_CLBLAST, AE_FP32, false};
+    const ae_compute_options options = {kind == FUSED ? AE_ENGINE_FUSED : AE_ENGINE_CLBLAST, AE_FP32, false,
+                                        0};
     OK(ae_compute_open(compute, &info, options, &error));
     if (kind == FUSED_AS_GPU)
         compute->engine = &AE_FUSED_GPU_ENGINE;
@@ -41,8 +42,8 @@ void put_matrix(ae_compute *compute, ae_matrix matrix, double *values) {
 }
 
 ae_rows put_rows(ae_compute *compute, double *values, size_t count, size_t columns) {
-    ae_rows rows;
-    OK(ae_rows_create_floats(&rows, &compute->queue, count, columns, &error));
+    ae_rows rows = {.count = count, .columns = columns};
+    OK(ae_rows_open(&rows, compute, NULL, &error));
     put_matrix(compute, rows.values, values);
     return rows;
 }
@@ -55,6 +56,13 @@ double *get_matrix(ae_compute *compute, ae_matrix matrix) {
     for (size_t i = 0; i < count; i++)
         values[i] = floats[i];
     return values;
+}
+
+void run_in_order(ae_sweep *sweep, ae_plan *plan, const uint32_t *order, const ae_step *steps, size_t count) {
+    OK(ae_region_write(&sweep->compute->queue,
+                       ae_span(sweep->current.device.buffer, 0, sweep->rows->count * sizeof *order), order,
+                       &error) &&
+       ae_plan_run(plan, steps, count, NULL, &error));
 }
 
 void write_text(const char *path, const char *text) {
@@ -101,4 +109,24 @@ void write_crosses(const char *path, size_t count, uint64_t seed) {
         pixels[i] =
             i % 36 / 6 == (size_t)lines[i / 36 * 2] || i % 6 == (size_t)lines[i / 36 * 2 + 1] ? 255 : 0;
     write_idx(path, (ae_tensor){AE_U8, 3, {count, 6, 6}, NULL}, pixels);
+}
+
+void write_npy(const char *path, const char *dictionary, const void *values, size_t bytes) {
+    gzFile file = gzopen(path, strstr(path, ".gz") ? "wb" : "wbT");
+    gzwrite(file, "\x93NUMPY\1", 8);
+    gzwrite(file, &(uint16_t){(uint16_t)strlen(dictionary)}, 2);
+    gzputs(file, dictionary);
+    gzwrite(file, values, (unsigned)bytes);
+    ck_assert_int_eq(gzclose(file), Z_OK);
+}
+
+bool same_files(const char *first, const char *second) {
+    size_t sizes[2];
+    char *a = ae_read_file(first, INT_MAX, &sizes[0], &error),
+         *b = ae_read_file(second, INT_MAX, &sizes[1], &error);
+    OK(a && b);
+    const bool same = sizes[0] == sizes[1] && memcmp(a, b, sizes[0]) == 0;
+    free(a);
+    free(b);
+    return same;
 }

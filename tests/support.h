@@ -6,17 +6,18 @@
 #include <math.h>
 #include <string.h>
 
+#include "api/inputs.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/tensor.h"
 #include "ops/compute.h"
-#include "ops/rows.h"
+#include "ops/sweep.h"
 
 extern ae_error error;
 
 #define OK(call) ck_assert_msg((call), "%s", error.message)
 #define API_OK(call) OK((call) == AE_OK)
-#define MENTIONS(text, part) ck_assert_msg(strstr(text, part), "'%s' lacks '%s'", text, part)
+#define MENTIONS(text, part) ck_assert_msg(strstr(text, part), "'%.2000s' lacks '%s'", text, part)
 /* The call must fail as bad input, with `part` in its message. */
 #define REFUSED(call, part)                                                                                  \
     do {                                                                                                     \
@@ -52,14 +53,52 @@ void put_matrix(ae_compute *compute, ae_matrix matrix, double *values);
 ae_rows put_rows(ae_compute *compute, double *values, size_t count, size_t columns);
 double *get_matrix(ae_compute *compute, ae_matrix matrix);
 
+/* Runs steps on rows in a given order, in place of a sweep's own. */
+void run_in_order(ae_sweep *sweep, ae_plan *plan, const uint32_t *order, const ae_step *steps, size_t count);
+
 void write_text(const char *path, const char *text);
 char *read_text(const char *path);
 
 /* Writes `values` as a big-endian IDX file of the tensor's type and shape, with gzip if the name says so. */
 void write_idx(const char *path, ae_tensor like, const double *values);
 
+/* Writes an NPY file of version 1 with this dictionary. */
+void write_npy(const char *path, const char *dictionary, const void *values, size_t bytes);
+
 /* 6 x 6 byte pictures of one bright row and one bright column, which a small network can learn. */
 void write_crosses(const char *path, size_t count, uint64_t seed);
+
+bool same_files(const char *first, const char *second);
+
+/* Whether two models' tensors are the same, byte for byte. */
+bool same_tensors(const char *first, const char *second);
+
+/* Pairs of key and value. */
+#define SETTINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* A file, unless `path` is NULL, and then the settings, which may be NULL too. */
+ae_config *make_config(const char *path, const char *const *settings);
+
+/* What the last of these found. It lasts until the next call. */
+extern ae_result *result;
+ae_status run_config(const char *path, const char *folder, unsigned flags, const ae_listener *listener,
+                     const char *const *settings);
+ae_status run_init(const char *data, const char *const *settings); /* writes my.ini */
+ae_status run_eval(const char *model, const char *data);
+
+/* Trains a small network on crosses. */
+ae_status train_crosses(const char *folder, unsigned flags, const ae_listener *listener,
+                        const char *const *settings);
+
+typedef struct {
+    ae_schema schema;
+    ae_inputs inputs;
+    size_t rows;
+    double *features; /* of the training rows */
+} loaded_rows;
+
+/* Reads data as training would. NULL if that fails. It lasts until the next call. */
+const loaded_rows *load_rows(const char *path, const char *const *settings);
 
 /* A file of the checkout. */
 const char *source_path(const char *relative);

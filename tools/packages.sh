@@ -2,7 +2,7 @@
 # Finds what a job needs and this machine lacks.
 #   packages.sh check GROUP...     name the missing Debian packages, and fail if there are any
 #   packages.sh install GROUP...   install them with apt
-# The groups are build, run, test, fashion and lint.
+# The groups are build, run, test, fuzz, fashion and lint.
 set -eu
 
 has_program() {
@@ -34,6 +34,9 @@ missing_in() {
         need libinih-dev has_header ini.h
         need zlib1g-dev has_header zlib.h
         need libpng-dev has_header png.h
+        need libjpeg-dev has_header jconfig.h
+        need libexif-dev has_header libexif/exif-data.h
+        need libcsv-dev has_header csv.h
         need libjansson-dev has_header jansson.h
         need nettle-dev has_header nettle/base64.h
         ;;
@@ -46,6 +49,10 @@ missing_in() {
         need check has_header check.h
         need pkg-config has_program pkg-config
         need oclgrind has_program oclgrind
+        ;;
+    fuzz)
+        need clang has_program clang
+        need libclang-rt-dev has_fuzzer
         ;;
     fashion)
         need dataset-fashion-mnist test -d /usr/share/datasets/fashion-mnist
@@ -66,6 +73,11 @@ missing_in() {
 has_library() {
     # shellcheck disable=SC2086 # CC and LDFLAGS hold several words
     ${CC:-cc} ${LDFLAGS:-} -shared -o /dev/null "-l$1" >/dev/null 2>&1
+}
+
+has_fuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+        clang -fsanitize=fuzzer,address -x c - -o /dev/null >/dev/null 2>&1
 }
 
 action=$1

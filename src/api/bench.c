@@ -25,6 +25,12 @@ static const job JOBS[] = {
 
 static const char PRODUCTS[] = "products";
 
+typedef struct {
+    ae_data *file;
+    ae_model model; /* a schema and a scaling */
+    ae_view view;
+} material;
+
 /* Sparse random bytes, about as dense as MNIST's. */
 static ae_data *random_rows(ae_error *error) {
     ae_data *data = ae_alloc(1, sizeof *data, error);
@@ -33,8 +39,10 @@ static ae_data *random_rows(ae_error *error) {
         free(data);
         return NULL;
     }
-    *data =
-        (ae_data){.values = {AE_U8, 2, {EPOCH_ROWS, COLUMNS}, bytes}, .rows = EPOCH_ROWS, .columns = COLUMNS};
+    *data = (ae_data){.rows = EPOCH_ROWS,
+                      .columns = COLUMNS,
+                      .storage = {.slab = {.bytes = bytes}},
+                      .values = {(const char *)bytes, AE_U8, false, COLUMNS}};
     uint32_t words[4];
     for (uint32_t i = 0; i < EPOCH_ROWS * COLUMNS; i++) {
         if (i % sizeof words == 0)
@@ -45,23 +53,27 @@ static ae_data *random_rows(ae_error *error) {
     return data;
 }
 
-static bool load_rows(const ae_config *config, ae_workbench *bench, const ae_listener *listener,
-                      ae_rows *rows, ae_error *error) {
+static bool load_material(material *rows, const ae_config *config, ae_error *error) {
     const char *path = ae_config_text(config, AE_KEY_TRAIN);
-    ae_data *data = *path ? ae_data_read(path, error) : random_rows(error);
-    double offset[COLUMNS], scale[COLUMNS];
-    const ae_scaling scaling = {offset, scale};
-    ae_scaling_fit fit;
-    const bool ok =
-        data &&
-        ((data->columns == COLUMNS && data->rows >= EPOCH_ROWS && data->values.type == AE_U8) ||
-         ae_fail(error, AE_BAD_INPUT, "%s: the benchmark takes %d rows of %d bytes, as MNIST has", path,
-                 EPOCH_ROWS, COLUMNS)) &&
-        ae_scaling_fit_rows(ae_subset_all(data), AE_SCALE_BYTES, scaling, &fit, error) &&
-        ae_workbench_ready(bench, true, listener, error) &&
-        ae_upload_rows(&bench->compute.queue, (ae_subset){data, NULL, EPOCH_ROWS}, scaling, rows, error);
-    ae_data_destroy(data);
-    return ok;
+    if (*path ? ae_data_open(config, path, &rows->file, error) != AE_OK : !(rows->file = random_rows(error)))
+        return false;
+    const ae_data *data = rows->file;
+    if (data->kind != AE_DATA_ARRAY || data->columns != COLUMNS || data->rows < EPOCH_ROWS ||
+        data->values.type != AE_U8)
+        return ae_fail(error, AE_BAD_INPUT, "%s: the benchmark takes %d rows of %d bytes, as MNIST has", path,
+                       EPOCH_ROWS, COLUMNS);
+    if (!ae_schema_create(&rows->model.schema, COLUMNS, error) || !ae_model_add_scaling(&rows->model, error))
+        return false;
+    for (size_t j = 0; j < COLUMNS; j++)
+        rows->model.scale[j] = 1 / 255.0;
+    return ae_view_open(&rows->view, data, &rows->model.schema, error);
+}
+
+static void clear_material(material *rows) {
+    ae_view_close(&rows->view);
+    ae_schema_clear(&rows->model.schema);
+    ae_bundle_clear(&rows->model.tensors);
+    ae_data_destroy(rows->file);
 }
 
 static int by_seconds(const void *a, const void *b) {
@@ -76,22 +88,30 @@ static double flops_a_row(const job *task, const ae_architecture *shape) {
 }
 
 /* The median of the passes that follow one for warming up. */
-static json_t *run_job(ae_compute *compute, const job *task, const ae_rows *rows, ae_error *error) {
+static json_t *run_job(ae_compute *compute, const job *task, const material *rows, ae_error *error) {
     const bool rbm = task->depth == 1;
     const ae_architecture shape = ae_architecture_mirror(
         COLUMNS, task->widths, task->depth, rbm ? AE_UNITS_LOGISTIC : AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
     const ae_pretrain_options pretrain[4] = {
         {rbm ? 1 + TIMED_PASSES : 0, task->batch, 1, 0.1, 0.0002, 0.1, 0.5, 0.5, 0}};
-    const ae_finetune_options finetune = {
-        rbm ? 0 : 1 + TIMED_PASSES,      task->batch, AE_CROSS_ENTROPY,
-        {AE_ADAM, 0.03F, 0.999F, 1e-8F}, 0.9,         {0.001, 0, AE_DECAY_NONE}};
-    ae_rows sets[AE_SET_COUNT] = {*rows};
-    sets[AE_TRAINING].count = ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS;
+    const ae_finetune_options finetune = {rbm ? 0 : 1 + TIMED_PASSES,
+                                          task->batch,
+                                          AE_CROSS_ENTROPY,
+                                          {AE_ADAM, 0.03F, 0.999F, 1e-8F},
+                                          0.9,
+                                          {0.001, 0, AE_DECAY_NONE},
+                                          0};
+    ae_rows sets[AE_SET_COUNT] = {{0}};
+    ae_feed feed;
     ae_history history = {0};
-    const ae_trainer trainer = {compute, 1, NULL, &history};
-    ae_network network;
+    const ae_trainer trainer = {.compute = compute, .seed = 1, .history = &history};
+    ae_network network = {0};
     json_t *result = NULL;
-    if (ae_network_create(&network, &compute->queue, &shape, error) &&
+    if (ae_feed_open(&feed,
+                     (ae_subset){&rows->view, NULL, ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS},
+                     error) &&
+        ae_feed_rows(&feed, &rows->model, compute, &sets[AE_TRAINING], error) &&
+        ae_network_create(&network, &compute->queue, &shape, error) &&
         ae_pretrain(&trainer, &network, sets, pretrain, error) &&
         ae_finetune(&trainer, &network, sets, &finetune, error)) {
         const double last_error = history.epochs[TIMED_PASSES].errors[AE_TRAINING];
@@ -105,6 +125,8 @@ static json_t *run_job(ae_compute *compute, const job *task, const ae_rows *rows
     }
     ae_network_destroy(&network);
     ae_history_clear(&history);
+    ae_rows_destroy(&sets[AE_TRAINING]);
+    ae_feed_close(&feed);
     return result;
 }
 
@@ -129,7 +151,7 @@ static bool is_wanted(const char *wanted, const char *name) {
     return !wanted || strcmp(wanted, name) == 0;
 }
 
-static bool run_jobs(ae_compute *compute, const char *wanted, const ae_rows *rows, json_t *jobs,
+static bool run_jobs(ae_compute *compute, const char *wanted, const material *rows, json_t *jobs,
                      ae_error *error) {
     for (const job *task = JOBS; task < JOBS + AE_COUNT(JOBS); task++)
         if (is_wanted(wanted, task->name) &&
@@ -153,13 +175,13 @@ ae_status ae_bench(const ae_config *config, const char *job_name, const ae_liste
             ae_fail(error, AE_BAD_INPUT, "there is no job '%s'; `aetrain --help` lists them", job_name),
             error);
     json_t *jobs = json_object();
-    ae_rows rows = {0};
+    material rows = {0};
     ae_workbench bench;
     ae_compute *compute = &bench.compute;
     double ceiling;
     ae_workbench_start(&bench, config);
     const bool ok =
-        load_rows(config, &bench, listener, &rows, error) &&
+        load_material(&rows, config, error) && ae_workbench_ready(&bench, true, listener, error) &&
         run_jobs(compute, job_name, &rows, jobs, error) && ae_measure_ceiling(compute, &ceiling, error) &&
         ae_result_create(result,
                          json_pack("{ss ss si ss ss sf sO}", "device", ae_compute_device(compute)->name,
@@ -170,7 +192,7 @@ ae_status ae_bench(const ae_config *config, const char *job_name, const ae_liste
                                    "jobs", jobs),
                          describe, error);
     json_decref(jobs);
-    ae_rows_destroy(&rows);
+    clear_material(&rows);
     ae_workbench_close(&bench, listener);
     return ae_status_of(ok, error);
 }

@@ -72,7 +72,7 @@ ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_resu
         for (ae_precision precision = 0; ok && precision < AE_FASTEST; precision++) {
             const ae_device_info *info = ae_compute_device(&bench.compute);
             if ((wanted == AE_ENGINE_AUTO || wanted == engine) && ae_device_offers(info, engine, precision))
-                ok = check_engine(info, (ae_compute_options){engine, precision, false}, listener, rows,
+                ok = check_engine(info, (ae_compute_options){engine, precision, false, 0}, listener, rows,
                                   &failed, error);
         }
     ok = ok && ae_result_create(result,

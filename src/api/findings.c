@@ -4,65 +4,126 @@
 
 #include "apply/pca.h"
 #include "base/memory.h"
+#include "data/columns.h"
 
 typedef struct {
-    ae_compute *compute;
+    const ae_model *model;
     ae_chain network, baseline; /* the baseline has no layers if it was left out */
-    ae_scaling scaling;
     ae_subset shown;
+    const ae_rows *rows;   /* of the shown set */
+    const ae_data *labels; /* a file of them, or NULL */
     const float *row_errors;
 } examination;
 
-static float *outputs_of(ae_compute *compute, ae_chain chain, const ae_rows *rows, ae_error *error) {
-    ae_rows outputs = {0};
+static bool copy_outputs(void *host, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
+    return ae_matrix_read(queue, outputs, (float *)host + first * outputs.columns, error);
+}
+
+static float *outputs_of(ae_chain chain, const ae_rows *rows, ae_error *error) {
     float *host = ae_alloc(rows->count * rows->columns, sizeof *host, error);
-    const bool ok = host && ae_chain_apply(compute, chain, rows, &outputs, error) &&
-                    ae_matrix_read(&compute->queue, outputs.values, host, error);
-    ae_rows_destroy(&outputs);
-    if (ok)
+    if (host && ae_chain_each(chain, rows, copy_outputs, host, error))
         return host;
     free(host);
     return NULL;
 }
 
+static bool read_tags(const examination *exam, ae_role role, ae_gallery *gallery, ae_error *error) {
+    const ae_view *view = exam->shown.view;
+    const ae_data *data = view->data;
+    size_t column = SIZE_MAX;
+    for (size_t i = 0; i < view->schema->count; i++)
+        if (view->schema->columns[i].role == role && (column == SIZE_MAX || ae_is_index_column(data, column)))
+            column = view->sources[i];
+    if (data->kind == AE_DATA_PICTURES)
+        column = role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES;
+    if (role == AE_LABEL && exam->labels) {
+        data = exam->labels;
+        column = data->columns - 1;
+    }
+    return column == SIZE_MAX ||
+           ae_data_cells(data, column, gallery->numbers, gallery->count,
+                         role == AE_LABEL ? gallery->labels : gallery->identifiers, error);
+}
+
 /* `places` index the shown set. */
 static bool fill_gallery(const examination *exam, const size_t *places, size_t count, ae_gallery *gallery,
                          ae_error *error) {
-    uint32_t numbers[AE_GALLERY_ROWS];
+    const size_t features = exam->rows->columns;
+    if (!(gallery->values = ae_alloc(count * features, sizeof *gallery->values, error)))
+        return false;
     gallery->count = count;
     for (size_t i = 0; i < count; i++) {
-        gallery->numbers[i] = ae_subset_number(exam->shown, places[i]);
+        gallery->numbers[i] = (uint32_t)ae_subset_number(exam->shown, places[i]);
         gallery->errors[i] = exam->row_errors[places[i]];
-        numbers[i] = (uint32_t)gallery->numbers[i];
+        ae_subset_row(exam->shown, places[i], gallery->values + i * features);
     }
-    ae_rows rows;
-    const bool ok = ae_upload_rows(&exam->compute->queue, (ae_subset){exam->shown.data, numbers, count},
-                                   exam->scaling, &rows, error) &&
-                    (gallery->originals = outputs_of(exam->compute, (ae_chain){0}, &rows, error)) &&
-                    (gallery->reconstructions = outputs_of(exam->compute, exam->network, &rows, error)) &&
-                    (!exam->baseline.count ||
-                     (gallery->baseline = outputs_of(exam->compute, exam->baseline, &rows, error)));
+    ae_feed feed;
+    ae_rows rows = {0};
+    const bool ok =
+        ae_feed_open(&feed, (ae_subset){exam->shown.view, gallery->numbers, count}, error) &&
+        ae_feed_rows(&feed, exam->model, exam->rows->compute, &rows, error) &&
+        (gallery->originals = outputs_of((ae_chain){0}, &rows, error)) &&
+        (gallery->reconstructions = outputs_of(exam->network, &rows, error)) &&
+        (!exam->baseline.count || (gallery->baseline = outputs_of(exam->baseline, &rows, error))) &&
+        read_tags(exam, AE_IDENTIFIER, gallery, error) && read_tags(exam, AE_LABEL, gallery, error);
     ae_rows_destroy(&rows);
+    ae_feed_close(&feed);
     return ok;
 }
 
 static bool fill_galleries(const examination *exam, ae_findings *findings, ae_error *error) {
-    const size_t count = ae_min(exam->shown.count, AE_GALLERY_ROWS);
-    size_t first[AE_GALLERY_ROWS], worst[AE_GALLERY_ROWS + 1];
+    size_t count = 0, first[AE_GALLERY_ROWS], worst[AE_GALLERY_ROWS + 1];
     for (size_t row = 0; row < exam->shown.count; row++) {
-        size_t place = ae_min(row, count);
+        if (isnan(exam->row_errors[row]))
+            continue;
+        size_t place = count;
         for (; place > 0 && exam->row_errors[worst[place - 1]] < exam->row_errors[row]; place--)
             worst[place] = worst[place - 1];
         worst[place] = row;
-        if (row < count)
-            first[row] = row;
+        if (count < AE_GALLERY_ROWS)
+            first[count++] = row;
     }
-    return fill_gallery(exam, first, count, &findings->first, error) &&
-           fill_gallery(exam, worst, count, &findings->worst, error);
+    return !count || (fill_gallery(exam, first, count, &findings->first, error) &&
+                      fill_gallery(exam, worst, count, &findings->worst, error));
 }
 
-bool ae_findings_measure(ae_findings *findings, ae_compute *compute, const ae_network *network,
-                         const ae_model *model, const ae_inputs *inputs, ae_error *error) {
+typedef struct {
+    const examination *exam;
+    ae_tally *columns;
+} column_sums;
+
+static void add_row(const column_sums *sums, const double *values, const float *outputs) {
+    const ae_model *model = sums->exam->model;
+    for (size_t i = 0; i < model->schema.count; i++) {
+        const ae_column *column = &model->schema.columns[i];
+        const double miss = ae_column_error(column, values, outputs, model->offset, model->scale);
+        sums->columns[i].sum += isnan(miss) ? 0 : miss;
+        sums->columns[i].rows += !isnan(miss);
+    }
+}
+
+static bool add_batch(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
+    const column_sums *sums = user;
+    float *host = ae_alloc(outputs.rows * outputs.columns, sizeof *host, error);
+    double *values = host ? ae_alloc(outputs.columns, sizeof *values, error) : NULL;
+    const bool ok = values && ae_matrix_read(queue, outputs, host, error);
+    for (size_t i = 0; ok && i < outputs.rows; i++) {
+        ae_subset_row(sums->exam->shown, first + i, values);
+        add_row(sums, values, host + i * outputs.columns);
+    }
+    free(host);
+    free(values);
+    return ok;
+}
+
+static bool measure_columns(const examination *exam, ae_chain chain, ae_tally **columns, ae_error *error) {
+    return exam->model->schema.image.height || !chain.count ||
+           ((*columns = ae_alloc(exam->model->schema.count, sizeof **columns, error)) &&
+            ae_chain_each(chain, exam->rows, add_batch, &(column_sums){exam, *columns}, error));
+}
+
+bool ae_findings_measure(ae_findings *findings, const ae_network *network, const ae_model *model,
+                         const ae_inputs *inputs, ae_error *error) {
     const ae_rows *rows = inputs->rows;
     const ae_set shown = findings->shown = rows[AE_TEST].count         ? AE_TEST
                                            : rows[AE_VALIDATION].count ? AE_VALIDATION
@@ -70,35 +131,42 @@ bool ae_findings_measure(ae_findings *findings, ae_compute *compute, const ae_ne
     const size_t components = ae_min(ae_code_width(&model->shape), model->shape.widths[0]);
     const bool with_pca = components <= AE_MAX_PCA_COMPONENTS;
     ae_pca pca = {0};
-    bool ok = (findings->row_errors = ae_alloc(rows[shown].count, sizeof(float), error)) &&
-              (!with_pca || ae_pca_fit(&pca, compute, &rows[AE_TRAINING], components, error));
-    const examination exam = {compute,
+    bool ok = ae_slab_create(&findings->row_errors, rows[shown].count * sizeof(float), rows->compute->budget,
+                             error) &&
+              (!with_pca || ae_pca_fit(&pca, &rows[AE_TRAINING], components, error));
+    const examination exam = {model,
                               {network->layers, network->shape.layers},
                               {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
-                              ae_model_scaling(model),
-                              inputs->subsets[shown],
-                              findings->row_errors};
+                              inputs->feeds[shown].subset,
+                              &rows[shown],
+                              inputs->labels[inputs->files[shown] ? shown : AE_TRAINING],
+                              findings->row_errors.bytes};
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         findings->rows[set] = rows[set].count;
         findings->pca_errors[set] = NAN;
-        ok = ae_chain_error(compute, exam.network, &rows[set], &findings->errors[set],
-                            set == shown ? findings->row_errors : NULL, error) &&
-             (!with_pca ||
-              ae_chain_error(compute, exam.baseline, &rows[set], &findings->pca_errors[set], NULL, error));
+        ok =
+            ae_chain_error(exam.network, &rows[set], &findings->errors[set],
+                           set == shown ? findings->row_errors.bytes : NULL, error) &&
+            (!with_pca || ae_chain_error(exam.baseline, &rows[set], &findings->pca_errors[set], NULL, error));
     }
-    ok = ok && fill_galleries(&exam, findings, error);
+    ok = ok && fill_galleries(&exam, findings, error) &&
+         measure_columns(&exam, exam.network, &findings->columns, error) &&
+         measure_columns(&exam, exam.baseline, &findings->pca_columns, error);
     ae_pca_destroy(&pca);
     return ok;
 }
 
 static void clear_gallery(ae_gallery *gallery) {
+    free(gallery->values);
     free(gallery->originals);
     free(gallery->reconstructions);
     free(gallery->baseline);
 }
 
 void ae_findings_clear(ae_findings *findings) {
-    free(findings->row_errors);
+    ae_slab_release(&findings->row_errors);
+    free(findings->columns);
+    free(findings->pca_columns);
     clear_gallery(&findings->first);
     clear_gallery(&findings->worst);
     *findings = (ae_findings){0};

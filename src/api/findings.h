@@ -7,8 +7,8 @@
 #include "report/page.h"
 
 /* `findings` starts zeroed. Clear it even if this fails. */
-bool ae_findings_measure(ae_findings *findings, ae_compute *compute, const ae_network *network,
-                         const ae_model *model, const ae_inputs *inputs, ae_error *error);
+bool ae_findings_measure(ae_findings *findings, const ae_network *network, const ae_model *model,
+                         const ae_inputs *inputs, ae_error *error);
 void ae_findings_clear(ae_findings *findings);
 
 #endif

@@ -1,110 +1,131 @@
 #include "api/inputs.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/notify.h"
+#include "data/columns.h"
 
-static bool read_file(ae_inputs *inputs, const ae_config *config, ae_key key, ae_set set, ae_error *error) {
-    const ae_value *value = ae_config_layer_value(config, key, AE_ALL_LAYERS);
-    if (!*value->text)
-        return true;
-    const ae_data *data = inputs->files[set] = ae_data_read(value->text, error),
-                  *first = inputs->files[AE_TRAINING];
-    inputs->subsets[set] = ae_subset_all(data);
-    return (data && (data->columns == first->columns ||
-                     ae_fail(error, AE_BAD_INPUT, "%s has %zu columns, and the training rows in %s have %zu",
-                             data->path, data->columns, first->path, first->columns))) ||
-           ae_config_blame(value, error);
-}
-
-bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_error *error) {
-    const ae_value *validation = ae_config_layer_value(config, AE_KEY_VALIDATION, AE_ALL_LAYERS);
-    if (!*ae_config_text(config, AE_KEY_TRAIN))
-        return ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
-    if (!read_file(inputs, config, AE_KEY_TRAIN, AE_TRAINING, error) ||
-        !read_file(inputs, config, AE_KEY_TEST, AE_TEST, error))
-        return false;
-    if (isnan(validation->number))
-        return read_file(inputs, config, AE_KEY_VALIDATION, AE_VALIDATION, error);
-    if (validation->number == 0)
-        return true;
-    inputs->split =
-        ae_data_split(inputs->files[AE_TRAINING], validation->number, ae_config_whole(config, AE_KEY_SEED),
-                      &inputs->subsets[AE_TRAINING], &inputs->subsets[AE_VALIDATION], error);
-    return inputs->split || ae_config_blame(validation, error);
-}
-
-bool ae_data_suits(const ae_data *data, const ae_model *model, ae_error *error) {
-    return data->columns == model->shape.widths[0] ||
-           ae_fail(error, AE_BAD_INPUT, "%s has %zu columns, and the model takes %zu", data->path,
-                   data->columns, model->shape.widths[0]);
-}
-
-bool ae_note_odd_scale(const ae_data *data, const ae_model *model, const ae_listener *listener,
-                       ae_error *error) {
-    const size_t rows = ae_min(ae_divide_up(1 << 18, data->columns), data->rows);
-    if (model->shape.units[model->shape.layers - 1] != AE_UNITS_LOGISTIC)
-        return true;
-    float *scaled = ae_alloc(rows * data->columns, sizeof *scaled, error), largest = 0;
-    const bool ok =
-        scaled && ae_scale_rows(ae_subset_all(data), ae_model_scaling(model), 0, rows, scaled, error);
-    for (size_t i = 0; ok && i < rows * data->columns; i++)
-        largest = fmaxf(largest, fabsf(scaled[i]));
-    free(scaled);
-    return ok && (largest == 0 || (largest > 0.01F && largest < 10) ||
-                  ae_say(listener, error,
-                         "note: once scaled, the first rows of %s reach %.3g, and the model expects 0 to 1. "
-                         "Check the file's units and data.scale.",
-                         data->path, largest));
-}
-
-static bool stage_rows(ae_subset subset, ae_scaling scaling, size_t first, size_t count, void *staged,
-                       ae_error *error) {
-    const ae_data *data = subset.data;
-    if (data->values.type != AE_U8)
-        return ae_scale_rows(subset, scaling, first, count, staged, error);
-    for (size_t i = 0; i < count; i++)
-        memcpy((char *)staged + i * data->columns,
-               (const char *)data->values.data + ae_subset_number(subset, first + i) * data->columns,
-               data->columns);
-    return true;
-}
-
-bool ae_upload_rows(ae_queue *queue, ae_subset subset, ae_scaling scaling, ae_rows *rows, ae_error *error) {
-    enum { STAGED_VALUES = 1 << 22 };
-    *rows = (ae_rows){0};
-    if (!subset.count)
-        return true;
-    const size_t columns = subset.data->columns,
-                 block = ae_min(ae_divide_up(STAGED_VALUES, columns), subset.count);
-    void *staged = ae_alloc(block * columns, sizeof(float), error);
-    bool ok = staged && (subset.data->values.type == AE_U8
-                             ? ae_rows_create_bytes(rows, queue, subset.count, columns, scaling.offset,
-                                                    scaling.scale, error)
-                             : ae_rows_create_floats(rows, queue, subset.count, columns, error));
-    for (size_t first = 0; ok && first < subset.count; first += block) {
-        const size_t count = ae_min(block, subset.count - first);
-        ok = stage_rows(subset, scaling, first, count, staged, error) &&
-             ae_rows_write(rows, queue, first, count, staged, error);
+ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error) {
+    ae_read_options options = {0, AE_HEADER_AUTO, AE_DECIMAL_COUNT, ae_default_budget()};
+    if (config) {
+        const size_t decimal = ae_config_whole(config, AE_KEY_DECIMAL);
+        options.separator = "\0,;\t "[ae_config_whole(config, AE_KEY_SEPARATOR)];
+        options.header = (ae_header_choice)ae_config_whole(config, AE_KEY_HEADER);
+        options.decimal = decimal ? (ae_decimal)(decimal - 1) : AE_DECIMAL_COUNT;
+        options.budget = ae_config_is_default(config, AE_KEY_MEMORY) ? options.budget
+                                                                     : ae_config_whole(config, AE_KEY_MEMORY);
     }
-    free(staged);
+    return ae_status_of((*data = ae_data_read(path, options, error)), error);
+}
+
+bool ae_data_announce(const ae_data *data, const ae_listener *listener, ae_error *error) {
+    const ae_dialect *dialect = &data->table.dialect;
+    return (!data->album.strays ||
+            ae_say(listener, error, "note: %zu files in %s are not PNG or JPEG, and are skipped.",
+                   data->album.strays, data->path)) &&
+           (!dialect->titles ||
+            ae_say(listener, error, "note: what stands above line %zu of %s is taken for a title.",
+                   dialect->header_line ? dialect->header_line : dialect->first_line, data->path));
+}
+
+bool ae_schema_from_config(ae_schema *schema, const ae_data *data, const ae_config *config, ae_error *error) {
+    static const ae_key KEYS[] = {[AE_CATEGORY] = AE_KEY_CATEGORIES,
+                                  [AE_IDENTIFIER] = AE_KEY_ID,
+                                  [AE_LABEL] = AE_KEY_LABEL,
+                                  [AE_IGNORED] = AE_KEY_IGNORE};
+    ae_image_shape shape;
+    if (!ae_shape_parse(ae_config_text(config, AE_KEY_IMAGE_SHAPE), &shape, error) ||
+        !ae_schema_start(schema, data, shape, error))
+        return false;
+    for (ae_role role = AE_CATEGORY; role < AE_ROLE_COUNT; role++)
+        if (!ae_schema_assign(schema, data, ae_config_text(config, KEYS[role]), role, error)) {
+            ae_error_prefix(error, "data.%s: ", AE_KEYS[KEYS[role]].name);
+            return ae_config_blame_key(config, KEYS[role], error);
+        }
+    size_t labels = !ae_config_is_default(config, AE_KEY_TRAIN_LABELS);
+    for (size_t i = 0; i < schema->count; i++)
+        labels += schema->columns[i].role == AE_LABEL;
+    if (labels <= 1)
+        return true;
+    ae_error_set(error, AE_BAD_INPUT,
+                 "rows have one label each: name one column in data.label, or a file in data.train_labels");
+    return ae_config_blame_key(config, AE_KEY_LABEL, error);
+}
+
+static bool fit_schema(ae_schema *schema, const ae_data *data, const ae_config *config, ae_error *error) {
+    if (!ae_schema_from_config(schema, data, config, error) || !ae_schema_settle(schema, data, error))
+        return false;
+    if (schema->image.height || ae_config_is_default(config, AE_KEY_IMAGE_SHAPE))
+        return true;
+    ae_error_set(error, AE_BAD_INPUT, "data.image_shape does not fit the %zu columns of %s that are learnt",
+                 schema->cells, data->path);
+    return ae_config_blame_key(config, AE_KEY_IMAGE_SHAPE, error);
+}
+
+static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, ae_error *error) {
+    const ae_key rows = (const ae_key[]){AE_KEY_TRAIN, AE_KEY_VALIDATION, AE_KEY_TEST}[set],
+                 labels =
+                     (const ae_key[]){AE_KEY_TRAIN_LABELS, AE_KEY_VALIDATION_LABELS, AE_KEY_TEST_LABELS}[set];
+    if (*ae_config_text(config, rows) == '/' &&
+        ae_data_open(config, ae_config_text(config, rows), &inputs->files[set], error) != AE_OK)
+        return ae_config_blame_key(config, rows, error);
+    if (ae_config_is_default(config, labels))
+        return true;
+    if (inputs->files[set])
+        inputs->labels[set] = ae_labels_read(ae_config_text(config, labels), inputs->files[set], error);
+    else
+        ae_error_set(error, AE_BAD_INPUT, "data.%s needs a file in data.%s", AE_KEYS[labels].name,
+                     AE_KEYS[rows].name);
+    return inputs->labels[set] || ae_config_blame_key(config, labels, error);
+}
+
+bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
+    const double share = ae_config_number(config, AE_KEY_VALIDATION);
+    const bool fits = !schema->count;
+    ae_view *training = &inputs->views[AE_TRAINING];
+    ae_subset subsets[AE_SET_COUNT] = {{0}};
+    bool ok = *ae_config_text(config, AE_KEY_TRAIN) ||
+              ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
+    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
+        ok = open_files(inputs, config, set, error);
+    if (!ok || (fits && !fit_schema(schema, inputs->files[AE_TRAINING], config, error)) ||
+        !ae_view_open(training, inputs->files[AE_TRAINING], schema, error))
+        return false;
+    subsets[AE_TRAINING] = ae_subset_all(training);
+    if (share > 0 && !ae_view_split(training, share, ae_config_whole(config, AE_KEY_SEED), &inputs->split,
+                                    &subsets[AE_TRAINING], &subsets[AE_VALIDATION], error))
+        return ae_config_blame_key(config, AE_KEY_VALIDATION, error);
+    ok = !fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING], error);
+    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
+        if (set != AE_TRAINING && inputs->files[set]) {
+            ok = ae_view_open(&inputs->views[set], inputs->files[set], schema, error);
+            subsets[set] = ae_subset_all(&inputs->views[set]);
+        }
+        ok = ok && ae_feed_open(&inputs->feeds[set], subsets[set], error);
+    }
     return ok;
 }
 
-bool ae_inputs_upload(ae_inputs *inputs, ae_queue *queue, const ae_model *model, ae_error *error) {
+bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *model,
+                      const ae_listener *listener, ae_error *error) {
+    static const char *const WORDS[AE_SET_COUNT] = {"training ", "validation ", "test "};
     bool ok = true;
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
-        ok = ae_upload_rows(queue, inputs->subsets[set], ae_model_scaling(model), &inputs->rows[set], error);
+        ok = (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
+             ae_feed_check(&inputs->feeds[set], model, WORDS[set], listener, error) &&
+             ae_feed_rows(&inputs->feeds[set], model, compute, &inputs->rows[set], error);
     return ok;
 }
 
 void ae_inputs_clear(ae_inputs *inputs) {
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {
-        ae_data_destroy(inputs->files[set]);
         ae_rows_destroy(&inputs->rows[set]);
+        ae_feed_close(&inputs->feeds[set]);
+        ae_view_close(&inputs->views[set]);
+        ae_data_destroy(inputs->files[set]);
+        ae_data_destroy(inputs->labels[set]);
     }
-    free(inputs->split);
+    ae_slab_release(&inputs->split);
     *inputs = (ae_inputs){0};
 }

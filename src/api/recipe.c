@@ -2,22 +2,22 @@
 
 #include <math.h>
 
+#include "base/memory.h"
+
 /* The choices of network.input, finetune.loss and finetune.optimizer, in the key table's order. */
 enum { INPUT_AUTO, INPUT_LOGISTIC, INPUT_GAUSSIAN };
 enum { LOSS_AUTO, LOSS_CROSS_ENTROPY, LOSS_SQUARED_ERROR };
 enum { OPTIMIZER_ADAM, OPTIMIZER_SGD };
 
-static bool blame(const ae_config *config, ae_key key, ae_error *error) {
-    return ae_config_blame(ae_config_layer_value(config, key, AE_ALL_LAYERS), error);
-}
-
 bool ae_recipe_check(const ae_config *config, ae_error *error) {
     size_t widths[AE_MAX_DEPTH];
-    if (!*ae_config_text(config, AE_KEY_LAYERS))
+    const bool sized = *ae_config_text(config, AE_KEY_LAYERS);
+    if (!sized && !*ae_config_text(config, AE_KEY_START))
         return ae_fail(error, AE_BAD_INPUT,
                        "network.layers is not set: give the encoder's widths in [network], as "
                        "in layers = 500, 100, 10");
-    const size_t depth = ae_widths_parse(ae_config_text(config, AE_KEY_LAYERS), widths, error);
+    const size_t depth =
+        sized ? ae_widths_parse(ae_config_text(config, AE_KEY_LAYERS), widths, error) : AE_MAX_DEPTH;
     for (size_t layer = depth; layer < AE_MAX_DEPTH; layer++)
         for (const ae_value *value = config->values[1 + layer];
              value < config->values[1 + layer] + AE_KEY_COUNT; value++)
@@ -30,7 +30,7 @@ bool ae_recipe_check(const ae_config *config, ae_error *error) {
     if (ae_config_whole(config, AE_KEY_NESTEROV) &&
         ae_config_whole(config, AE_KEY_OPTIMIZER) != OPTIMIZER_SGD) {
         ae_error_set(error, AE_BAD_INPUT, "finetune.nesterov needs finetune.optimizer = sgd");
-        return blame(config, AE_KEY_NESTEROV, error);
+        return ae_config_blame_key(config, AE_KEY_NESTEROV, error);
     }
     return true;
 }
@@ -39,31 +39,37 @@ static bool choose(ae_config *config, ae_key key, size_t choice, ae_error *error
     return ae_config_put(config, key, AE_ALL_LAYERS, AE_KEYS[key].choices[choice], NULL, 0, error);
 }
 
-static bool resolve_units(ae_config *config, ae_scaling_fit fit, ae_error *error) {
-    size_t input = ae_config_whole(config, AE_KEY_INPUT), loss = ae_config_whole(config, AE_KEY_LOSS);
+bool ae_recipe_fit_input(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error) {
+    if (!ae_model_add_scaling(model, error))
+        return false;
+    const ae_scaling scaling = ae_model_scaling(model);
+    const ae_scale_method method = ae_scaling_fit(scaling, training->subset.view, &training->survey,
+                                                  (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE));
+    const ae_scaled_range range = ae_scaling_range(scaling, &model->schema, &training->survey);
+    size_t input = ae_config_whole(config, AE_KEY_INPUT);
     if (input == INPUT_AUTO)
-        input =
-            fit.method != AE_SCALE_STANDARD && ae_scaling_within_unit(fit) ? INPUT_LOGISTIC : INPUT_GAUSSIAN;
-    if (loss == LOSS_AUTO)
-        loss = input == INPUT_LOGISTIC ? LOSS_CROSS_ENTROPY : LOSS_SQUARED_ERROR;
-    if (input == INPUT_LOGISTIC && !ae_scaling_within_unit(fit)) {
+        input = method != AE_SCALE_STANDARD && ae_range_within_unit(range) ? INPUT_LOGISTIC : INPUT_GAUSSIAN;
+    if (input == INPUT_LOGISTIC && !ae_range_within_unit(range)) {
         ae_error_set(
             error, AE_BAD_INPUT,
             "logistic input units need values within [0, 1], and the scaled rows run from %g to %g; set "
             "data.scale = minmax or network.input = gaussian",
-            fit.lowest, fit.highest);
-        return blame(config, AE_KEY_INPUT, error);
+            range.lowest, range.highest);
+        return ae_config_blame_key(config, AE_KEY_INPUT, error);
     }
-    if (input == INPUT_GAUSSIAN && loss == LOSS_CROSS_ENTROPY) {
-        ae_error_set(
-            error, AE_BAD_INPUT,
-            "cross_entropy needs logistic input units, and these are Gaussian (the scaled rows run from "
-            "%g to %g); set finetune.loss = squared_error",
-            fit.lowest, fit.highest);
-        return blame(config, AE_KEY_LOSS, error);
-    }
-    return choose(config, AE_KEY_SCALE, fit.method, error) && choose(config, AE_KEY_INPUT, input, error) &&
-           choose(config, AE_KEY_LOSS, loss, error);
+    return choose(config, AE_KEY_SCALE, method, error) && choose(config, AE_KEY_INPUT, input, error);
+}
+
+static bool resolve_loss(ae_config *config, ae_error *error) {
+    const bool logistic = ae_config_whole(config, AE_KEY_INPUT) == INPUT_LOGISTIC;
+    if (ae_config_whole(config, AE_KEY_LOSS) == LOSS_AUTO)
+        return choose(config, AE_KEY_LOSS, logistic ? LOSS_CROSS_ENTROPY : LOSS_SQUARED_ERROR, error);
+    if (logistic || ae_config_whole(config, AE_KEY_LOSS) != LOSS_CROSS_ENTROPY)
+        return true;
+    ae_error_set(error, AE_BAD_INPUT,
+                 "cross_entropy needs logistic input units, and these are Gaussian; set finetune.loss = "
+                 "squared_error");
+    return ae_config_blame_key(config, AE_KEY_LOSS, error);
 }
 
 static bool default_to(ae_config *config, ae_key key, int layer, const char *text, ae_error *error) {
@@ -108,28 +114,77 @@ static bool resolve_finetuning(ae_finetune_options *options, ae_config *config, 
                  (float)ae_config_number(config, AE_KEY_EPSILON)},
         .momentum = ae_config_number(config, AE_KEY_MOMENTUM),
         .schedule = {ae_config_number(config, AE_KEY_LEARNING_RATE), ae_config_number(config, AE_KEY_WARMUP),
-                     (ae_decay)ae_config_whole(config, AE_KEY_DECAY)}};
+                     (ae_decay)ae_config_whole(config, AE_KEY_DECAY)},
+        .patience = ae_config_whole(config, AE_KEY_PATIENCE)};
     return true;
 }
 
-bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, ae_subset training, ae_model *model,
-                       ae_error *error) {
-    const size_t columns = training.data->columns;
+static bool shape_model(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error) {
     size_t widths[AE_MAX_DEPTH];
     const size_t depth = ae_widths_parse(ae_config_text(config, AE_KEY_LAYERS), widths, error);
-    ae_scaling_fit fit;
-    if (!depth || !ae_model_add_scaling(model, columns, error) ||
-        !ae_scaling_fit_rows(training, (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE),
-                             ae_model_scaling(model), &fit, error) ||
-        !resolve_units(config, fit, error))
+    const ae_image_shape image = model->schema.image;
+    if (!depth || !ae_recipe_fit_input(config, training, model, error))
         return false;
     const bool logistic = ae_config_whole(config, AE_KEY_INPUT) == INPUT_LOGISTIC;
-    model->image = training.data->image;
-    model->shape =
-        ae_architecture_mirror(columns, widths, depth, (ae_units)ae_config_whole(config, AE_KEY_CODE),
-                               logistic ? AE_UNITS_LOGISTIC : AE_UNITS_LINEAR);
-    for (size_t layer = 0; layer < depth; layer++)
+    model->shape = ae_architecture_mirror(model->schema.features, widths, depth,
+                                          (ae_units)ae_config_whole(config, AE_KEY_CODE),
+                                          logistic ? AE_UNITS_LOGISTIC : AE_UNITS_LINEAR);
+    return !image.height || ae_config_resolve(config, AE_KEY_IMAGE_SHAPE, error, "%zux%zux%zu", image.height,
+                                              image.width, image.channels);
+}
+
+static bool adopt_shape(ae_config *config, const ae_architecture *shape, ae_error *error) {
+    const size_t depth = shape->layers / 2, code = shape->units[depth - 1];
+    const size_t input = shape->units[shape->layers - 1] == AE_UNITS_LINEAR ? INPUT_GAUSSIAN : INPUT_LOGISTIC;
+    size_t widths[AE_MAX_DEPTH];
+    ae_key wrong = AE_KEY_COUNT;
+    if (!ae_config_is_default(config, AE_KEY_INPUT) && ae_config_whole(config, AE_KEY_INPUT) != input)
+        wrong = AE_KEY_INPUT;
+    if (!ae_config_is_default(config, AE_KEY_CODE) && ae_config_whole(config, AE_KEY_CODE) != code)
+        wrong = AE_KEY_CODE;
+    if (!ae_config_is_default(config, AE_KEY_LAYERS) &&
+        (ae_widths_parse(ae_config_text(config, AE_KEY_LAYERS), widths, error) != depth ||
+         memcmp(widths, shape->widths + 1, depth * sizeof *widths) != 0))
+        wrong = AE_KEY_LAYERS;
+    if (wrong == AE_KEY_COUNT)
+        return choose(config, AE_KEY_CODE, code, error) && choose(config, AE_KEY_INPUT, input, error);
+    ae_error_set(error, AE_BAD_INPUT,
+                 "network.%s is %s, and the model in network.start is %s, with %s input and a %s code",
+                 AE_KEYS[wrong].name, ae_config_text(config, wrong), ae_architecture_describe(shape).text,
+                 AE_KEYS[AE_KEY_INPUT].choices[input], AE_KEYS[AE_KEY_CODE].choices[code]);
+    return ae_config_blame_key(config, wrong, error);
+}
+
+bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, const ae_feed *training, ae_model *model,
+                       ae_error *error) {
+    if (!(model->shape.layers ? adopt_shape(config, &model->shape, error)
+                              : shape_model(config, training, model, error)))
+        return false;
+    for (size_t layer = 0; layer < model->shape.layers / 2; layer++)
         if (!resolve_pretraining(&recipe->pretrain[layer], config, &model->shape, (int)layer, error))
             return false;
-    return resolve_finetuning(&recipe->finetune, config, error);
+    return resolve_loss(config, error) && resolve_finetuning(&recipe->finetune, config, error);
+}
+
+/* Fine-tuning needs the most. A GPU keeps backups and rounded copies, and a CPU the copy for a checkpoint. */
+bool ae_recipe_fits(const ae_recipe *recipe, const ae_architecture *shape, const ae_inputs *inputs,
+                    const ae_compute *compute, ae_error *error) {
+    const ae_device_info *device = ae_compute_device(compute);
+    const size_t batch = ae_min(recipe->finetune.batch_size, inputs->feeds[AE_TRAINING].subset.count),
+                 moments = recipe->finetune.rule.rule == AE_ADAM ? 2 : 1,
+                 weights = ae_weight_count(shape) * sizeof(float);
+    size_t signals = 0;
+    for (size_t i = 0; i <= shape->layers; i++)
+        signals += 2 * batch * shape->widths[i] * sizeof(float);
+    const size_t needed = (2 * (1 + moments) + 2) * weights + signals,
+                 largest = ae_max(moments * weights, signals);
+    const bool whole = needed > device->memory;
+    return (!whole && largest <= device->largest_buffer) ||
+           ae_fail(error, AE_DEVICE,
+                   "training %s needs %zu bytes%s, and %s has %llu available. Make network.layers "
+                   "narrower%s",
+                   ae_architecture_describe(shape).text, whole ? needed : largest,
+                   whole ? "" : " in one buffer", device->name,
+                   (unsigned long long)(whole ? device->memory : device->largest_buffer),
+                   signals > weights ? ", or finetune.batch_size smaller" : "");
 }

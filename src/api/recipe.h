@@ -13,9 +13,16 @@ typedef struct {
 /* Refuses keys that contradict each other. It needs no data. */
 bool ae_recipe_check(const ae_config *config, ae_error *error);
 
-/* Fits the scaling to the training rows, gives the empty `model` its scaling and shape, and replaces each
+/* Fits the scaling to the training rows and chooses the input units. The model has only its schema so far. */
+bool ae_recipe_fit_input(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error);
+
+/* Gives a model that has only its schema its scaling and shape, or takes both from a whole one. Replaces each
  * "auto" in the config with what it came to. */
-bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, ae_subset training, ae_model *model,
+bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, const ae_feed *training, ae_model *model,
                        ae_error *error);
+
+/* Fails, before anything large is allocated, if the device has no room to train the network. */
+bool ae_recipe_fits(const ae_recipe *recipe, const ae_architecture *shape, const ae_inputs *inputs,
+                    const ae_compute *compute, ae_error *error);
 
 #endif

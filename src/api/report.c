@@ -10,6 +10,7 @@ typedef struct {
     ae_history history;
     json_t *summary;
     ae_inputs inputs;
+    ae_folder_lock lock;
 } stored_run;
 
 static bool check_history(const stored_run *run, const char *path, ae_error *error) {
@@ -23,7 +24,8 @@ static bool read_run(stored_run *run, const char *folder, ae_error *error) {
     ae_path path;
     if (!ae_is_folder(folder))
         return ae_fail(error, AE_BAD_INPUT, "%s is not a run folder", folder);
-    return ae_model_load(folder, &run->model, error) == AE_OK &&
+    return ae_run_folder_lock(&run->lock, folder, error) &&
+           ae_model_load(folder, &run->model, error) == AE_OK &&
            ae_config_create(&run->config, error) == AE_OK &&
            ae_path_format(&path, error, "%s/" AE_CONFIG_FILE, folder) &&
            ae_config_load(run->config, path.text, error) == AE_OK &&
@@ -31,8 +33,7 @@ static bool read_run(stored_run *run, const char *folder, ae_error *error) {
            ae_metrics_read(path.text, &run->history, error) && check_history(run, path.text, error) &&
            ae_path_format(&path, error, "%s/" AE_SUMMARY_FILE, folder) &&
            (run->summary = ae_json_read(path.text, error)) &&
-           ae_inputs_read(&run->inputs, run->config, error) &&
-           ae_data_suits(run->inputs.files[AE_TRAINING], run->model, error);
+           ae_inputs_read(&run->inputs, run->config, &run->model->schema, error);
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
@@ -53,9 +54,10 @@ ae_status ae_report(const ae_config *config, const char *folder, const ae_listen
     ae_workbench_start(&bench, config);
     const bool ok =
         read_run(&run, folder, error) && ae_workbench_ready(&bench, false, listener, error) &&
-        ae_network_import(&network, queue, &run.model->shape, &run.model->tensors, error) &&
-        ae_inputs_upload(&run.inputs, queue, run.model, error) &&
-        ae_findings_measure(&findings, &bench.compute, &network, run.model, &run.inputs, error) &&
+        ae_network_create(&network, queue, &run.model->shape, error) &&
+        ae_network_import(&network, queue, &run.model->tensors, error) &&
+        ae_inputs_upload(&run.inputs, &bench.compute, run.model, NULL, error) &&
+        ae_findings_measure(&findings, &network, run.model, &run.inputs, error) &&
         ae_run_folder_save_report(folder, run.model, &run.history, &findings, run.summary, error) &&
         ae_result_create(result, json_incref(run.summary), describe, error);
     ae_findings_clear(&findings);
@@ -66,5 +68,6 @@ ae_status ae_report(const ae_config *config, const char *folder, const ae_listen
     ae_history_clear(&run.history);
     ae_model_destroy(run.model);
     ae_config_destroy(run.config);
+    ae_run_folder_unlock(&run.lock);
     return ae_status_of(ok, error);
 }

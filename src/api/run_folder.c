@@ -1,53 +1,77 @@
 #include "api/run_folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "report/metrics.h"
 
-static const char *const OWN_FILES[] = {AE_MODEL_FILE,   AE_CONFIG_FILE, AE_METRICS_FILE,
-                                        AE_SUMMARY_FILE, AE_REPORT_FILE, AE_WEIGHTS_FOLDER};
+static const char *const OWN_FILES[] = {AE_MODEL_FILE,  AE_CONFIG_FILE,    AE_METRICS_FILE,   AE_SUMMARY_FILE,
+                                        AE_REPORT_FILE, AE_WEIGHTS_FOLDER, AE_CHECKPOINT_FILE};
 
-/* Looks at the nearest folder that exists, so that a run that fails leaves none behind. */
-static bool check_writable(const char *folder, ae_error *error) {
-    ae_path nearest;
-    if (!ae_path_resolve(&nearest, folder, NULL, error))
-        return false;
-    for (char *slash;
-         access(nearest.text, F_OK) != 0 && (slash = strrchr(nearest.text, '/')) && nearest.text[1];)
-        slash[slash == nearest.text] = '\0';
-    if (!ae_is_folder(nearest.text))
-        return ae_fail(error, AE_BAD_INPUT, "cannot make the folder %s: %s is a file", folder, nearest.text);
-    return access(nearest.text, W_OK) == 0 ||
-           ae_fail(error, AE_SYSTEM, "cannot write to %s: %s", nearest.text, strerror(errno));
-}
-
-bool ae_run_folder_check(const char *folder, const ae_config *config, bool force, ae_error *error) {
-    const char *inputs[] = {config->file.text, ae_config_text(config, AE_KEY_TRAIN),
-                            ae_config_text(config, AE_KEY_TEST), ae_config_text(config, AE_KEY_VALIDATION)};
-    const char *taken = NULL;
+bool ae_run_folder_lock(ae_folder_lock *lock, const char *folder, ae_error *error) {
+    ae_path weights;
+    const bool made = access(folder, F_OK) != 0;
     if (!*folder)
         return ae_fail(error, AE_BAD_INPUT, "the run folder's name is empty");
+    if (!ae_path_format(&weights, error, "%s/" AE_WEIGHTS_FOLDER, folder) || !ae_make_folder(folder, error))
+        return false;
+    const int descriptor = access(folder, W_OK) == 0 ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
+        return ae_fail(error, AE_SYSTEM, "cannot write to %s: %s", folder, strerror(errno));
+    /* A file system that has no locks is no reason to stop. */
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        close(descriptor);
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s is in use by another run; wait for it, or choose another folder with -o", folder);
+    }
+    *lock = (ae_folder_lock){folder, descriptor, made};
+    ae_remove_partial_files(folder);
+    ae_remove_partial_files(weights.text);
+    return true;
+}
+
+void ae_run_folder_unlock(ae_folder_lock *lock) {
+    if (lock->made)
+        rmdir(lock->folder);
+    if (lock->folder)
+        close(lock->descriptor);
+    *lock = (ae_folder_lock){0};
+}
+
+static bool is_input(const char *path, const ae_config *config) {
+    ae_path model;
+    ae_error ignored;
+    for (ae_key key = 0; key < AE_KEY_COUNT; key++)
+        if (*ae_config_text(config, key) == '/' && ae_same_file(path, ae_config_text(config, key)))
+            return true;
+    return ae_same_file(path, config->file.text) ||
+           (ae_path_format(&model, &ignored, "%s/" AE_MODEL_FILE, ae_config_text(config, AE_KEY_START)) &&
+            ae_same_file(path, model.text));
+}
+
+bool ae_run_folder_check(const char *folder, const ae_config *config, bool replaces, ae_error *error) {
+    const char *taken = NULL;
     for (size_t i = 0; i < AE_COUNT(OWN_FILES); i++) {
         ae_path path;
         if (!ae_path_format(&path, error, "%s/%s", folder, OWN_FILES[i]))
             return false;
-        for (size_t j = 0; j < AE_COUNT(inputs); j++)
-            if (ae_same_file(path.text, inputs[j]))
-                return ae_fail(error, AE_BAD_INPUT,
-                               "%s is an input, and the run would overwrite it; choose another folder",
-                               path.text);
+        if (is_input(path.text, config))
+            return ae_fail(error, AE_BAD_INPUT,
+                           "%s is an input, and the run would overwrite it; choose another folder",
+                           path.text);
         if (!taken && access(path.text, F_OK) == 0)
             taken = OWN_FILES[i];
     }
-    if (taken && !force)
-        return ae_fail(
-            error, AE_BAD_INPUT,
-            "%s already holds a run (%s); choose another folder with -o, or replace it with --force", folder,
-            taken);
-    return check_writable(folder, error);
+    if (!taken || replaces)
+        return true;
+    return ae_fail(error, AE_BAD_INPUT,
+                   "%s already holds a run (%s); %schoose another folder with -o, or replace it with --force",
+                   folder, taken,
+                   strcmp(taken, AE_CHECKPOINT_FILE) == 0 ? "continue it with --resume, " : "");
 }
 
 static bool save(const char *folder, const char *name, ae_writer *writer, const void *content,
@@ -60,7 +84,7 @@ static bool save(const char *folder, const char *name, ae_writer *writer, const 
 bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_config *config,
                         const ae_history *history, ae_error *error) {
     ae_path path;
-    return ae_make_folder(folder, error) && ae_path_format(&path, error, "%s/" AE_MODEL_FILE, folder) &&
+    return ae_path_format(&path, error, "%s/" AE_MODEL_FILE, folder) &&
            ae_model_save(model, path.text, error) &&
            ae_path_format(&path, error, "%s/" AE_WEIGHTS_FOLDER, folder) &&
            ae_model_save_raw(model, path.text, error) &&
@@ -90,7 +114,9 @@ bool ae_run_folder_save_report(const char *folder, const ae_model *model, const 
                           .precision = ae_json_get_text(summary, "precision"),
                           .seconds = ae_json_get_number(summary, "seconds"),
                           .shape = &model->shape,
-                          .image = model->image,
+                          .schema = &model->schema,
+                          .offset = model->offset,
+                          .scale = model->scale,
                           .filters = ae_bundle_find(&model->tensors, "layers.0.weight")->data,
                           .history = history,
                           .findings = findings};

@@ -8,14 +8,26 @@
 #include "store/model.h"
 
 #define AE_CONFIG_FILE "config.ini"
+#define AE_CHECKPOINT_FILE "checkpoint.safetensors"
 #define AE_WEIGHTS_FOLDER "weights"
 #define AE_METRICS_FILE "metrics.csv"
 #define AE_SUMMARY_FILE "summary.json"
 #define AE_REPORT_FILE "report.html"
 
-/* Fails if a run could not write there, or would overwrite one of its inputs or, unless forced, another run.
+/* Zeroed means "not held". */
+typedef struct {
+    const char *folder;
+    int descriptor;
+    bool made; /* the folder, which goes again if it stays empty */
+} ae_folder_lock;
+
+/* Makes the folder, and keeps other runs out of it. The lock is the kernel's, and so ends with the process.
  */
-bool ae_run_folder_check(const char *folder, const ae_config *config, bool force, ae_error *error);
+bool ae_run_folder_lock(ae_folder_lock *lock, const char *folder, ae_error *error);
+void ae_run_folder_unlock(ae_folder_lock *lock);
+
+/* Fails if a run would overwrite one of its inputs or, unless it `replaces`, another run. */
+bool ae_run_folder_check(const char *folder, const ae_config *config, bool replaces, ae_error *error);
 
 /* All that training leaves: the model, the raw weights, the config and the metrics. */
 bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_config *config,

@@ -14,9 +14,10 @@ void ae_shutdown(void) {
 static void *open_device(void *argument) {
     ae_workbench *bench = argument;
     const ae_config *config = bench->config;
-    const ae_compute_options options = {(ae_engine_choice)ae_config_whole(config, AE_KEY_ENGINE),
-                                        (ae_precision)ae_config_whole(config, AE_KEY_PRECISION),
-                                        ae_config_whole(config, AE_KEY_PROFILE)};
+    const ae_compute_options options = {
+        (ae_engine_choice)ae_config_whole(config, AE_KEY_ENGINE),
+        (ae_precision)ae_config_whole(config, AE_KEY_PRECISION), ae_config_whole(config, AE_KEY_PROFILE),
+        ae_config_is_default(config, AE_KEY_MEMORY) ? 0 : ae_config_whole(config, AE_KEY_MEMORY)};
     const char *select = ae_config_text(config, AE_KEY_SELECT);
     ae_device_list list;
     const ae_device_info *info =

@@ -11,7 +11,8 @@ enum { SPARE_VECTORS = 32, ITERATIONS = 6 };
 typedef struct {
     ae_compute *compute;
     const ae_rows *rows;
-    size_t columns, vectors, batch;
+    ae_sweep sweep;
+    size_t columns, vectors;
     ae_arena arena;
     ae_matrix input, centred, projected; /* [batch, columns], the same, and [batch, vectors] */
     ae_matrix shift;                     /* [1, columns]: minus the mean */
@@ -37,7 +38,7 @@ static bool download(const iteration *state, ae_matrix matrix, double *values, a
 
 static bool find_mean(iteration *state, ae_error *error) {
     ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_gather(state->rows, (ae_matrix){0}, state->input));
+    ae_ops_add(&ops, ae_op_gather(&state->sweep, state->input, true));
     ae_ops_add(&ops, (ae_op){.name = "mean",
                              .source = AE_FROM_COLUMN_SUM,
                              .a = {state->input},
@@ -45,7 +46,7 @@ static bool find_mean(iteration *state, ae_error *error) {
                              .in = {state->shift},
                              .out = {state->shift}});
     ae_plan *plan = ae_plan_create(state->compute, &ops, AE_FP32, error);
-    const bool ok = plan && ae_run_batches(plan, state->rows->count, state->batch, error) &&
+    const bool ok = plan && ae_sweep_all(&state->sweep, plan, error) &&
                     download(state, state->shift, state->mean, error) &&
                     upload(state, state->shift, state->mean, -1, error);
     ae_plan_destroy(plan);
@@ -54,7 +55,7 @@ static bool find_mean(iteration *state, ae_error *error) {
 
 static ae_plan *plan_product(const iteration *state, ae_error *error) {
     ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_gather(state->rows, (ae_matrix){0}, state->input));
+    ae_ops_add(&ops, ae_op_gather(&state->sweep, state->input, true));
     ae_ops_add(&ops, (ae_op){.name = "centre",
                              .source = AE_FROM_MATRIX,
                              .a = {state->input},
@@ -94,7 +95,7 @@ static bool iterate(iteration *state, ae_error *error) {
         state->host_basis = next;
         ae_orthonormalise(next, state->vectors, state->columns);
         ok = upload(state, state->basis, next, 1, error) && upload(state, state->image, NULL, 0, error) &&
-             ae_run_batches(plan, state->rows->count, state->batch, error) &&
+             ae_sweep_all(&state->sweep, plan, error) &&
              download(state, state->image, state->host_image, error);
     }
     ae_plan_destroy(plan);
@@ -146,22 +147,20 @@ static bool build_layers(ae_pca *pca, iteration *state, size_t components, ae_er
            upload(state, encoder->bias, code_of_mean, -1, error);
 }
 
-bool ae_pca_fit(ae_pca *pca, ae_compute *compute, const ae_rows *rows, size_t components, ae_error *error) {
+bool ae_pca_fit(ae_pca *pca, const ae_rows *rows, size_t components, ae_error *error) {
     *pca = (ae_pca){0};
     const size_t columns = rows->columns, vectors = ae_min(components + SPARE_VECTORS, columns);
     components = ae_min(components, columns);
-    iteration state = {.compute = compute,
-                       .rows = rows,
-                       .columns = columns,
-                       .vectors = vectors,
-                       .batch = ae_inference_batch(compute, rows->count, 2 * columns + vectors)};
-    ae_arena_add(&state.arena, &state.input, state.batch, columns);
-    ae_arena_add(&state.arena, &state.centred, state.batch, columns);
-    ae_arena_add(&state.arena, &state.projected, state.batch, vectors);
+    const size_t batch = ae_inference_batch(rows, 2 * columns + vectors);
+    iteration state = {.compute = rows->compute, .rows = rows, .columns = columns, .vectors = vectors};
+    ae_arena_add(&state.arena, &state.input, batch, columns);
+    ae_arena_add(&state.arena, &state.centred, batch, columns);
+    ae_arena_add(&state.arena, &state.projected, batch, vectors);
     ae_arena_add(&state.arena, &state.shift, 1, columns);
     ae_arena_add(&state.arena, &state.basis, vectors, columns);
     ae_arena_add(&state.arena, &state.image, vectors, columns);
-    const bool ok = ae_arena_commit(&state.arena, &compute->queue, "PCA's vectors", error) &&
+    const bool ok = ae_sweep_open(&state.sweep, rows, batch, NULL, error) &&
+                    ae_arena_commit(&state.arena, &state.compute->queue, "PCA's vectors", error) &&
                     (state.mean = ae_alloc(columns, sizeof(double), error)) &&
                     (state.host_basis = ae_alloc(vectors * columns, sizeof(double), error)) &&
                     (state.host_image = ae_alloc(vectors * columns, sizeof(double), error)) &&
@@ -172,6 +171,7 @@ bool ae_pca_fit(ae_pca *pca, ae_compute *compute, const ae_rows *rows, size_t co
     free(state.host_basis);
     free(state.host_image);
     free(state.staged);
+    ae_sweep_close(&state.sweep);
     ae_arena_release(&state.arena);
     return ok;
 }

@@ -14,7 +14,7 @@ typedef struct {
 } ae_pca;
 
 /* Keeps at most as many components as `rows` has columns. Destroy it even if this fails. */
-bool ae_pca_fit(ae_pca *pca, ae_compute *compute, const ae_rows *rows, size_t components, ae_error *error);
+bool ae_pca_fit(ae_pca *pca, const ae_rows *rows, size_t components, ae_error *error);
 void ae_pca_destroy(ae_pca *pca);
 
 #endif

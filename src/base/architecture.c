@@ -2,6 +2,12 @@
 
 #include <stdio.h>
 
+#include "base/memory.h"
+
+size_t ae_image_values(ae_image_shape shape) {
+    return ae_times(ae_times(shape.height, shape.width), shape.channels);
+}
+
 ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, size_t depth, ae_units code,
                                        ae_units output) {
     ae_architecture shape = {.layers = 2 * depth};

@@ -21,6 +21,9 @@ typedef struct {
     size_t height, width, channels;
 } ae_image_shape;
 
+/* Saturates at SIZE_MAX. */
+size_t ae_image_values(ae_image_shape shape);
+
 /* Mirrors an encoder of `depth` layers. All layers but the code and the output are logistic. */
 ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, size_t depth, ae_units code,
                                        ae_units output);

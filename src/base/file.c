@@ -1,12 +1,16 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+
+#define PARTIAL ".aetrain-partial"
 
 bool ae_path_format(ae_path *path, ae_error *error, const char *format, ...) {
     va_list arguments;
@@ -63,6 +67,19 @@ bool ae_make_folder(const char *path, ae_error *error) {
     return true;
 }
 
+bool ae_cache_folder(ae_path *folder, const char *name, ae_error *error) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    const bool named = cache && *cache;
+    if (!named && !home)
+        return ae_fail(error, AE_SYSTEM, "there is no folder for a cache; set XDG_CACHE_HOME");
+    if (ae_path_format(folder, error, "%s/%saetrain/%s", named ? cache : home, named ? "" : ".cache/",
+                       name) &&
+        ae_make_folder(folder->text, error))
+        return true;
+    error->status = AE_SYSTEM;
+    return ae_fail_within(error, "set XDG_CACHE_HOME to a folder that can hold a cache: ");
+}
+
 /* Grows as it reads, because a pipe has no size to ask for. */
 static char *read_stream(FILE *stream, const char *path, size_t limit, size_t *size, ae_error *error) {
     char *bytes = NULL;
@@ -107,7 +124,7 @@ static bool cannot_write(const char *path, ae_error *error) {
 
 bool ae_write_file(const char *path, ae_writer *writer, const void *content, ae_error *error) {
     ae_path partial;
-    if (!ae_path_format(&partial, error, "%s.%ld.partial", path, (long)gettid()))
+    if (!ae_path_format(&partial, error, "%s.%ld" PARTIAL, path, (long)gettid()))
         return false;
     FILE *stream = fopen(partial.text, "wbe");
     if (!stream)
@@ -123,6 +140,16 @@ bool ae_write_file(const char *path, ae_writer *writer, const void *content, ae_
     if (!ok)
         unlink(partial.text);
     return ok;
+}
+
+void ae_remove_partial_files(const char *folder) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (fnmatch("*" PARTIAL, entry->d_name, 0) == 0)
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    closedir(listing);
 }
 
 typedef struct {

@@ -24,6 +24,9 @@ bool ae_same_file(const char *first, const char *second);
 /* Makes a folder and its missing parents. */
 bool ae_make_folder(const char *path, ae_error *error);
 
+/* Makes the folder that aetrain may fill and the user may empty, and `name` within it. */
+bool ae_cache_folder(ae_path *folder, const char *name, ae_error *error);
+
 /* Reads a file of at most `limit` bytes, and appends a zero byte that `size` does not count. */
 char *ae_read_file(const char *path, size_t limit, size_t *size, ae_error *error);
 
@@ -33,6 +36,9 @@ typedef bool ae_writer(FILE *stream, const void *content, ae_error *error);
 /* Replaces `path` once the new content is complete and on disk. On failure the old file is untouched. */
 bool ae_write_file(const char *path, ae_writer *writer, const void *content, ae_error *error);
 bool ae_write_bytes(const char *path, const void *bytes, size_t size, ae_error *error);
+
+/* Removes what killed writers left in a folder. No other writer may be at work there. */
+void ae_remove_partial_files(const char *folder);
 
 /* Runs a writer into a new string. `size` may be NULL. */
 char *ae_write_string(ae_writer *writer, const void *content, size_t *size, ae_error *error);

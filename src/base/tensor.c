@@ -1,5 +1,6 @@
 #include "base/tensor.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,8 +13,12 @@ static const struct {
     const char *name;
     size_t size;
 } TYPES[AE_TYPE_COUNT] = {
-    [AE_U8] = {"uint8", 1},  [AE_I8] = {"int8", 1},     [AE_I16] = {"int16", 2},
-    [AE_I32] = {"int32", 4}, [AE_F32] = {"float32", 4}, [AE_F64] = {"float64", 8},
+    [AE_U8] = {"uint8", 1},    [AE_I8] = {"int8", 1},
+    [AE_I16] = {"int16", 2},   [AE_I32] = {"int32", 4},
+    [AE_F32] = {"float32", 4}, [AE_F64] = {"float64", 8},
+    [AE_U16] = {"uint16", 2},  [AE_U32] = {"uint32", 4},
+    [AE_U64] = {"uint64", 8},  [AE_I64] = {"int64", 8},
+    [AE_F16] = {"float16", 2}, [AE_LONG_DOUBLE] = {"longdouble", sizeof(long double)},
 };
 
 size_t ae_type_size(ae_type type) {
@@ -35,23 +40,55 @@ size_t ae_tensor_bytes(const ae_tensor *tensor) {
     return ae_times(ae_tensor_count(tensor), ae_type_size(tensor->type));
 }
 
-void ae_tensor_doubles(const ae_tensor *tensor, size_t first, size_t count, double *values) {
-#define CONVERT(tag, type)                                                                                   \
+static double from_half(uint16_t bits) {
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    const double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                        : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                       : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static void read_native(const char *bytes, ae_type type, size_t count, double *values) {
+#define CONVERT(tag, type, to_double)                                                                        \
     case tag:                                                                                                \
-        for (size_t i = 0; i < count; i++)                                                                   \
-            values[i] = (double)((const type *)tensor->data)[first + i];                                     \
+        for (size_t i = 0; i < count; i++) {                                                                 \
+            type element;                                                                                    \
+            memcpy(&element, bytes + i * sizeof element, sizeof element);                                    \
+            values[i] = to_double(element);                                                                  \
+        }                                                                                                    \
         break;
-    switch (tensor->type) {
-        CONVERT(AE_U8, uint8_t)
-        CONVERT(AE_I8, int8_t)
-        CONVERT(AE_I16, int16_t)
-        CONVERT(AE_I32, int32_t)
-        CONVERT(AE_F32, float)
-        CONVERT(AE_F64, double)
+    switch (type) {
+        CONVERT(AE_U8, uint8_t, (double))
+        CONVERT(AE_I8, int8_t, (double))
+        CONVERT(AE_U16, uint16_t, (double))
+        CONVERT(AE_I16, int16_t, (double))
+        CONVERT(AE_U32, uint32_t, (double))
+        CONVERT(AE_I32, int32_t, (double))
+        CONVERT(AE_U64, uint64_t, (double))
+        CONVERT(AE_I64, int64_t, (double))
+        CONVERT(AE_F16, uint16_t, from_half)
+        CONVERT(AE_F32, float, (double))
+        CONVERT(AE_F64, double, (double))
+        CONVERT(AE_LONG_DOUBLE, long double, (double))
     case AE_TYPE_COUNT:
         abort();
     }
 #undef CONVERT
+}
+
+void ae_read_doubles(const void *elements, ae_type type, bool big_endian, size_t count, double *values) {
+    const size_t size = ae_type_size(type);
+    const char *bytes = elements;
+    if (!big_endian || size == 1) {
+        read_native(bytes, type, count, values);
+        return;
+    }
+    for (size_t i = 0; i < count; i++, bytes += size) {
+        char turned[sizeof(long double)];
+        for (size_t j = 0; j < size; j++)
+            turned[j] = bytes[size - 1 - j];
+        read_native(turned, type, 1, &values[i]);
+    }
 }
 
 void *ae_bundle_add(ae_bundle *bundle, ae_tensor like, ae_error *error, const char *name, ...) {

@@ -10,7 +10,21 @@
 
 enum { AE_MAX_RANK = 8 };
 
-typedef enum { AE_U8, AE_I8, AE_I16, AE_I32, AE_F32, AE_F64, AE_TYPE_COUNT } ae_type;
+typedef enum {
+    AE_U8,
+    AE_I8,
+    AE_I16,
+    AE_I32,
+    AE_F32,
+    AE_F64,
+    AE_U16,
+    AE_U32,
+    AE_U64,
+    AE_I64,
+    AE_F16,
+    AE_LONG_DOUBLE,
+    AE_TYPE_COUNT
+} ae_type;
 
 /* Row-major and dense. */
 typedef struct {
@@ -27,8 +41,8 @@ const char *ae_type_name(ae_type type); /* as NumPy spells it */
 size_t ae_tensor_count(const ae_tensor *tensor);
 size_t ae_tensor_bytes(const ae_tensor *tensor);
 
-/* Converts `count` elements, from element `first` on. */
-void ae_tensor_doubles(const ae_tensor *tensor, size_t first, size_t count, double *values);
+/* Converts `count` elements, which need not be aligned. */
+void ae_read_doubles(const void *elements, ae_type type, bool big_endian, size_t count, double *values);
 
 typedef struct {
     char *name;

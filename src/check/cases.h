@@ -9,7 +9,7 @@ typedef enum {
     AE_CASE_TRANSPOSE_B = 2,
     AE_CASE_TWO_TERMS = 4,
     AE_CASE_BATCHED = 8,
-    AE_CASE_EMITTED = 16,
+    AE_CASE_GAPS = 16, /* a quarter of the rows' or the target's values are NaN */
     AE_CASE_ORDERED = 32,
     AE_CASE_SPARSE = 64 /* nine in ten values of a are zero */
 } ae_case_flags;

@@ -17,6 +17,10 @@ typedef struct {
     double *sums, *magnitudes; /* [rows, columns] */
 } evaluation;
 
+static double miss(double output, double target) {
+    return isnan(target) ? 0 : output - target;
+}
+
 static size_t word(ae_matrix matrix, size_t row, size_t column) {
     return matrix.offset + row * matrix.stride + column;
 }
@@ -79,7 +83,7 @@ static double addend(const evaluation *run, size_t term, size_t row, size_t colu
     case AE_FROM_COLUMN_SUM:
         return (term ? -1.0 : 1.0) * run->memory[word(op->a[term], k, column)];
     case AE_FROM_ROW_ERROR:
-        return pow((double)run->memory[word(op->a[0], row, k)] - run->memory[word(op->b[0], row, k)], 2);
+        return pow(miss(run->memory[word(op->a[0], row, k)], run->memory[word(op->b[0], row, k)]), 2);
     default:
         return 0;
     }
@@ -116,8 +120,8 @@ static void activation(const ae_math *math, double x, double target, double draw
         [AE_ROUNDED] = y > 0.5,
         [AE_BERNOULLI] = drawn < y,
         [AE_GAUSSIAN] = y + drawn,
-        [AE_CROSS_ENTROPY_DELTA] = y - target,
-        [AE_SQUARED_ERROR_DELTA] = 2 * (y - target) * (logistic ? y * (1 - y) : 1),
+        [AE_CROSS_ENTROPY_DELTA] = miss(y, target),
+        [AE_SQUARED_ERROR_DELTA] = 2 * miss(y, target) * (logistic ? y * (1 - y) : 1),
     };
     out[1] = seconds[math->second];
 }
@@ -147,6 +151,9 @@ static void epilogue(const evaluation *run, double sum, const double *in, double
         break;
     case AE_SCALE:
         out[0] = (sum - in[0]) * in[1];
+        break;
+    case AE_FILL:
+        out[0] = isnan(sum) ? in[0] : sum;
         break;
     case AE_ACTIVATE:
         activation(math, sum + in[0], in[1], drawn, out);
@@ -181,15 +188,14 @@ static void bound_element(const evaluation *run, size_t row, size_t column, ae_i
 
 static void expect_row(const evaluation *run, size_t row, ae_interval *expected) {
     const ae_op *op = run->op;
-    const bool in_batch = row < run->step->rows, placed = op->emitted_rows || op->source == AE_FROM_ROW_ERROR;
-    const size_t out_row = placed ? run->step->first_row + row : row;
+    const bool in_batch = row < run->step->rows, placed = op->source == AE_FROM_ROW_ERROR;
     for (size_t column = 0; (in_batch || !placed) && column < run->extent.columns; column++) {
         ae_interval bounds[AE_PORTS] = {{0}};
         if (in_batch || !op->batched)
             bound_element(run, row, column, bounds);
         for (size_t port = 0; port < AE_PORTS && op->out[port].buffer; port++)
-            expected[op->source == AE_FROM_ROW_ERROR ? word(op->out[0], 0, out_row)
-                                                     : word(op->out[port], out_row, column)] = bounds[port];
+            expected[placed ? word(op->out[0], 0, run->step->first_row + row)
+                            : word(op->out[port], row, column)] = bounds[port];
     }
 }
 

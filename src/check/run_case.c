@@ -10,7 +10,7 @@
 
 enum { MOST_MATRICES = 4 + 2 * AE_PORTS, FIRST_ROW = 3 };
 
-typedef enum { SIGNED, SPARSE, POSITIVE, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
+typedef enum { SIGNED, SPARSE, GAPPY, POSITIVE, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
 
 typedef struct {
     ae_op op;
@@ -30,6 +30,7 @@ static void place(layout *test, ae_matrix *matrix, size_t rows, size_t columns, 
 
 static void place_operands(layout *test, const ae_case *spec, ae_case_size size) {
     ae_op *op = &test->op;
+    const bool gaps = spec->flags & AE_CASE_GAPS;
     for (size_t term = 0; term < (spec->flags & AE_CASE_TWO_TERMS ? 2U : 1U); term++) {
         if (spec->source == AE_FROM_PRODUCT) {
             place(test, &op->a[term], op->transpose_a ? size.depth : size.rows,
@@ -40,11 +41,11 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
             place(test, &op->a[0], test->stored_rows, ae_divide_up(size.columns, sizeof(float)), BYTES);
         } else if (spec->source != AE_FROM_NOTHING) {
             place(test, &op->a[term], spec->source == AE_FROM_ROWS ? test->stored_rows : size.rows,
-                  size.columns, SIGNED);
+                  size.columns, gaps && spec->source == AE_FROM_ROWS ? GAPPY : SIGNED);
         }
     }
     if (spec->source == AE_FROM_ROW_ERROR)
-        place(test, &op->b[0], size.rows, size.columns, SIGNED);
+        place(test, &op->b[0], size.rows, size.columns, gaps ? GAPPY : SIGNED);
     if (spec->flags & AE_CASE_ORDERED)
         place(test, &op->b[0], 1, test->stored_rows, ROW_NUMBERS);
 }
@@ -56,9 +57,7 @@ static size_t ports_in_place(ae_epilogue epilogue) {
 
 static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
     ae_op *op = &test->op;
-    const size_t rows = spec->source == AE_FROM_COLUMN_SUM ? 1
-                        : op->emitted_rows                 ? test->stored_rows
-                                                           : size.rows;
+    const size_t rows = spec->source == AE_FROM_COLUMN_SUM ? 1 : size.rows;
     for (size_t port = 0; port < ports_in_place(spec->epilogue); port++)
         place(test, &op->out[port], rows, size.columns, port == 2 ? POSITIVE : SIGNED);
     if (spec->source == AE_FROM_ROW_ERROR)
@@ -67,12 +66,13 @@ static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
         place(test, &op->out[0], rows, size.columns, NOT_A_NUMBER);
     if (spec->second != AE_NO_SECOND)
         place(test, &op->out[1], rows, size.columns, NOT_A_NUMBER);
-    if (spec->epilogue == AE_SCALE || spec->epilogue == AE_ACTIVATE)
+    if (spec->epilogue == AE_SCALE || spec->epilogue == AE_FILL || spec->epilogue == AE_ACTIVATE)
         place(test, &op->in[0], 1, size.columns, SIGNED);
     if (spec->epilogue == AE_DERIVE)
         place(test, &op->in[0], rows, size.columns, POSITIVE);
     if (spec->epilogue == AE_SCALE || spec->second >= AE_CROSS_ENTROPY_DELTA)
-        place(test, &op->in[1], spec->epilogue == AE_SCALE ? 1 : rows, size.columns, POSITIVE);
+        place(test, &op->in[1], spec->epilogue == AE_SCALE ? 1 : rows, size.columns,
+              spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
 }
 
 static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_size size, uint64_t seed,
@@ -87,8 +87,7 @@ static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_
                 .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
                 .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
                 .math = {spec->epilogue, spec->activation, spec->second, {0}, 1.5F, 0.125F, 0.75F, 0.01F},
-                .batched = spec->flags & AE_CASE_BATCHED,
-                .emitted_rows = spec->flags & AE_CASE_EMITTED ? size.rows : 0};
+                .batched = spec->flags & AE_CASE_BATCHED};
     ae_math_set_stream(&test->op.math, (ae_stream){seed << 32 | seed, AE_DRAW_HIDDEN_STATES, 2});
     place_operands(test, spec, size);
     place_ports(test, spec, size);
@@ -101,6 +100,8 @@ static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_
 static void fill_word(const layout *test, filling content, uint32_t random, float *word) {
     const float unit = (float)(random >> 8) * 0x1p-24F;
     *word = content == SIGNED ? unit - 0.5F : content == POSITIVE ? unit : NAN;
+    if (content == GAPPY)
+        *word = random % 4 ? unit : NAN;
     if (content == SPARSE)
         *word = random % 10 ? 0 : unit - 0.5F;
     if (content == ROW_NUMBERS)

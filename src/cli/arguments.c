@@ -10,6 +10,7 @@ const char USAGE[] =
     "aetrain trains stacked autoencoders on any OpenCL device.\n"
     "\n"
     "Usage:\n"
+    "  aetrain init DATA -o CONFIG  write a config for a CSV, NPY or IDX file, or a folder of pictures\n"
     "  aetrain [train] CONFIG.ini   pretrain, fine-tune, and write a run folder\n"
     "  aetrain eval MODEL DATA      print the reconstruction error; MODEL is a file or a run folder\n"
     "  aetrain report RUN           rebuild a run folder's report.html\n"
@@ -18,8 +19,9 @@ const char USAGE[] =
     "  aetrain bench [JOB]          time cd1-100, adam-100, adam-1000, adam-large or products\n"
     "\n"
     "Options:\n"
-    "  -o, --output DIR             the run folder (default: runs/<config name>)\n"
-    "      --force                  replace the run that the folder holds\n"
+    "  -o, --output PATH            the run folder (default: runs/<config name>), or init's config\n"
+    "      --resume                 go on from the run folder's checkpoint\n"
+    "      --force                  replace the run that the folder holds, or init's config\n"
     "      --set SECTION.KEY=VALUE  override a key, as in --set finetune.epochs=5; may repeat\n"
     "      --device WHICH           auto, cpu, gpu, an index from `aetrain devices`, or part of a name\n"
     "      --profile                print queue and run time for each kernel\n"
@@ -34,16 +36,18 @@ static const struct {
     const char *name, *operands;
     int fewest, most;
 } COMMANDS[COMMAND_COUNT] = {
-    [TRAIN] = {"train", "CONFIG.ini", 1, 1},   [EVAL] = {"eval", "MODEL DATA", 2, 2},
-    [REPORT] = {"report", "RUN", 1, 1},        [DEVICES] = {"devices", "no arguments", 0, 0},
-    [CHECK] = {"check", "no arguments", 0, 0}, [BENCH] = {"bench", "at most one JOB", 0, 1},
+    [TRAIN] = {"train", "CONFIG.ini", 1, 1},       [EVAL] = {"eval", "MODEL DATA", 2, 2},
+    [INIT] = {"init", "DATA -o CONFIG.ini", 1, 1}, [REPORT] = {"report", "RUN", 1, 1},
+    [DEVICES] = {"devices", "no arguments", 0, 0}, [CHECK] = {"check", "no arguments", 0, 0},
+    [BENCH] = {"bench", "at most one JOB", 0, 1},
 };
 
-enum { FORCE = 256, SET, DEVICE, PROFILE, JSON, SHOW_VERSION };
+enum { FORCE = 256, RESUME, SET, DEVICE, PROFILE, JSON, SHOW_VERSION };
 
 static const struct option OPTIONS[] = {
     {"output", required_argument, NULL, 'o'},
     {"force", no_argument, NULL, FORCE},
+    {"resume", no_argument, NULL, RESUME},
     {"set", required_argument, NULL, SET},
     {"device", required_argument, NULL, DEVICE},
     {"profile", no_argument, NULL, PROFILE},
@@ -95,6 +99,8 @@ static bool take_option(int option, const char *typed, arguments *parsed, ae_err
         return true;
     case FORCE:
         return (parsed->force = true);
+    case RESUME:
+        return (parsed->resume = true);
     case JSON:
         return (parsed->json = true);
     case 'q':
@@ -127,10 +133,13 @@ static bool take_words(int count, char **words, arguments *parsed, ae_error *err
                misuse(error, "'%s' is neither a command nor a file", words[0]);
     }
     const char *name = COMMANDS[parsed->command].name;
-    if (count < COMMANDS[parsed->command].fewest || count > COMMANDS[parsed->command].most)
+    if (count < COMMANDS[parsed->command].fewest || count > COMMANDS[parsed->command].most ||
+        (parsed->command == INIT && !parsed->output))
         return misuse(error, "%s takes %s", name, COMMANDS[parsed->command].operands);
-    if (parsed->command != TRAIN && (parsed->output || parsed->force))
+    if (parsed->command != TRAIN && parsed->command != INIT && (parsed->output || parsed->force))
         return misuse(error, "%s takes neither -o nor --force", name);
+    if (parsed->resume && (parsed->command != TRAIN || parsed->force))
+        return misuse(error, "--resume is for training, and cannot go with --force");
     for (int i = 0; i < count; i++)
         parsed->operands[i] = words[i];
     return true;

@@ -6,7 +6,7 @@
 
 #include "aetrain.h"
 
-typedef enum { TRAIN, EVAL, REPORT, DEVICES, CHECK, BENCH, COMMAND_COUNT, HELP, VERSION } command;
+typedef enum { TRAIN, INIT, EVAL, REPORT, DEVICES, CHECK, BENCH, COMMAND_COUNT, HELP, VERSION } command;
 
 enum { MOST_OPERANDS = 2, MOST_SETTINGS = 256 };
 
@@ -20,7 +20,7 @@ typedef struct {
     const char *output;
     setting settings[MOST_SETTINGS]; /* from --set, --device and --profile, in order */
     size_t setting_count;
-    bool force, json, quiet;
+    bool force, resume, json, quiet;
 } arguments;
 
 extern const char USAGE[];

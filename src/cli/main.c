@@ -12,7 +12,7 @@
 static volatile sig_atomic_t caught_signal;
 
 static void note_signal(int number) {
-    static const char NOTICE[] = "\naetrain: stopping; a second signal kills at once\n";
+    static const char NOTICE[] = "\naetrain: saving a checkpoint; a second signal kills at once\n";
     caught_signal = number;
     const ssize_t written = write(STDERR_FILENO, NOTICE, sizeof NOTICE - 1);
     (void)written;
@@ -41,8 +41,9 @@ static ae_status train(const arguments *given, const ae_config *config, const ae
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "runs/%.*s",
              (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name)), name);
-    return ae_train(config, given->output ? given->output : folder, given->force ? AE_TRAIN_FORCE : 0,
-                    listener, result, error);
+    return ae_train(config, given->output ? given->output : folder,
+                    (given->force ? AE_TRAIN_FORCE : 0U) | (given->resume ? AE_TRAIN_RESUME : 0U), listener,
+                    result, error);
 }
 
 static ae_status evaluate(const arguments *given, const ae_config *config, const ae_listener *listener,
@@ -51,7 +52,7 @@ static ae_status evaluate(const arguments *given, const ae_config *config, const
     ae_data *data = NULL;
     ae_status status = ae_model_load(given->operands[0], &model, error);
     if (status == AE_OK)
-        status = ae_data_open(given->operands[1], &data, error);
+        status = ae_data_open(config, given->operands[1], &data, error);
     if (status == AE_OK)
         status = ae_evaluate(config, model, data, listener, result, error);
     ae_data_destroy(data);
@@ -62,6 +63,9 @@ static ae_status evaluate(const arguments *given, const ae_config *config, const
 static ae_status dispatch(const arguments *given, const ae_config *config, const ae_listener *listener,
                           ae_result **result, ae_error *error) {
     switch (given->command) {
+    case INIT:
+        return ae_init(config, given->operands[0], given->output, given->force ? AE_INIT_FORCE : 0, listener,
+                       result, error);
     case EVAL:
         return evaluate(given, config, listener, result, error);
     case REPORT:
@@ -94,7 +98,7 @@ static ae_status run(const arguments *given, ae_result **result, ae_error *error
 
 static int fail(const ae_error *error) {
     if (error->status == AE_CANCELLED) {
-        fputs("aetrain: interrupted; nothing was saved\n", stderr);
+        fputs("aetrain: interrupted. A checkpoint is saved: add --resume to go on\n", stderr);
         return 128 + caught_signal;
     }
     fprintf(stderr, "aetrain: %s\n", error->message);

@@ -10,7 +10,8 @@
 progress progress_start(bool quiet) {
     const char *terminal = getenv("TERM");
     return (progress){.terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
-                      .quiet = quiet};
+                      .quiet = quiet,
+                      .layer = -2};
 }
 
 void progress_clear(progress *display) {
@@ -32,22 +33,27 @@ static label label_of(const ae_event *event) {
     return result;
 }
 
+static double rows_done_in_stage(const ae_event *event) {
+    return (double)(event->epoch - 1) * (double)event->rows + (double)event->rows_done;
+}
+
 /* The bar and the time left are the stage's. */
 static void draw_bar(progress *display, const ae_event *event, double seconds) {
     enum { CELLS = 20 };
-    const double rows_done = (double)(event->epoch - 1) * (double)event->rows + (double)event->rows_done;
-    const double share = rows_done / ((double)event->epochs * (double)event->rows);
-    const long left = lround(seconds * (1 - share) / share);
+    const double done = rows_done_in_stage(event), all = (double)event->epochs * (double)event->rows;
+    const double share = done / all, rate = (done - display->rows_before) / seconds;
+    const long left = lround((all - done) / rate);
     char cells[CELLS + 1] = "", line[160];
     for (int i = 0; i < CELLS; i++)
         cells[i] = i < share * CELLS ? '#' : '-';
     snprintf(line, sizeof line, "%s  [%s] %3.0f%%  %.0f rows/s  %ld:%02ld left", label_of(event).text, cells,
-             100 * share, rows_done / seconds, left / 60, left % 60);
+             100 * share, rate, left / 60, left % 60);
     /* A line that wrapped could not be drawn over. */
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     fprintf(stderr, "\r%.*s\033[K", window.ws_col ? window.ws_col - 1 : 79, line);
     display->bar_showing = true;
+    display->drawn = seconds;
 }
 
 static void print_epoch(const ae_event *event) {
@@ -68,13 +74,30 @@ int progress_notify(const ae_event *event, void *user) {
         fprintf(stderr, "%s\n", event->text);
         return 0;
     }
-    const double seconds = (event->epoch > 1 ? display->stage_seconds : 0) + event->seconds;
-    if (event->kind == AE_EVENT_EPOCH) {
-        display->stage_seconds = seconds;
+    if (event->layer != display->layer) {
+        *display = (progress){display->terminal,
+                              display->quiet,
+                              display->bar_showing,
+                              event->layer,
+                              rows_done_in_stage(event),
+                              -event->seconds,
+                              0,
+                              0};
+    }
+    const double seconds = display->seconds + event->seconds;
+    const bool ends = event->kind == AE_EVENT_EPOCH && event->epoch == event->epochs;
+    if (event->kind == AE_EVENT_EPOCH)
+        display->seconds = seconds;
+    /* Of hundreds of quick epochs, only some get a line. */
+    if (ends ||
+        (event->kind == AE_EVENT_EPOCH && (event->epochs <= 50 || event->epoch % (event->epochs / 10) == 0 ||
+                                           seconds - display->printed >= 1))) {
+        display->printed = seconds;
         progress_clear(display);
         print_epoch(event);
     }
-    if (display->terminal && (event->kind == AE_EVENT_PROGRESS || event->epoch < event->epochs))
+    if (display->terminal && !ends && seconds > 0 &&
+        (!display->bar_showing || seconds - display->drawn >= 0.05))
         draw_bar(display, event, seconds);
     return 0;
 }

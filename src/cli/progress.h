@@ -8,7 +8,10 @@
 
 typedef struct {
     bool terminal, quiet, bar_showing;
-    double stage_seconds; /* in the stage's finished epochs */
+    int layer;             /* of the stage that the rest is about */
+    double rows_before;    /* that the stage had done at its first event, since it may have been resumed */
+    double seconds;        /* since then, in finished epochs */
+    double printed, drawn; /* those seconds at the last line, and at the last bar */
 } progress;
 
 progress progress_start(bool quiet);

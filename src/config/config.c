@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -60,6 +61,15 @@ bool ae_config_put(ae_config *config, ae_key key, int layer, const char *typed, 
     ae_value_clear(&config->values[1 + layer][key]);
     config->values[1 + layer][key] = value;
     return true;
+}
+
+bool ae_config_resolve(ae_config *config, ae_key key, ae_error *error, const char *format, ...) {
+    char text[10 * AE_MAX_DEPTH + 64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return ae_config_put(config, key, AE_ALL_LAYERS, text, NULL, 0, error);
 }
 
 bool ae_config_blame(const ae_value *value, ae_error *error) {

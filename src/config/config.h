@@ -3,6 +3,7 @@
 #define AE_CONFIG_CONFIG_H
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "config/names.h"
@@ -30,6 +31,10 @@ static inline size_t ae_config_whole(const ae_config *config, ae_key key) {
     return (size_t)config->values[0][key].number;
 }
 
+static inline bool ae_config_is_default(const ae_config *config, ae_key key) {
+    return strcmp(ae_config_text(config, key), AE_KEYS[key].fallback) == 0;
+}
+
 /* Checks and stores a value. `file` and `line` say where it was written; `file` may be NULL. */
 bool ae_config_put(ae_config *config, ae_key key, int layer, const char *typed, const char *file, size_t line,
                    ae_error *error);
@@ -37,9 +42,26 @@ bool ae_config_put(ae_config *config, ae_key key, int layer, const char *typed, 
 /* Puts the file and line of a value, if it has them, before the error's message. Returns false. */
 bool ae_config_blame(const ae_value *value, ae_error *error);
 
+static inline bool ae_config_blame_key(const ae_config *config, ae_key key, ae_error *error) {
+    return ae_config_blame(&config->values[0][key], error);
+}
+
+/* Sets a key for all layers, printf style. */
+bool ae_config_resolve(ae_config *config, ae_key key, ae_error *error, const char *format, ...) AE_PRINTF(4);
+
 ae_config *ae_config_copy(const ae_config *config, ae_error *error);
 
 /* An ae_writer for an INI file with every key. */
 bool ae_config_write(FILE *stream, const void *config, ae_error *error);
+
+typedef struct {
+    const ae_config *config;
+    const char *heading;
+    const char *const *comments; /* for each key; one with none is left out if it has its default */
+    const char *folder;          /* absolute, with a final slash: paths within it are written from there */
+} ae_config_draft;
+
+/* An ae_writer for a short INI file. */
+bool ae_config_write_draft(FILE *stream, const void *content, ae_error *error);
 
 #endif

@@ -71,10 +71,10 @@ static char *next_line(char *buffer, int size, void *user) {
     return buffer;
 }
 
-/* In a path, a comment needs a space before it. Elsewhere it does not, but "500;100" is a list
- * unless commas already make one. */
+/* In a path or a column's name, a comment needs a space before it. Elsewhere it does not, but "500;100" is a
+ * list unless commas already make one. */
 static bool starts_comment(const char *value, const char *mark, ae_value_kind kind) {
-    const bool path = kind == AE_VALUE_PATH || kind == AE_VALUE_SHARE_OR_PATH;
+    const bool path = kind == AE_VALUE_PATH || kind == AE_VALUE_SHARE_OR_PATH || kind == AE_VALUE_COLUMNS;
     const bool list = kind == AE_VALUE_WIDTHS && *mark == ';' &&
                       !memchr(value, ',', (size_t)(mark - value)) &&
                       isdigit((unsigned char)mark[1 + strspn(mark + 1, BLANKS)]);
@@ -85,7 +85,9 @@ static bool starts_comment(const char *value, const char *mark, ae_value_kind ki
 static char *value_in(char *line, ae_value_kind kind, ae_error *error) {
     char *value = strpbrk(line, "=:") + 1, *end;
     value += strspn(value, BLANKS);
-    if (*value == '"' || *value == '\'') {
+    /* In a list of columns, double quotes belong to single names. */
+    const bool list = kind == AE_VALUE_COLUMNS;
+    if ((*value == '"' && !list) || *value == '\'') {
         for (end = strchr(value + 1, *value); end && !is_blank_or_comment(end + 1);)
             end = strchr(end + 1, *value);
         if (!end) {
@@ -94,8 +96,9 @@ static char *value_in(char *line, ae_value_kind kind, ae_error *error) {
         }
         value++;
     } else {
-        for (end = value; *end && !starts_comment(value, end, kind);)
-            end++;
+        end = value;
+        for (bool quoted = false; *end && (quoted || !starts_comment(value, end, kind)); end++)
+            quoted ^= list && *end == '"';
         while (end > value && strchr(BLANKS, end[-1]))
             end--;
     }
@@ -152,32 +155,4 @@ ae_status ae_config_load(ae_config *config, const char *path, ae_error *error) {
         text && parse(config, path, text, size, error) && ae_path_resolve(&config->file, path, NULL, error);
     free(text);
     return ae_status_of(ok, error);
-}
-
-static void write_entry(FILE *stream, const char *name, const char *text) {
-    const bool plain = !strpbrk(text, "#;\"'") && (!*text || !strchr(BLANKS, text[strlen(text) - 1]));
-    const char *quote = plain ? "" : strchr(text, '"') ? "'" : "\"";
-    fprintf(stream, "%s =%s%s%s%s\n", name, *text ? " " : "", quote, text, quote);
-}
-
-bool ae_config_write(FILE *stream, const void *config, ae_error *error) {
-    (void)error;
-    fputs("; Every setting of this run. Give this file to aetrain to repeat it.\n", stream);
-    for (int layer = AE_ALL_LAYERS; layer < AE_MAX_DEPTH; layer++) {
-        const char *section = "";
-        for (ae_key key = 0; key < AE_KEY_COUNT; key++) {
-            const char *text = ((const ae_config *)config)->values[1 + layer][key].text;
-            if (!text || (key == AE_KEY_LAYERS && !*text))
-                continue;
-            if (strcmp(section, AE_KEYS[key].section) != 0) {
-                section = AE_KEYS[key].section;
-                fprintf(stream, "\n[%s", section);
-                if (layer != AE_ALL_LAYERS)
-                    fprintf(stream, ".%d", layer);
-                fputs("]\n", stream);
-            }
-            write_entry(stream, AE_KEYS[key].name, text);
-        }
-    }
-    return true;
 }

@@ -15,10 +15,30 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                      .help = "Rows that are only measured, never learnt from."},
     [AE_KEY_VALIDATION] = {"data", "validation", AE_VALUE_SHARE_OR_PATH, "0",
                            "A share of the training rows to hold out, or a file.", SHARE},
-    [AE_KEY_SCALE] = {"data", "scale", AE_VALUE_CHOICE, "auto",
-                      "auto divides bytes by 255, leaves other data that lies within [0, 1] as it is, and "
-                      "standardises the rest.",
-                      .choices = {"auto", "bytes", "minmax", "standard", "none"}},
+    [AE_KEY_SCALE] =
+        {"data", "scale", AE_VALUE_CHOICE, "auto",
+         "auto leaves data within [0, 1] as it is, divides pixels by 255, and standardises the rest.",
+         .choices = {"auto", "bytes", "minmax", "standard", "none"}},
+    [AE_KEY_ID] = {"data", "id", AE_VALUE_COLUMNS, "",
+                   .help = "Columns that identify a row. They are not learnt."},
+    [AE_KEY_LABEL] = {"data", "label", AE_VALUE_COLUMNS, "",
+                      .help = "The column of labels. It is not learnt."},
+    [AE_KEY_IGNORE] = {"data", "ignore", AE_VALUE_COLUMNS, "", .help = "Columns to leave out."},
+    [AE_KEY_CATEGORIES] = {"data", "categories", AE_VALUE_COLUMNS, "",
+                           .help = "Columns to encode one-hot, besides text with few values."},
+    [AE_KEY_TRAIN_LABELS] = {"data", "train_labels", AE_VALUE_PATH, "",
+                             .help = "A label for each training row."},
+    [AE_KEY_VALIDATION_LABELS] = {"data", "validation_labels", AE_VALUE_PATH, "",
+                                  .help = "A label for each row of a validation file."},
+    [AE_KEY_TEST_LABELS] = {"data", "test_labels", AE_VALUE_PATH, "", .help = "A label for each test row."},
+    [AE_KEY_HEADER] = {"data", "header", AE_VALUE_CHOICE, "auto", "Whether tables have a line of names.",
+                       .choices = {"auto", "yes", "no"}},
+    [AE_KEY_SEPARATOR] = {"data", "separator", AE_VALUE_CHOICE, "auto", "What lies between a table's cells.",
+                          .choices = {"auto", "comma", "semicolon", "tab", "spaces"}},
+    [AE_KEY_DECIMAL] = {"data", "decimal", AE_VALUE_CHOICE, "auto", "A table's decimal mark.",
+                        .choices = {"auto", "point", "comma"}},
+    [AE_KEY_IMAGE_SHAPE] = {"data", "image_shape", AE_VALUE_SHAPE, "auto",
+                            .help = "What pictures are resized to, or how other rows are drawn."},
 
     [AE_KEY_LAYERS] = {"network", "layers", AE_VALUE_WIDTHS, "",
                        "The encoder's widths, ending with the code's. The decoder mirrors them. Required.",
@@ -29,6 +49,9 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
     [AE_KEY_INPUT] = {"network", "input", AE_VALUE_CHOICE, "auto",
                       "The units that model the data. auto takes logistic if scaled rows lie within [0, 1].",
                       .choices = {"auto", "logistic", "gaussian"}},
+    [AE_KEY_START] = {"network", "start", AE_VALUE_PATH, "",
+                      .help =
+                          "A model or run to fine-tune further. Its columns, scaling and layers are kept."},
 
     [AE_KEY_RBM_EPOCHS] = {"pretrain", "epochs", AE_VALUE_INTEGER, "10",
                            "Passes over the rows for each RBM. 0 leaves random weights.", EPOCHS},
@@ -56,6 +79,9 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                      .choices = {"auto", "cross_entropy", "squared_error"}},
     [AE_KEY_EPOCHS] = {"finetune", "epochs", AE_VALUE_INTEGER, "20",
                        "Passes over the rows. 0 skips the stage.", EPOCHS},
+    [AE_KEY_PATIENCE] = {"finetune", "patience", AE_VALUE_INTEGER, "0",
+                         "Stop after this many epochs without a lower validation error. 0 never stops early.",
+                         EPOCHS},
     [AE_KEY_BATCH_SIZE] = {"finetune", "batch_size", AE_VALUE_INTEGER, "100", "Rows in a step.", BATCH},
     [AE_KEY_LEARNING_RATE] = {"finetune", "learning_rate", AE_VALUE_REAL, "0.003", "The rate at its peak.",
                               RATE},
@@ -90,6 +116,11 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
 
     [AE_KEY_SEED] = {"run", "seed", AE_VALUE_INTEGER, "1", "Decides every random number.", .low = 0,
                      .high = 9007199254740991.0},
+    [AE_KEY_CHECKPOINT_SECONDS] = {"run", "checkpoint_seconds", AE_VALUE_REAL, "60",
+                                   "The time between checkpoints.", .low = 0, .high = 1e9},
+    [AE_KEY_MEMORY] = {"run", "memory", AE_VALUE_BYTES, "auto",
+                       "The most data to hold at once. auto is half the memory of the host or the device.",
+                       .low = 1 << 10, .high = 1e18},
 };
 
 bool ae_key_is_per_layer(ae_key key) {

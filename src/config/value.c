@@ -16,9 +16,12 @@ ae_range_text ae_describe_range(const ae_key_info *key) {
     static const char *const WORDS[] = {
         [AE_VALUE_SWITCH] = "yes or no",
         [AE_VALUE_WIDTHS] = "widths such as 500, 100, 10",
+        [AE_VALUE_SHAPE] = "auto, or height x width x 1 or 3",
+        [AE_VALUE_BYTES] = "auto, or a size such as 500M or 2G",
+        [AE_VALUE_COLUMNS] = "names, or positions from 0",
         [AE_VALUE_TEXT] = "text",
-        [AE_VALUE_PATH] = "a file",
-        [AE_VALUE_SHARE_OR_PATH] = "a share below 1, or a file",
+        [AE_VALUE_PATH] = "a path",
+        [AE_VALUE_SHARE_OR_PATH] = "a share below 1, or a path",
     };
     ae_range_text range = {""};
     const size_t size = sizeof range.text;
@@ -104,11 +107,42 @@ size_t ae_widths_parse(const char *typed, size_t widths[AE_MAX_DEPTH], ae_error 
     return count;
 }
 
+bool ae_shape_parse(const char *typed, ae_image_shape *shape, ae_error *error) {
+    size_t sizes[3] = {0, 0, 1}, count = 0;
+    *shape = (ae_image_shape){0};
+    if (ae_names_match(typed, "auto"))
+        return true;
+    char *end = (char *)typed;
+    while (count < AE_COUNT(sizes) && isdigit((unsigned char)*end)) {
+        sizes[count++] = strtoull(end, &end, 10);
+        end += strspn(end, " xX*,\u00D7");
+    }
+    *shape = (ae_image_shape){sizes[0], sizes[1], sizes[2]};
+    if (*end || !ae_image_values(*shape) || (sizes[2] != 1 && sizes[2] != 3))
+        return refuse(&AE_KEYS[AE_KEY_IMAGE_SHAPE], typed, "", error);
+    return ae_image_values(*shape) <= AE_MAX_WIDTH ||
+           ae_fail(error, AE_BAD_INPUT, "data.image_shape is past the limit of %d values", AE_MAX_WIDTH);
+}
+
+static bool parse_bytes(const ae_key_info *key, const char *typed, double *bytes, ae_error *error) {
+    static const char UNITS[] = "KMGT";
+    char *end;
+    *bytes = strtod(typed, &end);
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(UNITS, toupper((unsigned char)*end)) : NULL;
+    *bytes = ldexp(*bytes, unit ? 10 * (int)(1 + unit - UNITS) : 0);
+    end += unit != NULL;
+    return ((!*end || strcasecmp(end, "b") == 0 || strcasecmp(end, "ib") == 0) && *bytes >= key->low &&
+            *bytes <= key->high) ||
+           refuse(key, typed, "", error);
+}
+
 bool ae_value_parse(const ae_key_info *key, const char *typed, const char *beside, ae_value *value,
                     ae_error *error) {
     const char *text = typed;
     size_t widths[AE_MAX_DEPTH];
     ae_path path;
+    ae_image_shape shape;
     bool ok = true;
     *value = (ae_value){.number = NAN};
     if (strpbrk(typed, "\r\n"))
@@ -132,7 +166,11 @@ bool ae_value_parse(const ae_key_info *key, const char *typed, const char *besid
         text = "auto";
     } else if (key->kind == AE_VALUE_TEXT) {
         ok = *typed || refuse(key, typed, "", error);
-    } else {
+    } else if (key->kind == AE_VALUE_SHAPE) {
+        ok = ae_shape_parse(typed, &shape, error);
+    } else if (key->kind == AE_VALUE_BYTES) {
+        ok = parse_bytes(key, typed, &value->number, error);
+    } else if (key->kind != AE_VALUE_COLUMNS) {
         ok = parse_number(key, typed, &value->number, error);
     }
     return ok && (value->text = ae_format(error, "%s", text));

@@ -2,8 +2,8 @@
 #ifndef AE_CONFIG_VALUE_H
 #define AE_CONFIG_VALUE_H
 
+#include "base/architecture.h"
 #include "base/error.h"
-#include "base/limits.h"
 #include "config/keys.h"
 
 typedef struct {
@@ -20,6 +20,9 @@ void ae_value_clear(ae_value *value);
 
 /* Returns how many widths there are, or 0 on failure. */
 size_t ae_widths_parse(const char *typed, size_t widths[AE_MAX_DEPTH], ae_error *error);
+
+/* "auto" gives a zeroed shape. */
+bool ae_shape_parse(const char *typed, ae_image_shape *shape, ae_error *error);
 
 /* What a key accepts, in words. */
 typedef struct {

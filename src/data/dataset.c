@@ -1,81 +1,195 @@
 #include "data/dataset.h"
 
-#include <math.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/memory.h"
-#include "base/random.h"
-#include "formats/idx.h"
+#include "formats/array_file.h"
+#include "formats/bitmap.h"
 
-static ae_image_shape image_shape(const ae_tensor *values) {
-    const size_t *shape = values->shape;
-    if (values->rank == 3 || (values->rank == 4 && (shape[3] == 1 || shape[3] == 3)))
-        return (ae_image_shape){shape[1], shape[2], values->rank == 4 ? shape[3] : 1};
+static ae_image_shape image_shape(const ae_tensor *layout) {
+    const size_t *shape = layout->shape;
+    if (layout->rank == 3 || (layout->rank == 4 && (shape[3] == 1 || shape[3] == 3)))
+        return (ae_image_shape){shape[1], shape[2], layout->rank == 4 ? shape[3] : 1};
     return (ae_image_shape){0};
 }
 
-static bool check_finite(const ae_data *data, ae_error *error) {
-    for (size_t i = 0; data->values.type >= AE_F32 && i < data->rows * data->columns; i++) {
-        double value;
-        ae_tensor_doubles(&data->values, i, 1, &value);
-        if (!isfinite(value))
-            return ae_fail(error, AE_BAD_INPUT,
-                           "%s: row %zu, column %zu (from 0) is %s, and values must be finite", data->path,
-                           i / data->columns, i % data->columns, isnan(value) ? "NaN" : "infinite");
-    }
+typedef struct {
+    const ae_data *data;
+    ae_array_header header;
+} array_source;
+
+static bool unpack(const ae_converted *result, const void *user, ae_error *error) {
+    const array_source *source = user;
+    const ae_array_header *header = &source->header;
+    if (!header->column_major)
+        return ae_array_read(source->data->path, header, result->slab.bytes, error);
+    ae_slab stored;
+    const bool ok = ae_slab_create(&stored, ae_tensor_bytes(&header->layout), source->data->budget, error) &&
+                    ae_array_read(source->data->path, header, stored.bytes, error);
+    if (ok)
+        ae_array_reorder(header, stored.bytes, result->slab.bytes);
+    ae_slab_release(&stored);
+    return ok;
+}
+
+static bool map_file(const char *path, size_t size, ae_slab *slab, ae_error *error) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const bool ok = ae_slab_map(slab, file, size, false, path, error);
+    if (file >= 0)
+        close(file);
+    return ok;
+}
+
+static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error) {
+    array_source source = {.data = data};
+    const ae_array_header *header = &source.header;
+    if (!ae_array_open(data->path, reader, &source.header, error))
+        return false;
+    const size_t size = ae_tensor_bytes(&header->layout);
+    const bool large = ae_slab_is_large(size, data->budget),
+               in_place = large && !header->compressed && !header->column_major;
+    if (!(in_place ? map_file(data->path, header->offset + size, &data->storage.slab, error)
+                   : ae_convert_once(&(ae_conversion){data->path, "array", 0, size, large, unpack, &source},
+                                     &data->storage, error)))
+        return false;
+    data->kind = AE_DATA_ARRAY;
+    data->rows = header->layout.shape[0];
+    data->columns = ae_tensor_count(&header->layout) / data->rows;
+    data->image = image_shape(&header->layout);
+    data->pixels = header->layout.type == AE_U8 && (data->image.height || reader == ae_idx_read_header);
+    data->values = (ae_values){(const char *)data->storage.slab.bytes + (in_place ? header->offset : 0),
+                               header->layout.type, header->big_endian, data->columns};
     return true;
 }
 
-ae_data *ae_data_read(const char *path, ae_error *error) {
+static bool open_table(ae_data *data, ae_read_options options, ae_error *error) {
+    data->kind = AE_DATA_TABLE;
+    if (!ae_table_open(&data->table, data->path, options, error))
+        return false;
+    data->rows = data->table.profile->rows;
+    data->columns = data->table.dialect.columns;
+    return true;
+}
+
+static bool open_pictures(ae_data *data, ae_error *error) {
+    data->kind = AE_DATA_PICTURES;
+    data->pixels = true;
+    const bool ok = ae_album_open(&data->album, data->path, error);
+    data->rows = data->album.count;
+    return ok;
+}
+
+static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
+    struct stat status;
+    if (stat(data->path, &status) != 0)
+        return ae_fail(error, AE_BAD_INPUT, "cannot open %s: %s.%s", data->path, strerror(errno),
+                       errno == ENOENT && strstr(data->path, "-ubyte") ? " `make data` fetches MNIST" : "");
+    if (S_ISDIR(status.st_mode))
+        return open_pictures(data, error);
+    if (!S_ISREG(status.st_mode))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s is a pipe or a device, and data is read twice; save it as a file", data->path);
+    unsigned char start[8] = "       ";
+    gzFile file = ae_packed_open(data->path, error);
+    if (!file)
+        return false;
+    gzread(file, start, sizeof start);
+    gzclose(file);
+    if (memcmp(start, "PK\3\4", 4) == 0)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s is a ZIP archive, as .xlsx and .npz files are; save the rows as CSV or NPY",
+                       data->path);
+    if (ae_is_picture(start))
+        return open_pictures(data, error);
+    if (memcmp(start, "\x93NUMPY", 6) == 0)
+        return open_array(data, ae_npy_read_header, error);
+    return start[0] || start[1] ? open_table(data, options, error)
+                                : open_array(data, ae_idx_read_header, error);
+}
+
+ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error) {
     ae_data *data = ae_alloc(1, sizeof *data, error);
-    if (data && (data->path = ae_format(error, "%s", path)) && ae_idx_read(path, &data->values, error)) {
-        data->rows = data->values.shape[0];
-        data->columns = ae_tensor_count(&data->values) / data->rows;
-        data->image = image_shape(&data->values);
-        if (check_finite(data, error))
-            return data;
-    }
+    if (!data)
+        return NULL;
+    data->budget = options.budget;
+    if ((data->path = ae_format(error, "%s", path)) && open_any(data, options, error))
+        return data;
     ae_data_destroy(data);
     return NULL;
 }
 
-ae_status ae_data_open(const char *path, ae_data **data, ae_error *error) {
-    return ae_status_of((*data = ae_data_read(path, error)), error);
-}
-
 void ae_data_destroy(ae_data *data) {
     if (data) {
+        ae_converted_release(&data->storage);
+        ae_table_close(&data->table);
+        ae_album_close(&data->album);
         free(data->path);
-        free(data->values.data);
     }
     free(data);
 }
 
-void ae_subset_row(ae_subset subset, size_t index, double *values) {
-    const size_t columns = subset.data->columns;
-    ae_tensor_doubles(&subset.data->values, ae_subset_number(subset, index) * columns, columns, values);
+const char *ae_data_name(const ae_data *data, size_t column) {
+    return ae_table_name(&data->table, column);
 }
 
-static int ascending(const void *a, const void *b) {
-    const uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
-    return (first > second) - (first < second);
-}
-
-uint32_t *ae_data_split(const ae_data *data, double share, uint64_t seed, ae_subset *kept,
-                        ae_subset *held_out, ae_error *error) {
-    const size_t held = ae_max((size_t)llround(share * (double)data->rows), 1);
-    if (held >= data->rows) {
-        ae_error_set(error, AE_BAD_INPUT,
-                     "a validation share of %g leaves none of the %zu rows of %s to train on", share,
-                     data->rows, data->path);
-        return NULL;
+/* Whether a column of words has a header shows only in its length. */
+ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) {
+    ae_read_options options = {0, AE_HEADER_NO, AE_DECIMAL_POINT, data->budget};
+    ae_data *labels = ae_data_read(path, options, error);
+    if (labels && labels->kind == AE_DATA_TABLE && labels->rows == data->rows + 1) {
+        ae_data_destroy(labels);
+        options.header = AE_HEADER_YES;
+        labels = ae_data_read(path, options, error);
     }
-    uint32_t *numbers = ae_alloc(data->rows, sizeof *numbers, error);
-    if (!numbers)
-        return NULL;
-    ae_random_permutation((ae_stream){seed, AE_DRAW_SPLIT, 0}, 0, (uint32_t)data->rows, numbers);
-    qsort(numbers, held, sizeof *numbers, ascending);
-    qsort(numbers + held, data->rows - held, sizeof *numbers, ascending);
-    *held_out = (ae_subset){data, numbers, held};
-    *kept = (ae_subset){data, numbers + held, data->rows - held};
-    return numbers;
+    const size_t most_columns = labels && labels->kind == AE_DATA_TABLE ? 2 : 1; /* an index may come first */
+    if (!labels || (labels->rows == data->rows && labels->columns && labels->columns <= most_columns))
+        return labels;
+    ae_error_set(error, AE_BAD_INPUT,
+                 "%s has %zu rows of %zu columns, and needs one label for each of the %zu rows of %s", path,
+                 labels->rows, labels->columns, data->rows, data->path);
+    ae_data_destroy(labels);
+    return NULL;
+}
+
+typedef struct {
+    size_t column, row, count, left;
+    const uint32_t *rows;
+    ae_phrase *cells;
+} cell_search;
+
+static ae_visit pick_cells(const ae_text_row *row, void *user, ae_error *error) {
+    (void)error;
+    cell_search *search = user;
+    for (size_t i = 0; i < search->count; i++)
+        if (search->rows[i] == search->row) {
+            snprintf(search->cells[i].text, sizeof search->cells[i].text, "%s", row->cells[search->column]);
+            search->left--;
+        }
+    search->row++;
+    return search->left ? AE_VISIT_NEXT : AE_VISIT_ENOUGH;
+}
+
+bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, size_t count, ae_phrase *cells,
+                   ae_error *error) {
+    if (data->kind == AE_DATA_TABLE)
+        return ae_table_visit(&data->table, pick_cells, &(cell_search){column, 0, count, count, rows, cells},
+                              error);
+    for (size_t i = 0; i < count; i++) {
+        if (data->kind == AE_DATA_PICTURES) {
+            const char *name = data->album.names[rows[i]], *slash = strrchr(name, '/');
+            const size_t length = column == AE_FILE_NAMES ? strlen(name) : slash ? (size_t)(slash - name) : 0;
+            snprintf(cells[i].text, sizeof cells[i].text, "%.*s", (int)length, name);
+        } else {
+            double value;
+            const ae_values *values = &data->values;
+            ae_read_doubles(values->bytes + (rows[i] * values->columns + column) * ae_type_size(values->type),
+                            values->type, values->big_endian, 1, &value);
+            snprintf(cells[i].text, sizeof cells[i].text, "%.15g", value);
+        }
+    }
+    return true;
 }

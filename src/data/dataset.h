@@ -1,43 +1,46 @@
-/* Data sets in host memory, in the type that their file uses, and selections of their rows. */
+/* A file or folder of rows, opened far enough to tell its shape. data/view.h gets at its values. */
 #ifndef AE_DATA_DATASET_H
 #define AE_DATA_DATASET_H
 
-#include <stdint.h>
-
-#include "base/architecture.h"
 #include "base/tensor.h"
+#include "data/album.h"
+#include "data/table.h"
+
+typedef enum { AE_DATA_ARRAY, AE_DATA_TABLE, AE_DATA_PICTURES } ae_data_kind;
+
+/* Row-major values, which need not be aligned. */
+typedef struct {
+    const char *bytes;
+    ae_type type;
+    bool big_endian;
+    size_t columns;
+} ae_values;
 
 struct ae_data {
     char *path;
-    ae_tensor values;
-    size_t rows, columns;
-    ae_image_shape image;
+    ae_data_kind kind;
+    size_t rows, columns; /* pictures have no columns until a shape is chosen */
+    ae_image_shape image; /* of an array's rows, if they look like pictures */
+    bool pixels;          /* the values are bytes that stand for 0 to 1 */
+    size_t budget;
+    ae_converted storage; /* of an array */
+    ae_values values;     /* likewise */
+    ae_table table;
+    ae_album album;
 };
 
-/* Every value is finite. */
-ae_data *ae_data_read(const char *path, ae_error *error);
+/* Tells the formats apart by their content. */
+ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error);
 
-/* Zeroed means "no rows". */
-typedef struct {
-    const ae_data *data;
-    const uint32_t *numbers; /* the chosen rows, or NULL for the first `count` */
-    size_t count;
-} ae_subset;
+/* NULL if the file has no header. */
+const char *ae_data_name(const ae_data *data, size_t column);
 
-static inline ae_subset ae_subset_all(const ae_data *data) {
-    return (ae_subset){data, NULL, data ? data->rows : 0};
-}
+/* Opens a file with one label for each row of `data`. They are in its last column. */
+ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error);
 
-/* The row's number in its file. */
-static inline size_t ae_subset_number(ae_subset subset, size_t index) {
-    return subset.numbers ? subset.numbers[index] : index;
-}
-
-void ae_subset_row(ae_subset subset, size_t index, double *values);
-
-/* Holds out a share of the rows, at least one, chosen by `seed`. Both parts keep the file's order. Returns
- * the array that they point into, for the caller to free. */
-uint32_t *ae_data_split(const ae_data *data, double share, uint64_t seed, ae_subset *kept,
-                        ae_subset *held_out, ae_error *error);
+/* A few rows' cells of one column, as text. For pictures, these are file names or subfolders. */
+enum { AE_FILE_NAMES, AE_SUBFOLDERS };
+bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, size_t count, ae_phrase *cells,
+                   ae_error *error);
 
 #endif

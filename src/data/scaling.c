@@ -2,96 +2,63 @@
 
 #include <math.h>
 
-#include "base/memory.h"
-
-typedef struct {
-    double lowest, highest, mean, squares; /* the last is Welford's sum of squared deviations */
-} column_summary;
-
-static column_summary *summarise(ae_subset rows, ae_error *error) {
-    const size_t columns = rows.data->columns;
-    column_summary *summaries = ae_alloc(columns, sizeof *summaries, error);
-    double *row = summaries ? ae_alloc(columns, sizeof *row, error) : NULL;
-    if (!row) {
-        free(summaries);
-        return NULL;
+static ae_scale_method choose_method(const ae_view *view, const ae_survey *survey) {
+    enum { WIDE = 64 };
+    double lowest = 0, highest = 0;
+    for (size_t j = 0; j < view->schema->features; j++) {
+        lowest = fmin(lowest, survey->features[j].lowest);
+        highest = fmax(highest, survey->features[j].highest);
     }
-    for (size_t i = 0; i < rows.count; i++) {
-        const double weight = 1 / (double)(i + 1);
-        ae_subset_row(rows, i, row);
-        for (size_t j = 0; j < columns; j++) {
-            column_summary *column = &summaries[j];
-            const double deviation = row[j] - column->mean;
-            column->lowest = !i || row[j] < column->lowest ? row[j] : column->lowest;
-            column->highest = !i || row[j] > column->highest ? row[j] : column->highest;
-            column->mean += deviation * weight;
-            column->squares += deviation * (row[j] - column->mean);
+    if (lowest >= 0 && highest <= 1)
+        return AE_SCALE_NONE;
+    /* Pictures are also saved as wide tables, and as floats. */
+    const bool pixels =
+        view->data->pixels || (survey->whole && highest >= 128 && view->plain && view->schema->cells >= WIDE);
+    return pixels ? AE_SCALE_BYTES : AE_SCALE_STANDARD;
+}
+
+ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view, const ae_survey *survey,
+                               ae_scale_method method) {
+    const ae_schema *schema = view->schema;
+    method = method == AE_SCALE_AUTO ? choose_method(view, survey) : method;
+    for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++)
+        for (size_t j = column->first_feature; j < column->first_feature + ae_column_features(column); j++) {
+            const ae_feature_summary *feature = &survey->features[j];
+            const ae_scale_method own = column->role == AE_CATEGORY ? AE_SCALE_NONE : method;
+            const double spread = own == AE_SCALE_BYTES      ? 255
+                                  : own == AE_SCALE_MINMAX   ? feature->highest - feature->lowest
+                                  : own == AE_SCALE_STANDARD ? feature->deviation
+                                                             : 1;
+            scaling.offset[j] = own == AE_SCALE_MINMAX     ? feature->lowest
+                                : own == AE_SCALE_STANDARD ? feature->mean
+                                                           : 0;
+            scaling.scale[j] = isnormal(spread) ? 1 / spread : 1;
+            scaling.mean[j] = feature->mean;
+        }
+    return method;
+}
+
+ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema, const ae_survey *survey) {
+    ae_scaled_range range = {INFINITY, -INFINITY, 0};
+    double furthest = 0;
+    for (size_t i = 0; i < schema->count; i++) {
+        const ae_column *column = &schema->columns[i];
+        for (size_t j = column->first_feature; j < column->first_feature + ae_column_features(column); j++) {
+            if (!survey->features[j].known)
+                continue;
+            /* A mean that overflowed must not hide in fmin and fmax. */
+            const double offset = isnan(scaling.offset[j]) ? INFINITY : scaling.offset[j];
+            const double low = (survey->features[j].lowest - offset) * scaling.scale[j],
+                         high = (survey->features[j].highest - offset) * scaling.scale[j];
+            range.lowest = fmin(range.lowest, low);
+            range.highest = fmax(range.highest, high);
+            range.column = fmax(-low, high - 1) > furthest ? i : range.column;
+            furthest = fmax(furthest, fmax(-low, high - 1));
         }
     }
-    free(row);
-    return summaries;
+    return range;
 }
 
-static void fit_column(const column_summary *column, size_t rows, ae_scale_method method, double *offset,
-                       double *scale) {
-    const double spread = method == AE_SCALE_BYTES      ? 255
-                          : method == AE_SCALE_MINMAX   ? column->highest - column->lowest
-                          : method == AE_SCALE_STANDARD ? sqrt(column->squares / (double)rows)
-                                                        : 1;
-    *offset = method == AE_SCALE_MINMAX ? column->lowest : method == AE_SCALE_STANDARD ? column->mean : 0;
-    *scale = isnormal(spread) ? 1 / spread : 1;
-}
-
-bool ae_scaling_fit_rows(ae_subset rows, ae_scale_method method, ae_scaling scaling, ae_scaling_fit *fit,
-                         ae_error *error) {
-    const size_t columns = rows.data->columns;
-    /* Bytes need no look at the data, which saves a pass over the usual large data set. */
-    if (rows.data->values.type == AE_U8 && (method == AE_SCALE_AUTO || method == AE_SCALE_BYTES)) {
-        *fit = (ae_scaling_fit){AE_SCALE_BYTES, 0, 1};
-        for (size_t j = 0; j < columns; j++)
-            fit_column(&(column_summary){0}, rows.count, AE_SCALE_BYTES, &scaling.offset[j],
-                       &scaling.scale[j]);
-        return true;
-    }
-    column_summary *summaries = summarise(rows, error);
-    if (!summaries)
-        return false;
-    bool within_unit = true;
-    for (size_t j = 0; j < columns; j++)
-        within_unit = within_unit && summaries[j].lowest >= 0 && summaries[j].highest <= 1;
-    if (method == AE_SCALE_AUTO)
-        method = within_unit ? AE_SCALE_NONE : AE_SCALE_STANDARD;
-    *fit = (ae_scaling_fit){method, INFINITY, -INFINITY};
-    for (size_t j = 0; j < columns; j++) {
-        fit_column(&summaries[j], rows.count, method, &scaling.offset[j], &scaling.scale[j]);
-        fit->lowest = fmin(fit->lowest, (summaries[j].lowest - scaling.offset[j]) * scaling.scale[j]);
-        fit->highest = fmax(fit->highest, (summaries[j].highest - scaling.offset[j]) * scaling.scale[j]);
-    }
-    free(summaries);
-    return true;
-}
-
-bool ae_scaling_within_unit(ae_scaling_fit fit) {
-    return fit.lowest >= 0 && fit.highest <= 1 + 1e-9;
-}
-
-bool ae_scale_rows(ae_subset rows, ae_scaling scaling, size_t first, size_t count, float *scaled,
-                   ae_error *error) {
-    const double LARGEST = 1e12; /* its square, summed over rows and columns, still fits a float */
-    const size_t columns = rows.data->columns;
-    double *row = ae_alloc(columns, sizeof *row, error);
-    bool ok = row != NULL;
-    for (size_t i = 0; ok && i < count; i++) {
-        ae_subset_row(rows, first + i, row);
-        for (size_t j = 0; ok && j < columns; j++) {
-            const double value = (row[j] - scaling.offset[j]) * scaling.scale[j];
-            ok = fabs(value) <= LARGEST ||
-                 ae_fail(error, AE_BAD_INPUT,
-                         "%s: row %zu, column %zu (from 0) is %g once scaled, and the limit is %g",
-                         rows.data->path, ae_subset_number(rows, first + i), j, value, LARGEST);
-            scaled[i * columns + j] = ok ? (float)value : 0;
-        }
-    }
-    free(row);
-    return ok;
+bool ae_range_within_unit(ae_scaled_range range) {
+    return range.lowest >= 0 && range.highest <= 1 + 1e-9;
 }

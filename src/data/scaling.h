@@ -1,8 +1,8 @@
-/* The map from a file's values to the network's input: (x - offset) * scale, for each column. */
+/* The map from a file's values to the network's input: (x - offset) * scale, for each feature. */
 #ifndef AE_DATA_SCALING_H
 #define AE_DATA_SCALING_H
 
-#include "data/dataset.h"
+#include "data/survey.h"
 
 typedef enum {
     AE_SCALE_AUTO,
@@ -12,25 +12,25 @@ typedef enum {
     AE_SCALE_NONE
 } ae_scale_method;
 
-/* A view of two arrays with an element for each column. */
+/* A view of arrays with an element for each feature. The mean, in the file's units, stands in for gaps. */
 typedef struct {
-    double *offset, *scale;
+    double *offset, *scale, *mean;
 } ae_scaling;
 
+/* Fills in `scaling`, and returns the method, which is never AE_SCALE_AUTO. Categories stay 0 or 1, and a
+ * constant column gets scale 1. */
+ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view, const ae_survey *survey,
+                               ae_scale_method method);
+
+/* Of surveyed rows, once scaled. */
 typedef struct {
-    ae_scale_method method; /* never AE_SCALE_AUTO */
-    double lowest, highest; /* of the rows that it was fitted on, once scaled */
-} ae_scaling_fit;
+    double lowest, highest;
+    size_t column; /* the schema's, that strays furthest from [0, 1] */
+} ae_scaled_range;
 
-/* Fills in `scaling`. A constant column gets scale 1. */
-bool ae_scaling_fit_rows(ae_subset rows, ae_scale_method method, ae_scaling scaling, ae_scaling_fit *fit,
-                         ae_error *error);
+ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema, const ae_survey *survey);
 
-/* True if the fitted rows suit logistic units. */
-bool ae_scaling_within_unit(ae_scaling_fit fit);
-
-/* Scales `count` rows from `first` on into dense floats. Fails on a value too large to compute with. */
-bool ae_scale_rows(ae_subset rows, ae_scaling scaling, size_t first, size_t count, float *scaled,
-                   ae_error *error);
+/* True if the rows suit logistic units. */
+bool ae_range_within_unit(ae_scaled_range range);
 
 #endif

@@ -20,20 +20,18 @@ static uint32_t checksum(const void *bytes, size_t size) {
     return (uint32_t)crc32_z(0, bytes, size);
 }
 
-static bool locate(const char *key, ae_path *folder, ae_path *file, ae_error *error) {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    const bool found = cache && *cache ? ae_path_format(folder, error, "%s/aetrain", cache)
-                                       : home && ae_path_format(folder, error, "%s/.cache/aetrain", home);
-    return found && ae_path_format(file, error, "%s/%08x.bin", folder->text, checksum(key, strlen(key)));
+static bool locate(const char *key, ae_path *file, ae_error *error) {
+    ae_path folder;
+    return ae_cache_folder(&folder, "kernels", error) &&
+           ae_path_format(file, error, "%s/%08x.bin", folder.text, checksum(key, strlen(key)));
 }
 
 unsigned char *ae_cache_load(const char *key, size_t *size) {
     ae_error ignored;
-    ae_path folder, file;
+    ae_path file;
     size_t total;
-    char *bytes = locate(key, &folder, &file, &ignored)
-                      ? ae_read_file(file.text, MAX_ENTRY_BYTES, &total, &ignored)
-                      : NULL;
+    char *bytes =
+        locate(key, &file, &ignored) ? ae_read_file(file.text, MAX_ENTRY_BYTES, &total, &ignored) : NULL;
     const size_t key_size = strlen(key) + 1, header = key_size + sizeof(uint32_t);
     if (bytes && total > header && memcmp(bytes, key, key_size) == 0) {
         *size = total - header;
@@ -57,7 +55,7 @@ static bool write_entry(FILE *stream, const void *content, ae_error *error) {
 
 void ae_cache_store(const char *key, const unsigned char *bytes, size_t size) {
     ae_error ignored;
-    ae_path folder, file;
-    if (locate(key, &folder, &file, &ignored) && ae_make_folder(folder.text, &ignored))
+    ae_path file;
+    if (locate(key, &file, &ignored))
         ae_write_file(file.text, write_entry, &(entry){key, bytes, size}, &ignored);
 }

@@ -7,6 +7,8 @@ bool ae_queue_open(ae_queue *queue, ae_device *device, bool profile, ae_error *e
     *queue = (ae_queue){.device = device};
     queue->commands = clCreateCommandQueue(device->context, device->info.id,
                                            profile ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    if (status == CL_SUCCESS)
+        queue->transfers = clCreateCommandQueue(device->context, device->info.id, 0, &status);
     return ae_cl_ok(status, "clCreateCommandQueue", error) &&
            (!profile || (queue->profile = ae_profile_create(error)));
 }
@@ -16,6 +18,8 @@ void ae_queue_close(ae_queue *queue) {
         clFinish(queue->commands);
         clReleaseCommandQueue(queue->commands);
     }
+    if (queue->transfers)
+        clReleaseCommandQueue(queue->transfers);
     ae_profile_destroy(queue->profile);
     *queue = (ae_queue){0};
 }
@@ -76,6 +80,12 @@ bool ae_region_write(ae_queue *queue, ae_region region, const void *host, ae_err
     const size_t origin[3] = {region.offset, 0, 0}, extent[3] = {region.width, region.rows, 1};
     return AE_CL(error, clEnqueueWriteBufferRect, queue->commands, region.buffer, CL_TRUE, origin,
                  HOST_ORIGIN, extent, region.pitch, 0, region.width, 0, host, 0, NULL, NULL);
+}
+
+bool ae_buffer_write_ahead(ae_queue *queue, cl_mem buffer, const void *host, size_t bytes, ae_error *error) {
+    return AE_CL(error, clEnqueueWriteBuffer, queue->transfers, buffer, CL_TRUE, 0, bytes, host, 0, NULL,
+                 NULL) &&
+           AE_CL(error, clFinish, queue->transfers);
 }
 
 bool ae_region_read(ae_queue *queue, ae_region region, void *host, ae_error *error) {

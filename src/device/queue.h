@@ -8,7 +8,8 @@
 typedef struct {
     ae_device *device;
     cl_command_queue commands;
-    ae_profile *profile; /* NULL unless profiling */
+    cl_command_queue transfers; /* for uploads that overtake the commands */
+    ae_profile *profile;        /* NULL unless profiling */
 } ae_queue;
 
 bool ae_queue_open(ae_queue *queue, ae_device *device, bool profile, ae_error *error);
@@ -37,6 +38,9 @@ static inline ae_region ae_span(cl_mem buffer, size_t offset, size_t bytes) {
 /* Both return when the copy is done. */
 bool ae_region_write(ae_queue *queue, ae_region region, const void *host, ae_error *error);
 bool ae_region_read(ae_queue *queue, ae_region region, void *host, ae_error *error);
+
+/* Fills the start of a buffer that no queued command uses, while those commands run. */
+bool ae_buffer_write_ahead(ae_queue *queue, cl_mem buffer, const void *host, size_t bytes, ae_error *error);
 
 /* A kernel with a fixed group size, because PoCL compiles again for each size that it sees. */
 typedef struct {

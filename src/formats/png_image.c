@@ -1,8 +1,10 @@
 #include "formats/png_image.h"
 
 #include <png.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "formats/bitmap.h"
 
 unsigned char *ae_png_encode(const unsigned char *pixels, size_t width, size_t height, size_t *size,
                              ae_error *error) {
@@ -19,4 +21,69 @@ unsigned char *ae_png_encode(const unsigned char *pixels, size_t width, size_t h
     }
     *size = capacity;
     return bytes;
+}
+
+static void on_error(png_structp png, const char *message) {
+    ae_error_set(png_get_error_ptr(png), AE_BAD_INPUT, "is a damaged PNG file: %s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *message) {
+    (void)png;
+    (void)message;
+}
+
+static bool read_orientation(png_structp png, png_infop info, ae_bitmap *bitmap, ae_error *error) {
+    static const char PREFIX[] = "Exif\0"; /* which PNG leaves out, and libexif wants */
+    png_bytep exif;
+    png_uint_32 size;
+    if (!png_get_eXIf_1(png, info, &size, &exif))
+        return true;
+    unsigned char *whole = ae_alloc(sizeof PREFIX + size, 1, error);
+    if (!whole)
+        return false;
+    memcpy(mempcpy(whole, PREFIX, sizeof PREFIX), exif, size);
+    bitmap->orientation = ae_exif_orientation(whole, sizeof PREFIX + size, 1);
+    free(whole);
+    return true;
+}
+
+/* The stored values are the data, so no gamma is applied. */
+static bool read_pixels(png_structp png, png_infop info, ae_bitmap *bitmap, ae_error *error) {
+    png_read_info(png, info);
+    const size_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
+    if (!ae_check_pixels(height, width, error))
+        return false;
+    png_set_expand(png);
+    png_set_scale_16(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    const size_t stored = png_get_channels(png, info), channels = stored < 3 ? 1 : 3;
+    unsigned char *pixels = bitmap->pixels = ae_alloc(height * width, stored, error);
+    if (!pixels)
+        return false;
+    for (size_t row = 0; row < (size_t)passes * height; row++)
+        png_read_row(png, pixels + row % height * width * stored, NULL);
+    png_read_end(png, info);
+    for (size_t i = 0; stored > channels && i < height * width; i++)
+        for (size_t channel = 0, alpha = pixels[i * stored + channels]; channel < channels; channel++)
+            pixels[i * channels + channel] =
+                (unsigned char)((pixels[i * stored + channel] * alpha + 255 * (255 - alpha) + 127) / 255);
+    bitmap->shape = (ae_image_shape){height, width, channels};
+    return read_orientation(png, info, bitmap, error);
+}
+
+static bool read_guarded(png_structp png, png_infop info, ae_bitmap *bitmap, ae_error *error) {
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    return read_pixels(png, info, bitmap, error);
+}
+
+bool ae_png_decode(FILE *stream, ae_bitmap *bitmap, ae_error *error) {
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, stream);
+    const bool ok = info ? read_guarded(png, info, bitmap, error) : ae_out_of_memory(error);
+    png_destroy_read_struct(&png, &info, NULL);
+    return ok;
 }

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 
 static const char METADATA[] = "__metadata__";
-static const char *const TYPE_NAMES[AE_TYPE_COUNT] = {
+static const char *const TYPE_NAMES[] = {
     [AE_U8] = "U8", [AE_I8] = "I8", [AE_I16] = "I16", [AE_I32] = "I32", [AE_F32] = "F32", [AE_F64] = "F64"};
 
 typedef struct {
@@ -68,11 +68,11 @@ static bool parse_entry(json_t *entry, ae_tensor *tensor, json_int_t *begin) {
         !json_is_array(shape) || json_array_size(shape) > AE_MAX_RANK)
         return false;
     *tensor = (ae_tensor){.rank = json_array_size(shape)};
-    while (tensor->type < AE_TYPE_COUNT && strcmp(TYPE_NAMES[tensor->type], type) != 0)
+    while (tensor->type < AE_COUNT(TYPE_NAMES) && strcmp(TYPE_NAMES[tensor->type], type) != 0)
         tensor->type++;
     for (size_t axis = 0; axis < tensor->rank; axis++)
         tensor->shape[axis] = (size_t)json_integer_value(json_array_get(shape, axis));
-    return tensor->type < AE_TYPE_COUNT && *begin >= 0 && end >= *begin &&
+    return tensor->type < AE_COUNT(TYPE_NAMES) && *begin >= 0 && end >= *begin &&
            (size_t)(end - *begin) == ae_tensor_bytes(tensor);
 }
 
@@ -129,4 +129,12 @@ bool ae_safetensors_read(const char *path, ae_bundle *tensors, json_t **metadata
     json_decref(header);
     fclose(area.stream);
     return ok || ae_fail_within(error, "%s ", path);
+}
+
+bool ae_check_format_version(const char *version, int newest, ae_error *error) {
+    const long number = strtol(version, NULL, 10);
+    return (number >= 1 && number <= newest) ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "has format version %s, and this aetrain reads up to %d; upgrade aetrain", version,
+                   newest);
 }

@@ -50,10 +50,8 @@ bool ae_network_export(const ae_network *network, ae_queue *queue, ae_bundle *te
     return true;
 }
 
-bool ae_network_import(ae_network *network, ae_queue *queue, const ae_architecture *shape,
-                       const ae_bundle *tensors, ae_error *error) {
-    if (!ae_network_create(network, queue, shape, error))
-        return false;
+bool ae_network_import(const ae_network *network, ae_queue *queue, const ae_bundle *tensors,
+                       ae_error *error) {
     for (size_t i = 0; i < network->shape.layers; i++) {
         const ae_layer *layer = &network->layers[i];
         const ae_tensor *weights = ae_bundle_find(tensors, "layers.%zu.weight", i);
@@ -83,7 +81,7 @@ static void add_forward(ae_ops *ops, const ae_network *network, const signals *b
                                  batch->activations[i + 1], batch->rounded[i + 1]);
         if (i + 1 == network->shape.layers) {
             op.math.second = loss == AE_CROSS_ENTROPY ? AE_CROSS_ENTROPY_DELTA : AE_SQUARED_ERROR_DELTA;
-            op.in[1] = batch->activations[0];
+            op.in[1] = batch->rows.target;
             op.out[1] = batch->deltas[i + 1];
         }
         ae_ops_add(ops, op);
@@ -117,24 +115,25 @@ static void add_backward(ae_ops *ops, const ae_network *network, const signals *
 bool ae_network_plan_step(const ae_network *network, ae_training_step *step, ae_loss loss,
                           ae_update_rule rule, ae_error *error) {
     const ae_architecture *shape = &network->shape;
-    ae_queue *queue = &step->compute->queue;
+    ae_queue *queue = &step->sweep.compute->queue;
     signals batch = {0};
-    ae_batch_reserve(&batch.rows, step);
+    ae_batch_reserve(&batch.rows, &step->workspace, &step->sweep, true);
     for (size_t i = 1; i <= shape->layers; i++) {
-        ae_arena_add(&step->workspace, &batch.activations[i], step->batch, shape->widths[i]);
-        ae_arena_add(&step->workspace, &batch.deltas[i], step->batch, shape->widths[i]);
+        ae_arena_add(&step->workspace, &batch.activations[i], step->sweep.batch, shape->widths[i]);
+        ae_arena_add(&step->workspace, &batch.deltas[i], step->sweep.batch, shape->widths[i]);
         if (shape->units[i - 1] == AE_UNITS_BINARY)
-            ae_arena_add(&step->workspace, &batch.rounded[i], step->batch, shape->widths[i]);
+            ae_arena_add(&step->workspace, &batch.rounded[i], step->sweep.batch, shape->widths[i]);
     }
     if (!ae_arena_commit(&step->workspace, queue, "a batch's activations", error) ||
         !ae_optimizer_create(&step->optimizer, queue, &network->parameters, rule, error))
         return false;
 
     ae_ops ops = {0};
-    ae_batch_gather(&batch.rows, step, &ops);
+    ae_batch_gather(&batch.rows, &step->sweep, &ops);
     batch.activations[0] = batch.rows.data;
     add_forward(&ops, network, &batch, loss);
-    ae_ops_add(&ops, ae_op_row_error(batch.activations[shape->layers], batch.activations[0], step->errors));
+    ae_ops_add(&ops,
+               ae_op_row_error(batch.activations[shape->layers], batch.rows.target, step->sweep.errors));
     add_backward(&ops, network, &batch, &step->optimizer);
-    return (step->plan = ae_plan_create(step->compute, &ops, step->compute->precision, error));
+    return (step->plan = ae_plan_create(step->sweep.compute, &ops, step->sweep.compute->precision, error));
 }

@@ -24,9 +24,8 @@ bool ae_network_unroll(ae_network *network, ae_queue *queue, size_t index, const
 /* To float32 tensors: layers.N.weight [outputs, inputs] and layers.N.bias [outputs]. */
 bool ae_network_export(const ae_network *network, ae_queue *queue, ae_bundle *tensors, ae_error *error);
 
-/* Creates a network from such tensors. Destroy it even if this fails. */
-bool ae_network_import(ae_network *network, ae_queue *queue, const ae_architecture *shape,
-                       const ae_bundle *tensors, ae_error *error);
+/* From such tensors, which must have the network's shape. */
+bool ae_network_import(const ae_network *network, ae_queue *queue, const ae_bundle *tensors, ae_error *error);
 
 /* Plans back-propagation on an opened step. */
 bool ae_network_plan_step(const ae_network *network, ae_training_step *step, ae_loss loss,

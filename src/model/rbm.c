@@ -41,7 +41,7 @@ static void add_gibbs_chain(ae_ops *ops, const ae_rbm *rbm, const chain *units, 
     for (size_t g = 1; g <= gibbs_steps; g++) {
         ae_ops_add(ops, ae_op_forward(&down, units->states, units->reconstruction, none));
         if (g == 1)
-            ae_ops_add(ops, ae_op_row_error(units->reconstruction, units->rows.data, errors));
+            ae_ops_add(ops, ae_op_row_error(units->reconstruction, units->rows.target, errors));
         up.stream.index += AE_MAX_DEPTH;
         ae_ops_add(ops, ae_op_forward(&up, units->reconstruction, units->reconstruction_hidden,
                                       g < gibbs_steps ? units->states : none));
@@ -64,20 +64,20 @@ static void add_updates(ae_ops *ops, const ae_rbm *rbm, const chain *units, cons
 
 bool ae_rbm_plan_step(const ae_rbm *rbm, ae_training_step *step, size_t gibbs_steps, ae_stream stream,
                       ae_update_rule rule, ae_error *error) {
-    ae_queue *queue = &step->compute->queue;
+    ae_queue *queue = &step->sweep.compute->queue;
     chain units;
-    ae_batch_reserve(&units.rows, step);
-    ae_arena_add(&step->workspace, &units.reconstruction, step->batch, rbm->weights.rows);
-    ae_arena_add(&step->workspace, &units.data_hidden, step->batch, rbm->weights.columns);
-    ae_arena_add(&step->workspace, &units.states, step->batch, rbm->weights.columns);
-    ae_arena_add(&step->workspace, &units.reconstruction_hidden, step->batch, rbm->weights.columns);
+    ae_batch_reserve(&units.rows, &step->workspace, &step->sweep, true);
+    ae_arena_add(&step->workspace, &units.reconstruction, step->sweep.batch, rbm->weights.rows);
+    ae_arena_add(&step->workspace, &units.data_hidden, step->sweep.batch, rbm->weights.columns);
+    ae_arena_add(&step->workspace, &units.states, step->sweep.batch, rbm->weights.columns);
+    ae_arena_add(&step->workspace, &units.reconstruction_hidden, step->sweep.batch, rbm->weights.columns);
     if (!ae_arena_commit(&step->workspace, queue, "a batch's activations", error) ||
         !ae_optimizer_create(&step->optimizer, queue, &rbm->parameters, rule, error))
         return false;
 
     ae_ops ops = {0};
-    ae_batch_gather(&units.rows, step, &ops);
-    add_gibbs_chain(&ops, rbm, &units, gibbs_steps, stream, step->errors);
+    ae_batch_gather(&units.rows, &step->sweep, &ops);
+    add_gibbs_chain(&ops, rbm, &units, gibbs_steps, stream, step->sweep.errors);
     add_updates(&ops, rbm, &units, &step->optimizer);
-    return (step->plan = ae_plan_create(step->compute, &ops, step->compute->precision, error));
+    return (step->plan = ae_plan_create(step->sweep.compute, &ops, step->sweep.compute->precision, error));
 }

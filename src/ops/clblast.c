@@ -106,18 +106,13 @@ static bool enqueue_op(ae_plan *plan, cl_uint index, cl_uint step, ae_error *err
                      error);
 }
 
-static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {
-    for (size_t step = first_step; step < first_step + count; step++)
-        for (cl_uint index = 0; index < plan->ops.count; index++)
-            if (!enqueue_op(plan, index, (cl_uint)step, error))
-                return false;
-    return true;
-}
-
-static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
+static bool run(ae_plan *plan, size_t count, const ae_errand *errand, ae_error *error) {
     const clblast_state *state = plan->state;
-    return ae_plan_bind(plan, &state->kernel, error) &&
-           ae_plan_run_in_chunks(plan, enqueue, count, progress, error);
+    bool ok = ae_plan_bind(plan, &state->kernel, error);
+    for (cl_uint step = 0; ok && step < count; step++)
+        for (cl_uint index = 0; ok && index < plan->ops.count; index++)
+            ok = enqueue_op(plan, index, step, error);
+    return ok && ae_plan_finish(plan, errand, error);
 }
 
 static void release(ae_plan *plan) {

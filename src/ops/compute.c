@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/slab.h"
 #include "device/program.h"
 #include "ops/engine.h"
 
@@ -49,7 +50,9 @@ static bool choose(ae_compute *compute, const ae_device_info *info, ae_compute_o
 
 bool ae_compute_open(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
                      ae_error *error) {
-    *compute = (ae_compute){.lanes = ae_vector_lanes(info)};
+    *compute = (ae_compute){.lanes = ae_vector_lanes(info),
+                            .budget = options.budget ? options.budget
+                                                     : ae_min(ae_default_budget(), info->memory / 2)};
     ae_device *device = choose(compute, info, options, error) ? ae_device_open(info, error) : NULL;
     if (!device || !ae_queue_open(&compute->queue, device, options.profile, error))
         return false;
@@ -80,11 +83,10 @@ cl_program ae_compute_program(ae_compute *compute, const char *const *files, con
     return ae_program_get(compute->queue.device, all, options, error);
 }
 
-bool ae_compute_sum(ae_compute *compute, ae_matrix matrix, bool squares, double *sum, ae_error *error) {
+bool ae_compute_squares(ae_compute *compute, ae_matrix matrix, double *sum, ae_error *error) {
     const cl_ulong offset = matrix.offset, vectors = ae_matrix_words(matrix) / compute->lanes;
-    const cl_uint square = squares;
     const ae_argument arguments[] = {AE_BUFFER(matrix.buffer), AE_ARGUMENT(offset), AE_ARGUMENT(vectors),
-                                     AE_ARGUMENT(square), AE_BUFFER(compute->partial_sums.buffer)};
+                                     AE_BUFFER(compute->partial_sums.buffer)};
     float partial[PARTIAL_SUMS];
     if (!(ae_kernel_bind(&compute->sum, 0, arguments, AE_COUNT(arguments), error) &&
           ae_launch(&compute->queue, &compute->sum, PARTIAL_SUMS, "sum", error) &&

@@ -15,6 +15,7 @@ typedef struct {
     ae_engine_choice engine;
     ae_precision precision;
     bool profile;
+    size_t budget; /* bytes of data that may be held at once; 0 for as much as fits */
 } ae_compute_options;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     ae_precision precision; /* for training */
     unsigned lanes;         /* floats in a kernel's vectors: 4, 8 or 16 */
     bool waits_timed_out;   /* a resident launch gave up, so later plans do not try one */
+    size_t budget, held;    /* bytes of data; the second counts the rows that stay on the device */
     ae_kernel sum;
     ae_matrix partial_sums;
 } ae_compute;
@@ -50,7 +52,7 @@ bool ae_device_offers(const ae_device_info *info, ae_engine_choice engine, ae_pr
 cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,
                               ae_error *error);
 
-/* The sum of a matrix's elements, or of their squares. Waits for the device. */
-bool ae_compute_sum(ae_compute *compute, ae_matrix matrix, bool squares, double *sum, ae_error *error);
+/* The sum of the squares of a matrix's elements. Waits for the device. */
+bool ae_compute_squares(ae_compute *compute, ae_matrix matrix, double *sum, ae_error *error);
 
 #endif

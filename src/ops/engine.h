@@ -22,7 +22,7 @@ struct ae_engine {
     /* Sets plan->state, and may add to plan->records. `release` is called even if this fails. */
     bool (*prepare)(ae_plan *plan, ae_error *error);
     /* Runs the `count` steps in plan->device_steps, and waits for them. */
-    bool (*run)(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error);
+    bool (*run)(ae_plan *plan, size_t count, const ae_errand *errand, ae_error *error);
     void (*release)(ae_plan *plan);
 };
 
@@ -42,10 +42,8 @@ ae_defines ae_multiply_defines(const ae_compute *compute, ae_precision precision
 enum { AE_PLAN_ARGUMENTS = AE_SLOTS + 2 };
 bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error);
 
-/* Queues steps in chunks of some tens of milliseconds, and reports each while the next one runs. */
-typedef bool ae_enqueuer(ae_plan *plan, size_t first_step, size_t count, ae_error *error);
-bool ae_plan_run_in_chunks(ae_plan *plan, ae_enqueuer *enqueue, size_t count, const ae_progress *progress,
-                           ae_error *error);
+/* Starts what is queued, runs the errand if there is one, and waits. */
+bool ae_plan_finish(ae_plan *plan, const ae_errand *errand, ae_error *error);
 
 /* An op's name and shape, for profiles. */
 typedef struct {

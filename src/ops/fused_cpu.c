@@ -103,17 +103,12 @@ static bool prepare(ae_plan *plan, ae_error *error) {
 }
 
 /* A profile needs a launch for each phase, to tell them apart. */
-static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {
-    const cpu_state *state = plan->state;
-    if (plan->compute->queue.profile)
-        return ae_schedule_launch_phases(&state->tables, plan, &state->kernel, first_step, count, error);
-    return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, first_step, count, error);
-}
-
-static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
+static bool run(ae_plan *plan, size_t count, const ae_errand *errand, ae_error *error) {
     const cpu_state *state = plan->state;
     return ae_schedule_bind(&state->tables, plan, &state->kernel, error) &&
-           ae_plan_run_in_chunks(plan, enqueue, count, progress, error);
+           ae_schedule_launch(&state->tables, plan, &state->kernel, count, !plan->compute->queue.profile,
+                              error) &&
+           ae_plan_finish(plan, errand, error);
 }
 
 static void release(ae_plan *plan) {

@@ -137,36 +137,30 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     return ok && (!state->resident || create_backups(plan, error));
 }
 
-static bool enqueue(ae_plan *plan, size_t first_step, size_t count, ae_error *error) {
-    const gpu_state *state = plan->state;
-    if (state->resident)
-        return ae_schedule_launch_steps(&state->tables, plan, &state->kernel, first_step, count, error);
-    return ae_schedule_launch_phases(&state->tables, plan, &state->kernel, first_step, count, error);
-}
-
-static bool run_steps(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
+static bool run_steps(ae_plan *plan, size_t count, const ae_errand *errand, ae_error *error) {
     const gpu_state *state = plan->state;
     return ae_shadows_refresh(&state->shadows, &plan->compute->queue, error) &&
-           ae_plan_run_in_chunks(plan, enqueue, count, progress, error);
+           ae_schedule_launch(&state->tables, plan, &state->kernel, count, state->resident, error) &&
+           ae_plan_finish(plan, errand, error);
 }
 
-static bool run(ae_plan *plan, size_t count, const ae_progress *progress, ae_error *error) {
+static bool run(ae_plan *plan, size_t count, const ae_errand *errand, ae_error *error) {
     gpu_state *state = plan->state;
     const ae_argument arguments[] = {AE_BUFFER(state->shadows.buffer), AE_BUFFER(state->timed_out)};
     if (!ae_schedule_bind(&state->tables, plan, &state->kernel, error) ||
         !ae_kernel_bind(&state->kernel, AE_SCHEDULE_ARGUMENTS, arguments, AE_COUNT(arguments), error))
         return false;
     if (!state->resident)
-        return run_steps(plan, count, progress, error);
+        return run_steps(plan, count, errand, error);
 
     cl_uint timed_out;
-    if (!copy_state(plan, false, error) || !run_steps(plan, count, progress, error) ||
+    if (!copy_state(plan, false, error) || !run_steps(plan, count, errand, error) ||
         !ae_region_read(&plan->compute->queue, ae_span(state->timed_out, 0, sizeof timed_out), &timed_out,
                         error))
         return false;
     state->resident = !timed_out;
     plan->compute->waits_timed_out |= timed_out;
-    return !timed_out || (copy_state(plan, true, error) && run_steps(plan, count, progress, error));
+    return !timed_out || (copy_state(plan, true, error) && run_steps(plan, count, NULL, error));
 }
 
 static void release(ae_plan *plan) {

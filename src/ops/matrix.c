@@ -18,6 +18,12 @@ bool ae_matrix_read(ae_queue *queue, ae_matrix matrix, void *host, ae_error *err
     return ae_region_read(queue, region_of(matrix), host, error);
 }
 
+bool ae_matrix_copy(ae_queue *queue, ae_matrix from, ae_matrix to, ae_error *error) {
+    return AE_CL(error, clEnqueueCopyBuffer, queue->commands, from.buffer, to.buffer,
+                 from.offset * sizeof(float), to.offset * sizeof(float),
+                 ae_matrix_words(from) * sizeof(float), 0, NULL, NULL);
+}
+
 /* `from` is [rows, columns]. Bands keep both sides in the cache. */
 static void transpose(const float *from, size_t rows, size_t columns, float *to) {
     enum { BAND = 16 };

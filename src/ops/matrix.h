@@ -26,7 +26,10 @@ static inline ae_matrix ae_matrix_rows(ae_matrix matrix, size_t first, size_t co
 bool ae_matrix_write(ae_queue *queue, ae_matrix matrix, const void *host, ae_error *error);
 bool ae_matrix_read(ae_queue *queue, ae_matrix matrix, void *host, ae_error *error);
 
-/* The same, where the host holds the transpose. */
+/* Queues a copy between matrices of one stride. */
+bool ae_matrix_copy(ae_queue *queue, ae_matrix from, ae_matrix to, ae_error *error);
+
+/* As the first two, where the host holds the transpose. */
 bool ae_matrix_write_transposed(ae_queue *queue, ae_matrix matrix, const float *host, ae_error *error);
 bool ae_matrix_read_transposed(ae_queue *queue, ae_matrix matrix, float *host, ae_error *error);
 

@@ -37,8 +37,7 @@ ae_op ae_op_row_error(ae_matrix output, ae_matrix target, ae_matrix errors) {
 
 ae_extent ae_op_extent(const ae_op *op) {
     const ae_matrix a = op->a[0], out = op->out[0];
-    ae_extent extent = {op->emitted_rows ? op->emitted_rows : out.rows, out.columns, 1,
-                        op->a[1].buffer ? 2 : 1};
+    ae_extent extent = {out.rows, out.columns, 1, op->a[1].buffer ? 2 : 1};
     if (op->source == AE_FROM_ROW_ERROR)
         return (ae_extent){a.rows, 1, a.columns, 1};
     if (op->source == AE_FROM_PRODUCT)

@@ -14,8 +14,6 @@ typedef struct {
     ae_math math;
     ae_matrix in[AE_PORTS], out[AE_PORTS];
     bool batched; /* the rows are a batch: those past the step's count become zero */
-    /* If not 0, the size of a batch whose rows go to their own place in taller outputs. */
-    size_t emitted_rows;
 } ae_op;
 
 /* A step's operations, in an order that is correct when they run one after another. */

@@ -1,6 +1,7 @@
 #include "ops/plan.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "base/memory.h"
 #include "ops/engine.h"
@@ -27,7 +28,6 @@ static ae_record record_of(ae_plan *plan, const ae_op *op) {
                         .depth = (ae_word)extent.depth,
                         .ordered = op->b[0].buffer != NULL,
                         .batched = op->batched,
-                        .emitted = op->emitted_rows != 0,
                         .math = op->math};
     assert(!(op->transpose_a && op->transpose_b));
     assert(extent.terms == 1 || op->transpose_a || op->source == AE_FROM_COLUMN_SUM);
@@ -85,7 +85,7 @@ void ae_plan_destroy(ae_plan *plan) {
     free(plan);
 }
 
-bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_progress *progress,
+bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_errand *errand,
                  ae_error *error) {
     ae_queue *queue = &plan->compute->queue;
     const size_t bytes = count * sizeof *steps;
@@ -96,7 +96,7 @@ bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_pro
     }
     return plan->device_steps &&
            ae_region_write(queue, ae_span(plan->device_steps, 0, bytes), steps, error) &&
-           plan->compute->engine->run(plan, count, progress, error);
+           plan->compute->engine->run(plan, count, errand, error);
 }
 
 bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *error) {
@@ -106,11 +106,18 @@ bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *e
     return ok;
 }
 
-ae_step *ae_steps_cover(size_t rows, size_t batch, size_t *count, ae_error *error) {
-    *count = ae_divide_up(rows, batch);
-    ae_step *steps = ae_alloc(*count, sizeof *steps, error);
-    for (size_t i = 0; steps && i < *count; i++)
-        steps[i] =
-            (ae_step){.first_row = (ae_word)(i * batch), .rows = (ae_word)ae_min(batch, rows - i * batch)};
-    return steps;
+void ae_plan_replace_buffer(ae_plan *plan, cl_mem old, cl_mem new) {
+    for (size_t slot = 0; slot < AE_SLOTS; slot++)
+        if (plan->slots[slot] == old)
+            plan->slots[slot] = new;
+}
+
+size_t ae_plan_brief_steps(const ae_plan *plan) {
+    enum { MOST_OPS = 1 << 15 };
+    const double budget =
+        (ae_compute_on_cpu(plan->compute) ? 1e10 : 4e10) * ae_compute_device(plan->compute)->compute_units;
+    double work = 1;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        work += ae_op_flops(&plan->ops.items[i]);
+    return ae_min((size_t)ceil(budget / work), ae_divide_up(MOST_OPS, ae_max(plan->ops.count, 1)));
 }

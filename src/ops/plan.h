@@ -11,21 +11,22 @@ typedef struct ae_plan ae_plan;
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error);
 void ae_plan_destroy(ae_plan *plan);
 
-/* Told how many steps are done: 0 once the first are queued, and then now and then. Returns false, with the
- * error set, to stop the run. */
+/* Work for the host while the device runs. */
 typedef struct {
-    bool (*report)(size_t steps_done, void *user, ae_error *error);
+    bool (*run)(void *user, ae_error *error);
     void *user;
-} ae_progress;
+} ae_errand;
 
-/* Runs the steps in order, and returns when they are done. `progress` may be NULL. */
-bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_progress *progress,
-                 ae_error *error);
+/* Runs the steps in order, and returns when they are done. `errand` may be NULL. */
+bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_errand *errand, ae_error *error);
+
+/* How many steps take a few tenths of a second at most: short enough for a display's watchdog and Ctrl-C. */
+size_t ae_plan_brief_steps(const ae_plan *plan);
+
+/* Later runs use `new` wherever they would have used `old`. Neither may be a product's operand. */
+void ae_plan_replace_buffer(ae_plan *plan, cl_mem old, cl_mem new);
 
 /* Plans `ops` in fp32, runs them for one step, and releases them. */
 bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *error);
-
-/* The steps that cover `rows` in batches, with only the rows filled in. Sets `count`. */
-ae_step *ae_steps_cover(size_t rows, size_t batch, size_t *count, ae_error *error);
 
 #endif

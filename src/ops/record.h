@@ -27,13 +27,15 @@ typedef enum {
     AE_FROM_BYTE_ROWS,  /* the same, where a holds bytes */
     AE_FROM_PRODUCT,    /* a times b */
     AE_FROM_COLUMN_SUM, /* one row: the sum of a's rows */
-    AE_FROM_ROW_ERROR   /* no epilogue: out[0] gets each row's squared distance between a and b */
+    AE_FROM_ROW_ERROR   /* no epilogue: out[0] gets each row's squared distance between a and b,
+                         * leaving out where b is NaN */
 } ae_source;
 
 typedef enum {
     AE_STORE,      /* out0 = sum */
     AE_ACCUMULATE, /* out0 = in0 + sum */
     AE_SCALE,      /* out0 = (sum - in0) * in1, where both inputs have one row */
+    AE_FILL,       /* out0 = sum, or in0 where that is NaN */
     AE_ACTIVATE,   /* out0 = f(sum + in0), and out1 as ae_second says */
     AE_DERIVE,     /* out0 = sum * f'(x), where in0 = f(x) */
     AE_UNIFORM,    /* out0 = spread * a draw from [0, 1) */
@@ -47,7 +49,8 @@ typedef enum {
 
 typedef enum { AE_LINEAR, AE_LOGISTIC } ae_activation;
 
-/* AE_ACTIVATE's second output. The two deltas are the loss's gradient at `sum`, with in1 as the target. */
+/* AE_ACTIVATE's second output. The two deltas are the loss's gradient at `sum`, with in1 as the target.
+ * They are 0 where the target is NaN. */
 typedef enum {
     AE_NO_SECOND,
     AE_ROUNDED,
@@ -81,7 +84,7 @@ typedef struct {
 typedef struct {
     ae_word source, terms, transpose_a, transpose_b;
     ae_word rows, columns, depth; /* of `sum`, and the length of each of its sums */
-    ae_word ordered, batched, emitted;
+    ae_word ordered, batched;
     ae_word sparse_terms; /* on a CPU, bit t is set if a[t] is likely to hold many zeros */
     ae_word owns_state;   /* on a GPU: a gradient that updates matrices which no other op touches */
     ae_word inputs, outputs;

@@ -1,28 +1,52 @@
-/* A data set on the device. Bytes stay bytes, and are scaled as a batch is gathered. */
+/* A set of rows for the network. They stay on the device if the budget allows, and else are read from the
+ * host block by block; ops/sweep.h hides which. Bytes stay bytes, and are scaled as a batch is gathered. */
 #ifndef AE_OPS_ROWS_H
 #define AE_OPS_ROWS_H
 
-#include "ops/op.h"
+#include "base/schema.h"
+#include "base/slab.h"
+#include "ops/compute.h"
+
+typedef enum {
+    AE_FLOAT_ROWS, /* ready for the network */
+    AE_GAPPY_ROWS, /* the same, with NaN for gaps */
+    AE_BYTE_ROWS
+} ae_rows_kind;
+
+/* Copies the rows with these numbers to `staged`, `pitch` bytes apart. It leaves what lies between alone. */
+typedef void ae_row_reader(const void *source, const uint32_t *numbers, size_t count, char *staged,
+                           size_t pitch);
 
 /* Zeroed means "no rows". */
 typedef struct {
     size_t count, columns;
-    ae_matrix values;  /* floats that are ready for the network, or bytes packed four to a word */
-    ae_matrix scaling; /* for bytes only: a row of offsets and a row of scales */
+    ae_rows_kind kind;
+    const ae_flaws *flaws; /* for each row, or NULL */
+    size_t cells;          /* in a row, of which the flaws count some */
+    ae_row_reader *reader; /* NULL for floats that ae_rows_store fills in */
+    const void *source;
+    /* Set by ae_rows_open. */
+    ae_compute *compute;
+    ae_matrix values;    /* all rows, with bytes packed four to a word; no matrix if they are streamed */
+    ae_matrix constants; /* for bytes, rows of offsets and scales; for gaps, a row of what fills them */
+    ae_slab spill;       /* the stored floats, if they are streamed */
 } ae_rows;
 
-bool ae_rows_create_floats(ae_rows *rows, ae_queue *queue, size_t count, size_t columns, ae_error *error);
-
-/* The network will see (byte - offset) * scale. */
-bool ae_rows_create_bytes(ae_rows *rows, ae_queue *queue, size_t count, size_t columns, const double *offset,
-                          const double *scale, ae_error *error);
-
-/* Fills `count` rows from dense floats or bytes, whichever `rows` holds. */
-bool ae_rows_write(const ae_rows *rows, ae_queue *queue, size_t first, size_t count, const void *host,
-                   ae_error *error);
+/* Takes rows whose first fields are filled in, and `constants` as dense floats. Destroy them even if it
+ * fails. */
+bool ae_rows_open(ae_rows *rows, ae_compute *compute, const float *constants, ae_error *error);
 void ae_rows_destroy(ae_rows *rows);
 
-/* Fetches a step's rows into `batch`. `order` is a row of row numbers, or no matrix for the stored order. */
-ae_op ae_op_gather(const ae_rows *rows, ae_matrix order, ae_matrix batch);
+/* Copies a block on the device into rows that have no reader, from row `first` on. */
+bool ae_rows_store(const ae_rows *rows, size_t first, ae_matrix block, ae_error *error);
+
+/* The 32-bit words of a row on the device, before padding. */
+size_t ae_rows_words(const ae_rows *rows);
+
+/* How many rows make a block that the budget has room to stream. */
+size_t ae_rows_in_a_block(const ae_rows *rows);
+
+/* Reads rows that are not on the device, laid out as they will be there. */
+void ae_rows_stage(const ae_rows *rows, const uint32_t *numbers, size_t count, void *staged);
 
 #endif

@@ -170,18 +170,14 @@ static ae_word spin_limit(void) {
     return wish ? (ae_word)strtoul(wish, NULL, 10) : 1 << 20;
 }
 
-bool ae_schedule_launch_steps(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
-                              size_t first_step, size_t count, ae_error *error) {
-    const ae_shift shift = {
-        0, (ae_word)tables->tile_count, (ae_word)first_step, (ae_word)count, true, spin_limit()};
-    return ae_buffer_zero(&plan->compute->queue, tables->counters, counter_words(plan), error) &&
-           launch(plan, kernel, tables->roster ? tables->roster : tables->tiles, shift, tables->groups,
-                  "whole steps", error);
-}
-
-bool ae_schedule_launch_phases(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
-                               size_t first_step, size_t count, ae_error *error) {
-    for (size_t step = first_step; step < first_step + count; step++)
+bool ae_schedule_launch(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                        size_t count, bool resident, ae_error *error) {
+    if (resident)
+        return ae_buffer_zero(&plan->compute->queue, tables->counters, counter_words(plan), error) &&
+               launch(plan, kernel, tables->roster ? tables->roster : tables->tiles,
+                      (ae_shift){0, (ae_word)tables->tile_count, 0, (ae_word)count, true, spin_limit()},
+                      tables->groups, "whole steps", error);
+    for (size_t step = 0; step < count; step++)
         for (const ae_phase *phase = tables->phases; phase < tables->phases + tables->phase_count; phase++)
             if (!launch(plan, kernel, tables->tiles,
                         (ae_shift){phase->first_tile, phase->end_tile, (ae_word)step, 1, false, 0},

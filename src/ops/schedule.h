@@ -35,12 +35,9 @@ enum { AE_SCHEDULE_ARGUMENTS = AE_PLAN_ARGUMENTS + 4 };
 bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
                       ae_error *error);
 
-/* Queues one resident launch that runs whole steps. */
-bool ae_schedule_launch_steps(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
-                              size_t first_step, size_t count, ae_error *error);
-
-/* Queues a launch for each phase of each step, with a group for each tile. Nothing waits inside these. */
-bool ae_schedule_launch_phases(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
-                               size_t first_step, size_t count, ae_error *error);
+/* Queues one resident launch that runs whole steps; or a launch for each phase of each step, with a group for
+ * each tile, inside which nothing waits. */
+bool ae_schedule_launch(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+                        size_t count, bool resident, ae_error *error);
 
 #endif

@@ -90,7 +90,8 @@ void ae_chart_histogram(FILE *stream, const float *errors, size_t count) {
     frame box = {1040, 230, .x = make_axis(0, highest, 0)};
     const double bin_width = box.x.high / BINS;
     for (size_t i = 0; i < count; i++)
-        tallest = ae_max(tallest, ++bins[(size_t)fmin(errors[i] / bin_width, BINS - 1)]);
+        if (!isnan(errors[i]))
+            tallest = ae_max(tallest, ++bins[(size_t)fmin(errors[i] / bin_width, BINS - 1)]);
     box.y = make_axis(0, (double)tallest, 1);
     open_chart(stream, &box, "error", "rows");
     for (size_t i = 0; i < BINS; i++) {

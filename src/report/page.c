@@ -1,38 +1,31 @@
 #include "report/page.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "report/chart.h"
+#include "report/html.h"
 #include "report/picture.h"
+#include "report/table.h"
 
 static const char *const SET_WORDS[AE_SET_COUNT] = {"training", "validation", "test"};
-
-static void write_text(FILE *stream, const char *text) {
-    for (; *text; text++)
-        if (strchr("<>&\"'", *text))
-            fprintf(stream, "&#%d;", *text);
-        else
-            fputc(*text, stream);
-}
 
 static void write_heading(FILE *stream, const ae_page *page) {
     fputs("<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>"
           "<meta name='viewport' content='width=device-width,initial-scale=1'><title>",
           stream);
-    write_text(stream, page->title);
+    ae_html_text(stream, page->title);
     fprintf(stream, " - aetrain</title>\n<style>\n%s</style></head>\n<body><h1>", ae_embedded("report.css"));
-    write_text(stream, page->title);
+    ae_html_text(stream, page->title);
     fprintf(stream, "</h1><p>%s with a %s code, trained in %.1f s on ",
             ae_architecture_describe(page->shape).text,
             ae_units_name(page->shape->units[page->shape->layers / 2 - 1]), page->seconds);
-    write_text(stream, page->device);
+    ae_html_text(stream, page->device);
     fputs(" (", stream);
-    write_text(stream, page->engine);
+    ae_html_text(stream, page->engine);
     fputs(", ", stream);
-    write_text(stream, page->precision);
+    ae_html_text(stream, page->precision);
     fputs(").</p>\n", stream);
 }
 
@@ -85,7 +78,7 @@ static void write_curves(FILE *stream, const ae_page *page) {
 
 /* A row that is no picture is drawn as one line of cells. */
 static ae_image_shape picture_shape(const ae_page *page) {
-    return page->image.height ? page->image : (ae_image_shape){1, page->shape->widths[0], 1};
+    return page->schema->image.height ? page->schema->image : (ae_image_shape){1, page->shape->widths[0], 1};
 }
 
 static ae_palette range_of(const float *values, size_t count) {
@@ -110,7 +103,20 @@ static bool write_strip(FILE *stream, const ae_page *page, const char *name, con
     return ok;
 }
 
+static void write_tags(FILE *stream, const char *name, const ae_phrase *tags, size_t count) {
+    if (!ae_gallery_has(tags))
+        return;
+    fprintf(stream, "<tr><th>%s", name);
+    for (size_t i = 0; i < count; i++) {
+        fputs("<td><div class='tag'>", stream);
+        ae_html_text(stream, tags[i].text);
+        fputs("</div>", stream);
+    }
+}
+
 static bool write_gallery(FILE *stream, const ae_page *page, const ae_gallery *gallery, ae_error *error) {
+    if (!page->schema->image.height)
+        return ae_write_table_rows(stream, page, gallery, error);
     const size_t count = gallery->count, values = count * page->shape->widths[0];
     float *differences = ae_alloc(values, sizeof *differences, error);
     if (!differences)
@@ -120,10 +126,11 @@ static bool write_gallery(FILE *stream, const ae_page *page, const ae_gallery *g
     const ae_palette plain = range_of(gallery->originals, values);
     const ae_palette diverging = {plain.low - plain.high, plain.high - plain.low, true};
 
-    fprintf(stream, "<div class='wide'><table class='gallery%s'><tr><th>row",
-            page->image.height ? "" : " flat");
+    fputs("<div class='wide'><table class='gallery'><tr><th>row", stream);
     for (size_t i = 0; i < count; i++)
-        fprintf(stream, "<td>%zu", gallery->numbers[i]);
+        fprintf(stream, "<td>%u", gallery->numbers[i]);
+    write_tags(stream, "id", gallery->identifiers, count);
+    write_tags(stream, "label", gallery->labels, count);
     const bool ok =
         write_strip(stream, page, "original", gallery->originals, count, plain, error) &&
         write_strip(stream, page, "reconstruction", gallery->reconstructions, count, plain, error) &&
@@ -146,7 +153,7 @@ static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
         stream,
         "<h2>First-layer filters</h2><p>The weights of %zu of the %zu units, each scaled to its own largest."
         "</p><div class='filters%s'>",
-        count, page->shape->widths[1], page->image.height ? "" : " flat");
+        count, page->shape->widths[1], page->schema->image.height ? "" : " flat");
     bool ok = true;
     for (const float *filter = page->filters; ok && filter < page->filters + count * inputs;
          filter += inputs) {
@@ -165,15 +172,15 @@ bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
     const char *shown = SET_WORDS[findings->shown];
     write_heading(stream, page);
     write_errors(stream, page);
-    fprintf(stream,
-            "<h2>Reconstructions</h2><p>The first %s rows. In a difference, red is too high and blue is too "
-            "low.</p>",
-            shown);
+    if (findings->columns && !ae_write_column_errors(stream, page, error))
+        return false;
+    fprintf(stream, "<h2>Reconstructions</h2><p>The first %s rows.%s</p>", shown,
+            page->schema->image.height ? " In a difference, red is too high and blue is too low." : "");
     if (!write_gallery(stream, page, &findings->first, error))
         return false;
     write_curves(stream, page);
     fprintf(stream, "<h2>Error of each %s row</h2><div class='wide histogram'>", shown);
-    ae_chart_histogram(stream, findings->row_errors, findings->rows[findings->shown]);
+    ae_chart_histogram(stream, findings->row_errors.bytes, findings->rows[findings->shown]);
     fprintf(stream, "</div>\n<h2>The worst %s rows</h2>", shown);
     if (!write_gallery(stream, page, &findings->worst, error) || !write_filters(stream, page, error))
         return false;

@@ -4,16 +4,19 @@
 
 #include <stdio.h>
 
-#include "base/architecture.h"
-#include "base/history.h"
+#include "base/schema.h"
+#include "base/slab.h"
+#include "base/snapshot.h"
 
 enum { AE_GALLERY_ROWS = 16 };
 
-/* Some rows as the network sees them. Each array is [count, columns]. */
+/* Some rows as the network sees them. Each array is [count, features]. */
 typedef struct {
     size_t count;
-    size_t numbers[AE_GALLERY_ROWS]; /* in their file */
+    uint32_t numbers[AE_GALLERY_ROWS];                               /* in their file */
+    ae_phrase identifiers[AE_GALLERY_ROWS], labels[AE_GALLERY_ROWS]; /* empty where there are none */
     float errors[AE_GALLERY_ROWS];
+    double *values; /* in the file's units, with NaN for gaps */
     float *originals, *reconstructions;
     float *baseline; /* PCA's reconstructions, or NULL */
 } ae_gallery;
@@ -22,8 +25,9 @@ typedef struct {
 typedef struct {
     size_t rows[AE_SET_COUNT];
     double errors[AE_SET_COUNT], pca_errors[AE_SET_COUNT];
-    ae_set shown;      /* the set that the rest describes */
-    float *row_errors; /* [rows[shown]] */
+    ae_set shown;                    /* the set that the rest describes */
+    ae_slab row_errors;              /* a float for each row; NaN where it has no known cell */
+    ae_tally *columns, *pca_columns; /* the errors of the schema's columns; NULL for pictures */
     ae_gallery first, worst;
 } ae_findings;
 
@@ -31,7 +35,8 @@ typedef struct {
     const char *title, *device, *engine, *precision;
     double seconds;
     const ae_architecture *shape;
-    ae_image_shape image;
+    const ae_schema *schema;
+    const double *offset, *scale;
     const float *filters; /* the first layer's weights, [outputs, inputs] */
     const ae_history *history;
     const ae_findings *findings;

@@ -6,25 +6,42 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/safetensors.h"
+#include "store/columns.h"
 
 enum { FORMAT_VERSION = 1 };
 
-bool ae_model_add_scaling(ae_model *model, size_t columns, ae_error *error) {
-    const ae_tensor like = {AE_F64, 1, {columns}, NULL};
+bool ae_model_add_scaling(ae_model *model, ae_error *error) {
+    const ae_tensor like = {AE_F64, 1, {model->schema.features}, NULL};
     return (model->offset = ae_bundle_add(&model->tensors, like, error, "input.offset")) &&
-           (model->scale = ae_bundle_add(&model->tensors, like, error, "input.scale"));
+           (model->scale = ae_bundle_add(&model->tensors, like, error, "input.scale")) &&
+           (model->mean = ae_bundle_add(&model->tensors, like, error, "input.mean"));
+}
+
+void ae_model_drop_layers(ae_model *model) {
+    ae_bundle *tensors = &model->tensors;
+    size_t kept = 0;
+    for (size_t i = 0; i < tensors->count; i++) {
+        const ae_named_tensor item = tensors->items[i];
+        if (strncmp(item.name, "input.", strlen("input.")) == 0) {
+            tensors->items[kept++] = item;
+        } else {
+            free(item.name);
+            free(item.tensor.data);
+        }
+    }
+    tensors->count = kept;
 }
 
 static char *schema_text(const ae_model *model) {
     json_t *activations = json_array();
     for (size_t i = 0; i < model->shape.layers; i++)
         json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));
-    const ae_image_shape image = model->image;
+    const ae_image_shape image = model->schema.image;
     json_t *schema = json_pack("{so so}", "activations", activations, "image_shape",
                                image.height ? json_pack("[III]", (json_int_t)image.height,
                                                         (json_int_t)image.width, (json_int_t)image.channels)
                                             : json_null());
-    char *text = json_dumps(schema, JSON_COMPACT);
+    char *text = ae_columns_to_json(&model->schema, schema) ? json_dumps(schema, JSON_COMPACT) : NULL;
     json_decref(schema);
     return text;
 }
@@ -59,7 +76,7 @@ static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
     }
     json_int_t height, width, channels;
     if (json_unpack(schema, "{s[III!]}", "image_shape", &height, &width, &channels) == 0)
-        model->image = (ae_image_shape){(size_t)height, (size_t)width, (size_t)channels};
+        model->schema.image = (ae_image_shape){(size_t)height, (size_t)width, (size_t)channels};
     return true;
 }
 
@@ -79,15 +96,27 @@ static bool read_layers(ae_model *model, ae_error *error) {
         widths[i] = weight->shape[1];
         widths[i + 1] = weight->shape[0];
     }
-    const ae_tensor *offset = ae_bundle_find(&model->tensors, "input.offset");
-    const ae_tensor *scale = ae_bundle_find(&model->tensors, "input.scale");
-    const size_t pixels = ae_times(ae_times(model->image.height, model->image.width), model->image.channels);
-    if (widths[model->shape.layers] != widths[0] || (model->image.height && pixels != widths[0]))
-        return damaged(error, "the width of the input");
-    if (!is_vector(offset, AE_F64, widths[0]) || !is_vector(scale, AE_F64, widths[0]))
+    return widths[model->shape.layers] == widths[0] || damaged(error, "the width of the output");
+}
+
+/* Where there are no means, gaps are filled with the offsets. */
+static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
+    const ae_tensor *offset = ae_bundle_find(&model->tensors, "input.offset"),
+                    *scale = ae_bundle_find(&model->tensors, "input.scale"),
+                    *mean = ae_bundle_find(&model->tensors, "input.mean");
+    const size_t width = model->shape.widths[0];
+    const ae_image_shape image = model->schema.image;
+    if (!ae_columns_from_json(json, width, &model->schema, error))
+        return damaged(error, "the list of columns");
+    if (image.height && (ae_image_values(image) != width || model->schema.cells != width ||
+                         (image.channels != 1 && image.channels != 3)))
+        return damaged(error, "the shape of its pictures");
+    if (!is_vector(offset, AE_F64, width) || !is_vector(scale, AE_F64, width) ||
+        (mean && !is_vector(mean, AE_F64, width)))
         return damaged(error, "the scaling");
     model->offset = offset->data;
     model->scale = scale->data;
+    model->mean = (mean ? mean : offset)->data;
     return true;
 }
 
@@ -95,7 +124,8 @@ static bool check_finite(const ae_bundle *tensors, ae_error *error) {
     for (const ae_named_tensor *item = tensors->items; item < tensors->items + tensors->count; item++)
         for (size_t i = 0, count = ae_tensor_count(&item->tensor); i < count; i++) {
             double value;
-            ae_tensor_doubles(&item->tensor, i, 1, &value);
+            ae_read_doubles((const char *)item->tensor.data + i * ae_type_size(item->tensor.type),
+                            item->tensor.type, false, 1, &value);
             if (!isfinite(value))
                 return ae_fail(error, AE_BAD_INPUT, "is damaged: %s holds a value that is not finite",
                                item->name);
@@ -107,13 +137,11 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
     const char *version, *text;
     if (json_unpack(metadata, "{ss ss}", "format_version", &version, "schema", &text) != 0)
         return ae_fail(error, AE_BAD_INPUT, "is a safetensors file, but not an aetrain model");
-    if (strtol(version, NULL, 10) != FORMAT_VERSION)
-        return ae_fail(error, AE_BAD_INPUT,
-                       "has format version %s, and this aetrain reads up to %d; upgrade aetrain", version,
-                       FORMAT_VERSION);
+    if (!ae_check_format_version(version, FORMAT_VERSION, error))
+        return false;
     json_t *schema = json_loads(text, 0, NULL);
     const bool ok = read_schema(model, schema, error) && read_layers(model, error) &&
-                    check_finite(&model->tensors, error);
+                    read_input(model, schema, error) && check_finite(&model->tensors, error);
     json_decref(schema);
     return ok;
 }
@@ -134,7 +162,9 @@ ae_status ae_model_load(const char *path, ae_model **model, ae_error *error) {
 }
 
 void ae_model_destroy(ae_model *model) {
-    if (model)
+    if (model) {
         ae_bundle_clear(&model->tensors);
+        ae_schema_clear(&model->schema);
+    }
     free(model);
 }

@@ -2,20 +2,23 @@
 #ifndef AE_STORE_MODEL_H
 #define AE_STORE_MODEL_H
 
-#include "base/architecture.h"
+#include "base/schema.h"
 #include "base/tensor.h"
 
 #define AE_MODEL_FILE "model.safetensors"
 
 struct ae_model {
     ae_architecture shape;
-    ae_image_shape image;
-    ae_bundle tensors;      /* input.offset, input.scale, and then each layer's weight and bias */
-    double *offset, *scale; /* the data of the first two */
+    ae_schema schema;
+    ae_bundle tensors; /* input.offset, input.scale, input.mean, and then each layer's weight and bias */
+    double *offset, *scale, *mean; /* the data of the first three */
 };
 
-/* Adds input.offset and input.scale, zeroed, to a model that has no tensors yet. */
-bool ae_model_add_scaling(ae_model *model, size_t columns, ae_error *error);
+/* Adds the first three tensors, zeroed, to a model that has a schema and no tensors yet. */
+bool ae_model_add_scaling(ae_model *model, ae_error *error);
+
+/* Removes the layers' tensors. */
+void ae_model_drop_layers(ae_model *model);
 
 bool ae_model_save(const ae_model *model, const char *path, ae_error *error);
 

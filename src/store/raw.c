@@ -32,7 +32,8 @@ bool ae_model_save_raw(const ae_model *model, const char *folder, ae_error *erro
     json_t *files = json_object(), *activations = json_array();
     bool ok = ae_make_folder(folder, error) &&
               save_array(ae_bundle_find(tensors, "input.offset"), folder, "offset", "", files, error) &&
-              save_array(ae_bundle_find(tensors, "input.scale"), folder, "scale", "", files, error);
+              save_array(ae_bundle_find(tensors, "input.scale"), folder, "scale", "", files, error) &&
+              save_array(ae_bundle_find(tensors, "input.mean"), folder, "mean", "", files, error);
     for (size_t i = 0; ok && i < AE_MAX_LAYERS; i++) {
         char number[8];
         snprintf(number, sizeof number, "%zu", i);

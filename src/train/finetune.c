@@ -22,23 +22,26 @@ static void schedule(const void *settings, uint64_t number, uint64_t steps_an_ep
 
 bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_finetune_options *options, ae_error *error) {
-    if (!options->epochs)
+    /* Even a stage of no epochs leaves a snapshot, from which a later run can fine-tune. */
+    if (!options->epochs && !trainer->keeper)
         return true;
+    const ae_stream shuffle = ae_row_order_stream(trainer, AE_FINETUNING);
     ae_training_step step;
     const ae_stage stage = {.trainer = trainer,
                             .layer = AE_FINETUNING,
                             .epochs = options->epochs,
+                            .patience = options->patience,
                             .step = &step,
+                            .network = network,
                             .parameters = &network->parameters,
                             .reconstruction = {network->layers, network->shape.layers},
                             .sets = sets,
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->schedule.peak};
-    const bool ok =
-        ae_training_step_open(&step, trainer->compute, &sets[AE_TRAINING], options->batch_size, error) &&
-        ae_network_plan_step(network, &step, options->loss, options->rule, error) &&
-        ae_stage_run(&stage, error);
+    const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
+                    ae_network_plan_step(network, &step, options->loss, options->rule, error) &&
+                    ae_stage_run(&stage, error);
     ae_training_step_close(&step);
     return ok;
 }

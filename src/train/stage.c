@@ -3,122 +3,178 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/notify.h"
+#include "train/state.h"
 
 typedef struct {
     const ae_stage *stage;
-    ae_step *steps;
-    size_t step_count;
-    uint32_t *order;
-    size_t shuffled_for; /* the epoch, from 0, that `order` belongs to */
-    ae_error_pass held_out[AE_SET_COUNT];
-    ae_event event;
-    double started;
+    ae_queue *queue;
+    ae_position at;
+    ae_pass held_out[AE_SET_COUNT];
+    ae_matrix best; /* a copy of the parameters, if fine-tuning has validation rows */
 } stage_run;
 
-static void shuffle(stage_run *run, size_t epoch) {
+enum { PARTS = 3 };
+
+static void list_state(const stage_run *run, ae_state_part parts[PARTS]) {
     const ae_stage *stage = run->stage;
-    const ae_stream stream = {stage->trainer->seed, AE_DRAW_ROW_ORDER, (uint32_t)stage->layer};
-    if (run->shuffled_for != epoch)
-        ae_random_permutation(stream, epoch, (uint32_t)stage->step->rows->count, run->order);
-    run->shuffled_for = epoch;
+    parts[0] = ae_arena_state("network", &stage->network->parameters);
+    parts[1] = (ae_state_part){"optimizer", stage->parameters, stage->step->optimizer.state};
+    parts[2] = stage->layer == AE_FINETUNING ? (ae_state_part){"best", stage->parameters, run->best}
+                                             : ae_arena_state("rbm", stage->parameters);
 }
 
-static bool report_progress(size_t steps_done, void *user, ae_error *error) {
-    stage_run *run = user;
-    /* The next epoch is shuffled while the device works: on a GPU, that is a tenth of an epoch's time. */
-    shuffle(run, (size_t)run->event.epoch);
-    if (!steps_done)
+static bool resume(stage_run *run, ae_error *error) {
+    const ae_snapshot *snapshot = run->stage->trainer->resumed;
+    const ae_sweep *sweep = &run->stage->step->sweep;
+    if (!snapshot || snapshot->position.layer != run->stage->layer)
         return true;
-    run->event.kind = AE_EVENT_PROGRESS;
-    run->event.rows_done = steps_done * run->stage->step->batch;
-    run->event.seconds = ae_now() - run->started;
-    return ae_notify(run->stage->trainer->listener, &run->event, error);
-}
-
-static bool train_epoch(stage_run *run, size_t epoch, ae_error *error) {
-    const ae_stage *stage = run->stage;
-    const ae_training_step *step = stage->step;
-    shuffle(run, epoch);
-    for (size_t i = 0; i < run->step_count; i++) {
-        const uint64_t number = epoch * run->step_count + i;
-        run->steps[i].counter[0] = (ae_word)number;
-        run->steps[i].counter[1] = (ae_word)(number >> 32);
-        stage->schedule(stage->options, number, run->step_count, &run->steps[i]);
-    }
-    return ae_matrix_write(&step->compute->queue, step->order, run->order, error) &&
-           ae_plan_run(step->plan, run->steps, run->step_count, &(ae_progress){report_progress, run}, error);
+    run->at = snapshot->position;
+    bool ok = (run->at.row < sweep->rows->count && run->at.row % sweep->batch == 0) ||
+              ae_fail(error, AE_BAD_INPUT, "the checkpoint's position does not fit these rows");
+    ae_state_part parts[PARTS];
+    list_state(run, parts);
+    for (size_t i = 0; ok && i < PARTS; i++)
+        ok = ae_state_restore(run->queue, parts[i], &snapshot->tensors, error);
+    return ok;
 }
 
 /* Saturated logistic units keep the error finite while the weights run away, so both are watched. */
-static bool check_health(const ae_stage *stage, const ae_epoch *epoch, ae_error *error) {
+static bool check_health(const stage_run *run, ae_error *error) {
     const double LARGEST_SANE_RMS = 1e3;
+    const ae_stage *stage = run->stage;
     double squares;
-    if (!ae_compute_sum(stage->step->compute, ae_arena_flat(stage->parameters), true, &squares, error))
+    if (!ae_compute_squares(stage->trainer->compute, ae_arena_flat(stage->parameters), &squares, error))
         return false;
-    if (isfinite(epoch->errors[AE_TRAINING]) &&
-        sqrt(squares / (double)stage->parameters->words) < LARGEST_SANE_RMS)
+    if (isfinite(run->at.tally.sum) && sqrt(squares / (double)stage->parameters->words) < LARGEST_SANE_RMS)
         return true;
     if (stage->layer == AE_FINETUNING)
         return ae_fail(error, AE_DIVERGED,
-                       "fine-tuning diverged in epoch %d, and nothing was saved. Lower "
+                       "fine-tuning diverged in epoch %zu, and no model was saved. Lower "
                        "finetune.learning_rate, which is %g, or check data.scale",
-                       epoch->epoch, stage->learning_rate);
+                       run->at.epoch + 1, stage->learning_rate);
     return ae_fail(error, AE_DIVERGED,
-                   "pretraining of layer %d diverged in epoch %d, and nothing was saved. Lower "
+                   "pretraining of layer %d diverged in epoch %zu, and no model was saved. Lower "
                    "pretrain.%d.learning_rate, which is %g, or check data.scale",
-                   stage->layer, epoch->epoch, stage->layer, stage->learning_rate);
+                   stage->layer, run->at.epoch + 1, stage->layer, stage->learning_rate);
 }
 
-static bool run_epoch(stage_run *run, size_t index, ae_error *error) {
-    const ae_stage *stage = run->stage;
-    const size_t rows = stage->step->rows->count;
-    ae_epoch epoch = {.layer = stage->layer, .epoch = (int)index + 1};
-    run->started = ae_now();
-    run->event = (ae_event){.stage = ae_stage_name(stage->layer),
-                            .layer = stage->layer,
-                            .epoch = epoch.epoch,
-                            .epochs = (int)stage->epochs,
-                            .rows = rows,
-                            .train_error = NAN,
-                            .validation_error = NAN,
-                            .test_error = NAN};
-    double *errors = epoch.errors;
-    if (!train_epoch(run, index, error) ||
-        !ae_compute_sum(stage->step->compute, stage->step->errors, false, &errors[AE_TRAINING], error))
-        return false;
-    errors[AE_TRAINING] /= (double)rows;
-    if (!check_health(stage, &epoch, error) ||
-        !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], error) ||
-        !ae_error_pass_run(&run->held_out[AE_TEST], &errors[AE_TEST], error))
-        return false;
+static bool keep_snapshot(const stage_run *run, ae_error *error) {
+    ae_keeper *keeper = run->stage->trainer->keeper;
+    if (!keeper)
+        return true;
+    ae_snapshot snapshot = {.position = run->at};
+    ae_state_part parts[PARTS];
+    list_state(run, parts);
+    bool ok = check_health(run, error);
+    for (size_t i = 0; ok && i < PARTS; i++)
+        ok = ae_state_save(run->queue, parts[i], &snapshot.tensors, error);
+    ok = ok && keeper->keep(&snapshot, keeper->user, error);
+    ae_bundle_clear(&snapshot.tensors);
+    keeper->last_time = ae_now();
+    return ok;
+}
 
-    ae_event *event = &run->event;
-    event->kind = AE_EVENT_EPOCH;
-    event->rows_done = rows;
-    event->train_error = errors[AE_TRAINING];
-    event->validation_error = errors[AE_VALIDATION];
-    event->test_error = errors[AE_TEST];
-    event->learning_rate = epoch.learning_rate = run->steps[run->step_count - 1].rate;
-    event->seconds = epoch.seconds = ae_now() - run->started;
-    return ae_history_add(stage->trainer->history, epoch, error) &&
-           ae_notify(stage->trainer->listener, event, error);
+static bool train_block(stage_run *run, ae_error *error) {
+    const ae_stage *stage = run->stage;
+    ae_sweep *sweep = &stage->step->sweep;
+    ae_sweep_aim(sweep, stage->step->plan, run->at.epoch, run->at.row);
+    for (ae_step *step = sweep->steps; step < sweep->steps + sweep->step_count; step++)
+        stage->schedule(stage->options, (uint64_t)step->counter[1] << 32 | step->counter[0],
+                        ae_sweep_steps_an_epoch(sweep), step);
+    run->at.row += sweep->block.count;
+    return ae_sweep_run(sweep, stage->step->plan, error) &&
+           ae_sweep_tally(sweep, &run->at.tally, NULL, error);
+}
+
+static bool measure_epoch(stage_run *run, double errors[AE_SET_COUNT], ae_error *error) {
+    ae_position *at = &run->at;
+    errors[AE_TRAINING] = at->tally.sum / (double)at->tally.rows;
+    if (!check_health(run, error) ||
+        !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], NULL, error) ||
+        !ae_error_pass_run(&run->held_out[AE_TEST], &errors[AE_TEST], NULL, error))
+        return false;
+    if (!run->best.buffer || !isfinite(errors[AE_VALIDATION]) ||
+        (at->best_epoch && errors[AE_VALIDATION] >= at->best_error))
+        return true;
+    at->best_epoch = at->epoch + 1;
+    at->best_error = errors[AE_VALIDATION];
+    return ae_matrix_copy(run->queue, ae_arena_flat(run->stage->parameters), run->best, error);
+}
+
+/* Runs one block, and ends the epoch if that was its last. Describes it in `event`. */
+static bool advance(stage_run *run, ae_event *event, ae_error *error) {
+    const ae_stage *stage = run->stage;
+    const ae_sweep *sweep = &stage->step->sweep;
+    ae_position *at = &run->at;
+    const double started = ae_now() - at->seconds;
+    ae_epoch epoch = {stage->layer, (int)at->epoch + 1, {NAN, NAN, NAN}, 0, 0};
+    if (!train_block(run, error))
+        return false;
+    const bool ends = at->row == sweep->rows->count;
+    if (ends && !measure_epoch(run, epoch.errors, error))
+        return false;
+    epoch.learning_rate = sweep->steps[sweep->step_count - 1].rate;
+    epoch.seconds = at->seconds = ae_now() - started;
+    *event = (ae_event){.kind = ends ? AE_EVENT_EPOCH : AE_EVENT_PROGRESS,
+                        .stage = ae_stage_name(stage->layer),
+                        .layer = stage->layer,
+                        .epoch = epoch.epoch,
+                        .epochs = (int)stage->epochs,
+                        .rows_done = at->row,
+                        .rows = sweep->rows->count,
+                        .train_error = epoch.errors[AE_TRAINING],
+                        .validation_error = epoch.errors[AE_VALIDATION],
+                        .test_error = epoch.errors[AE_TEST],
+                        .learning_rate = epoch.learning_rate,
+                        .seconds = epoch.seconds};
+    if (ends)
+        *at = (ae_position){at->layer, at->epoch + 1, .best_epoch = at->best_epoch,
+                            .best_error = at->best_error};
+    return !ends || ae_history_add(stage->trainer->history, epoch, error);
+}
+
+static bool out_of_patience(const stage_run *run) {
+    return run->stage->patience && run->at.best_epoch &&
+           run->at.epoch - run->at.best_epoch >= run->stage->patience;
+}
+
+static bool train(stage_run *run, ae_error *error) {
+    const ae_trainer *trainer = run->stage->trainer;
+    while (run->at.epoch < run->stage->epochs && !out_of_patience(run)) {
+        ae_event event;
+        if (!advance(run, &event, error))
+            return false;
+        const bool goes_on = ae_notify(trainer->listener, &event, error);
+        const bool due = !goes_on || (trainer->keeper &&
+                                      ae_now() - trainer->keeper->last_time >= trainer->keeper->seconds);
+        if ((due && !keep_snapshot(run, error)) || !goes_on)
+            return false;
+    }
+    return true;
+}
+
+static bool conclude_finetuning(const stage_run *run, ae_error *error) {
+    const ae_position *at = &run->at;
+    if (!keep_snapshot(run, error))
+        return false;
+    return !run->best.buffer || !at->best_epoch || at->best_epoch == at->epoch ||
+           (ae_matrix_copy(run->queue, run->best, ae_arena_flat(run->stage->parameters), error) &&
+            ae_say(run->stage->trainer->listener, error,
+                   "%skeeping epoch %zu of %zu, whose validation error was lowest",
+                   at->epoch < run->stage->epochs ? "stopping early, and " : "", at->best_epoch, at->epoch));
 }
 
 bool ae_stage_run(const ae_stage *stage, ae_error *error) {
-    const size_t rows = stage->step->rows->count;
-    stage_run run = {.stage = stage, .shuffled_for = SIZE_MAX};
-    bool ok = (run.steps = ae_steps_cover(rows, stage->step->batch, &run.step_count, error)) &&
-              (run.order = ae_alloc(rows, sizeof *run.order, error));
+    const bool finetunes = stage->layer == AE_FINETUNING;
+    stage_run run = {.stage = stage, .queue = &stage->trainer->compute->queue, .at = {.layer = stage->layer}};
+    bool ok = !finetunes || !stage->sets[AE_VALIDATION].count ||
+              ae_matrix_create(&run.best, run.queue, 1, stage->parameters->words, "the best weights", error);
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
-        ok = ae_error_pass_open(&run.held_out[set], stage->step->compute, stage->reconstruction,
-                                &stage->sets[set], error);
-    for (size_t epoch = 0; ok && epoch < stage->epochs; epoch++)
-        ok = run_epoch(&run, epoch, error);
+        ok = ae_error_pass_open(&run.held_out[set], stage->reconstruction, &stage->sets[set], error);
+    ok = ok && resume(&run, error) && train(&run, error) && (!finetunes || conclude_finetuning(&run, error));
     for (ae_set set = AE_VALIDATION; set < AE_SET_COUNT; set++)
-        ae_error_pass_close(&run.held_out[set]);
-    free(run.steps);
-    free(run.order);
+        ae_pass_close(&run.held_out[set]);
+    ae_matrix_destroy(&run.best);
     return ok;
 }

@@ -8,10 +8,11 @@
 typedef struct {
     const ae_trainer *trainer;
     int layer; /* the RBM, or AE_FINETUNING */
-    size_t epochs;
+    size_t epochs, patience;
     ae_training_step *step;
     const ae_arena *parameters;
-    ae_chain reconstruction; /* what held-out rows go through */
+    const ae_network *network; /* whose parameters those are in fine-tuning */
+    ae_chain reconstruction;   /* what held-out rows go through */
     const ae_rows *sets;
     /* Fills in the rate and the momentum of step `number`, where an epoch has `steps_an_epoch`. */
     void (*schedule)(const void *options, uint64_t number, uint64_t steps_an_epoch, ae_step *step);
@@ -19,6 +20,11 @@ typedef struct {
     double learning_rate; /* as configured, for the advice if training diverges */
 } ae_stage;
 
+static inline ae_stream ae_row_order_stream(const ae_trainer *trainer, int layer) {
+    return (ae_stream){trainer->seed, AE_DRAW_ROW_ORDER, (uint32_t)layer};
+}
+
+/* Goes on from the trainer's snapshot if that is of this stage. */
 bool ae_stage_run(const ae_stage *stage, ae_error *error);
 
 #endif

@@ -1,16 +1,26 @@
-/* Pretraining and fine-tuning. The trainer opens no file and prints nothing: it tells a listener, and
- * records a history. */
+/* Pretraining and fine-tuning. The trainer opens no file and prints nothing: it tells a listener,
+ * records a history, and hands snapshots to a keeper. */
 #ifndef AE_TRAIN_TRAINER_H
 #define AE_TRAIN_TRAINER_H
 
-#include "base/history.h"
+#include "base/snapshot.h"
 #include "model/network.h"
+
+/* Gets a snapshot every so many seconds, when the listener cancels, and at the end. It may add tensors. */
+typedef struct {
+    bool (*keep)(ae_snapshot *snapshot, void *user, ae_error *error);
+    void *user;
+    double seconds;
+    double last_time;
+} ae_keeper;
 
 typedef struct {
     ae_compute *compute;
     uint64_t seed;
     const ae_listener *listener;
     ae_history *history;
+    ae_keeper *keeper;          /* or NULL */
+    const ae_snapshot *resumed; /* or NULL. The history must be the one that goes with it */
 } ae_trainer;
 
 typedef struct {
@@ -34,6 +44,7 @@ typedef struct {
     ae_update_rule rule;
     double momentum; /* Adam's beta1 */
     ae_schedule schedule;
+    size_t patience; /* epochs without a lower validation error that end the stage; 0 for no such end */
 } ae_finetune_options;
 
 /* Trains an RBM for each encoder layer, bottom up, and unrolls them into the network. `options` has an
@@ -41,6 +52,7 @@ typedef struct {
 bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_pretrain_options *options, ae_error *error);
 
+/* With validation rows, it leaves the network as it was after the epoch that did best on them. */
 bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_finetune_options *options, ae_error *error);
 

@@ -4,28 +4,6 @@
 #include "store/model.h"
 #include "support.h"
 
-static ae_result *result;
-
-/* `settings` is pairs of key and value, and ends with NULL. */
-static ae_status train(const char *folder, const ae_listener *listener, const char *const *settings) {
-    ae_config *config;
-    write_crosses("train.idx", 203, 1);
-    write_crosses("test.gz", 31, 2);
-    write_text(
-        "my.ini",
-        "[data]\ntrain = train.idx\ntest = test.gz\n[network]\nlayers = 40, 6\n[device]\nselect = cpu\n"
-        "[pretrain]\nepochs = 3\nbatch_size = 10\n[finetune]\nepochs = 40\nbatch_size = 10\nlearning_rate = "
-        "0.03\n");
-    API_OK(ae_config_create(&config, &error));
-    API_OK(ae_config_load(config, "my.ini", &error));
-    for (; settings && *settings; settings += 2)
-        API_OK(ae_config_set(config, settings[0], settings[1], &error));
-    ae_result_destroy(result);
-    const ae_status status = ae_train(config, folder, 0, listener, &result, &error);
-    ae_config_destroy(config);
-    return status;
-}
-
 static const char *const RECIPES[][9] = {
     {"device.engine", "clblast"},
     {"device.precision", "fastest", "data.validation", "0.2"},
@@ -34,39 +12,34 @@ static const char *const RECIPES[][9] = {
     {"finetune.optimizer", "sgd", "finetune.nesterov", "yes"},
     {"finetune.optimizer", "sgd", "pretrain.gibbs_steps", "3", "data.validation", "test.gz"},
     {"pretrain.epochs", "0"},
+    {"network.layers", "200, 6"},
     {"data.scale", "standard", "finetune.epochs", "80"},
 };
 
 TESTS(each_recipe_learns_and_beats_pca, AE_COUNT(RECIPES)) {
-    API_OK(train("run", NULL, RECIPES[_i]));
+    API_OK(train_crosses("run", 0, NULL, RECIPES[_i]));
     ck_assert_double_lt(ae_result_number(result, "test_error"),
                         0.7 * ae_result_number(result, "pca_test_error"));
 }
 
-static bool same_models(const char *first, const char *second) {
-    size_t sizes[2];
-    char *a = ae_read_file(first, INT_MAX, &sizes[0], &error),
-         *b = ae_read_file(second, INT_MAX, &sizes[1], &error);
-    const bool same = sizes[0] == sizes[1] && memcmp(a, b, sizes[0]) == 0;
-    free(a);
-    free(b);
-    return same;
-}
-
 TESTS(the_seed_and_not_the_test_rows_decides_every_byte, 2) {
     const char *engine = _i ? "fused" : "clblast";
-    API_OK(train("a", NULL, (const char *[]){"device.engine", engine, "finetune.epochs", "2", NULL}));
-    API_OK(train("b", NULL,
-                 (const char *[]){"device.engine", engine, "finetune.epochs", "2", "data.test", "", NULL}));
-    API_OK(train("c", NULL,
-                 (const char *[]){"device.engine", engine, "finetune.epochs", "2", "run.seed", "2", NULL}));
-    ck_assert(same_models("a/" AE_MODEL_FILE, "b/" AE_MODEL_FILE));
-    ck_assert(!same_models("a/" AE_MODEL_FILE, "c/" AE_MODEL_FILE));
+    API_OK(
+        train_crosses("a", 0, NULL, (const char *[]){"device.engine", engine, "finetune.epochs", "2", NULL}));
+    API_OK(train_crosses(
+        "b", 0, NULL,
+        (const char *[]){"device.engine", engine, "finetune.epochs", "2", "data.test", "", NULL}));
+    API_OK(train_crosses(
+        "c", 0, NULL,
+        (const char *[]){"device.engine", engine, "finetune.epochs", "2", "run.seed", "2", NULL}));
+    ck_assert(same_files("a/" AE_MODEL_FILE, "b/" AE_MODEL_FILE));
+    ck_assert(!same_files("a/" AE_MODEL_FILE, "c/" AE_MODEL_FILE));
 }
 
 TEST(the_raw_weights_give_the_reported_error) {
     const size_t widths[] = {36, 40, 6, 40, 36};
-    API_OK(train("run", NULL, (const char *[]){"finetune.epochs", "2", "data.test", "train.idx", NULL}));
+    API_OK(train_crosses("run", 0, NULL,
+                         (const char *[]){"finetune.epochs", "2", "data.test", "train.idx", NULL}));
     const unsigned char *pixels = (unsigned char *)read_text("train.idx") + 16;
     const double *scale = (double *)read_text("run/weights/scale.bin"),
                  *offset = (double *)read_text("run/weights/offset.bin");
@@ -96,7 +69,8 @@ TEST(the_raw_weights_give_the_reported_error) {
 
 TEST(the_metrics_have_a_row_for_each_epoch_of_each_stage) {
     ae_history history = {0};
-    API_OK(train("<b>", NULL, (const char *[]){"finetune.epochs", "2", "pretrain.0.epochs", "1", NULL}));
+    API_OK(train_crosses("<b>", 0, NULL,
+                         (const char *[]){"finetune.epochs", "2", "pretrain.0.epochs", "1", NULL}));
     OK(ae_metrics_read("<b>/metrics.csv", &history, &error));
     ck_assert_uint_eq(history.count, 1 + 3 + 2);
     ck_assert(history.epochs[1].layer == 1 && history.epochs[1].learning_rate == 0.001 &&
@@ -114,7 +88,7 @@ static const char *const DIVERGING[][6] = {
 };
 
 TESTS(divergence_names_the_setting_and_saves_nothing, AE_COUNT(DIVERGING)) {
-    ck_assert_int_eq(train("run", NULL, DIVERGING[_i] + 1), AE_DIVERGED);
+    ck_assert_int_eq(train_crosses("run", 0, NULL, DIVERGING[_i] + 1), AE_DIVERGED);
     MENTIONS(error.message, DIVERGING[_i][0]);
     ck_assert_int_ne(access("run", F_OK), 0);
 }
@@ -127,19 +101,60 @@ static const char *const CONTRADICTIONS[][6] = {
     {"lacks tf32", "device.precision", "tf32"},
     {"lacks bf16", "device.precision", "bf16", "device.engine", "clblast"},
     {"has 3 columns", "data.test", "narrow"},
+    {"needs a file in data.test", "data.test", "", "data.test_labels", "narrow"},
+    {"one label for each of the 203 rows", "data.train_labels", "narrow"},
     {"data.train is not set", "data.train", ""},
 };
 
 TESTS(a_contradiction_is_refused_before_any_work, AE_COUNT(CONTRADICTIONS)) {
     write_idx("narrow", (ae_tensor){AE_U8, 2, {1, 3}, NULL}, (double[]){1, 2, 3});
-    REFUSED(train("run", NULL, CONTRADICTIONS[_i] + 1) == AE_OK, CONTRADICTIONS[_i][0]);
+    REFUSED(train_crosses("run", 0, NULL, CONTRADICTIONS[_i] + 1) == AE_OK, CONTRADICTIONS[_i][0]);
     ck_assert_int_ne(access("run", F_OK), 0);
+}
+
+TEST(a_network_that_cannot_fit_is_refused_with_both_sizes) {
+    ck_assert_int_eq(train_crosses("run", 0, NULL, SETTINGS("network.layers", "4000000, 4000000, 2")),
+                     AE_DEVICE);
+    MENTIONS(error.message, "needs 1024011008005920 bytes");
+    MENTIONS(error.message, "available");
+}
+
+TEST(early_stopping_keeps_the_model_of_the_best_validation_error) {
+    ae_history history = {0};
+    write_idx("noise", (ae_tensor){AE_F32, 2, {40, 30}, NULL}, random_values(1, 1200, -1, 1));
+    API_OK(
+        train_crosses("run", 0, NULL,
+                      SETTINGS("data.train", "noise", "data.test", "", "data.validation", "0.5",
+                               "pretrain.epochs", "0", "finetune.epochs", "500", "finetune.patience", "9")));
+    OK(ae_metrics_read("run/metrics.csv", &history, &error));
+    ck_assert_uint_lt(history.count, 500);
+    const double best = history.epochs[history.count - 10].errors[AE_VALIDATION];
+    for (size_t i = 0; i < history.count; i++)
+        ck_assert_double_ge(history.epochs[i].errors[AE_VALIDATION], best);
+    ck_assert_double_eq_tol(ae_result_number(result, "validation_error"), best, 1e-5 * best);
+    ae_history_clear(&history);
+}
+
+TEST(a_run_can_start_from_another_runs_model) {
+    API_OK(train_crosses("first", 0, NULL, SETTINGS("finetune.epochs", "3", "data.scale", "standard")));
+    const double before = ae_result_number(result, "test_error");
+    API_OK(
+        train_crosses("same", 0, NULL,
+                      SETTINGS("network.start", "first", "data.train", "test.gz", "finetune.epochs", "0")));
+    ck_assert(same_files("first/" AE_MODEL_FILE, "same/" AE_MODEL_FILE));
+    API_OK(train_crosses("further", 0, NULL, SETTINGS("network.start", "first/" AE_MODEL_FILE)));
+    ck_assert_double_lt(ae_result_number(result, "test_error"), 0.7 * before);
+    REFUSED(train_crosses("other", 0, NULL, SETTINGS("network.start", "first", "network.layers", "40, 5")) ==
+                AE_OK,
+            "network.layers is 40, 5, and the model in network.start is 36-40-6-40-36");
+    REFUSED(train_crosses("first", AE_TRAIN_FORCE, NULL, SETTINGS("network.start", "first")) == AE_OK,
+            "is an input");
 }
 
 TEST(the_smallest_data_trains) {
     write_idx("one", (ae_tensor){AE_F64, 1, {1}, NULL}, (double[]){-4});
-    API_OK(train("run", NULL,
-                 (const char *[]){"data.train", "one", "data.test", "", "network.layers", "1", NULL}));
+    API_OK(train_crosses(
+        "run", 0, NULL, (const char *[]){"data.train", "one", "data.test", "", "network.layers", "1", NULL}));
     ck_assert_double_lt(ae_result_number(result, "train_error"), 1e-3);
 }
 
@@ -158,10 +173,11 @@ static cl_uint context_references(const ae_compute *compute) {
 TESTS(a_finished_or_cancelled_run_releases_its_device_objects, 2) {
     const char *const settings[] = {"device.engine", _i ? "fused" : "clblast", "finetune.epochs", "1", NULL};
     const ae_compute *compute = open_compute(FUSED);
-    API_OK(train("warm", NULL, settings));
+    API_OK(train_crosses("warm", 0, NULL, settings));
     const cl_uint before = context_references(compute);
-    API_OK(train("run", NULL, settings));
-    ck_assert_int_eq(train("cancelled", &(ae_listener){cancel_in_finetuning, NULL}, settings), AE_CANCELLED);
+    API_OK(train_crosses("run", 0, NULL, settings));
+    ck_assert_int_eq(train_crosses("cancelled", 0, &(ae_listener){cancel_in_finetuning, NULL}, settings),
+                     AE_CANCELLED);
     /* PoCL's threads drop their last references a moment after a queue finishes. */
     for (int i = 0; i < 500 && context_references(compute) > before; i++)
         usleep(10000);

@@ -19,7 +19,7 @@ TESTS(pca_reaches_the_known_best_error, 3) {
     }
     const ae_rows rows = put_rows(compute, values, ROWS, COLUMNS);
     ae_pca pca;
-    OK(ae_pca_fit(&pca, compute, &rows, components, &error) &&
-       ae_chain_error(compute, (ae_chain){pca.layers, 2}, &rows, &mean, NULL, &error));
+    OK(ae_pca_fit(&pca, &rows, components, &error) &&
+       ae_chain_error((ae_chain){pca.layers, 2}, &rows, &mean, NULL, &error));
     ck_assert_double_eq_tol(mean, best, 1e-5);
 }

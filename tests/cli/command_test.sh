@@ -38,6 +38,20 @@ interrupt() {
     wait $!
 }
 
+# Kills a run twenty times, each time a random moment after it has resumed.
+kill_and_resume() {
+    RANDOM=1
+    for _ in $(seq 20); do
+        : >kills
+        "$aetrain" "$@" -o killed --resume --set run.checkpoint_seconds=0 2>>kills &
+        until grep -q '^network' kills || ! kill -0 $! 2>/dev/null; do sleep 0.01; done
+        sleep "0.$((RANDOM % 2))$((RANDOM % 10))"
+        kill -KILL $! 2>/dev/null
+        wait $! 2>/dev/null
+    done
+    "$aetrain" "$@" -o killed --resume
+}
+
 mkdir sub no-drivers
 {
     printf '\0\0\10\3\0\0\0\62\0\0\0\4\0\0\0\4'
@@ -78,10 +92,23 @@ expect "a profile" 0 "queue us" "$aetrain" sub/tiny.ini -o again --force --set n
 expect "force drops stale layers" 1 "" test -e again/weights/weight2.bin
 expect "force keeps other files" 0 "mine" cat again/weights/notes.txt
 expect "a signal" 143 "" interrupt
-expect "a stopped run leaves no folder" 1 "" test -e stopped
-expect "a file in the way" 2 "is a file" "$aetrain" sub/tiny.ini -o log/run
+expect "it leaves a checkpoint" 0 "resuming finetune" "$aetrain" sub/tiny.ini -o stopped --resume
+long=(sub/tiny.ini --set pretrain.epochs=150 --set finetune.epochs=450 --set run.memory=1K --set finetune.batch_size=30)
+"$aetrain" "${long[@]}" -o unbroken -q >/dev/null
+expect "a run that is killed again and again" 0 "resuming" kill_and_resume "${long[@]}"
+expect "ends with the same bytes" 0 "" cmp unbroken/model.safetensors killed/model.safetensors
+expect "and no leftovers" 0 "" diff <(ls -A unbroken) <(ls -A killed)
+truncate --size=-1 killed/checkpoint.safetensors
+expect "a damaged checkpoint" 2 "killed/checkpoint.safetensors is truncated" "$aetrain" "${long[@]}" -o killed --resume
+expect "spoils no model" 0 "" cmp unbroken/model.safetensors killed/model.safetensors
+expect "init" 0 "'id' is set aside" only_output "$aetrain" init "$checkout/tests/fixtures/flowers.csv" -o new/flowers.ini
+expect "init needs its output" 2 "-o CONFIG.ini" "$aetrain" init sub/rows.idx
+expect "its config runs, and counts gaps" 0 "1 of the" "$aetrain" new/flowers.ini --device cpu
+expect "a file in the way" 2 "a file has that name" "$aetrain" sub/tiny.ini -o log/run
 expect "the input's width among the layers" 0 "repeats the input's width" "$aetrain" sub/tiny.ini -o wide --set network.layers=16,2
 { head -c 16 sub/rows.idx && head -c 800 /dev/zero | tr '\0' '\1'; } >faint.idx
+seq -s, 300 315 >bright.csv
+expect "values past what logistic units take" 0 "Nothing is clipped" "$aetrain" eval again bright.csv --device cpu
 expect "rows on another scale" 0 "the model expects 0 to 1" "$aetrain" eval again faint.idx --device cpu
 expect "no bar outside a terminal" 0 "" lacks $'\r' log
 

@@ -50,6 +50,9 @@ static const char *const MISTAKES[][2] = {
      "my.ini:5: 'Seed' in [RUN] is repeated; it was set on line 2"},
     {"seed = 1", "my.ini:1: a key belongs in a section"},
     {"[run] seed = 2", "a line to itself"},
+    {"[run]\nmemory = 2 apples", "a size such as"},
+    {"[data]\nimage_shape = 28x28x2", "height x width x 1 or 3"},
+    {"[data]\nimage_shape = 9999x9999", "past the limit"},
     {"[run]\nseed 2", "my.ini:2: expected [section] or key = value"},
     {"[run\n", "my.ini:1: expected"},
     {"[run]\nseed =", "whole number"},
@@ -155,4 +158,11 @@ TEST(the_manual_has_every_key_as_the_table_has_it) {
                  ae_describe_range(key).text, key->help);
         ck_assert_msg(strstr(manual, row), "docs/config.md lacks the row\n%s", row);
     }
+}
+
+TEST(sizes_and_lists_of_columns_survive_being_written) {
+    OK(load(0, "[run]\nmemory = 1.5 GB\n[data]\nignore = \"a, b #1\", c#d ; a comment\n"));
+    OK(load(1, as_text(0)));
+    ck_assert_double_eq(ae_config_number(loaded[1], AE_KEY_MEMORY), 0x3p29);
+    ck_assert_str_eq(ae_config_text(loaded[1], AE_KEY_IGNORE), "\"a, b #1\", c#d");
 }

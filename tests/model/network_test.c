@@ -6,6 +6,8 @@
 
 enum { ROWS = 5, BATCH = 7, INPUTS = 19, LAYERS = 8, WIDEST = 35 };
 
+static const float FILL = 0.375F; /* for gaps */
+
 typedef struct {
     ae_architecture shape;
     ae_loss loss;
@@ -19,7 +21,8 @@ static double loss_of(twin *net, bool set_rounding) {
     for (size_t row = 0; row < ROWS; row++) {
         const double *target = net->rows + row * INPUTS;
         double x[WIDEST], y[WIDEST];
-        memcpy(x, target, INPUTS * sizeof *x);
+        for (size_t j = 0; j < INPUTS; j++)
+            x[j] = isnan(target[j]) ? FILL : target[j];
         for (size_t l = 0; l < LAYERS; l++) {
             const size_t inputs = net->shape.widths[l], outputs = net->shape.widths[l + 1];
             for (size_t j = 0; j < outputs; j++) {
@@ -34,8 +37,10 @@ static double loss_of(twin *net, bool set_rounding) {
             memcpy(x, y, outputs * sizeof *x);
         }
         for (size_t j = 0; j < INPUTS; j++)
-            total += net->loss == AE_SQUARED_ERROR ? pow(x[j] - target[j], 2)
-                                                   : -target[j] * log(x[j]) - (1 - target[j]) * log(1 - x[j]);
+            total += isnan(target[j]) ? 0
+                     : net->loss == AE_SQUARED_ERROR
+                         ? pow(x[j] - target[j], 2)
+                         : -target[j] * log(x[j]) - (1 - target[j]) * log(1 - x[j]);
     }
     return total;
 }
@@ -77,18 +82,27 @@ static void build(twin *net, ae_network *network, ae_compute *compute, size_t ki
     }
 }
 
-TESTS(gradients_match_finite_differences_through_eight_layers, ENGINE_COUNT *AE_COUNT(KINDS)) {
+TESTS(gradients_match_finite_differences_through_eight_layers_with_and_without_gaps,
+      2 * AE_COUNT(KINDS) * ENGINE_COUNT) {
     ae_compute *compute = open_compute((engine_kind)(_i % ENGINE_COUNT));
     twin net = {.rows = random_values(99, (size_t)BATCH * INPUTS, 0, 1)};
     ae_network network;
     ae_training_step step;
-    build(&net, &network, compute, (size_t)_i / ENGINE_COUNT);
-    const ae_rows rows = put_rows(compute, net.rows, BATCH, INPUTS);
-    OK(ae_training_step_open(&step, compute, &rows, BATCH, &error) &&
-       ae_network_plan_step(&network, &step, net.loss, (ae_update_rule){.rule = AE_STORE}, &error) &&
-       ae_matrix_write(&compute->queue, step.order, (uint32_t[BATCH]){4, 2, 0, 1, 3, 5, 6}, &error));
+    build(&net, &network, compute, (size_t)_i / ENGINE_COUNT / 2);
+    ae_rows rows = {
+        .count = BATCH, .columns = INPUTS, .kind = _i / ENGINE_COUNT % 2 ? AE_GAPPY_ROWS : AE_FLOAT_ROWS};
+    float fills[INPUTS];
+    for (size_t i = 0; i < INPUTS; i++)
+        fills[i] = FILL;
+    for (size_t i = 0; rows.kind == AE_GAPPY_ROWS && i < (size_t)BATCH * INPUTS; i += 3)
+        net.rows[i] = NAN;
+    OK(ae_rows_open(&rows, compute, fills, &error));
+    put_matrix(compute, rows.values, net.rows);
+    OK(ae_training_step_open(&step, &rows, BATCH, NULL, &error) &&
+       ae_network_plan_step(&network, &step, net.loss, (ae_update_rule){.rule = AE_STORE}, &error));
     /* A full batch goes first, so that the short one meets its leftovers. */
-    OK(ae_plan_run(step.plan, (ae_step[]){{.rows = BATCH}, {.rows = ROWS}}, 2, NULL, &error));
+    run_in_order(&step.sweep, step.plan, (uint32_t[BATCH]){4, 2, 0, 1, 3, 5, 6},
+                 (ae_step[]){{.rows = BATCH}, {.rows = ROWS}}, 2);
     loss_of(&net, true);
     for (size_t l = 0; l < LAYERS; l++) {
         const ae_matrix weights = network.layers[l].weights, bias = network.layers[l].bias;
@@ -109,8 +123,8 @@ TESTS(binary_codes_are_exactly_0_or_1_and_the_error_matches_the_twin, ENGINE_COU
     double mean, ones = 0;
     build(&net, &network, compute, 1);
     const ae_rows rows = put_rows(compute, net.rows, ROWS, INPUTS);
-    OK(ae_chain_error(compute, (ae_chain){network.layers, LAYERS}, &rows, &mean, NULL, &error) &&
-       ae_chain_apply(compute, (ae_chain){network.layers, LAYERS / 2}, &rows, &codes, &error));
+    OK(ae_chain_error((ae_chain){network.layers, LAYERS}, &rows, &mean, NULL, &error) &&
+       ae_chain_apply((ae_chain){network.layers, LAYERS / 2}, &rows, &codes, &error));
     ck_assert_double_eq_tol(mean, loss_of(&net, true) / ROWS, 1e-5);
     const double *bits = get_matrix(compute, codes.values);
     for (size_t i = 0; i < codes.count * codes.columns; i++) {

@@ -87,17 +87,17 @@ TESTS(two_cd_steps_match_the_textbook_given_the_same_draws, ENGINE_COUNT * 3) {
     put_matrix(compute, rbm.weights, expected.parameters);
     put_matrix(compute, rbm.visible_bias, expected.parameters + WEIGHTS);
     put_matrix(compute, rbm.hidden_bias, expected.parameters + WEIGHTS + VISIBLE);
-    OK(ae_training_step_open(&step, compute, &rows, BATCH, &error) &&
+    OK(ae_training_step_open(&step, &rows, BATCH, NULL, &error) &&
        ae_rbm_plan_step(&rbm, &step, expected.gibbs_steps, STREAM,
-                        (ae_update_rule){AE_MOMENTUM, (float)COST, 0, 0}, &error) &&
-       ae_matrix_write(&compute->queue, step.order, ORDER, &error) &&
-       ae_plan_run(step.plan, STEPS, 2, NULL, &error));
+                        (ae_update_rule){AE_MOMENTUM, (float)COST, 0, 0}, &error));
+    run_in_order(&step.sweep, step.plan, ORDER, STEPS, 2);
 
     twin_step(&expected, data, ORDER, STEPS[0]);
     twin_step(&expected, data, ORDER, STEPS[1]);
     expect(compute, rbm.weights, expected.parameters);
     expect(compute, rbm.visible_bias, expected.parameters + WEIGHTS);
     expect(compute, rbm.hidden_bias, expected.parameters + WEIGHTS + VISIBLE);
-    expect(compute, step.errors, expected.errors);
+    step.sweep.errors.columns = ROWS;
+    expect(compute, step.sweep.errors, expected.errors);
     ae_training_step_close(&step);
 }

@@ -46,15 +46,11 @@ TESTS(every_case_matches_the_reference_at_awkward_and_random_sizes, AE_COUNT(FOR
 TESTS(the_custom_kernels_match_at_a_small_size, ENGINE_COUNT) {
     ae_compute *compute = open_compute((engine_kind)_i);
     check_cases(compute, (ae_case_size){7, 19, 5}, 1, _i != CLBLAST);
-    double *values = random_values(1, 5003, -1, 3), sum, squares, expected_sum = 0, expected_squares = 0;
+    double *values = random_values(1, 5003, -1, 3), squares, expected_squares = 0;
     const ae_rows rows = put_rows(compute, values, 1, 5003);
-    for (size_t i = 0; i < 5003; i++) {
-        expected_sum += values[i];
+    for (size_t i = 0; i < 5003; i++)
         expected_squares += values[i] * values[i];
-    }
-    OK(ae_compute_sum(compute, rows.values, false, &sum, &error) &&
-       ae_compute_sum(compute, rows.values, true, &squares, &error));
-    ck_assert_double_eq_tol(sum, expected_sum, 1e-4);
+    OK(ae_compute_squares(compute, rows.values, &squares, &error));
     ck_assert_double_eq_tol(squares, expected_squares, 1e-3);
 }
 

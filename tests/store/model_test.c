@@ -9,7 +9,7 @@ TEST(a_version_1_model_opens_whole_and_saves_to_the_same_bytes) {
     size_t size, saved_size;
     API_OK(ae_model_load(source_path(FIXTURE), &model, &error));
     ck_assert_str_eq(ae_architecture_describe(&model->shape).text, "4-3-2-3-4");
-    ck_assert(model->shape.units[1] == AE_UNITS_BINARY && model->image.width == 2 &&
+    ck_assert(model->shape.units[1] == AE_UNITS_BINARY && model->schema.image.width == 2 &&
               model->scale[3] == 1 / 255.0);
     OK(ae_model_save(model, "again", &error));
     char *original = ae_read_file(source_path(FIXTURE), INT_MAX, &size, &error),

@@ -27,9 +27,9 @@ static outcome *train(ae_compute *compute, size_t rbm_epochs, size_t epochs, siz
         ae_architecture_mirror(COLUMNS, (size_t[]){70, 3}, 2, AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
     const ae_pretrain_options rbm = {rbm_epochs, batch, 2, 0.01, 0.0002, 0.1, 0.5, 0.9, 1};
     const ae_finetune_options options = {
-        epochs, batch, AE_CROSS_ENTROPY, {AE_ADAM, 0, 0.999F, 1e-12F}, 0.9, {rate, 0, AE_DECAY_NONE}};
+        epochs, batch, AE_CROSS_ENTROPY, {AE_ADAM, 0, 0.999F, 1e-12F}, 0.9, {rate, 0, AE_DECAY_NONE}, 0};
     outcome *run = scratch(1, sizeof *run);
-    const ae_trainer trainer = {compute, 1, NULL, &run->history};
+    const ae_trainer trainer = {.compute = compute, .seed = 1, .history = &run->history};
     run->sets[AE_TRAINING] = put_rows(compute, random_values(1, (size_t)ROWS * COLUMNS, 0, 1), ROWS, COLUMNS);
     OK(ae_network_create(&run->network, &compute->queue, &shape, &error) &&
        ae_pretrain(&trainer, &run->network, run->sets, (ae_pretrain_options[]){rbm, rbm}, &error));
@@ -43,7 +43,7 @@ TEST(an_epoch_sees_every_row_once_with_a_short_last_batch) {
     ae_compute *compute = open_compute(FUSED);
     const outcome *run = train(compute, 0, 2, 5, 1e-30);
     double mean;
-    OK(ae_chain_error(compute, (ae_chain){run->network.layers, 4}, run->sets, &mean, NULL, &error));
+    OK(ae_chain_error((ae_chain){run->network.layers, 4}, run->sets, &mean, NULL, &error));
     ck_assert_double_eq_tol(run->history.epochs[0].errors[AE_TRAINING], mean, 1e-5);
     ck_assert_double_eq_tol(run->history.epochs[1].errors[AE_TRAINING], mean, 1e-5);
 }

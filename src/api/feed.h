@@ -1,0 +1,34 @@
+/* One set of rows on its way from a file to the network: surveyed, checked, scaled and given to the device.
+ */
+#ifndef AE_API_FEED_H
+#define AE_API_FEED_H
+
+#include "data/scaling.h"
+#include "ops/rows.h"
+#include "store/model.h"
+
+/* Zeroed means "no rows". It must stay where it is while rows made from it live. */
+typedef struct {
+    ae_subset subset;
+    ae_survey survey;
+    ae_scaling scaling;
+    double *row; /* scratch */
+} ae_feed;
+
+/* Close it even if this fails. */
+bool ae_feed_open(ae_feed *feed, ae_subset subset, ae_error *error);
+void ae_feed_close(ae_feed *feed);
+
+static inline ae_scaling ae_model_scaling(const ae_model *model) {
+    return (ae_scaling){model->offset, model->scale, model->mean};
+}
+
+/* Refuses values too large to compute with. Tells the listener of gaps, of unseen categories, and of values
+ * that logistic units do not expect. `which` is a word for the set, with a space after it, or "". */
+bool ae_feed_check(const ae_feed *feed, const ae_model *model, const char *which, const ae_listener *listener,
+                   ae_error *error);
+
+/* The caller destroys `rows`, even on failure. */
+bool ae_feed_rows(ae_feed *feed, const ae_model *model, ae_compute *compute, ae_rows *rows, ae_error *error);
+
+#endif

@@ -1,0 +1,215 @@
+/* ae_init: from a data file to a config that suits it. */
+#include <unistd.h>
+
+#include "api/proposal.h"
+#include "api/recipe.h"
+#include "api/result.h"
+#include "base/memory.h"
+#include "data/columns.h"
+#include "data/guess.h"
+
+typedef struct {
+    ae_config *config;
+    const char *comments[AE_KEY_COUNT];
+    ae_data *data;
+    ae_model model; /* a schema and a scaling */
+    ae_view view;
+    ae_feed feed;
+    json_t *aside; /* the columns that are not learnt */
+} inspection;
+
+static const ae_key LISTS[AE_ROLE_COUNT] = {
+    [AE_IDENTIFIER] = AE_KEY_ID, [AE_LABEL] = AE_KEY_LABEL, [AE_IGNORED] = AE_KEY_IGNORE};
+
+/* A name goes into a config only if it needs no quoting there. */
+static bool is_plain(const char *name) {
+    return name && *name && !strpbrk(name, ",;#\"'\t\r\n") && strncmp(name, "\u00A0", 2) != 0;
+}
+
+static bool set_aside(inspection *look, size_t position, ae_guess guess, ae_error *error) {
+    ae_column *column = &look->model.schema.columns[position];
+    const char *list = ae_config_text(look->config, LISTS[guess.role]), *comma = *list ? ", " : "";
+    char *longer = is_plain(column->name) ? ae_format(error, "%s%s%s", list, comma, column->name)
+                                          : ae_format(error, "%s%s%zu", list, comma, position);
+    column->role = guess.role;
+    const bool ok =
+        longer && ae_config_put(look->config, LISTS[guess.role], AE_ALL_LAYERS, longer, NULL, 0, error) &&
+        (json_array_append_new(look->aside, json_pack("{ss? sI ss ss}", "name", column->name, "position",
+                                                      (json_int_t)position, "role", ae_role_name(guess.role),
+                                                      "reason", guess.reason)) == 0 ||
+         ae_out_of_memory(error));
+    free(longer);
+    return ok;
+}
+
+static bool choose_columns(inspection *look, ae_error *error) {
+    ae_schema *schema = &look->model.schema;
+    if (!ae_schema_from_config(schema, look->data, look->config, error))
+        return false;
+    bool labelled = !ae_config_is_default(look->config, AE_KEY_LABEL) ||
+                    !ae_config_is_default(look->config, AE_KEY_TRAIN_LABELS);
+    for (size_t i = 0; i < schema->count; i++) {
+        ae_guess guess = ae_guess_column(look->data, i);
+        if (schema->columns[i].role != AE_NUMBER || guess.role == AE_NUMBER)
+            continue;
+        if (guess.role == AE_LABEL && labelled)
+            guess.role = AE_IGNORED;
+        labelled = labelled || guess.role == AE_LABEL;
+        if (!set_aside(look, i, guess, error))
+            return false;
+    }
+    return ae_schema_settle(schema, look->data, error);
+}
+
+static bool survey(inspection *look, ae_error *error) {
+    ae_schema *schema = &look->model.schema;
+    return ae_view_open(&look->view, look->data, schema, error) &&
+           ae_view_fit_categories(&look->view, schema, ae_subset_all(&look->view), error) &&
+           ae_feed_open(&look->feed, ae_subset_all(&look->view), error);
+}
+
+/* An array's empty columns show only in its values. */
+static bool drop_empty_columns(inspection *look, ae_error *error) {
+    ae_schema *schema = &look->model.schema;
+    const size_t before = json_array_size(look->aside);
+    for (size_t i = 0; look->data->kind == AE_DATA_ARRAY && !schema->image.height && i < schema->count; i++)
+        if (schema->columns[i].role == AE_NUMBER &&
+            !look->feed.survey.features[schema->columns[i].first_feature].known &&
+            !set_aside(look, i, (ae_guess){AE_IGNORED, "it is empty"}, error))
+            return false;
+    if (json_array_size(look->aside) == before)
+        return true;
+    ae_feed_close(&look->feed);
+    ae_view_close(&look->view);
+    return ae_schema_settle(schema, look->data, error) && survey(look, error);
+}
+
+static bool choose_settings(inspection *look, ae_error *error) {
+    const ae_image_shape image = look->model.schema.image;
+    look->comments[AE_KEY_SCALE] = "bytes, minmax, standard or none";
+    look->comments[AE_KEY_CODE] = "linear, logistic or binary";
+    look->comments[AE_KEY_INPUT] = "logistic for values within [0, 1], and else gaussian";
+    if (look->data->kind == AE_DATA_PICTURES) {
+        look->comments[AE_KEY_IMAGE_SHAPE] = "height x width x channels";
+        if (!ae_config_resolve(look->config, AE_KEY_IMAGE_SHAPE, error, "%zux%zux%zu", image.height,
+                               image.width, image.channels))
+            return false;
+    }
+    return ae_recipe_fit_input(look->config, &look->feed, &look->model, error) &&
+           ae_propose(look->config,
+                      (ae_data_traits){look->data->rows, look->model.schema.features,
+                                       strcmp(ae_config_text(look->config, AE_KEY_INPUT), "logistic") == 0},
+                      look->comments, error) &&
+           ae_recipe_check(look->config, error);
+}
+
+static bool write_config(const inspection *look, const char *path, ae_error *error) {
+    ae_path folder;
+    const char *slash = strrchr(path, '/');
+    if (slash && slash > path &&
+        !(ae_path_format(&folder, error, "%.*s", (int)(slash - path), path) &&
+          ae_make_folder(folder.text, error)))
+        return false;
+    return ae_path_resolve(&folder, "", path, error) &&
+           ae_write_file(path, ae_config_write_draft,
+                         &(ae_config_draft){look->config,
+                                            "Proposed by `aetrain init`. docs/config.md has every key.",
+                                            look->comments, folder.text},
+                         error);
+}
+
+static json_t *list_categories(const ae_schema *schema) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->columns[i].role == AE_CATEGORY)
+            json_array_append_new(list, json_pack("{ss? sI sI}", "name", schema->columns[i].name, "position",
+                                                  (json_int_t)i, "values",
+                                                  (json_int_t)schema->columns[i].category_count));
+    return list;
+}
+
+static json_t *describe_form(const inspection *look) {
+    const ae_data *data = look->data;
+    const ae_image_shape image = look->model.schema.image;
+    if (data->kind == AE_DATA_TABLE)
+        return json_sprintf("a table separated by %s, with %s header%s",
+                            ae_separator_name(data->table.dialect.separator), data->table.names ? "a" : "no",
+                            data->table.decimal == AE_DECIMAL_COMMA ? " and decimal commas" : "");
+    if (data->kind == AE_DATA_ARRAY)
+        return json_sprintf("an array of %s", ae_type_name(data->values.type));
+    return json_sprintf("%s pictures, taken as %zu pixels high and %zu wide",
+                        image.channels == 1 ? "grey" : "colour", image.height, image.width);
+}
+
+static json_t *summarise(const inspection *look) {
+    const ae_schema *schema = &look->model.schema;
+    return json_pack(
+        "{so sI sI sI sI so sO ss ss ss}", "form", describe_form(look), "rows", (json_int_t)look->data->rows,
+        "columns", (json_int_t)schema->cells, "features", (json_int_t)schema->features, "gaps",
+        (json_int_t)look->feed.survey.gaps, "categories", list_categories(schema), "set_aside", look->aside,
+        "scale", ae_config_text(look->config, AE_KEY_SCALE), "input",
+        ae_config_text(look->config, AE_KEY_INPUT), "layers", ae_config_text(look->config, AE_KEY_LAYERS));
+}
+
+static void describe_columns(FILE *stream, const json_t *list) {
+    enum { MOST = 20 };
+    for (size_t i = 0; i < ae_min(json_array_size(list), MOST); i++) {
+        const json_t *entry = json_array_get(list, i);
+        const char *role = ae_json_get_text(entry, "role");
+        fprintf(
+            stream, "  %s ",
+            ae_describe_column(ae_json_get_text(entry, "name"), (size_t)ae_json_get_number(entry, "position"))
+                .text);
+        if (*role)
+            fprintf(stream, "is set aside (%s): %s\n", role, ae_json_get_text(entry, "reason"));
+        else
+            fprintf(stream, "is encoded one-hot, with %.0f values\n", ae_json_get_number(entry, "values"));
+    }
+    if (json_array_size(list) > MOST)
+        fprintf(stream, "  and so are %zu more\n", json_array_size(list) - MOST);
+}
+
+static bool describe(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    fprintf(stream, "Found %s: %.0f rows, and %.0f columns to learn.\n", ae_json_get_text(json, "form"),
+            ae_json_get_number(json, "rows"), ae_json_get_number(json, "columns"));
+    describe_columns(stream, json_object_get(json, "set_aside"));
+    describe_columns(stream, json_object_get(json, "categories"));
+    if (ae_json_get_number(json, "gaps") > 0)
+        fprintf(stream, "  %.0f cells are empty\n", ae_json_get_number(json, "gaps"));
+    fprintf(stream, "Chose scale = %s, %s input units, and layers = %s.\n", ae_json_get_text(json, "scale"),
+            ae_json_get_text(json, "input"), ae_json_get_text(json, "layers"));
+    return true;
+}
+
+static bool check_output(const char *data_path, const char *config_path, unsigned flags, ae_error *error) {
+    if (ae_same_file(data_path, config_path))
+        return ae_fail(error, AE_BAD_INPUT, "%s is the data, and the config would overwrite it", config_path);
+    if (!*config_path || ae_is_folder(config_path))
+        return ae_fail(error, AE_BAD_INPUT, "'%s' is no name for a config file", config_path);
+    return flags & AE_INIT_FORCE || access(config_path, F_OK) != 0 ||
+           ae_fail(error, AE_BAD_INPUT, "%s exists; choose another name, or replace it with --force",
+                   config_path);
+}
+
+ae_status ae_init(const ae_config *config, const char *data_path, const char *config_path, unsigned flags,
+                  const ae_listener *listener, ae_result **result, ae_error *error) {
+    inspection look = {.aside = json_array()};
+    *result = NULL;
+    const bool ok = check_output(data_path, config_path, flags, error) &&
+                    (look.config = ae_config_copy(config, error)) &&
+                    ae_config_put(look.config, AE_KEY_TRAIN, AE_ALL_LAYERS, data_path, NULL, 0, error) &&
+                    ae_data_open(config, data_path, &look.data, error) == AE_OK &&
+                    ae_data_announce(look.data, listener, error) && choose_columns(&look, error) &&
+                    survey(&look, error) && drop_empty_columns(&look, error) &&
+                    choose_settings(&look, error) && write_config(&look, config_path, error) &&
+                    ae_result_create(result, summarise(&look), describe, error);
+    ae_feed_close(&look.feed);
+    ae_view_close(&look.view);
+    ae_schema_clear(&look.model.schema);
+    ae_bundle_clear(&look.model.tensors);
+    ae_data_destroy(look.data);
+    ae_config_destroy(look.config);
+    json_decref(look.aside);
+    return ae_status_of(ok, error);
+}

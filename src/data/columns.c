@@ -1,0 +1,212 @@
+#include "data/columns.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { ABSENT = -1, REPEATED = -2 };
+
+/* From a header's names to positions: as they are written, and in lower case. */
+typedef struct {
+    json_t *exact, *folded;
+} name_index;
+
+static bool enter(json_t *map, const char *name, size_t position) {
+    return json_object_set_new(
+               map, name, json_integer(json_object_get(map, name) ? REPEATED : (json_int_t)position)) == 0;
+}
+
+static bool index_names(name_index *index, const ae_data *data, ae_error *error) {
+    *index = (name_index){json_object(), json_object()};
+    bool ok = true;
+    for (size_t i = 0; ok && ae_data_name(data, i); i++) {
+        char *folded = ae_fold(ae_data_name(data, i), error);
+        ok = folded && ((enter(index->exact, ae_data_name(data, i), i) && enter(index->folded, folded, i)) ||
+                        ae_out_of_memory(error));
+        free(folded);
+    }
+    return ok;
+}
+
+static void drop_index(name_index *index) {
+    json_decref(index->exact);
+    json_decref(index->folded);
+}
+
+static json_int_t look_up(const name_index *index, const char *name) {
+    ae_error ignored;
+    const json_t *found = json_object_get(index->exact, name);
+    char *folded = found ? NULL : ae_fold(name, &ignored);
+    found = folded ? json_object_get(index->folded, folded) : found;
+    free(folded);
+    return found ? json_integer_value(found) : ABSENT;
+}
+
+static bool refuse_repeat(const ae_data *data, const char *name, ae_error *error) {
+    return ae_fail(error, AE_BAD_INPUT,
+                   "%s:%zu: the header has the column '%s' more than once; rename all but one", data->path,
+                   data->table.dialect.header_line, name);
+}
+
+bool ae_schema_start(ae_schema *schema, const ae_data *data, ae_image_shape shape, ae_error *error) {
+    const bool pictures = data->kind == AE_DATA_PICTURES;
+    if (pictures && !shape.height && !ae_album_choose_shape(&data->album, &shape, error))
+        return false;
+    if (!pictures && shape.height && ae_image_values(shape) > data->columns)
+        return ae_fail(error, AE_BAD_INPUT, "data.image_shape has %zu values, and the rows of %s have %zu",
+                       ae_image_values(shape), data->path, data->columns);
+    schema->image = shape.height ? shape : data->image;
+    bool ok = ae_schema_create(schema, pictures ? ae_image_values(shape) : data->columns, error);
+    for (size_t i = 0; ok && ae_data_name(data, i); i++)
+        ok = (schema->columns[i].name = ae_format(error, "%s", ae_data_name(data, i)));
+    return ok;
+}
+
+typedef struct {
+    ae_schema *schema;
+    const ae_data *data;
+    name_index names;
+    ae_role role;
+} assignment;
+
+static bool find_range(const assignment *task, const char *item, long long *first, long long *last,
+                       ae_error *error) {
+    const ae_data *data = task->data;
+    const long long count = (long long)data->columns;
+    *first = *last = look_up(&task->names, item);
+    if (*first != ABSENT)
+        return *first != REPEATED || refuse_repeat(data, item, error);
+    char *end;
+    *first = *last = strtoll(item, &end, 10);
+    if (end > item && *end == '-' && end[1])
+        *last = strtoll(end + 1, &end, 10);
+    if (*end)
+        return ae_fail(error, AE_BAD_INPUT, "%s has no column '%s'%s", data->path, item,
+                       ae_data_name(data, 0) ? "" : ": it has no header, so give positions, from 0");
+    *first += *first < 0 ? count : 0;
+    *last += *last < 0 ? count : 0;
+    return (*first >= 0 && *first <= *last && *last < count) ||
+           ae_fail(error, AE_BAD_INPUT, "%s has no column %s: its positions run from 0 to %lld", data->path,
+                   item, count - 1);
+}
+
+static ae_visit assign_items(const ae_text_row *list, void *user, ae_error *error) {
+    const assignment *task = user;
+    for (size_t i = 0; i < list->count; i++) {
+        long long first = 0, last = -1;
+        if (*list->cells[i] && !find_range(task, list->cells[i], &first, &last, error))
+            return AE_VISIT_FAILED;
+        for (; first <= last; first++) {
+            ae_column *column = &task->schema->columns[first];
+            if (column->role != AE_NUMBER && column->role != task->role) {
+                ae_error_set(error, AE_BAD_INPUT, "%s is listed both as %s and as %s",
+                             ae_describe_column(column->name, (size_t)first).text, ae_role_name(column->role),
+                             ae_role_name(task->role));
+                return AE_VISIT_FAILED;
+            }
+            column->role = task->role;
+        }
+    }
+    return AE_VISIT_NEXT;
+}
+
+bool ae_schema_assign(ae_schema *schema, const ae_data *data, const char *list, ae_role role,
+                      ae_error *error) {
+    if (!*list)
+        return true;
+    if (data->kind == AE_DATA_PICTURES)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s holds pictures, which have no columns: file names identify them, and "
+                       "subfolders label them",
+                       data->path);
+    if (data->kind == AE_DATA_ARRAY && role == AE_CATEGORY)
+        return ae_fail(error, AE_BAD_INPUT, "only a CSV or TSV file can have categories, and %s is an array",
+                       data->path);
+    assignment task = {schema, data, {0}, role};
+    const bool ok =
+        index_names(&task.names, data, error) && ae_delimited_split(list, assign_items, &task, error);
+    drop_index(&task.names);
+    return ok;
+}
+
+bool ae_is_index_column(const ae_data *data, size_t column) {
+    const char *name = ae_data_name(data, column);
+    return name && ((!column && !*name) || strncmp(name, "Unnamed: 0", strlen("Unnamed: 0")) == 0);
+}
+
+static bool settle_column(ae_column *column, const ae_data *data, size_t position, ae_error *error) {
+    const ae_table *table = &data->table;
+    const ae_content content = ae_table_content(table, position);
+    const ae_cell_note text = table->profile->columns[position].first_text[table->decimal];
+    if (content == AE_HOLDS_NOTHING && !(column->name && *column->name))
+        column->role = AE_IGNORED;
+    else if (ae_is_index_column(data, position))
+        column->role = AE_IDENTIFIER;
+    else if (content == AE_HOLDS_CATEGORIES)
+        column->role = AE_CATEGORY;
+    else if (content == AE_HOLDS_STRAY_TEXT)
+        return ae_table_refuse_cell(table, text,
+                                    "is not a number, as most of that column is. Correct it, or list "
+                                    "the column in data.categories or data.ignore",
+                                    error);
+    else if (content == AE_HOLDS_DATES || content == AE_HOLDS_FREE_TEXT)
+        return ae_table_refuse_cell(table, text,
+                                    "is not a number, and that column holds dates or free text. List "
+                                    "it in data.ignore, data.id or data.categories",
+                                    error);
+    return true;
+}
+
+bool ae_schema_settle(ae_schema *schema, const ae_data *data, ae_error *error) {
+    for (size_t i = 0; data->kind == AE_DATA_TABLE && i < schema->count; i++)
+        if (schema->columns[i].role == AE_NUMBER && !settle_column(&schema->columns[i], data, i, error))
+            return false;
+    ae_schema_lay_out(schema);
+    if (ae_image_values(schema->image) != schema->features || schema->features != schema->cells)
+        schema->image = (ae_image_shape){0};
+    return schema->cells || ae_fail(error, AE_BAD_INPUT, "%s has no columns left to train on", data->path);
+}
+
+static bool match_names(const ae_schema *schema, const ae_data *data, size_t *sources, ae_error *error) {
+    name_index names;
+    bool ok = index_names(&names, data, error);
+    for (size_t i = 0; ok && i < schema->count; i++) {
+        const ae_column *column = &schema->columns[i];
+        const char *own = ae_data_name(data, i);
+        const json_int_t found = *column->name  ? look_up(&names, column->name)
+                                 : own && !*own ? (json_int_t)i
+                                                : ABSENT;
+        sources[i] = found >= 0 ? (size_t)found : SIZE_MAX;
+        if (found < 0 && ae_column_is_input(column))
+            ok = found == REPEATED ? refuse_repeat(data, column->name, error)
+                                   : ae_fail(error, AE_BAD_INPUT, "%s lacks the %s, which the model takes",
+                                             data->path, ae_describe_column(column->name, i).text);
+    }
+    drop_index(&names);
+    return ok;
+}
+
+bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sources, ae_error *error) {
+    if (data->kind == AE_DATA_PICTURES && !schema->image.height)
+        return ae_fail(error, AE_BAD_INPUT, "%s holds pictures, and the model was not trained on pictures",
+                       data->path);
+    if (ae_data_name(data, 0) && schema->columns[0].name)
+        return match_names(schema, data, sources, error);
+    const size_t columns = data->kind == AE_DATA_PICTURES ? schema->cells : data->columns;
+    const bool whole = columns == schema->count;
+    if (!whole && columns != schema->cells)
+        return schema->cells == schema->count
+                   ? ae_fail(error, AE_BAD_INPUT, "%s has %zu columns, and the model takes %zu", data->path,
+                             columns, schema->cells)
+                   : ae_fail(error, AE_BAD_INPUT,
+                             "%s has %zu columns, and the model takes %zu, or %zu with those that it "
+                             "sets aside",
+                             data->path, columns, schema->cells, schema->count);
+    for (size_t i = 0, next = 0; i < schema->count; i++) {
+        if (schema->columns[i].role == AE_CATEGORY && data->kind != AE_DATA_TABLE)
+            return ae_fail(error, AE_BAD_INPUT, "%s holds only numbers, and the model's %s is text",
+                           data->path, ae_describe_column(schema->columns[i].name, i).text);
+        sources[i] = whole || ae_column_is_input(&schema->columns[i]) ? next++ : SIZE_MAX;
+    }
+    return true;
+}

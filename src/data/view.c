@@ -1,0 +1,178 @@
+#include "data/view.h"
+
+#include <math.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "data/columns.h"
+
+#define UNSEEN UINT32_MAX
+
+static const json_t *words_of(const ae_view *view, size_t column) {
+    return json_array_get(json_object_get(view->storage.notes, "words"), column);
+}
+
+static void match_categories(const ae_view *view, size_t index) {
+    const ae_column *column = &view->schema->columns[index];
+    const json_t *words = words_of(view, index);
+    for (size_t i = 0; i < json_array_size(words); i++) {
+        uint32_t *found = &view->categories[index][i];
+        *found = UNSEEN;
+        for (uint32_t j = 0; *found == UNSEEN && j < column->category_count; j++)
+            if (strcasecmp(json_string_value(json_array_get(words, i)), column->categories[j]) == 0)
+                *found = j;
+    }
+}
+
+static bool open_table(ae_view *view, ae_error *error) {
+    const ae_schema *schema = view->schema;
+    if (!ae_table_convert(&view->data->table, schema, view->sources, view->data->budget, &view->storage,
+                          error) ||
+        !(view->categories = ae_alloc(schema->count, sizeof *view->categories, error)))
+        return false;
+    view->values = (ae_values){view->storage.slab.bytes, AE_F64, false, schema->cells};
+    view->plain = ae_schema_find(schema, AE_CATEGORY) == SIZE_MAX;
+    for (size_t i = 0; i < schema->count; i++) {
+        if (schema->columns[i].role != AE_CATEGORY)
+            continue;
+        if (!(view->categories[i] = ae_alloc(json_array_size(words_of(view, i)), sizeof(uint32_t), error)))
+            return false;
+        match_categories(view, i);
+    }
+    return true;
+}
+
+bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, ae_error *error) {
+    *view = (ae_view){.data = data, .schema = schema, .values = data->values, .plain = true};
+    if (!(view->sources = ae_alloc(schema->count, sizeof *view->sources, error)) ||
+        !ae_schema_match(schema, data, view->sources, error))
+        return false;
+    if (data->kind == AE_DATA_TABLE)
+        return open_table(view, error);
+    if (data->kind == AE_DATA_ARRAY) {
+        view->plain = data->columns == schema->cells;
+        return true;
+    }
+    const bool ok = ae_album_convert(&data->album, schema->image, data->budget, &view->storage, error);
+    view->values = (ae_values){view->storage.slab.bytes, AE_U8, false, schema->cells};
+    return ok;
+}
+
+void ae_view_close(ae_view *view) {
+    for (size_t i = 0; view->categories && i < view->schema->count; i++)
+        free(view->categories[i]);
+    free(view->categories);
+    free(view->sources);
+    ae_converted_release(&view->storage);
+    *view = (ae_view){0};
+}
+
+uint32_t ae_view_checksum(const ae_view *view) {
+    const ae_values *values = &view->values;
+    uLong sum = crc32_z(0, (const Bytef *)values->bytes,
+                        view->data->rows * values->columns * ae_type_size(values->type));
+    for (size_t i = 0; i < view->schema->count; i++)
+        for (size_t j = 0; j < json_array_size(words_of(view, i)); j++) {
+            const json_t *word = json_array_get(words_of(view, i), j);
+            sum = crc32_z(sum, (const Bytef *)json_string_value(word), json_string_length(word) + 1);
+        }
+    return (uint32_t)sum;
+}
+
+/* A table stores only its inputs, and an array all its columns. */
+static double read_cell(const ae_view *view, size_t row, size_t column, size_t input) {
+    const ae_values *values = &view->values;
+    const size_t place = view->data->kind == AE_DATA_TABLE ? input : view->sources[column];
+    double value;
+    ae_read_doubles(values->bytes + (row * values->columns + place) * ae_type_size(values->type),
+                    values->type, values->big_endian, 1, &value);
+    return value;
+}
+
+uint32_t ae_subset_row(ae_subset subset, size_t index, double *features) {
+    const ae_view *view = subset.view;
+    const ae_values *values = &view->values;
+    const size_t row = ae_subset_number(subset, index);
+    uint32_t unseen = 0;
+    if (view->plain)
+        ae_read_doubles(values->bytes + row * values->columns * ae_type_size(values->type), values->type,
+                        values->big_endian, values->columns, features);
+    for (size_t i = 0, input = 0; !view->plain && i < view->schema->count; i++) {
+        const ae_column *column = &view->schema->columns[i];
+        if (!ae_column_is_input(column))
+            continue;
+        const double value = read_cell(view, row, i, input++);
+        const bool as_is = column->role == AE_NUMBER || isnan(value);
+        const uint32_t category = as_is ? 0 : view->categories[i][(size_t)value];
+        for (size_t j = 0; j < ae_column_features(column); j++)
+            *features++ = as_is ? value : j == category;
+        unseen += category == UNSEEN;
+    }
+    return unseen;
+}
+
+static int by_folded_text(const void *a, const void *b) {
+    return strcasecmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Until they are matched, the column's indexes say which words have been added. */
+static bool fit_column(ae_view *view, ae_column *column, size_t index, size_t input, ae_subset rows,
+                       ae_error *error) {
+    for (size_t i = 0; i < rows.count; i++) {
+        const double word = read_cell(view, ae_subset_number(rows, i), index, input);
+        if (isnan(word) || view->categories[index][(size_t)word] != UNSEEN)
+            continue;
+        view->categories[index][(size_t)word] = 0;
+        if (column->category_count == AE_MAX_CATEGORIES)
+            return ae_fail(error, AE_BAD_INPUT, "%s: %s has more than the limit of %d categories",
+                           view->data->path, ae_describe_column(column->name, index).text, AE_MAX_CATEGORIES);
+        if (!ae_column_add_category(
+                column, json_string_value(json_array_get(words_of(view, index), (size_t)word)), error))
+            return false;
+    }
+    if (!column->category_count)
+        return ae_fail(error, AE_BAD_INPUT, "%s: %s is empty in all training rows; list it in data.ignore",
+                       view->data->path, ae_describe_column(column->name, index).text);
+    qsort(column->categories, column->category_count, sizeof *column->categories, by_folded_text);
+    match_categories(view, index);
+    return true;
+}
+
+bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, ae_error *error) {
+    for (size_t i = 0, input = 0; i < schema->count; i++) {
+        ae_column *column = &schema->columns[i];
+        if (column->role == AE_CATEGORY && !fit_column(view, column, i, input, rows, error))
+            return false;
+        input += ae_column_is_input(column);
+    }
+    ae_schema_lay_out(schema);
+    return schema->features <= AE_MAX_WIDTH ||
+           ae_fail(error, AE_BAD_INPUT, "the columns of %s make %zu features, and the limit is %d",
+                   view->data->path, schema->features, AE_MAX_WIDTH);
+}
+
+/* Selection sampling: each row is held out with the chance that the rest of the share gives it. */
+bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_slab *numbers, ae_subset *kept,
+                   ae_subset *held_out, ae_error *error) {
+    const size_t rows = view->data->rows, held = ae_max((size_t)llround(share * (double)rows), 1);
+    if (held >= rows)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "a validation share of %g leaves none of the %zu rows of %s to train on", share, rows,
+                       view->data->path);
+    if (!ae_slab_create(numbers, rows * sizeof(uint32_t), view->data->budget, error))
+        return false;
+    uint32_t *all = numbers->bytes, words[4] = {0};
+    for (uint32_t row = 0, taken = 0; row < rows; row++) {
+        if (row % 4 == 0)
+            ae_random_words((ae_stream){seed, AE_DRAW_SPLIT, 0}, 0, 0, row / 4, words);
+        if ((uint64_t)words[row % 4] * (rows - row) >> 32 < held - taken)
+            all[taken++] = row;
+        else
+            all[held + row - taken] = row;
+    }
+    *held_out = (ae_subset){view, all, held};
+    *kept = (ae_subset){view, all + held, rows - held};
+    return true;
+}

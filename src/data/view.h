@@ -1,0 +1,51 @@
+/* A data set as a schema sees it: rows of features, in the file's units. And selections of those rows. */
+#ifndef AE_DATA_VIEW_H
+#define AE_DATA_VIEW_H
+
+#include "data/dataset.h"
+
+typedef struct {
+    const ae_data *data;
+    const ae_schema *schema;
+    size_t *sources; /* as ae_schema_match gives them */
+    ae_converted storage;
+    ae_values values;
+    bool plain;            /* the stored rows are the features */
+    uint32_t **categories; /* for each column of text, from its words to the schema's categories */
+} ae_view;
+
+/* Both must outlive the view. Close it even if this fails. */
+bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, ae_error *error);
+void ae_view_close(ae_view *view);
+
+/* A checksum of the values, and of the words that they stand for. */
+uint32_t ae_view_checksum(const ae_view *view);
+
+/* Zeroed means "no rows". */
+typedef struct {
+    const ae_view *view;
+    const uint32_t *numbers; /* the chosen rows, or NULL for the first `count` */
+    size_t count;
+} ae_subset;
+
+static inline ae_subset ae_subset_all(const ae_view *view) {
+    return (ae_subset){view, NULL, view->data->rows};
+}
+
+/* The row's number in its file. */
+static inline size_t ae_subset_number(ae_subset subset, size_t index) {
+    return subset.numbers ? subset.numbers[index] : index;
+}
+
+/* A gap is NaN in all its column's features, and an unseen category is 0. Returns how many are unseen. */
+uint32_t ae_subset_row(ae_subset subset, size_t index, double *features);
+
+/* Gives the view's own schema the categories that occur in `rows`, sorted. */
+bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, ae_error *error);
+
+/* Holds out a share of the rows, at least one, chosen by `seed`. Both parts keep the file's order, and point
+ * into `numbers`, which the caller releases. */
+bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_slab *numbers, ae_subset *kept,
+                   ae_subset *held_out, ae_error *error);
+
+#endif

@@ -1,0 +1,26 @@
+/* Files that hold one array after a header: IDX, the format of MNIST, and NumPy's NPY. Plain or gzip. */
+#ifndef AE_FORMATS_ARRAY_FILE_H
+#define AE_FORMATS_ARRAY_FILE_H
+
+#include "base/tensor.h"
+#include "formats/packed.h"
+
+typedef struct {
+    ae_tensor layout; /* with no data. The first axis counts rows */
+    bool big_endian, column_major, compressed;
+    size_t offset; /* of the values */
+} ae_array_header;
+
+typedef bool ae_header_reader(gzFile file, ae_array_header *header, ae_error *error);
+ae_header_reader ae_idx_read_header, ae_npy_read_header;
+
+/* Reads a header, and holds it against the limits and the file's size. */
+bool ae_array_open(const char *path, ae_header_reader *reader, ae_array_header *header, ae_error *error);
+
+/* Reads the values as they are stored. */
+bool ae_array_read(const char *path, const ae_array_header *header, void *values, ae_error *error);
+
+/* Copies column-major values into row-major order. */
+void ae_array_reorder(const ae_array_header *header, const void *from, void *to);
+
+#endif

@@ -1,0 +1,157 @@
+#include "formats/delimited.h"
+
+#include <csv.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "formats/packed.h"
+
+typedef struct {
+    const char *path;
+    char separator;
+    ae_row_visitor *visitor;
+    void *user;
+    ae_error *error;
+    struct csv_parser parser;
+    ae_visit state;
+    ae_text_row row;
+    char *block;
+    size_t block_room, cell_room;
+    size_t line, pending; /* the line being read, and the bytes since the last row ended */
+    char last_byte;
+} row_reader;
+
+static void fail_at(row_reader *reader, const char *problem, int limit) {
+    ae_error_set(reader->error, AE_BAD_INPUT, "%s:%zu: %s", reader->path, reader->row.line, problem);
+    if (limit) {
+        const size_t used = strlen(reader->error->message);
+        snprintf(reader->error->message + used, sizeof reader->error->message - used, "; the limit is %d",
+                 limit);
+    }
+    reader->state = AE_VISIT_FAILED;
+}
+
+static void on_cell(void *cell, size_t length, void *user) {
+    row_reader *reader = user;
+    ae_text_row *row = &reader->row;
+    const char *text = cell ? cell : "";
+    if (reader->state != AE_VISIT_NEXT || (!cell && reader->separator == ' '))
+        return;
+    if (row->count == AE_MAX_WIDTH) {
+        fail_at(reader, "the row has too many cells", AE_MAX_WIDTH);
+        return;
+    }
+    for (; length && *text == ' '; length--)
+        text++;
+    while (length && text[length - 1] == ' ')
+        length--;
+    if (row->bytes + length >= reader->block_room) {
+        char *larger =
+            ae_resize(reader->block, reader->block_room = 2 * (row->bytes + length + 1), 1, reader->error);
+        if (!larger) {
+            reader->state = AE_VISIT_FAILED;
+            return;
+        }
+        reader->block = larger;
+    }
+    *(char *)mempcpy(reader->block + row->bytes, text, length) = '\0';
+    row->bytes += length + 1;
+    row->count++;
+    row->used = length ? row->count : row->used;
+}
+
+static void visit(row_reader *reader) {
+    ae_text_row *row = &reader->row;
+    if (row->count > reader->cell_room) {
+        free(row->cells);
+        row->cells = ae_alloc(reader->cell_room = row->count, sizeof *row->cells, reader->error);
+    }
+    char *cell = reader->block;
+    for (size_t i = 0; row->cells && i < row->count; i++, cell += strlen(cell) + 1)
+        row->cells[i] = cell;
+    reader->state = row->cells ? reader->visitor(row, reader->user, reader->error) : AE_VISIT_FAILED;
+}
+
+static void on_row_end(int terminator, void *user) {
+    (void)terminator;
+    row_reader *reader = user;
+    if (reader->state == AE_VISIT_NEXT && reader->row.used)
+        visit(reader);
+    reader->row.count = reader->row.used = reader->row.bytes = reader->pending = 0;
+}
+
+/* libcsv counts no lines, so it gets one at a time. */
+static void feed(row_reader *reader, const char *bytes, size_t size) {
+    for (const char *end = bytes + size; bytes < end && reader->state == AE_VISIT_NEXT;) {
+        size_t length = strcspn(bytes, "\r\n");
+        if (!reader->pending)
+            reader->row.line = reader->line;
+        if (bytes + length < end && !bytes[length++]) {
+            fail_at(reader,
+                    "there is a zero byte, so this is UTF-16 or no table at all; save it as CSV in UTF-8", 0);
+            return;
+        }
+        const char last = bytes[length - 1];
+        reader->line += last == '\r' || (last == '\n' && (length > 1 || reader->last_byte != '\r'));
+        reader->last_byte = last;
+        if ((reader->pending += length) > AE_MAX_LINE_BYTES)
+            fail_at(reader, "the row has too many bytes, or a quote that never closes", AE_MAX_LINE_BYTES);
+        else if (csv_parse(&reader->parser, bytes, length, on_cell, on_row_end, reader) != length)
+            fail_at(reader, csv_strerror(csv_error(&reader->parser)), 0);
+        bytes += length;
+    }
+}
+
+static void start(row_reader *reader) {
+    csv_init(&reader->parser, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
+    csv_set_delim(&reader->parser, (unsigned char)reader->separator);
+    csv_set_blk_size(&reader->parser, 1 << 16);
+    reader->state = AE_VISIT_NEXT;
+    reader->line = 1;
+}
+
+static bool finish(row_reader *reader) {
+    /* Only now is libcsv strict, so that a cell such as 5" passes and an open quote does not. */
+    csv_set_opts(&reader->parser, CSV_EMPTY_IS_NULL | CSV_STRICT | CSV_STRICT_FINI);
+    if (reader->state == AE_VISIT_NEXT && csv_fini(&reader->parser, on_cell, on_row_end, reader) != 0)
+        fail_at(reader, "a quote opens and never closes", 0);
+    csv_free(&reader->parser);
+    free(reader->block);
+    free(reader->row.cells);
+    return reader->state != AE_VISIT_FAILED;
+}
+
+bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor, void *user,
+                       ae_error *error) {
+    static const char BOM[] = "\xEF\xBB\xBF";
+    row_reader reader = {
+        .path = path, .separator = separator, .visitor = visitor, .user = user, .error = error};
+    gzFile file = ae_packed_open(path, error);
+    if (!file)
+        return false;
+    start(&reader);
+    char bytes[1 << 14];
+    for (size_t size, turn = 0;
+         reader.state == AE_VISIT_NEXT && (size = gzfread(bytes, 1, sizeof bytes - 1, file)); turn++) {
+        bytes[size] = '\0';
+        for (char *tab = bytes; separator == ' ' && (tab = strchr(tab, '\t'));)
+            *tab = ' ';
+        const size_t skipped = !turn && strncmp(bytes, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+        feed(&reader, bytes + skipped, size - skipped);
+    }
+    if (reader.state == AE_VISIT_NEXT && !ae_packed_check(file, error)) {
+        ae_error_prefix(error, "%s ", path);
+        reader.state = AE_VISIT_FAILED;
+    }
+    gzclose(file);
+    return finish(&reader);
+}
+
+bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, ae_error *error) {
+    row_reader reader = {
+        .path = "the list", .separator = ',', .visitor = visitor, .user = user, .error = error};
+    start(&reader);
+    feed(&reader, text, strlen(text));
+    return finish(&reader);
+}

@@ -1,0 +1,26 @@
+/* The records of a CSV or TSV file, plain or gzip, through libcsv. */
+#ifndef AE_FORMATS_DELIMITED_H
+#define AE_FORMATS_DELIMITED_H
+
+#include "base/error.h"
+
+/* Cells are trimmed and unquoted. They lie one after another in a block of `bytes`, from cells[0] on. */
+typedef struct {
+    char **cells;
+    size_t count;
+    size_t used; /* up to the last cell that is not empty; never 0 */
+    size_t bytes;
+    size_t line; /* where it starts, from 1 */
+} ae_text_row;
+
+typedef enum { AE_VISIT_FAILED, AE_VISIT_NEXT, AE_VISIT_ENOUGH } ae_visit;
+typedef ae_visit ae_row_visitor(const ae_text_row *row, void *user, ae_error *error);
+
+/* Visits each row that has any text. A separator of ' ' means runs of spaces and tabs. */
+bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor, void *user,
+                       ae_error *error);
+
+/* The same for one line in memory, such as a list of names. */
+bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, ae_error *error);
+
+#endif

@@ -1,0 +1,25 @@
+/* How a table is written: its separator, and where its header and its rows start. Found from its first rows.
+ */
+#ifndef AE_FORMATS_DIALECT_H
+#define AE_FORMATS_DIALECT_H
+
+#include "base/error.h"
+
+typedef enum { AE_HEADER_AUTO, AE_HEADER_YES, AE_HEADER_NO } ae_header_choice;
+
+typedef struct {
+    char separator; /* as ae_delimited_read takes it */
+    size_t columns;
+    size_t header_line; /* 0 if there is no header */
+    size_t first_line;  /* of the rows */
+    bool titles;        /* there is text above both */
+    bool short_header;  /* it has no cell above the first column, as R writes it */
+} ae_dialect;
+
+/* A `separator` of 0 is to be found. Fails, with the key that settles it, if the file is ambiguous. */
+bool ae_dialect_find(const char *path, char separator, ae_header_choice header, ae_dialect *dialect,
+                     ae_error *error);
+
+const char *ae_separator_name(char separator);
+
+#endif

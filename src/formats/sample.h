@@ -1,0 +1,23 @@
+/* A table's first rows, as one separator splits them. Private to the formats module. */
+#ifndef AE_FORMATS_SAMPLE_H
+#define AE_FORMATS_SAMPLE_H
+
+#include "formats/delimited.h"
+
+enum { AE_SAMPLE_ROWS = 100 };
+
+typedef struct {
+    char separator;
+    ae_text_row rows[AE_SAMPLE_ROWS];
+    size_t count, bytes;
+    size_t width; /* the usual count of cells */
+} ae_sample;
+
+/* Reads with the separator that suits the file best, unless one is given. Clear it even if this fails. */
+bool ae_sample_read(ae_sample *sample, const char *path, char separator, ae_error *error);
+void ae_sample_clear(ae_sample *sample);
+
+/* Neither a number nor a gap. */
+bool ae_cell_is_text(const char *text);
+
+#endif

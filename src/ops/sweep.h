@@ -1,0 +1,68 @@
+/* Takes a plan through a set of rows, in blocks of whole batches. While the device runs one block, the host
+ * prepares the next: its row numbers if the rows are on the device, and else the rows themselves. No result
+ * depends on the size of the blocks.
+ *
+ *     for (size_t first = 0; first < rows->count; first += sweep.block.count) {
+ *         ae_sweep_aim(&sweep, plan, epoch, first);
+ *         ae_sweep_run(&sweep, plan, error);
+ *     }
+ */
+#ifndef AE_OPS_SWEEP_H
+#define AE_OPS_SWEEP_H
+
+#include "base/order.h"
+#include "base/snapshot.h"
+#include "ops/plan.h"
+#include "ops/rows.h"
+
+typedef struct {
+    size_t epoch, first, count; /* places in the epoch's order */
+} ae_block;
+
+typedef struct {
+    ae_block block; /* what it holds */
+    ae_matrix device;
+    uint32_t *numbers;
+} ae_sweep_buffer;
+
+typedef struct {
+    ae_compute *compute;
+    const ae_rows *rows;
+    size_t batch;
+    size_t most_steps; /* in a block. A caller may lower it */
+    ae_order order;    /* zeroed for the stored order */
+    ae_matrix errors;  /* [1, rows of a block], for the plan to fill */
+    /* Set by ae_sweep_aim. A caller may add to the steps. */
+    ae_block block;
+    ae_step *steps;
+    size_t step_count;
+    /* Private. */
+    ae_block following;
+    ae_sweep_buffer current, spare;
+    void *staged;
+    float *host_errors;
+} ae_sweep;
+
+/* `shuffle` is NULL for the stored order. A batch larger than the data is cut down to it. Close the sweep
+ * even if this fails. */
+bool ae_sweep_open(ae_sweep *sweep, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
+                   ae_error *error);
+void ae_sweep_close(ae_sweep *sweep);
+
+/* Fetches a step's rows into `batch`, with gaps either filled or left as NaN. A sweep serves one plan at a
+ * time. */
+ae_op ae_op_gather(const ae_sweep *sweep, ae_matrix batch, bool fill);
+
+static inline size_t ae_sweep_steps_an_epoch(const ae_sweep *sweep) {
+    return (sweep->rows->count + sweep->batch - 1) / sweep->batch;
+}
+
+/* Chooses the block that starts at `first`, a multiple of the batch. Steps are counted through all epochs. */
+void ae_sweep_aim(ae_sweep *sweep, const ae_plan *plan, size_t epoch, size_t first);
+bool ae_sweep_run(ae_sweep *sweep, ae_plan *plan, ae_error *error);
+
+/* Adds the errors of the block that has run. A row's error is scaled up by its share of known cells, and is
+ * NaN, and not added, if it has none. `row_errors` gets them by row number, unless it is NULL. */
+bool ae_sweep_tally(const ae_sweep *sweep, ae_tally *tally, float *row_errors, ae_error *error);
+
+#endif

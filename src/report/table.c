@@ -1,0 +1,122 @@
+#include "report/table.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "report/html.h"
+
+typedef struct {
+    size_t column;
+    double error;
+} ranked;
+
+static int largest_first(const void *a, const void *b) {
+    const ranked *first = a, *second = b;
+    if (first->error != second->error)
+        return first->error > second->error ? -1 : 1;
+    return first->column < second->column ? -1 : 1;
+}
+
+static void write_name(FILE *stream, const ae_schema *schema, size_t column) {
+    const char *name = schema->columns[column].name;
+    if (name && *name)
+        ae_html_text(stream, name);
+    else
+        fprintf(stream, "column %zu", column);
+}
+
+static double mean_of(ae_tally tally) {
+    return tally.sum / (double)tally.rows;
+}
+
+bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) {
+    enum { MOST = 200 };
+    const ae_findings *findings = page->findings;
+    ranked *ranks = ae_alloc(page->schema->count, sizeof *ranks, error);
+    size_t count = 0;
+    if (!ranks)
+        return false;
+    for (size_t i = 0; i < page->schema->count; i++)
+        if (findings->columns[i].rows)
+            ranks[count++] = (ranked){i, mean_of(findings->columns[i])};
+    qsort(ranks, count, sizeof *ranks, largest_first);
+    fputs("<h2>Error of each column</h2><p>The mean over its known cells, once scaled. For a standardised "
+          "column, 1 "
+          "is no better than its mean.",
+          stream);
+    if (count > MOST)
+        fprintf(stream, " These are the largest %d of %zu.", MOST, count);
+    fprintf(stream,
+            "</p><div class='tall'><table class='errors'><tr><th>column<th>empty<th>autoencoder<th>%s<th>",
+            findings->pca_columns ? "PCA" : "");
+    for (const ranked *rank = ranks; rank < ranks + ae_min(count, MOST); rank++) {
+        fputs("\n<tr><th>", stream);
+        write_name(stream, page->schema, rank->column);
+        fprintf(stream, "<td>%zu<td><b>%.3g</b><td>",
+                findings->rows[findings->shown] - findings->columns[rank->column].rows, rank->error);
+        if (findings->pca_columns)
+            fprintf(stream, "%.3g", mean_of(findings->pca_columns[rank->column]));
+        fprintf(stream, "<td class='bar'><div style='width:%.0f%%'></div>",
+                rank->error > 0 ? 100 * rank->error / ranks->error : 0);
+    }
+    fputs("</table></div>\n", stream);
+    free(ranks);
+    return true;
+}
+
+bool ae_gallery_has(const ae_phrase *tags) {
+    for (size_t i = 0; i < AE_GALLERY_ROWS; i++)
+        if (*tags[i].text)
+            return true;
+    return false;
+}
+
+static void write_misses(FILE *stream, const ae_page *page, const double *values, const float *outputs,
+                         ranked *ranks, double *rebuilt) {
+    enum { SHOWN = 3 };
+    const ae_schema *schema = page->schema;
+    size_t count = 0;
+    for (size_t j = 0; j < schema->features; j++)
+        rebuilt[j] = outputs[j] / page->scale[j] + page->offset[j];
+    for (size_t i = 0; i < schema->count; i++) {
+        ranks[count] =
+            (ranked){i, ae_column_error(&schema->columns[i], values, outputs, page->offset, page->scale)};
+        count += !isnan(ranks[count].error);
+    }
+    qsort(ranks, count, sizeof *ranks, largest_first);
+    for (const ranked *rank = ranks; rank < ranks + ae_min(count, SHOWN); rank++) {
+        ae_phrase number;
+        fputs("<td class='miss'><span>", stream);
+        write_name(stream, schema, rank->column);
+        fputs("</span> ", stream);
+        ae_html_text(stream, ae_column_decode(&schema->columns[rank->column], values, &number));
+        fputs(" &rarr; ", stream);
+        ae_html_text(stream, ae_column_decode(&schema->columns[rank->column], rebuilt, &number));
+    }
+}
+
+bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_gallery *gallery, ae_error *error) {
+    const size_t features = page->schema->features;
+    const bool named = ae_gallery_has(gallery->identifiers), labelled = ae_gallery_has(gallery->labels);
+    ranked *ranks = ae_alloc(page->schema->count, sizeof *ranks, error);
+    double *rebuilt = ranks ? ae_alloc(features, sizeof *rebuilt, error) : NULL;
+    fprintf(stream,
+            "<div class='wide'><table class='errors'><tr><th>row%s%s<th>error<th class='miss' "
+            "colspan='3'>the cells "
+            "that miss most: value &rarr; reconstruction",
+            named ? "<th>id" : "", labelled ? "<th>label" : "");
+    for (size_t i = 0; rebuilt && i < gallery->count; i++) {
+        fprintf(stream, "\n<tr><th>%u%s", gallery->numbers[i], named ? "<td>" : "");
+        ae_html_text(stream, gallery->identifiers[i].text);
+        fputs(labelled ? "<td>" : "", stream);
+        ae_html_text(stream, gallery->labels[i].text);
+        fprintf(stream, "<td><b>%.3g</b>", gallery->errors[i]);
+        write_misses(stream, page, gallery->values + i * features, gallery->reconstructions + i * features,
+                     ranks, rebuilt);
+    }
+    fputs("</table></div>\n", stream);
+    const bool ok = rebuilt != NULL;
+    free(ranks);
+    free(rebuilt);
+    return ok;
+}

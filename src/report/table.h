@@ -1,0 +1,16 @@
+/* The parts of the page about data that is a table, and not pictures. */
+#ifndef AE_REPORT_TABLE_H
+#define AE_REPORT_TABLE_H
+
+#include "report/page.h"
+
+/* Each column's error, largest first. */
+bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error);
+
+/* Each row with the cells that miss most, in the file's own units and words. */
+bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_gallery *gallery, ae_error *error);
+
+/* Whether any row has an identifier, or a label. */
+bool ae_gallery_has(const ae_phrase *tags);
+
+#endif

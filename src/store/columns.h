@@ -1,0 +1,15 @@
+/* A schema's columns, as a model file holds them. */
+#ifndef AE_STORE_COLUMNS_H
+#define AE_STORE_COLUMNS_H
+
+#include <jansson.h>
+
+#include "base/schema.h"
+
+/* Adds "columns" to an object, unless all are unnamed numbers. */
+bool ae_columns_to_json(const ae_schema *schema, json_t *object);
+
+/* Fills in all but the image's shape. False if they are damaged or do not make `features`. */
+bool ae_columns_from_json(const json_t *object, size_t features, ae_schema *schema, ae_error *error);
+
+#endif

@@ -1,0 +1,144 @@
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "api/run_folder.h"
+#include "report/metrics.h"
+#include "store/checkpoint.h"
+#include "support.h"
+
+static int cancel_after(const ae_event *event, void *events_left) {
+    return !event->text && --*(int *)events_left == 0;
+}
+
+/* The small budget makes each step a block, and so a place to stop. */
+#define RUN "run.memory", "1K", "data.validation", "0.2", "finetune.epochs", "4"
+
+static ae_status run_for(int events, const char *const *settings) {
+    return train_crosses("run", AE_TRAIN_RESUME, &(ae_listener){cancel_after, &events}, settings);
+}
+
+static const char *const RECIPES[][11] = {
+    {RUN},
+    {RUN, "device.engine", "clblast", "finetune.optimizer", "sgd"},
+    {RUN, "network.layers", "20, 9, 4", "pretrain.1.epochs", "0"},
+    {RUN, "finetune.patience", "1", "finetune.learning_rate", "2"},
+};
+
+TESTS(a_run_stopped_anywhere_resumes_to_the_same_bytes_and_metrics, AE_COUNT(RECIPES)) {
+    ae_history whole = {0}, pieced = {0};
+    ae_status status;
+    int stops = 0;
+    API_OK(train_crosses("whole", 0, NULL, RECIPES[_i]));
+    while ((status = run_for(stops % 2 ? 7 : 10, RECIPES[_i])) == AE_CANCELLED)
+        stops++;
+    API_OK(status);
+    ck_assert_int_gt(stops, 12);
+    ck_assert(same_files("whole/" AE_MODEL_FILE, "run/" AE_MODEL_FILE));
+    OK(ae_metrics_read("whole/metrics.csv", &whole, &error) &&
+       ae_metrics_read("run/metrics.csv", &pieced, &error));
+    ck_assert_uint_eq(pieced.count, whole.count);
+    for (size_t i = 0; i < whole.count; i++)
+        ck_assert_mem_eq(pieced.epochs[i].errors, whole.epochs[i].errors, sizeof whole.epochs[i].errors);
+    API_OK(run_for(0, RECIPES[_i]));
+    ck_assert(same_files("whole/" AE_MODEL_FILE, "run/" AE_MODEL_FILE));
+    ae_history_clear(&whole);
+    ae_history_clear(&pieced);
+}
+
+TEST(a_run_resumes_on_another_engine_and_for_more_epochs) {
+    API_OK(train_crosses("whole", 0, NULL, SETTINGS(RUN)));
+    const double expected = ae_result_number(result, "test_error");
+    ck_assert_int_eq(run_for(125, SETTINGS(RUN)), AE_CANCELLED);
+    API_OK(run_for(0, SETTINGS(RUN, "device.engine", "clblast", "run.memory", "auto")));
+    ck_assert_double_eq_tol(ae_result_number(result, "test_error"), expected, 1e-3 * expected);
+    API_OK(run_for(0, SETTINGS(RUN, "finetune.epochs", "30")));
+    ck_assert_double_lt(ae_result_number(result, "test_error"), 0.7 * expected);
+}
+
+static const char *const CHANGES[][3] = {
+    {"network.layers", "40, 7", "network.layers was '36-40-6-40-36', and is now '36-40-7-40-36'"},
+    {"network.code", "binary", "network.code was 'linear'"},
+    {"data.train", "test.gz", "test.gz, have changed"},
+    {"data.ignore", "3", "data.ignore was ''"},
+    {"data.validation", "0.3", "data.validation was '0.2'"},
+    {"data.scale", "minmax", "data.scale was 'bytes'"},
+    {"run.seed", "2", "run.seed"},
+    {"pretrain.1.batch_size", "5", "pretrain.1.batch_size"},
+};
+
+TESTS(resuming_refuses_a_change_by_name, AE_COUNT(CHANGES)) {
+    ck_assert_int_eq(run_for(3, SETTINGS(RUN)), AE_CANCELLED);
+    REFUSED(run_for(0, SETTINGS(RUN, CHANGES[_i][0], CHANGES[_i][1])) == AE_OK, CHANGES[_i][2]);
+    REFUSED(train_crosses("run", 0, NULL, SETTINGS(RUN)) == AE_OK, "--resume");
+}
+
+TEST(a_full_disk_spoils_nothing_that_was_saved) {
+    API_OK(train_crosses("whole", 0, NULL, SETTINGS(RUN)));
+    ck_assert_int_eq(run_for(3, SETTINGS(RUN)), AE_CANCELLED);
+    ck_assert_int_eq(link("run/" AE_CHECKPOINT_FILE, "kept"), 0);
+    signal(SIGXFSZ, SIG_IGN);
+    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){20000, RLIM_INFINITY}), 0);
+    const ae_status status = run_for(3, SETTINGS(RUN));
+    ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}), 0);
+    ck_assert_int_eq(status, AE_SYSTEM);
+    MENTIONS(error.message, "cannot write run/" AE_CHECKPOINT_FILE);
+    ck_assert(ae_same_file("run/" AE_CHECKPOINT_FILE, "kept"));
+    API_OK(run_for(0, SETTINGS(RUN)));
+    ck_assert(same_files("whole/" AE_MODEL_FILE, "run/" AE_MODEL_FILE));
+}
+
+static int start_second_run(const ae_event *event, void *status) {
+    ae_folder_lock lock = {0};
+    ae_error problem = {0};
+    if (!event->text && !ae_run_folder_lock(&lock, "run", &problem))
+        *(ae_status *)status = problem.status;
+    ae_run_folder_unlock(&lock);
+    return !event->text;
+}
+
+TEST(two_runs_cannot_share_a_folder) {
+    ae_status second = AE_OK;
+    ck_assert_int_eq(train_crosses("run", 0, &(ae_listener){start_second_run, &second}, NULL), AE_CANCELLED);
+    ck_assert_int_eq(second, AE_BAD_INPUT);
+    API_OK(run_for(0, NULL));
+}
+
+static const char FIXTURE[] = "tests/fixtures/checkpoint-v1.safetensors";
+
+TEST(a_version_1_checkpoint_resumes) {
+    OK(ae_make_folder("run", &error));
+    ck_assert_int_eq(symlink(source_path(FIXTURE), "run/" AE_CHECKPOINT_FILE), 0);
+    const char *config = source_path("tests/fixtures/flowers.ini");
+    API_OK(run_config(config, "run", AE_TRAIN_RESUME, NULL,
+                      SETTINGS("finetune.learning_rate", "1e-30", "finetune.epochs", "3")));
+    const double resumed = ae_result_number(result, "train_error");
+    ck_assert_double_eq_tol(resumed, 2.745025, 1e-5);
+    API_OK(run_eval(source_path("tests/fixtures/table-model-v1.safetensors"),
+                    source_path("tests/fixtures/flowers.csv")));
+    ck_assert_double_eq_tol(ae_result_number(result, "error"), 3.023366, 1e-5);
+}
+
+static bool opens(const char *bytes, size_t size) {
+    ae_checkpoint checkpoint = {0};
+    FILE *file = fopen("checkpoint", "wb");
+    ck_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
+    const bool ok = ae_checkpoint_load("checkpoint", &checkpoint, &error);
+    ae_checkpoint_clear(&checkpoint);
+    return ok;
+}
+
+TEST(any_flipped_bit_or_cut_in_a_checkpoint_is_noticed) {
+    size_t size;
+    char *bytes = ae_read_file(source_path(FIXTURE), INT_MAX, &size, &error);
+    OK(opens(bytes, size));
+    const size_t padding = (size_t)(strstr(bytes + 8, "]}}") + 3 - bytes);
+    for (size_t i = 0; i < size; i++) {
+        REFUSED(opens(bytes, i), "checkpoint ");
+        bytes[i] ^= 1;
+        if (i < padding || i >= ae_round_up(padding, 8))
+            REFUSED(opens(bytes, size), "checkpoint ");
+        bytes[i] ^= 1;
+    }
+    free(bytes);
+}

@@ -1,0 +1,60 @@
+#include "support.h"
+
+static const loaded_rows *table(ae_type type, size_t rows, size_t columns, const double *values,
+                                const char *const *settings) {
+    write_idx("table", (ae_tensor){type, 2, {rows, columns}, NULL}, values);
+    return load_rows("table", settings);
+}
+
+static uint32_t *held_out(const char *seed) {
+    const ae_feed *feeds = table(AE_U8, 101, 1, random_values(1, 101, 0, 255),
+                                 SETTINGS("data.validation", "0.25", "run.seed", seed))
+                               ->inputs.feeds;
+    const ae_subset kept = feeds[AE_TRAINING].subset, held = feeds[AE_VALIDATION].subset;
+    int seen[101] = {0};
+    ck_assert(held.count == 25 && kept.count == 76);
+    for (size_t i = 0; i < 101; i++)
+        ck_assert_int_eq(++seen[i < 25 ? ae_subset_number(held, i) : ae_subset_number(kept, i - 25)], 1);
+    ck_assert(held.numbers[0] < 30 && held.numbers[24] > 70);
+    return memcpy(scratch(25, sizeof(uint32_t)), held.numbers, 25 * sizeof(uint32_t));
+}
+
+TEST(a_split_is_seeded_disjoint_and_complete) {
+    const uint32_t *first = held_out("1"), *same = held_out("1"), *other = held_out("2");
+    ck_assert_mem_eq(first, same, 25 * sizeof *first);
+    ck_assert_mem_ne(first, other, 25 * sizeof *first);
+    REFUSED(load_rows("table", SETTINGS("data.validation", "0.999")), "leaves none");
+}
+
+TEST(scaling_is_exact_far_from_zero_skips_gaps_and_keeps_a_constant_column) {
+    const loaded_rows *read = table(AE_F64, 3, 2, (double[]){NAN, 7, 1e12 + 1, 7, 1e12 + 5, 7}, NULL);
+    const ae_feed *feed = &read->inputs.feeds[AE_TRAINING];
+    double offset[2], scale[2], mean[2];
+    const ae_scaling scaling = {offset, scale, mean};
+    ck_assert_int_eq(ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_AUTO),
+                     AE_SCALE_STANDARD);
+    ck_assert(offset[0] == 1e12 + 3 && mean[0] == 1e12 + 3 && scale[0] == 0.5 && offset[1] == 7 &&
+              scale[1] == 1);
+    ck_assert(!ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &feed->survey)));
+    ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_MINMAX);
+    ck_assert(offset[0] == 1e12 + 1 && scale[0] == 0.25 && scale[1] == 1);
+    ck_assert(ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &feed->survey)));
+}
+
+TEST(the_survey_matches_two_passes_over_seeded_columns) {
+    enum { ROWS = 300 };
+    const double *values = random_values(5, 2 * (size_t)ROWS, -3e8, 7e8);
+    const ae_feature_summary *found =
+        table(AE_F64, ROWS, 2, values, NULL)->inputs.feeds[AE_TRAINING].survey.features + 1;
+    double mean = 0, variance = 0;
+    for (size_t i = 0; i < ROWS; i++)
+        mean += values[2 * i + 1] / ROWS;
+    for (size_t i = 0; i < ROWS; i++)
+        variance += pow(values[2 * i + 1] - mean, 2) / ROWS;
+    ck_assert_double_eq_tol(found->mean / mean, 1, 1e-13);
+    ck_assert_double_eq_tol(found->deviation / sqrt(variance), 1, 1e-13);
+}
+
+TEST(an_infinite_value_is_named) {
+    REFUSED(table(AE_F32, 2, 2, (double[]){0, 0, INFINITY, 0}, NULL), "table: row 1, column 0");
+}

@@ -1,0 +1,42 @@
+#!/bin/bash
+# Fuzzes each parser. The arguments are the built target, and then libFuzzer's options.
+# TARGETS picks some of them, and JOBS is how many run at once.
+set -eu
+
+fuzzer=$1
+shift
+work=$(dirname "$fuzzer")/corpus
+export XDG_CACHE_HOME=$work/cache
+
+seeds_of() {
+    case $1 in
+    table) echo tests/fixtures/*.csv tests/fuzz/seeds/*.csv ;;
+    config) echo configs/*.ini tests/fixtures/*.ini tests/fuzz/seeds/*.ini ;;
+    model) echo tests/fixtures/*model*.safetensors ;;
+    run) echo tests/fixtures/checkpoint*.safetensors tests/fuzz/seeds/metrics.txt ;;
+    *) echo tests/fuzz/seeds/*."$1" ;;
+    esac
+}
+
+fuzz() {
+    local name=$1 log=$work/$1.log
+    shift
+    rm -rf "${work:?}/$name"
+    mkdir -p "$work/$name"
+    # shellcheck disable=SC2046 # one word for each seed
+    cp $(seeds_of "$name") "$work/$name"
+    # A picture may have 2^28 pixels of four bytes.
+    if AETRAIN_FUZZ=$name "$fuzzer" -max_len=4096 -rss_limit_mb=4096 -artifact_prefix="$work/$name-" "$@" \
+        "$work/$name" 2>"$log"; then
+        echo "fuzz $name: $(tail -n 1 "$log")"
+    else
+        tail -n 40 "$log"
+        return 1
+    fi
+}
+
+export work fuzzer
+export -f fuzz seeds_of
+# shellcheck disable=SC2086 # one word for each target
+printf '%s\n' ${TARGETS:-table idx npy png jpeg config model run} |
+    xargs -P "${JOBS:-$(nproc)}" -I {} bash -c 'fuzz "$@"' fuzz {} "$@"

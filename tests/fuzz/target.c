@@ -1,0 +1,99 @@
+/* The libFuzzer targets. $AETRAIN_FUZZ names one; tests/fuzz/run.sh builds and runs them. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "api/inputs.h"
+#include "base/memory.h"
+#include "data/columns.h"
+#include "data/guess.h"
+#include "report/metrics.h"
+#include "store/checkpoint.h"
+
+static ae_error error;
+
+/* As far as training goes on the host. */
+static void read_rows(const char *path) {
+    ae_data *data =
+        ae_data_read(path, (ae_read_options){0, AE_HEADER_AUTO, AE_DECIMAL_COUNT, SIZE_MAX}, &error);
+    ae_schema schema = {0};
+    ae_view view = {0};
+    ae_feed feed = {0};
+    ae_phrase cell;
+    if (data && ae_schema_start(&schema, data, (ae_image_shape){0}, &error)) {
+        for (size_t i = 0; i < data->columns; i++)
+            schema.columns[i].role = ae_guess_column(data, i).role;
+        if (ae_schema_settle(&schema, data, &error) && ae_view_open(&view, data, &schema, &error) &&
+            ae_view_fit_categories(&view, &schema, (ae_subset){&view, NULL, ae_divide_up(data->rows, 2)},
+                                   &error) &&
+            ae_feed_open(&feed, ae_subset_all(&view), &error))
+            ae_data_cells(data, 0, &(uint32_t){(uint32_t)data->rows - 1}, 1, &cell, &error);
+    }
+    ae_feed_close(&feed);
+    ae_view_close(&view);
+    ae_schema_clear(&schema);
+    ae_data_destroy(data);
+}
+
+static void read_config(const char *path) {
+    ae_config *config;
+    ae_schema schema = {0};
+    static ae_data *table;
+    if (!table && ae_data_open(NULL, "tests/fixtures/flowers.csv", &table, &error) != AE_OK)
+        abort();
+    if (ae_config_create(&config, &error) == AE_OK && ae_config_load(config, path, &error) == AE_OK) {
+        free(ae_write_string(ae_config_write, config, NULL, &error));
+        ae_schema_from_config(&schema, table, config, &error);
+    }
+    ae_schema_clear(&schema);
+    ae_config_destroy(config);
+}
+
+static void read_model(const char *path) {
+    ae_model *model;
+    ae_model_load(path, &model, &error);
+    ae_model_destroy(model);
+}
+
+static void read_run(const char *path) {
+    ae_checkpoint checkpoint = {0};
+    ae_checkpoint_load(path, &checkpoint, &error);
+    ae_metrics_read(path, &checkpoint.history, &error);
+    ae_checkpoint_clear(&checkpoint);
+}
+
+/* An input that starts otherwise would go to another target's parser. */
+static const struct {
+    const char *name, *start;
+    size_t start_length;
+    void (*read)(const char *path);
+} TARGETS[] = {
+    {"table", "", 0, read_rows},
+    {"idx", "\0\0", 2, read_rows},
+    {"npy", "\x93NUMPY", 6, read_rows},
+    {"png", "\x89PNG", 4, read_rows},
+    {"jpeg", "\xFF\xD8\xFF", 3, read_rows},
+    {"config", "", 0, read_config},
+    {"model", "", 0, read_model},
+    {"run", "", 0, read_run},
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    const char *name = getenv("AETRAIN_FUZZ");
+    size_t i = 0;
+    while (i < AE_COUNT(TARGETS) && name && strcmp(name, TARGETS[i].name) != 0)
+        i++;
+    if (!name || i == AE_COUNT(TARGETS))
+        abort();
+    if (size < TARGETS[i].start_length || memcmp(bytes, TARGETS[i].start, TARGETS[i].start_length) != 0)
+        return -1;
+    char path[32];
+    const int file = memfd_create("input", 0);
+    if (write(file, bytes, size) != (ssize_t)size)
+        abort();
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    TARGETS[i].read(path);
+    close(file);
+    return 0;
+}
