@@ -42,12 +42,8 @@ static bool claim_folder(training_run *run, unsigned flags, ae_error *error) {
     const bool resumes = flags & AE_TRAIN_RESUME && access(run->checkpoint_path.text, F_OK) == 0;
     if (!ae_run_folder_check(run->folder, run->config, resumes || flags & AE_TRAIN_FORCE, error))
         return false;
-    if (resumes)
-        return ae_checkpoint_load(run->checkpoint_path.text, &run->resumed, error) ||
-               ae_fail_within(error, "cannot resume, though --force can start again: ");
-    return !(flags & AE_TRAIN_RESUME) ||
-           ae_say(run->listener, error, "note: %s has no checkpoint, so the run starts from the beginning.",
-                  run->folder);
+    return !resumes || ae_checkpoint_load(run->checkpoint_path.text, &run->resumed, error) ||
+           ae_fail_within(error, "cannot resume, though --force can start again: ");
 }
 
 static bool read_data(training_run *run, ae_error *error) {
@@ -81,10 +77,12 @@ static bool announce(const training_run *run, ae_error *error) {
             ae_say(run->listener, error, "note: finetune.patience has no effect without data.validation."));
 }
 
-static bool take_up_checkpoint(training_run *run, ae_error *error) {
+static bool take_up_checkpoint(training_run *run, unsigned flags, ae_error *error) {
     const ae_position *at = &run->resumed.snapshot.position;
     if (!run->resumed.facts)
-        return true;
+        return !(flags & AE_TRAIN_RESUME) ||
+               ae_say(run->listener, error,
+                      "note: %s has no checkpoint, so the run starts from the beginning.", run->folder);
     run->history = run->resumed.history;
     run->resumed.history = (ae_history){0};
     run->started -= fmax(ae_json_get_number(run->resumed.facts, "seconds"), 0);
@@ -186,8 +184,8 @@ ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, 
     run->started = ae_now();
     ae_workbench_start(&run->bench, config);
     const bool ok = (run->config = ae_config_copy(config, error)) && claim_folder(run, flags, error) &&
-                    read_data(run, error) && take_up_checkpoint(run, error) && prepare_device(run, error) &&
-                    train(run, error) && conclude(run, result, error);
+                    read_data(run, error) && take_up_checkpoint(run, flags, error) &&
+                    prepare_device(run, error) && train(run, error) && conclude(run, result, error);
     ae_findings_clear(&run->findings);
     ae_history_clear(&run->history);
     ae_network_destroy(&run->network);

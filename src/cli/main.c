@@ -25,14 +25,21 @@ static void catch_signals(void) {
     sigaction(SIGTERM, &action, NULL);
 }
 
-static int notify(const ae_event *event, void *display) {
-    static bool catching;
-    /* Not before the first epoch: LLVM, inside PoCL, installs its own handlers while it compiles. */
-    if (!event->text && !catching) {
-        catching = true;
+typedef struct {
+    progress display;
+    bool trains;
+    bool catching;
+} audience;
+
+/* Until the data is read there is nothing to save. LLVM, inside PoCL, installs its own handlers while it
+ * compiles, so ours are installed again when the first steps are done. */
+static int notify(const ae_event *event, void *user) {
+    audience *self = user;
+    if (self->trains && !self->catching && !caught_signal) {
+        self->catching = !event->text;
         catch_signals();
     }
-    return progress_notify(event, display) || (caught_signal && !event->text);
+    return progress_notify(event, &self->display) || (caught_signal && !event->text);
 }
 
 static ae_status train(const arguments *given, const ae_config *config, const ae_listener *listener,
@@ -82,7 +89,7 @@ static ae_status dispatch(const arguments *given, const ae_config *config, const
 }
 
 static ae_status run(const arguments *given, ae_result **result, ae_error *error) {
-    progress display = progress_start(given->quiet);
+    audience self = {progress_start(given->quiet), given->command == TRAIN, false};
     ae_config *config;
     ae_status status = ae_config_create(&config, error);
     if (status == AE_OK && given->command == TRAIN)
@@ -90,8 +97,8 @@ static ae_status run(const arguments *given, ae_result **result, ae_error *error
     for (size_t i = 0; status == AE_OK && i < given->setting_count; i++)
         status = ae_config_set(config, given->settings[i].key, given->settings[i].value, error);
     if (status == AE_OK)
-        status = dispatch(given, config, &(ae_listener){notify, &display}, result, error);
-    progress_clear(&display);
+        status = dispatch(given, config, &(ae_listener){notify, &self}, result, error);
+    progress_clear(&self.display);
     ae_config_destroy(config);
     return status;
 }
