@@ -95,12 +95,26 @@ static bool note_cell(scanner *scan, const ae_text_row *row, size_t index, ae_er
     return number[0] || number[1] || note_text(scan, index, text, error);
 }
 
+static void note_total(ae_table_profile *profile, const ae_text_row *row) {
+    static const char *const WORDS[] = {"total", "totals", "total:", "grand total", "sum"};
+    size_t first = 0;
+    while (!*row->cells[first])
+        first++;
+    profile->last_total.line = 0;
+    for (size_t i = 0; i < AE_COUNT(WORDS); i++)
+        if (strcasecmp(row->cells[first], WORDS[i]) == 0) {
+            profile->totals++;
+            profile->last_total = ae_note_cell(row, first);
+        }
+}
+
 static ae_visit scan_row(const ae_text_row *row, void *user, ae_error *error) {
     scanner *scan = user;
     bool ok = scan->profile->rows < AE_MAX_ROWS ||
               ae_fail(error, AE_BAD_INPUT, "%s is past the limit of %d rows", scan->table->path, AE_MAX_ROWS);
     for (size_t i = 0; ok && i < scan->table->dialect.columns; i++)
         ok = note_cell(scan, row, i, error);
+    note_total(scan->profile, row);
     scan->profile->rows++;
     return ok ? AE_VISIT_NEXT : AE_VISIT_FAILED;
 }
@@ -174,6 +188,10 @@ bool ae_table_open(ae_table *table, const char *path, ae_read_options options, a
     if (!table->profile->rows)
         return ae_fail(error, AE_BAD_INPUT, "%s holds no rows below line %zu, which was taken for a header",
                        path, dialect->header_line);
+    if (table->profile->last_total.line && table->profile->totals == 1 && dialect->columns > 2)
+        return ae_table_refuse_cell(
+            table, table->profile->last_total,
+            "looks like a row of totals. Remove that line, or reword it if it is data", error);
     return options.decimal != AE_DECIMAL_COUNT || choose_decimal(table, error);
 }
 

@@ -86,6 +86,13 @@ static evidence weigh(const layout *table, const ae_text_row *top) {
     return found;
 }
 
+static const char *first_text(const ae_text_row *row) {
+    for (size_t i = 0; i < row->used; i++)
+        if (ae_cell_is_text(row->cells[i]))
+            return row->cells[i];
+    return row->cells[0];
+}
+
 static bool decide_header(const layout *table, const ae_text_row *top, bool *header, ae_error *error) {
     const evidence found = weigh(table, top);
     double first, below;
@@ -100,8 +107,9 @@ static bool decide_header(const layout *table, const ae_text_row *top, bool *hea
         *header = found.over_numbers;
     else
         return ae_fail(error, AE_BAD_INPUT,
-                       "%s:%zu: this line could be a header or a row of values; set data.header to yes or no",
-                       table->path, top->line);
+                       "%s:%zu: this line could be a header or a row of values, given its '%.40s'; correct "
+                       "it, or set data.header to yes or no",
+                       table->path, top->line, first_text(top));
     return true;
 }
 

@@ -68,6 +68,7 @@ static const char *const REFUSALS[][2] = {
     {"a,caf\xE9\n1,2\n", "not UTF-8"},
     {"a,b\n1,caf\xE9\n2,caf\xE9\n", "t.csv:2:"},
     {"when,x\n2024-01-02,1\n2024-01-03,2\n", "data.ignore"},
+    {"a,b,c\nx,1,2\ny,3,4\nTotal,4,6\n", "t.csv:4: 'Total' in column 'a' looks like a row of totals"},
     {"a,b\n", "no rows below line 1"},
     {"\n \n", "holds no rows"},
     {"a,b\nNA,NA\n", "is empty"},
