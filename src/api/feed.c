@@ -59,7 +59,7 @@ bool ae_feed_check(const ae_feed *feed, const ae_model *model, const char *which
                       "note: once scaled, %s in the %srows of %s reaches %.3g, and the model expects 0 to 1. "
                       "Nothing is clipped.",
                       column.text, which, view->data->path, furthest);
-    return range.highest == 0 || range.highest > 0.01 ||
+    return range.highest == 0 || range.highest > 0.07 ||
            ae_say(listener, error,
                   "note: once scaled, the %srows of %s reach only %.3g, and the model expects 0 to 1. Check "
                   "the file's units and data.scale.",

@@ -26,11 +26,22 @@ static bool is_plain(const char *name) {
     return name && *name && !strpbrk(name, ",;#\"'\t\r\n") && strncmp(name, "\u00A0", 2) != 0;
 }
 
+/* A name outranks a position, so one that is also a name is counted from the end. */
+static long long unmistakable_position(const ae_data *data, size_t position) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%zu", position);
+    for (size_t i = 0; ae_data_name(data, i); i++)
+        if (strcmp(ae_data_name(data, i), digits) == 0)
+            return (long long)position - (long long)data->columns;
+    return (long long)position;
+}
+
 static bool set_aside(inspection *look, size_t position, ae_guess guess, ae_error *error) {
     ae_column *column = &look->model.schema.columns[position];
     const char *list = ae_config_text(look->config, LISTS[guess.role]), *comma = *list ? ", " : "";
     char *longer = is_plain(column->name) ? ae_format(error, "%s%s%s", list, comma, column->name)
-                                          : ae_format(error, "%s%s%zu", list, comma, position);
+                                          : ae_format(error, "%s%s%lld", list, comma,
+                                                      unmistakable_position(look->data, position));
     column->role = guess.role;
     const bool ok =
         longer && ae_config_put(look->config, LISTS[guess.role], AE_ALL_LAYERS, longer, NULL, 0, error) &&

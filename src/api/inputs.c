@@ -10,7 +10,7 @@ ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data
     ae_read_options options = {0, AE_HEADER_AUTO, AE_DECIMAL_COUNT, ae_default_budget()};
     if (config) {
         const size_t decimal = ae_config_whole(config, AE_KEY_DECIMAL);
-        options.separator = "\0,;\t "[ae_config_whole(config, AE_KEY_SEPARATOR)];
+        options.separator = "\0,;\t| "[ae_config_whole(config, AE_KEY_SEPARATOR)];
         options.header = (ae_header_choice)ae_config_whole(config, AE_KEY_HEADER);
         options.decimal = decimal ? (ae_decimal)(decimal - 1) : AE_DECIMAL_COUNT;
         options.budget = ae_config_is_default(config, AE_KEY_MEMORY) ? options.budget
@@ -21,7 +21,13 @@ ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data
 
 bool ae_data_announce(const ae_data *data, const ae_listener *listener, ae_error *error) {
     const ae_dialect *dialect = &data->table.dialect;
-    return (!data->album.strays ||
+    const size_t long_cell = data->table.profile ? data->table.profile->long_cell_line : 0;
+    return (!long_cell ||
+            ae_say(listener, error,
+                   "note: %s:%zu: a quoted cell spans several lines. If those are rows, a quote "
+                   "has strayed.",
+                   data->path, long_cell)) &&
+           (!data->album.strays ||
             ae_say(listener, error, "note: %zu files in %s are not PNG or JPEG, and are skipped.",
                    data->album.strays, data->path)) &&
            (!dialect->titles ||

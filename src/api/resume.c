@@ -1,7 +1,5 @@
 #include "api/resume.h"
 
-#include <math.h>
-
 #include "api/result.h"
 #include "base/memory.h"
 #include "base/notify.h"
@@ -14,7 +12,7 @@ typedef enum {
 
 static firmness firmness_of(ae_key key) {
     const ae_key_info *info = &AE_KEYS[key];
-    if (info->kind == AE_VALUE_PATH || strcmp(info->section, "device") == 0 ||
+    if ((info->kind == AE_VALUE_PATH && key != AE_KEY_START) || strcmp(info->section, "device") == 0 ||
         key == AE_KEY_CHECKPOINT_SECONDS || key == AE_KEY_MEMORY || key == AE_KEY_HEADER ||
         key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL)
         return FREE;
@@ -43,7 +41,7 @@ static json_t *spell(const ae_value *value, ae_key key, const ae_model *model) {
     const ae_value_kind kind = AE_KEYS[key].kind;
     if (key == AE_KEY_LAYERS)
         return json_string(ae_architecture_describe(&model->shape).text);
-    if (kind == AE_VALUE_SHARE_OR_PATH && isnan(value->number))
+    if (*value->text == '/' && kind != AE_VALUE_COLUMNS)
         return json_string("a file");
     if (kind == AE_VALUE_INTEGER || kind == AE_VALUE_REAL || kind == AE_VALUE_SHARE_OR_PATH)
         return json_sprintf("%.15g", value->number);
@@ -79,17 +77,28 @@ static bool refuse(ae_error *error) {
     return ae_fail_within(error, "cannot resume: ");
 }
 
+/* Whether the stage that a key belongs to has no steps left. */
+static bool comes_too_late(const ae_resumption *change, ae_key key, size_t layer) {
+    const ae_position *at = change->position;
+    if (ae_key_is_per_layer(key))
+        return at->layer == AE_FINETUNING || layer < (size_t)at->layer;
+    return at->layer == AE_FINETUNING && at->epoch >= change->epochs && at->epoch && key != AE_KEY_EPOCHS &&
+           key != AE_KEY_PATIENCE;
+}
+
 /* A key that the checkpoint lacks is newer than it. */
-static bool compare_key(const json_t *before, const json_t *now, ae_key key, const ae_listener *listener,
+static bool compare_key(const ae_resumption *change, ae_key key, const ae_listener *listener,
                         ae_error *error) {
+    const json_t *before = change->before, *now = change->now;
     for (size_t layer = 0; layer < (ae_key_is_per_layer(key) ? AE_MAX_DEPTH : 1); layer++) {
         const key_name name = name_of(key, layer);
         const char *old = json_string_value(json_object_get(json_object_get(before, "settings"), name.text)),
                    *new = json_string_value(json_object_get(json_object_get(now, "settings"), name.text));
         if (!old || !new || strcmp(old, new) == 0)
             continue;
-        if (firmness_of(key) == FIRM) {
-            ae_error_set(error, AE_BAD_INPUT, "%s was '%s', and is now '%s'", name.text, old, new);
+        if (firmness_of(key) == FIRM || comes_too_late(change, key, layer)) {
+            ae_error_set(error, AE_BAD_INPUT, "%s was '%s', and is now '%s'%s", name.text, old, new,
+                         firmness_of(key) == FIRM ? "" : ", but that stage is over");
             return refuse(error);
         }
         if (!ae_say(listener, error, "note: %s was %s, and is %s from here on.", name.text, old, new))
@@ -98,13 +107,13 @@ static bool compare_key(const json_t *before, const json_t *now, ae_key key, con
     return true;
 }
 
-/* Keys that choose what is read come first, and then the data, so that the cause is named and not its effect.
- */
-bool ae_run_facts_compare(const json_t *before, const json_t *now, const ae_inputs *inputs,
-                          const ae_listener *listener, ae_error *error) {
+/* Keys that choose what is read come first, and then the data, so that a cause is named before its effect. */
+bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, const ae_listener *listener,
+                          ae_error *error) {
+    const json_t *before = change->before, *now = change->now;
     for (ae_key key = 0; key < AE_KEY_COUNT; key++)
         if ((AE_KEYS[key].kind == AE_VALUE_COLUMNS || key == AE_KEY_VALIDATION) &&
-            !compare_key(before, now, key, NULL, error))
+            !compare_key(change, key, NULL, error))
             return false;
     for (ae_set set = 0; set < AE_TEST; set++)
         if (inputs->files[set] &&
@@ -115,7 +124,7 @@ bool ae_run_facts_compare(const json_t *before, const json_t *now, const ae_inpu
             return refuse(error);
         }
     for (ae_key key = 0; key < AE_KEY_COUNT; key++)
-        if (!compare_key(before, now, key, listener, error))
+        if (!compare_key(change, key, listener, error))
             return false;
     return true;
 }

@@ -3,12 +3,20 @@
 #define AE_API_RESUME_H
 
 #include "api/inputs.h"
+#include "base/snapshot.h"
 
 /* The resolved settings, and checksums of the data. NULL if memory ran out. */
 json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_model *model);
 
-/* Refuses a change to the data, the network or the order of the steps. Tells the listener of any other. */
-bool ae_run_facts_compare(const json_t *before, const json_t *now, const ae_inputs *inputs,
-                          const ae_listener *listener, ae_error *error);
+typedef struct {
+    const json_t *before, *now; /* facts */
+    const ae_position *position;
+    size_t epochs; /* of fine-tuning, now */
+} ae_resumption;
+
+/* Refuses a change to the data, the network, the order of the steps or a stage that is over. Tells the
+ * listener of any other. */
+bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, const ae_listener *listener,
+                          ae_error *error);
 
 #endif

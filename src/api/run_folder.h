@@ -8,7 +8,6 @@
 #include "store/model.h"
 
 #define AE_CONFIG_FILE "config.ini"
-#define AE_CHECKPOINT_FILE "checkpoint.safetensors"
 #define AE_WEIGHTS_FOLDER "weights"
 #define AE_METRICS_FILE "metrics.csv"
 #define AE_SUMMARY_FILE "summary.json"

@@ -68,7 +68,9 @@ static bool announce(const training_run *run, ae_error *error) {
            ae_say(run->listener, error, "network: %s, %s input, %s code, %zu weights%s",
                   ae_architecture_describe(shape).text, ae_config_text(run->config, AE_KEY_INPUT),
                   ae_config_text(run->config, AE_KEY_CODE), ae_weight_count(shape),
-                  starts_from_model(run) ? "; it starts from a model, so it is not pretrained" : "") &&
+                  starts_from_model(run)
+                      ? "; the model in network.start decides the columns and scaling, and is not pretrained"
+                      : "") &&
            (!repeats || shape->widths[0] == 1 ||
             ae_say(run->listener, error,
                    "note: network.layers repeats the input's width. It should list neither the "
@@ -88,7 +90,9 @@ static bool take_up_checkpoint(training_run *run, unsigned flags, ae_error *erro
     run->started -= fmax(ae_json_get_number(run->resumed.facts, "seconds"), 0);
     char stage[32];
     snprintf(stage, sizeof stage, "pretrain %d", at->layer);
-    return ae_run_facts_compare(run->resumed.facts, run->facts, &run->inputs, run->listener, error) &&
+    return ae_run_facts_compare(
+               &(ae_resumption){run->resumed.facts, run->facts, at, run->recipe.finetune.epochs},
+               &run->inputs, run->listener, error) &&
            ae_say(run->listener, error, "resuming %s after %zu epochs and %zu rows",
                   at->layer == AE_FINETUNING ? "finetune" : stage, at->epoch, at->row);
 }
@@ -114,8 +118,10 @@ static bool save_checkpoint(ae_snapshot *snapshot, void *user, ae_error *error) 
 }
 
 static bool train(training_run *run, ae_error *error) {
+    /* A replaced run's checkpoint goes at the first chance, or --resume would take it for this run's. */
+    const bool stale = !run->resumed.facts && access(run->checkpoint_path.text, F_OK) == 0;
     ae_keeper keeper = {save_checkpoint, run, ae_config_number(run->config, AE_KEY_CHECKPOINT_SECONDS),
-                        ae_now()};
+                        stale ? -INFINITY : ae_now()};
     const ae_trainer trainer = {&run->bench.compute,
                                 ae_config_whole(run->config, AE_KEY_SEED),
                                 run->listener,

@@ -2,8 +2,10 @@
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/arguments.h"
@@ -11,16 +13,26 @@
 
 static volatile sig_atomic_t caught_signal;
 
+/* `timeout` and job schedulers send one signal twice, so a second counts only if it comes a little later. */
 static void note_signal(int number) {
     static const char NOTICE[] = "\naetrain: saving a checkpoint; a second signal kills at once\n";
-    caught_signal = number;
-    const ssize_t written = write(STDERR_FILENO, NOTICE, sizeof NOTICE - 1);
-    (void)written;
+    static atomic_llong first_time;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    const long long now = 1 + 1000LL * clock.tv_sec + clock.tv_nsec / 1000000;
+    long long earlier = 0;
+    if (atomic_compare_exchange_strong(&first_time, &earlier, now)) {
+        caught_signal = number;
+        const ssize_t written = write(STDERR_FILENO, NOTICE, sizeof NOTICE - 1);
+        (void)written;
+    } else if (now - earlier > 300) {
+        _exit(128 + number);
+    }
 }
 
-/* The first signal stops training at the next event, or lets a finished run be saved. A second one kills. */
+/* The first signal stops training at the next event, or lets a finished run be saved. */
 static void catch_signals(void) {
-    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }

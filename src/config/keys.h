@@ -77,7 +77,7 @@ typedef struct {
     const char *help;
     double low, high; /* inclusive, unless a flag says otherwise */
     bool above_low, below_high;
-    const char *choices[6]; /* ends with NULL, and is in the order of the enum that it maps to */
+    const char *choices[8]; /* ends with NULL, and is in the order of the enum that it maps to */
 } ae_key_info;
 
 extern const ae_key_info AE_KEYS[AE_KEY_COUNT];

@@ -186,13 +186,41 @@ static bool match_names(const ae_schema *schema, const ae_data *data, size_t *so
     return ok;
 }
 
+/* Empty cells at the end of every line count if the model has columns for them. */
+static size_t count_columns(const ae_schema *schema, const ae_data *data) {
+    const size_t most = data->table.dialect.cells;
+    if (data->kind == AE_DATA_PICTURES)
+        return schema->cells;
+    if (data->columns < schema->count && most == schema->count)
+        return most;
+    return data->columns < schema->cells && most >= schema->cells ? schema->cells : data->columns;
+}
+
+/* Names that are numbers can pass for a row. */
+static bool check_first_row(const ae_schema *schema, const ae_data *data, ae_error *error) {
+    enum { COMPARED = 8 };
+    if (data->kind != AE_DATA_TABLE || data->table.names || data->columns != schema->count ||
+        !schema->columns[0].name)
+        return true;
+    for (size_t i = 0; i < ae_min(schema->count, COMPARED); i++) {
+        ae_phrase cell;
+        if (!ae_data_cells(data, i, &(uint32_t){0}, 1, &cell, error))
+            return false;
+        if (strcmp(cell.text, schema->columns[i].name) != 0)
+            return true;
+    }
+    return ae_fail(error, AE_BAD_INPUT,
+                   "%s:%zu: this line has the model's column names; set data.header to yes", data->path,
+                   data->table.dialect.first_line);
+}
+
 bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sources, ae_error *error) {
     if (data->kind == AE_DATA_PICTURES && !schema->image.height)
         return ae_fail(error, AE_BAD_INPUT, "%s holds pictures, and the model was not trained on pictures",
                        data->path);
     if (ae_data_name(data, 0) && schema->columns[0].name)
         return match_names(schema, data, sources, error);
-    const size_t columns = data->kind == AE_DATA_PICTURES ? schema->cells : data->columns;
+    const size_t columns = count_columns(schema, data);
     const bool whole = columns == schema->count;
     if (!whole && columns != schema->cells)
         return schema->cells == schema->count
@@ -208,5 +236,5 @@ bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sourc
                            data->path, ae_describe_column(schema->columns[i].name, i).text);
         sources[i] = whole || ae_column_is_input(&schema->columns[i]) ? next++ : SIZE_MAX;
     }
-    return true;
+    return check_first_row(schema, data, error);
 }

@@ -139,6 +139,10 @@ const char *ae_data_name(const ae_data *data, size_t column) {
 /* Whether a column of words has a header shows only in its length. */
 ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) {
     ae_read_options options = {0, AE_HEADER_NO, AE_DECIMAL_POINT, data->budget};
+    ae_dialect dialect;
+    /* Spaces belong to the labels. */
+    if (!ae_dialect_find(path, 0, AE_HEADER_NO, &dialect, error) || dialect.separator == ' ')
+        options.separator = '\t';
     ae_data *labels = ae_data_read(path, options, error);
     if (labels && labels->kind == AE_DATA_TABLE && labels->rows == data->rows + 1) {
         ae_data_destroy(labels);
@@ -166,7 +170,8 @@ static ae_visit pick_cells(const ae_text_row *row, void *user, ae_error *error) 
     cell_search *search = user;
     for (size_t i = 0; i < search->count; i++)
         if (search->rows[i] == search->row) {
-            snprintf(search->cells[i].text, sizeof search->cells[i].text, "%s", row->cells[search->column]);
+            snprintf(search->cells[i].text, sizeof search->cells[i].text, "%s",
+                     search->column < row->count ? row->cells[search->column] : "");
             search->left--;
         }
     search->row++;

@@ -35,7 +35,7 @@ ae_guess ae_guess_column(const ae_data *data, size_t column) {
         return (ae_guess){AE_IDENTIFIER, "it is a data frame's index"};
     if (IS_ONE_OF(word, "label", "labels") ||
         IS_ONE_OF(name, "class", "target", "species", "outcome", "diagnosis") ||
-        (!measured && IS_ONE_OF(name, "y", "anomaly", "is_anomaly", "outlier", "is_outlier", "is_fraud")))
+        (!measured && IS_ONE_OF(name, "anomaly", "is_anomaly", "outlier", "is_outlier", "is_fraud")))
         return (ae_guess){AE_LABEL, "its name suggests a label"};
     if (!measured && content != AE_HOLDS_CATEGORIES &&
         (IS_ONE_OF(word, "id", "uuid", "guid") ||
@@ -43,8 +43,10 @@ ae_guess ae_guess_column(const ae_data *data, size_t column) {
         return (ae_guess){AE_IDENTIFIER, "its name suggests an identifier"};
     if (content == AE_HOLDS_COUNTER)
         return (ae_guess){AE_IDENTIFIER, "it counts the rows"};
-    if (content == AE_HOLDS_DATES || IS_ONE_OF(word, "date", "datetime", "timestamp"))
-        return (ae_guess){AE_IGNORED, "it holds dates or times"};
+    if (content == AE_HOLDS_DATES ||
+        (content != AE_HOLDS_CATEGORIES && IS_ONE_OF(name, "date", "datetime", "timestamp")))
+        return (ae_guess){AE_IGNORED,
+                          content == AE_HOLDS_DATES ? "it holds dates or times" : "its name suggests dates"};
     if (content == AE_HOLDS_FREE_TEXT)
         return column ? (ae_guess){AE_IGNORED, "it holds free text"}
                       : (ae_guess){AE_IDENTIFIER, "it comes first, and its text seldom repeats"};

@@ -5,15 +5,17 @@
 static ae_scale_method choose_method(const ae_view *view, const ae_survey *survey) {
     enum { WIDE = 64 };
     double lowest = 0, highest = 0;
+    size_t bright = 0;
     for (size_t j = 0; j < view->schema->features; j++) {
         lowest = fmin(lowest, survey->features[j].lowest);
         highest = fmax(highest, survey->features[j].highest);
+        bright += survey->features[j].highest >= 128;
     }
     if (lowest >= 0 && highest <= 1)
         return AE_SCALE_NONE;
     /* Pictures are also saved as wide tables, and as floats. */
-    const bool pixels =
-        view->data->pixels || (survey->whole && highest >= 128 && view->plain && view->schema->cells >= WIDE);
+    const bool pixels = view->data->pixels || (survey->whole && 2 * bright > view->schema->cells &&
+                                               view->plain && view->schema->cells >= WIDE);
     return pixels ? AE_SCALE_BYTES : AE_SCALE_STANDARD;
 }
 

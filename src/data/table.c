@@ -53,8 +53,10 @@ typedef struct {
     json_t **seen; /* for each column, its texts as keys */
 } scanner;
 
-static bool note_text(scanner *scan, size_t index, const char *text, ae_error *error) {
+static bool note_text(scanner *scan, size_t index, const char *text, size_t line, ae_error *error) {
     ae_column_profile *column = &scan->profile->columns[index];
+    if (!scan->profile->long_cell_line && strpbrk(text, "\r\n"))
+        scan->profile->long_cell_line = line;
     column->dates += ae_cell_is_date(text);
     if (column->distinct > AE_FEW_VALUES)
         return true;
@@ -84,15 +86,17 @@ static bool note_cell(scanner *scan, const ae_text_row *row, size_t index, ae_er
         if (!number[mark] && !column->first_text[mark].line)
             column->first_text[mark] = ae_note_cell(row, index);
     }
-    if (marked && number[0] && number[1] && !profile->ambiguous.line)
-        profile->ambiguous = ae_note_cell(row, index);
+    ae_cell_note *ambiguous =
+        marked && number[0] && number[1] ? &profile->ambiguous[!strchr(text, '.')] : NULL;
+    if (ambiguous && !ambiguous->line)
+        *ambiguous = ae_note_cell(row, index);
     column->marked |= marked;
     double value;
     if (column->rises == profile->rows && !marked && ae_cell_number(text, AE_DECIMAL_POINT, &value)) {
         column->rises += !profile->rows || value == column->last_number + 1;
         column->last_number = value;
     }
-    return number[0] || number[1] || note_text(scan, index, text, error);
+    return number[0] || number[1] || note_text(scan, index, text, row->line, error);
 }
 
 static void note_total(ae_table_profile *profile, const ae_text_row *row) {
@@ -127,7 +131,7 @@ static ae_visit read_names(const ae_text_row *row, void *user, ae_error *error) 
     json_t *names = json_array();
     bool ok = json_object_set_new(scan->notes, "names", names) == 0 || ae_out_of_memory(error);
     for (size_t i = 0; ok && i < dialect->columns; i++) {
-        const size_t cell = i - dialect->short_header;
+        const size_t cell = i + (size_t)dialect->header_shift;
         const char *name = cell < row->count ? row->cells[cell] : "";
         /* NumPy writes its header as a comment. */
         name += !i && strncmp(name, "# ", 2) == 0 ? 2 : 0;
@@ -154,13 +158,17 @@ static bool scan_table(const ae_converted *result, const void *user, ae_error *e
     return ok;
 }
 
+/* Only among semicolons is a point likely to group thousands. */
 static bool choose_decimal(ae_table *table, ae_error *error) {
     const ae_table_profile *profile = table->profile;
-    const ae_cell_note *cell = &profile->ambiguous;
+    const ae_cell_note *point = &profile->ambiguous[AE_DECIMAL_POINT],
+                       *comma = &profile->ambiguous[AE_DECIMAL_COMMA];
     const size_t points = profile->needs[AE_DECIMAL_POINT], commas = profile->needs[AE_DECIMAL_COMMA];
     table->decimal = commas > points ? AE_DECIMAL_COMMA : AE_DECIMAL_POINT;
-    return points != commas || !cell->line || (!strchr(cell->text, ',') && table->dialect.separator != ';') ||
-           ae_table_refuse_cell(table, *cell,
+    const bool point_in_doubt =
+        point->line && (table->dialect.separator == ';' ? points == commas : commas > points);
+    return !(point_in_doubt || (comma->line && points == commas)) ||
+           ae_table_refuse_cell(table, point_in_doubt ? *point : *comma,
                                 "is ambiguous: its mark may be a decimal one, or group thousands; set "
                                 "data.decimal to point or comma",
                                 error);

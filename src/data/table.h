@@ -34,9 +34,11 @@ typedef struct {
 typedef struct {
     size_t rows;
     size_t needs[AE_DECIMAL_COUNT]; /* cells that are numbers with only this mark */
-    ae_cell_note ambiguous;         /* the first that is another number with each, such as 1,234 */
-    size_t totals;                  /* rows that start with "Total" or the like */
-    ae_cell_note last_total;        /* if the last row is one */
+    ae_cell_note
+        ambiguous[AE_DECIMAL_COUNT]; /* the first with this mark that could be either, such as 1,234 */
+    size_t long_cell_line;           /* the first with a cell that spans lines */
+    size_t totals;                   /* rows that start with "Total" or the like */
+    ae_cell_note last_total;         /* if the last row is one */
     ae_column_profile columns[];
 } ae_table_profile;
 

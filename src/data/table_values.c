@@ -1,5 +1,6 @@
 /* The second reading of a table. */
 #include <math.h>
+#include <string.h>
 #include <zlib.h>
 
 #include "base/memory.h"
@@ -16,6 +17,13 @@ typedef struct {
     json_t *indexes; /* likewise: from folded text to the index of its spelling */
 } converter;
 
+/* One gap makes pandas write a column's 1 as 1.0. */
+static size_t length_without_zeros(const char *text) {
+    const char *point = text + strspn(text, "-0123456789");
+    const bool padded = point > text && *point == '.' && !point[1 + strspn(point + 1, "0")];
+    return padded ? (size_t)(point - text) : strlen(text);
+}
+
 static bool read_word(const converter *state, const ae_text_row *row, size_t column, double *value,
                       ae_error *error) {
     json_t *words = json_array_get(state->words, column), *indexes = json_array_get(state->indexes, column);
@@ -23,11 +31,13 @@ static bool read_word(const converter *state, const ae_text_row *row, size_t col
     char *folded = ae_fold(row->cells[source], error);
     if (!folded)
         return false;
+    const size_t length = length_without_zeros(folded);
+    folded[length] = '\0';
     const json_t *known = json_object_get(indexes, folded);
     *value = known ? (double)json_integer_value(known) : (double)count;
-    const bool ok =
-        known || (count < MOST_WORDS && json_array_append_new(words, json_string(row->cells[source])) == 0 &&
-                  json_object_set_new(indexes, folded, json_integer((json_int_t)count)) == 0);
+    const bool ok = known || (count < MOST_WORDS &&
+                              json_array_append_new(words, json_stringn(row->cells[source], length)) == 0 &&
+                              json_object_set_new(indexes, folded, json_integer((json_int_t)count)) == 0);
     free(folded);
     return ok ||
            ae_table_refuse_cell(state->table, ae_note_cell(row, source),
@@ -39,7 +49,7 @@ static bool read_word(const converter *state, const ae_text_row *row, size_t col
 static bool read_cell(const converter *state, const ae_text_row *row, size_t column, double *value,
                       ae_error *error) {
     const size_t source = state->sources[column];
-    const char *text = row->cells[source];
+    const char *text = source < row->count ? row->cells[source] : "";
     *value = NAN;
     if (state->schema->columns[column].role == AE_CATEGORY)
         return ae_cell_is_gap(text) || read_word(state, row, column, value, error);

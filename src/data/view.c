@@ -73,6 +73,9 @@ uint32_t ae_view_checksum(const ae_view *view) {
     const ae_values *values = &view->values;
     uLong sum = crc32_z(0, (const Bytef *)values->bytes,
                         view->data->rows * values->columns * ae_type_size(values->type));
+    for (size_t i = 0; ae_data_name(view->data, i); i++)
+        sum =
+            crc32_z(sum, (const Bytef *)ae_data_name(view->data, i), strlen(ae_data_name(view->data, i)) + 1);
     for (size_t i = 0; i < view->schema->count; i++)
         for (size_t j = 0; j < json_array_size(words_of(view, i)); j++) {
             const json_t *word = json_array_get(words_of(view, i), j);

@@ -18,7 +18,7 @@ typedef struct {
 bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, ae_error *error);
 void ae_view_close(ae_view *view);
 
-/* A checksum of the values, and of the words that they stand for. */
+/* A checksum of the values, the names, and the words that they stand for. */
 uint32_t ae_view_checksum(const ae_view *view);
 
 /* Zeroed means "no rows". */

@@ -111,7 +111,15 @@ bool ae_cell_number(const char *text, ae_decimal decimal, double *value) {
 
 bool ae_cell_is_date(const char *text) {
     char digit[2];
-    return sscanf(text, "%*4[0-9]%*1[-/.]%*2[0-9]%*1[-/.]%1[0-9]", digit) == 1 ||
+    static const char MONTHS[] = "jan feb mar apr may jun jul aug sep oct nov dec";
+    char month[4];
+    if (sscanf(text, "%3[A-Za-z]%*1[- ]%1[0-9]", month, digit) == 2 && strlen(month) == 3 &&
+        strcasestr(MONTHS, month))
+        return true;
+    const bool has_year =
+        strspn(text, "0123456789") == 4 && (strncmp(text, "19", 2) == 0 || strncmp(text, "20", 2) == 0);
+    return (has_year && text[4] == '-') ||
+           sscanf(text, "%*4[0-9]%*1[-/.]%*2[0-9]%*1[-/.]%1[0-9]", digit) == 1 ||
            sscanf(text, "%*2[0-9]:%1[0-9]", digit) == 1 ||
            sscanf(text, "%*2[0-9]%*1[- ]%*9[A-Za-z]%*1[- ]%1[0-9]", digit) == 1 ||
            sscanf(text, "%*9[A-Za-z] %*2[0-9], %1[0-9]", digit) == 1;

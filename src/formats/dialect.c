@@ -11,6 +11,7 @@
 const char *ae_separator_name(char separator) {
     return separator == ','   ? "commas"
            : separator == ';' ? "semicolons"
+           : separator == '|' ? "pipes"
            : separator == ' ' ? "spaces"
                               : "tabs";
 }
@@ -37,6 +38,10 @@ static bool is_filled(const char *text) {
     return *text != '\0';
 }
 
+static bool has_mark(const char *text) {
+    return ae_cell_is_number(text) && strpbrk(text, ".,");
+}
+
 /* A comment, or a title that a spreadsheet has padded to the table's width. */
 static bool is_remark(const layout *table, const ae_text_row *row) {
     const size_t filled = count_cells(row, is_filled);
@@ -44,18 +49,26 @@ static bool is_remark(const layout *table, const ae_text_row *row) {
            (strcmp(row->cells[0], "#") == 0 || (2 * filled <= table->columns && row->used < table->columns));
 }
 
-/* Whether a row's numbers count up by one, as years or pandas' column names do. Sets the first. */
-static bool counts_up(const ae_text_row *row, double *first) {
-    size_t count = 0;
+/* How a row's numbers run. Years, wavelengths and pandas' column names all rise. */
+typedef struct {
+    bool rises, evenly;
+    double first, step;
+} series;
+
+static series follow(const ae_text_row *row) {
+    series found = {true, true, NAN, NAN};
+    double last = NAN, value;
     for (size_t i = 0; i < row->used; i++) {
-        double value;
-        if (!ae_cell_number(row->cells[i], AE_DECIMAL_POINT, &value))
+        if (!ae_cell_number(row->cells[i], AE_DECIMAL_POINT, &value) &&
+            !ae_cell_number(row->cells[i], AE_DECIMAL_COMMA, &value))
             continue;
-        *first = count ? *first : value;
-        if (row->cells[i][strspn(row->cells[i], "0123456789")] || value != *first + (double)count++)
-            return false;
+        found.first = isnan(last) ? value : found.first;
+        found.step = isnan(found.step) ? value - last : found.step;
+        found.rises &= !(value <= last);
+        found.evenly &= !(value - last < found.step || value - last > found.step);
+        last = value;
     }
-    return count > 1;
+    return found;
 }
 
 /* What speaks for and against a row being the header of those below it. */
@@ -93,31 +106,75 @@ static const char *first_text(const ae_text_row *row) {
     return row->cells[0];
 }
 
-static bool decide_header(const layout *table, const ae_text_row *top, bool *header, ae_error *error) {
-    const evidence found = weigh(table, top);
-    double first, below;
-    const bool numbered = counts_up(top, &first) && top + 1 < table->end && !counts_up(top + 1, &below) &&
-                          (first <= 1 || (first >= 1900 && first <= 2100));
-    if (numbered && (found.over_fractions == found.numbers || found.numbers >= 5 || found.over_numbers ||
-                     (first == 0 && found.numbers + 1 == top->used && !*top->cells[0])))
-        *header = true;
-    else if (!found.numbers)
-        *header = found.over_numbers || (!found.recurring && count_cells(top, ae_cell_is_text));
-    else if (found.over_numbers > found.numbers || (!found.over_numbers && !(numbered && first > 1)))
-        *header = found.over_numbers;
-    else
-        return ae_fail(error, AE_BAD_INPUT,
-                       "%s:%zu: this line could be a header or a row of values, given its '%.40s'; correct "
-                       "it, or set data.header to yes or no",
-                       table->path, top->line, first_text(top));
-    return true;
+typedef enum { VALUES, DOUBTFUL, NAMES } reading;
+
+static bool others_run_alike(const layout *table, const ae_text_row *top, bool evenly) {
+    for (const ae_text_row *row = top + 1; row < table->end; row++)
+        if (follow(row).rises && (!evenly || follow(row).evenly))
+            return true;
+    return top + 1 == table->end;
 }
 
-/* R writes row names with no cell above them. */
-static bool is_short_header(const layout *table, const ae_text_row *row, const ae_text_row *below) {
-    return table->columns > 2 && row->count + 1 == table->columns &&
-           count_cells(row, ae_cell_is_text) == row->count &&
-           (ae_cell_is_text(below->cells[0]) || strcmp(below->cells[0], "1") == 0);
+/* Numbers can be names only if they run as no other row's do. */
+static reading read_numbers(const layout *table, const ae_text_row *top, evidence found) {
+    const series own = follow(top);
+    const bool whole = !count_cells(top, has_mark), over_fractions = whole && found.over_fractions;
+    if (table->columns == 1)
+        return own.first == 0 && over_fractions ? DOUBTFUL : VALUES;
+    if (found.numbers < 2 || !own.rises)
+        return VALUES;
+    const bool counts = whole && own.evenly && own.step == 1 && !follow(top + (top + 1 < table->end)).evenly;
+    const bool from_zero = whole && own.evenly && own.step == 1 && own.first == 0;
+    if ((from_zero && (over_fractions || (!*top->cells[0] && found.numbers + 1 == top->used))) ||
+        (counts && (found.numbers >= 5 || found.over_numbers) && !others_run_alike(table, top, true)))
+        return NAMES;
+    const bool years = whole && own.evenly && own.first >= 1900 && own.first <= 2100 &&
+                       top + 1 < table->end &&
+                       !(follow(top + 1).first >= 1900 && follow(top + 1).first <= 2100);
+    const bool even = own.evenly && found.numbers > 2 && (own.first != 1 || over_fractions);
+    return years || (even && !others_run_alike(table, top, true)) ||
+                   (found.numbers > 7 && !others_run_alike(table, top, false))
+               ? DOUBTFUL
+               : VALUES;
+}
+
+static bool decide_header(const layout *table, const ae_text_row *top, bool *header, ae_error *error) {
+    const evidence found = weigh(table, top);
+    const reading numbers = found.numbers ? read_numbers(table, top, found) : VALUES;
+    *header = numbers == NAMES || found.over_numbers > found.numbers ||
+              (!found.numbers && !found.recurring && count_cells(top, ae_cell_is_text));
+    return *header || (numbers == VALUES && !found.over_numbers) ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s:%zu: this line could be a header or a row of values, given its '%.40s'; correct it, "
+                   "or set "
+                   "data.header to yes or no",
+                   table->path, top->line, first_text(top));
+}
+
+static bool names_rows(const layout *table, const ae_text_row *first) {
+    for (const ae_text_row *row = first; row < table->end; row++) {
+        const char *name = row->cells[0];
+        if (!ae_cell_is_text(name) &&
+            (name[strspn(name, "0123456789")] || (row > first && strcmp(name, row[-1].cells[0]) == 0)))
+            return false;
+    }
+    return table->sample->separator != ',' || ae_cell_is_text(first->cells[0]) ||
+           strcmp(first->cells[0], "1") == 0;
+}
+
+/* Whether a line of text that does not fit the rows below it is their header all the same. R writes no name
+ * above its row names, NumPy starts with a "#", and a spreadsheet may have names for only some columns. */
+static bool is_odd_header(const layout *table, const ae_text_row *row, const ae_text_row *below, int *shift) {
+    const size_t texts = count_cells(row, ae_cell_is_text);
+    const bool comment = strcmp(row->cells[0], "#") == 0;
+    if (texts < 2 || texts < count_cells(row, is_filled) || !count_cells(below, ae_cell_is_number) ||
+        weigh(table, below).over_numbers)
+        return false;
+    if (comment && row->count == table->columns + 1)
+        *shift = 1;
+    else if (!comment && row->count + 1 == table->columns && names_rows(table, below))
+        *shift = -1;
+    return *shift || (!comment && fits(table, row) && !ae_cell_is_text(below->cells[0]));
 }
 
 /* With no header below it, only a lone text or a comment can pass for a title. */
@@ -138,22 +195,32 @@ static bool check_title(const layout *table, const ae_text_row *row, const ae_te
                        : "");
 }
 
-static bool find_start(const layout *table, ae_header_choice choice, ae_dialect *dialect, ae_error *error) {
-    const ae_text_row *rows = table->sample->rows, *top = rows;
+static const ae_text_row *skip_titles(const layout *table, bool may_have_header) {
+    const ae_text_row *top = table->sample->rows;
     while (top + 1 < table->end && (!fits(table, top) || is_remark(table, top)))
         top++;
-    /* A title may happen to have as many words, or commas, as the table has columns. */
-    while (choice != AE_HEADER_NO && top + 2 < table->end && fits(table, top + 1) &&
-           !count_cells(top + 1, ae_cell_is_number) && weigh(table, top + 1).over_numbers > 1)
-        top++;
+    /* Above a clear header, a title may also have several cells, or as many words as the table has columns.
+     */
+    for (const ae_text_row *row = top;
+         may_have_header && row + 2 < table->end && !count_cells(row, ae_cell_is_number) &&
+         (row->used < table->columns || table->sample->separator == ' ');
+         row++)
+        if (fits(table, row + 1) && row[1].used == table->columns &&
+            !count_cells(row + 1, ae_cell_is_number) &&
+            2 * weigh(table, row + 1).over_numbers > table->columns)
+            top = row + 1;
+    return top;
+}
+
+static bool find_start(const layout *table, ae_header_choice choice, ae_dialect *dialect, ae_error *error) {
+    const ae_text_row *rows = table->sample->rows, *top = skip_titles(table, choice != AE_HEADER_NO);
     bool header = choice == AE_HEADER_YES;
-    dialect->short_header = choice != AE_HEADER_NO && top > rows && is_short_header(table, top - 1, top) &&
-                            !weigh(table, top).over_numbers;
-    if (dialect->short_header)
+    if (choice != AE_HEADER_NO && top > rows && is_odd_header(table, top - 1, top, &dialect->header_shift)) {
+        header = true;
         top--;
-    else if (choice == AE_HEADER_AUTO && !decide_header(table, top, &header, error))
+    } else if (choice == AE_HEADER_AUTO && !decide_header(table, top, &header, error)) {
         return false;
-    header = header || dialect->short_header;
+    }
     /* What looked like padded titles were rows with many gaps, if their column holds text anyway. */
     for (const bool named = ae_cell_is_text(top->cells[0]);
          !header && named && top > rows && fits(table, top - 1);)
@@ -183,7 +250,8 @@ bool ae_dialect_find(const char *path, char separator, ae_header_choice header, 
               (sample.count || ae_fail(error, AE_BAD_INPUT, "%s holds no rows", path));
     if (ok) {
         const layout table = {path, &sample, sample.rows + sample.count, count_columns(&sample)};
-        *dialect = (ae_dialect){.separator = sample.separator, .columns = table.columns};
+        *dialect =
+            (ae_dialect){.separator = sample.separator, .columns = table.columns, .cells = sample.width};
         ok = find_start(&table, header, dialect, error);
     }
     ae_sample_clear(&sample);

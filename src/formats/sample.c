@@ -87,7 +87,7 @@ static bool beats(char separator, verdict new, char rival, verdict old) {
 bool ae_sample_read(ae_sample *sample, const char *path, char separator, ae_error *error) {
     verdict found, best = {0};
     char chosen = separator;
-    for (const char *next = "\t;, "; !separator && *next; next++)
+    for (const char *next = "\t;|, "; !separator && *next; next++)
         if (try_separator(sample, path, *next, &found, error) && sample->width > 1 &&
             (found.regular * 3 >= sample->count) && beats(*next, found, chosen, best)) {
             chosen = *next;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
@@ -146,11 +147,20 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
     return ok;
 }
 
+static bool check_finished(const char *path, const char *file, ae_error *error) {
+    ae_path checkpoint;
+    return access(file, F_OK) == 0 || !ae_path_format(&checkpoint, error, "%s/" AE_CHECKPOINT_FILE, path) ||
+           access(checkpoint.text, F_OK) != 0 ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "the run in %s has no model yet; if it has stopped, finish it with --resume", path);
+}
+
 ae_status ae_model_load(const char *path, ae_model **model, ae_error *error) {
     ae_path file;
     json_t *metadata = NULL;
     const bool ok = (*model = ae_alloc(1, sizeof **model, error)) &&
                     ae_path_format(&file, error, "%s%s", path, ae_is_folder(path) ? "/" AE_MODEL_FILE : "") &&
+                    check_finished(path, file.text, error) &&
                     ae_safetensors_read(file.text, &(*model)->tensors, &metadata, error) &&
                     (interpret(*model, metadata, error) || ae_fail_within(error, "%s ", file.text));
     json_decref(metadata);

@@ -6,6 +6,7 @@
 #include "base/tensor.h"
 
 #define AE_MODEL_FILE "model.safetensors"
+#define AE_CHECKPOINT_FILE "checkpoint.safetensors"
 
 struct ae_model {
     ae_architecture shape;

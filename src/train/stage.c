@@ -162,7 +162,8 @@ static bool conclude_finetuning(const stage_run *run, ae_error *error) {
            (ae_matrix_copy(run->queue, run->best, ae_arena_flat(run->stage->parameters), error) &&
             ae_say(run->stage->trainer->listener, error,
                    "%skeeping epoch %zu of %zu, whose validation error was lowest",
-                   at->epoch < run->stage->epochs ? "stopping early, and " : "", at->best_epoch, at->epoch));
+                   at->epoch < run->stage->epochs ? "stopping early, by finetune.patience, and " : "",
+                   at->best_epoch, at->epoch));
 }
 
 bool ae_stage_run(const ae_stage *stage, ae_error *error) {

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "api/run_folder.h"
@@ -63,14 +64,33 @@ static const char *const CHANGES[][3] = {
     {"data.ignore", "3", "data.ignore was ''"},
     {"data.validation", "0.3", "data.validation was '0.2'"},
     {"data.scale", "minmax", "data.scale was 'bytes'"},
+    {"pretrain.0.learning_rate", "0.2", "that stage is over"},
     {"run.seed", "2", "run.seed"},
     {"pretrain.1.batch_size", "5", "pretrain.1.batch_size"},
 };
 
 TESTS(resuming_refuses_a_change_by_name, AE_COUNT(CHANGES)) {
-    ck_assert_int_eq(run_for(3, SETTINGS(RUN)), AE_CANCELLED);
+    ck_assert_int_eq(run_for(60, SETTINGS(RUN)), AE_CANCELLED);
     REFUSED(run_for(0, SETTINGS(RUN, CHANGES[_i][0], CHANGES[_i][1])) == AE_OK, CHANGES[_i][2]);
     REFUSED(train_crosses("run", 0, NULL, SETTINGS(RUN)) == AE_OK, "--resume");
+}
+
+static int die(const ae_event *event, void *events_left) {
+    if (!event->text && --*(int *)events_left == 0)
+        _exit(0);
+    return 0;
+}
+
+TEST(a_replaced_runs_checkpoint_is_not_resumed_for_its_successor) {
+    if (!fork()) {
+        API_OK(train_crosses("run", 0, NULL, SETTINGS(RUN)));
+        train_crosses("run", AE_TRAIN_FORCE, &(ae_listener){die, &(int){3}},
+                      SETTINGS(RUN, "finetune.learning_rate", "0.01"));
+    }
+    wait(NULL);
+    API_OK(run_for(0, SETTINGS(RUN, "finetune.learning_rate", "0.01")));
+    API_OK(train_crosses("whole", 0, NULL, SETTINGS(RUN, "finetune.learning_rate", "0.01")));
+    ck_assert(same_files("whole/" AE_MODEL_FILE, "run/" AE_MODEL_FILE));
 }
 
 TEST(a_full_disk_spoils_nothing_that_was_saved) {

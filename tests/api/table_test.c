@@ -82,6 +82,13 @@ TEST(init_sets_columns_aside_and_says_so) {
             "is the data");
 }
 
+TEST(a_data_frames_index_is_not_confused_with_its_column_named_0) {
+    write_text("t.csv", ",0,1\n0,1.5,2.5\n1,3.5,1.5\n2,0.5,4.5\n");
+    API_OK(run_init("t.csv", NULL));
+    API_OK(run_config("my.ini", "run", 0, NULL, BRIEFLY));
+    MENTIONS(ae_result_json(result), "\"network\": \"2-");
+}
+
 TEST(the_report_shows_each_columns_error_and_keeps_text_as_text) {
     write_orders("t.csv");
     API_OK(run_init("t.csv", NULL));

@@ -35,6 +35,7 @@ interrupt() {
         sleep 0.1
     done
     kill -TERM $!
+    kill -TERM $! # as `timeout` does
     wait $!
 }
 

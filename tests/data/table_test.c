@@ -37,6 +37,9 @@ static const char *const FORMS[] = {
     "Sales,,\n,,\n1.5,-2,30\n4.25,,6000\n0.125,8,9\n",
     "My own measurements\na b c\n1.5 -2 30\n4.25 NA 6000\n0.125 8 9\n",
     "sep=;\na;b;c\n1.5;-2;30\n4.25;;6000\n0.125;8;9\n",
+    "a|b|c\n1.5|-2|30\n4.25||6000\n0.125|8|9\n",
+    "0,1,2\n1.5,-2,30\n4.25,,6000\n0.125,8,9\n",
+    "a\tb\tc\n5\t1.5\t-2\t30\n7\t4.25\tNA\t6000\n12\t0.125\t8\t9\n",
     "# a b c\n1.5 -2 30\n4.25 nan 6000\n0.125 8 9\n",
     "a,b,c\n1.5,-2,30,\n4.25,,6000,\n0.125,8,9,\n",
     ",a,b,c\n0,1.5,-2,30\n1,4.25,,6000\n2,0.125,8,9\n",
@@ -69,6 +72,12 @@ static const char *const REFUSALS[][2] = {
     {"a,b\n1,caf\xE9\n2,caf\xE9\n", "t.csv:2:"},
     {"when,x\n2024-01-02,1\n2024-01-03,2\n", "data.ignore"},
     {"a,b,c\nx,1,2\ny,3,4\nTotal,4,6\n", "t.csv:4: 'Total' in column 'a' looks like a row of totals"},
+    {"sample,400,410,420\ns1,0.1,0.2,0.35\ns2,0.2,0.1,0.4\n", "could be a header"},
+    {",400,410,420\n0,0.1,0.2,0.35\n1,0.2,0.1,0.4\n", "could be a header"},
+    {"0,1,2,3\n5,7,2,1\n1,3,4,4\n", "could be a header"},
+    {"0\n0.5\n1.5\n", "could be a header"},
+    {"w,opts\n5.163,\"1,2\"\n8.081,\"2,3\"\n", "'5.163' in column 'w' is ambiguous"},
+    {"time,temp\ns,degC\n1,2.5\n2,3.5\n4,1.5\n", "t.csv:2: 's' in column 'time'"},
     {"a,b\n", "no rows below line 1"},
     {"\n \n", "holds no rows"},
     {"a,b\nNA,NA\n", "is empty"},
@@ -86,6 +95,24 @@ TEST(keys_settle_what_is_ambiguous) {
                     (double[]){2019, 2020, 4, 9}, 4);
     expect_features(load_text("price\n1,5\n3,25\n", SETTINGS("data.separator", "semicolon")),
                     (double[]){1.5, 3.25}, 2);
+}
+
+TEST(odd_headers_give_their_names) {
+    ck_assert_str_eq(load_text("# c b\n1.5 2\n0.5 1\n", NULL)->schema.columns[1].name, "b");
+    ck_assert_str_eq(load_text("id,n,,\n1,4,1.5,2\n2,3,0.5,1\n", NULL)->schema.columns[1].name, "n");
+    ck_assert_uint_eq(load_text("1,2,3\n5,1,9\n", NULL)->rows, 2);
+}
+
+TEST(a_later_file_may_differ_in_harmless_ways_but_not_hide_its_header) {
+    write_text("later.csv", "2.0,\n1,\n");
+    const loaded_rows *read =
+        load_text("k,x\n1,5\n2,6\n", SETTINGS("data.categories", "k", "data.test", "later.csv"));
+    OK(read);
+    ck_assert(read->inputs.feeds[AE_TEST].survey.unseen == 0 && read->inputs.feeds[AE_TEST].survey.gaps == 2);
+    write_text("later.csv", "9,4\n1.5,2\n");
+    API_OK(run_init("later.csv", SETTINGS("data.header", "yes")));
+    API_OK(run_config("my.ini", "run", 0, NULL, SETTINGS("finetune.epochs", "1")));
+    REFUSED(run_eval("run", "later.csv") == AE_OK, "has the model's column names");
 }
 
 TEST(utf16_and_an_endless_line_are_refused) {
