@@ -112,27 +112,31 @@ static bool others_run_alike(const layout *table, const ae_text_row *top, bool e
     for (const ae_text_row *row = top + 1; row < table->end; row++)
         if (follow(row).rises && (!evenly || follow(row).evenly))
             return true;
-    return top + 1 == table->end;
+    return false;
+}
+
+static bool is_year(double value) {
+    return value >= 1900 && value <= 2100;
 }
 
 /* Numbers can be names only if they run as no other row's do. */
 static reading read_numbers(const layout *table, const ae_text_row *top, evidence found) {
     const series own = follow(top);
     const bool whole = !count_cells(top, has_mark), over_fractions = whole && found.over_fractions;
-    if (table->columns == 1)
-        return own.first == 0 && over_fractions ? DOUBTFUL : VALUES;
-    if (found.numbers < 2 || !own.rises)
+    if (!own.rises || top + 1 == table->end)
         return VALUES;
-    const bool counts = whole && own.evenly && own.step == 1 && !follow(top + (top + 1 < table->end)).evenly;
-    const bool from_zero = whole && own.evenly && own.step == 1 && own.first == 0;
-    if ((from_zero && (over_fractions || (!*top->cells[0] && found.numbers + 1 == top->used))) ||
-        (counts && (found.numbers >= 5 || found.over_numbers) && !others_run_alike(table, top, true)))
+    const bool counts = whole && own.evenly && (own.step == 1 || table->columns == 1);
+    const bool even = own.evenly && found.numbers > 2 && !others_run_alike(table, top, true);
+    /* pandas counts its columns from 0, and leaves its index unnamed. */
+    if (counts && own.first == 0 && !*top->cells[0] && found.numbers + 1 == top->used && *top[1].cells[0])
         return NAMES;
-    const bool years = whole && own.evenly && own.first >= 1900 && own.first <= 2100 &&
-                       top + 1 < table->end &&
-                       !(follow(top + 1).first >= 1900 && follow(top + 1).first <= 2100);
-    const bool even = own.evenly && found.numbers > 2 && (own.first != 1 || over_fractions);
-    return years || (even && !others_run_alike(table, top, true)) ||
+    if (counts && own.first == 0 && over_fractions)
+        return found.numbers > 2 ? NAMES : DOUBTFUL;
+    if (counts && even && (found.numbers >= 5 || found.over_numbers))
+        return NAMES;
+    const bool years =
+        whole && own.evenly && own.step <= 10 && is_year(own.first) && !is_year(follow(top + 1).first);
+    return years || (even && (own.first != 1 || over_fractions)) ||
                    (found.numbers > 7 && !others_run_alike(table, top, false))
                ? DOUBTFUL
                : VALUES;

@@ -75,6 +75,7 @@ static const char *const REFUSALS[][2] = {
     {"sample,400,410,420\ns1,0.1,0.2,0.35\ns2,0.2,0.1,0.4\n", "could be a header"},
     {",400,410,420\n0,0.1,0.2,0.35\n1,0.2,0.1,0.4\n", "could be a header"},
     {"0,1,2,3\n5,7,2,1\n1,3,4,4\n", "could be a header"},
+    {"0,1\n0.5,0.88\n1.5,0.07\n", "could be a header"},
     {"0\n0.5\n1.5\n", "could be a header"},
     {"w,opts\n5.163,\"1,2\"\n8.081,\"2,3\"\n", "'5.163' in column 'w' is ambiguous"},
     {"time,temp\ns,degC\n1,2.5\n2,3.5\n4,1.5\n", "t.csv:2: 's' in column 'time'"},

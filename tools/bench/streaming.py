@@ -99,9 +99,8 @@ def main() -> None:
     for name, run in runs.items():
         print(f"{name}: {run.megabytes:.0f} MB, {run.seconds:.1f} s, test error {run.test_error:.3f}")
     for stage, rate in held.rates.items():
-        print(
-            f"{stage}: {rate:.0f} rows/s in memory, and {runs['streamed'].rates[stage] / rate:.0%} of that streamed"
-        )
+        share = runs["streamed"].rates[stage] / rate
+        print(f"{stage}: {rate:.0f} rows/s in memory, and {share:.0%} of that streamed")
     print(f"the streamed model is {'the same' if runs['streamed'].model == held.model else 'DIFFERENT'}")
 
 
