@@ -67,7 +67,7 @@ typedef enum {
     AE_HOLDS_FREE_TEXT
 } ae_content;
 
-ae_content ae_table_content(const ae_table *table, size_t column);
+ae_content ae_table_content(const ae_table *table, size_t index);
 const char *ae_table_name(const ae_table *table, size_t column);
 
 /* Fails with the place of a cell that should be a number. */

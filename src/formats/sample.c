@@ -93,5 +93,5 @@ bool ae_sample_read(ae_sample *sample, const char *path, char separator, ae_erro
             chosen = *next;
             best = found;
         }
-    return try_separator(sample, path, chosen ? chosen : ',', &found, error);
+    return try_separator(sample, path, (char)(chosen ? chosen : ','), &found, error);
 }

@@ -28,12 +28,13 @@ static void write_png(const char *path, int colour_type, int depth, bool interla
     ck_assert_int_eq(fclose(file), 0);
 }
 
-static void expect_pixels(const loaded_rows *read, size_t height, size_t width, size_t channels,
+static void expect_pixels(const loaded_rows *read, size_t rows, size_t height, size_t width, size_t channels,
                           const double *pixels, double tolerance) {
     OK(read);
     const ae_image_shape shape = read->schema.image;
     ck_assert(shape.height == height && shape.width == width && shape.channels == channels);
-    for (size_t i = 0; i < read->rows * height * width * channels; i++)
+    ck_assert_uint_eq(read->rows, rows);
+    for (size_t i = 0; i < rows * height * width * channels; i++)
         ck_assert_double_eq_tol(read->features[i], pixels[i], tolerance);
 }
 
@@ -54,7 +55,7 @@ static const struct {
 
 TESTS(every_kind_of_png_gives_the_same_pixels, 2 * AE_COUNT(KINDS)) {
     write_png("a.PNG", KINDS[_i / 2].colour_type, KINDS[_i / 2].depth, _i % 2, KINDS[_i / 2].rows);
-    expect_pixels(load_rows(".", NULL), 2, 3, 1, (double[]){0, 51, 102, 153, 204, 255}, 0.5);
+    expect_pixels(load_rows(".", NULL), 1, 2, 3, 1, (double[]){0, 51, 102, 153, 204, 255}, 0.5);
 }
 
 TESTS(a_picture_is_turned_upright, 8) {
@@ -65,14 +66,14 @@ TESTS(a_picture_is_turned_upright, 8) {
         expected[i] = 51 * (UPRIGHT[_i][i] - '0');
     exif[ORIENTATION] = (unsigned char)(_i + 1);
     write_png("a.png", PNG_COLOR_TYPE_GRAY, 8, false, RAMP);
-    expect_pixels(load_rows("a.png", NULL), _i < 4 ? 2 : 3, _i < 4 ? 3 : 2, 1, expected, 0.5);
+    expect_pixels(load_rows("a.png", NULL), 1, _i < 4 ? 2 : 3, _i < 4 ? 3 : 2, 1, expected, 0.5);
 }
 
 TEST(resizing_averages_by_area) {
     write_png("a.png", PNG_COLOR_TYPE_GRAY, 8, false, RAMP);
-    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "1 x 2")), 1, 2, 1, (double[]){93.5, 161.5},
+    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "1 x 2")), 1, 1, 2, 1, (double[]){93.5, 161.5},
                   0.6);
-    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "4x1x1")), 4, 1, 1,
+    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "4x1x1")), 1, 4, 1, 1,
                   (double[]){51, 51, 204, 204}, 0.5);
 }
 
@@ -107,9 +108,9 @@ TESTS(a_photograph_is_turned_and_made_small, 2) {
     write_jpeg("a.jpg", _i ? JCS_CMYK : JCS_RGB, 1280, 320);
     const ae_image_shape chosen = load_rows(".", NULL)->schema.image;
     ck_assert(chosen.height == 128 && chosen.width == 32 && chosen.channels == 3);
-    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "2x1x3")), 2, 1, 3,
+    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "2x1x3")), 1, 2, 1, 3,
                   (double[]){0, 0, 255, 255, 0, 0}, 4);
-    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "2x1x1")), 2, 1, 1, (double[]){29, 76}, 2);
+    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "2x1x1")), 1, 2, 1, 1, (double[]){29, 76}, 2);
 }
 
 TEST(a_folder_is_sorted_labelled_and_rid_of_strays) {
@@ -122,7 +123,7 @@ TEST(a_folder_is_sorted_labelled_and_rid_of_strays) {
     write_text("all/cat/._a.png", "x");
     write_text("all/.hidden/a.png", "x");
     const loaded_rows *read = load_rows("all/", SETTINGS("data.image_shape", "1x1"));
-    expect_pixels(read, 1, 1, 1, (double[]){'1', '2', '3'}, 0.5);
+    expect_pixels(read, 3, 1, 1, 1, (double[]){'1', '2', '3'}, 0.5);
     const ae_data *data = read->inputs.files[AE_TRAINING];
     ae_phrase name, label;
     OK(ae_data_cells(data, AE_FILE_NAMES, (uint32_t[]){1}, 1, &name, &error) &&
