@@ -135,6 +135,18 @@ void ae_data_destroy(ae_data *data);
 ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_data *data,
                       const ae_listener *listener, ae_result **result, ae_error *error);
 
+/* These run data through a model and write the file `path`, in the format that its extension names; on
+ * failure they leave it as it was. They use the [device] and [apply] keys. docs/using.md describes each. */
+typedef ae_status ae_application(const ae_config *config, const ae_model *model, const ae_data *data,
+                                 const char *path, const ae_listener *listener, ae_result **result,
+                                 ae_error *error);
+
+ae_application ae_encode;      /* the result has "rows" */
+ae_application ae_decode;      /* the data is codes */
+ae_application ae_reconstruct; /* the result also has "error" */
+ae_application ae_impute;      /* the result also has "filled" */
+ae_application ae_score;       /* the result also has "anomalies", "threshold" and "roc_auc" */
+
 /* ---- Devices ---- */
 
 /* Lists the devices of all platforms. Fails with advice if there is none. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "apply/calibrate.h"
 #include "apply/pca.h"
 #include "base/memory.h"
 #include "data/columns.h"
@@ -102,24 +103,25 @@ static void add_row(const column_sums *sums, const double *values, const float *
     }
 }
 
-static bool add_batch(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
+static bool add_batch(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                      ae_error *error) {
     const column_sums *sums = user;
-    float *host = ae_alloc(outputs.rows * outputs.columns, sizeof *host, error);
-    double *values = host ? ae_alloc(outputs.columns, sizeof *values, error) : NULL;
-    const bool ok = values && ae_matrix_read(queue, outputs, host, error);
-    for (size_t i = 0; ok && i < outputs.rows; i++) {
+    double *values = ae_alloc(width, sizeof *values, error);
+    if (!values)
+        return false;
+    for (size_t i = 0; i < count; i++) {
         ae_subset_row(sums->exam->shown, first + i, values);
-        add_row(sums, values, host + i * outputs.columns);
+        add_row(sums, values, outputs + i * width);
     }
-    free(host);
     free(values);
-    return ok;
+    return true;
 }
 
 static bool measure_columns(const examination *exam, ae_chain chain, ae_tally **columns, ae_error *error) {
     return exam->model->schema.image.height || !chain.count ||
            ((*columns = ae_alloc(exam->model->schema.count, sizeof **columns, error)) &&
-            ae_chain_each(chain, exam->rows, add_batch, &(column_sums){exam, *columns}, error));
+            ae_chain_each(chain, exam->rows, ae_sink_to_host,
+                          &(ae_host_sink){add_batch, &(column_sums){exam, *columns}}, error));
 }
 
 bool ae_findings_measure(ae_findings *findings, const ae_network *network, const ae_model *model,
@@ -153,6 +155,23 @@ bool ae_findings_measure(ae_findings *findings, const ae_network *network, const
          measure_columns(&exam, exam.network, &findings->columns, error) &&
          measure_columns(&exam, exam.baseline, &findings->pca_columns, error);
     ae_pca_destroy(&pca);
+    return ok;
+}
+
+bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs,
+                        ae_error *error) {
+    const ae_rows *rows = &inputs->rows[inputs->rows[AE_VALIDATION].count ? AE_VALIDATION : AE_TRAINING];
+    ae_slab errors;
+    double mean;
+    const bool ok =
+        ae_slab_create(&errors, rows->count * sizeof(float), rows->compute->budget, error) &&
+        ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
+        ae_chain_error((ae_chain){network->layers, model->shape.layers}, rows, &mean, errors.bytes, error) &&
+        ae_chain_moments((ae_chain){network->layers, model->shape.layers / 2}, rows, model->calibration.code,
+                         error);
+    if (ok)
+        ae_calibration_set_errors(&model->calibration, errors.bytes, rows->count);
+    ae_slab_release(&errors);
     return ok;
 }
 

@@ -11,4 +11,6 @@ bool ae_findings_measure(ae_findings *findings, const ae_network *network, const
                          const ae_inputs *inputs, ae_error *error);
 void ae_findings_clear(ae_findings *findings);
 
+bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs, ae_error *error);
+
 #endif

@@ -12,9 +12,9 @@ typedef enum {
 
 static firmness firmness_of(ae_key key) {
     const ae_key_info *info = &AE_KEYS[key];
-    if ((info->kind == AE_VALUE_PATH && key != AE_KEY_START) || strcmp(info->section, "device") == 0 ||
-        key == AE_KEY_CHECKPOINT_SECONDS || key == AE_KEY_MEMORY || key == AE_KEY_HEADER ||
-        key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL)
+    if (!ae_key_is_of_runs(key) || (info->kind == AE_VALUE_PATH && key != AE_KEY_START) ||
+        strcmp(info->section, "device") == 0 || key == AE_KEY_CHECKPOINT_SECONDS || key == AE_KEY_MEMORY ||
+        key == AE_KEY_HEADER || key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL)
         return FREE;
     return strcmp(info->section, "data") == 0 || strcmp(info->section, "network") == 0 ||
                    key == AE_KEY_SEED || key == AE_KEY_OPTIMIZER || key == AE_KEY_BATCH_SIZE ||

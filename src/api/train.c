@@ -135,7 +135,8 @@ static bool train(training_run *run, ae_error *error) {
             : ae_pretrain(&trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error);
     ae_model_drop_layers(run->model);
     return ready && ae_finetune(&trainer, &run->network, run->inputs.rows, &run->recipe.finetune, error) &&
-           ae_network_export(&run->network, queue, &run->model->tensors, error);
+           ae_network_export(&run->network, queue, &run->model->tensors, error) &&
+           ae_model_calibrate(run->model, &run->network, &run->inputs, error);
 }
 
 /* A rate that is too high need not blow up: it can also leave every unit saturated. */

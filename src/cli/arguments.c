@@ -13,15 +13,26 @@ const char USAGE[] =
     "  aetrain init DATA -o CONFIG  write a config for a CSV, NPY or IDX file, or a folder of pictures\n"
     "  aetrain [train] CONFIG.ini   pretrain, fine-tune, and write a run folder\n"
     "  aetrain eval MODEL DATA      print the reconstruction error; MODEL is a file or a run folder\n"
+    "  aetrain encode MODEL DATA -o OUT        write each row's code; OUT ends with .npy or .csv\n"
+    "  aetrain decode MODEL CODES -o OUT       write the rows that codes stand for; for pictures also .png\n"
+    "  aetrain reconstruct MODEL DATA -o OUT   encode, and decode again\n"
+    "  aetrain impute MODEL DATA -o OUT        fill the empty cells\n"
+    "  aetrain score MODEL DATA -o OUT.csv     write each row's error, flag anomalies, and name their "
+    "causes\n"
     "  aetrain report RUN           rebuild a run folder's report.html\n"
     "  aetrain devices              list the devices, with their engines and precisions\n"
     "  aetrain check                compare every kernel with the host, and time both\n"
     "  aetrain bench [JOB]          time cd1-100, adam-100, adam-1000, adam-large or products\n"
     "\n"
     "Options:\n"
-    "  -o, --output PATH            the run folder (default: runs/<config name>), or init's config\n"
+    "  -o, --output PATH            the run folder (default: runs/<config name>), or the file to write\n"
     "      --resume                 go on from the run folder's checkpoint\n"
     "      --force                  replace the run that the folder holds, or init's config\n"
+    "      --refine                 encode, reconstruct: fit each code to the decoder; better, and slower\n"
+    "      --packed                 encode: write a binary code's bits eight to a byte\n"
+    "      --quantile Q             score: flag errors above this share of usual rows (default: 0.99)\n"
+    "      --threshold ERROR        score: or above this error\n"
+    "      --labels FILE            score: a label for each row, for the ROC AUC\n"
     "      --set SECTION.KEY=VALUE  override a key, as in --set finetune.epochs=5; may repeat\n"
     "      --device WHICH           auto, cpu, gpu, an index from `aetrain devices`, or part of a name\n"
     "      --profile                print queue and run time for each kernel\n"
@@ -35,14 +46,51 @@ const char USAGE[] =
 static const struct {
     const char *name, *operands;
     int fewest, most;
+    bool needs_output;
 } COMMANDS[COMMAND_COUNT] = {
-    [TRAIN] = {"train", "CONFIG.ini", 1, 1},       [EVAL] = {"eval", "MODEL DATA", 2, 2},
-    [INIT] = {"init", "DATA -o CONFIG.ini", 1, 1}, [REPORT] = {"report", "RUN", 1, 1},
-    [DEVICES] = {"devices", "no arguments", 0, 0}, [CHECK] = {"check", "no arguments", 0, 0},
-    [BENCH] = {"bench", "at most one JOB", 0, 1},
+    [TRAIN] = {"train", "CONFIG.ini", 1, 1, false},
+    [INIT] = {"init", "DATA -o CONFIG.ini", 1, 1, true},
+    [ENCODE] = {"encode", "MODEL DATA -o OUT", 2, 2, true},
+    [DECODE] = {"decode", "MODEL CODES -o OUT", 2, 2, true},
+    [RECONSTRUCT] = {"reconstruct", "MODEL DATA -o OUT", 2, 2, true},
+    [IMPUTE] = {"impute", "MODEL DATA -o OUT", 2, 2, true},
+    [SCORE] = {"score", "MODEL DATA -o OUT.csv", 2, 2, true},
+    [EVAL] = {"eval", "MODEL DATA", 2, 2, false},
+    [REPORT] = {"report", "RUN", 1, 1, false},
+    [DEVICES] = {"devices", "no arguments", 0, 0, false},
+    [CHECK] = {"check", "no arguments", 0, 0, false},
+    [BENCH] = {"bench", "at most one JOB", 0, 1, false},
 };
 
-enum { FORCE = 256, RESUME, SET, DEVICE, PROFILE, JSON, SHOW_VERSION };
+enum {
+    FORCE = 256,
+    RESUME,
+    SET,
+    JSON,
+    SHOW_VERSION,
+    DEVICE,
+    PROFILE,
+    REFINE,
+    PACKED,
+    QUANTILE,
+    THRESHOLD,
+    LABELS,
+    OPTION_END
+};
+
+/* The options from DEVICE on stand for keys. Each is for the commands whose bits it has. */
+static const struct {
+    const char *key;
+    unsigned commands;
+} SHORTHANDS[OPTION_END - DEVICE] = {
+    {"device.select", ~0U},
+    {"device.profile", ~0U},
+    {"apply.refine", 1 << ENCODE | 1 << RECONSTRUCT},
+    {"apply.packed", 1 << ENCODE},
+    {"apply.quantile", 1 << SCORE},
+    {"apply.threshold", 1 << SCORE},
+    {"apply.labels", 1 << SCORE},
+};
 
 static const struct option OPTIONS[] = {
     {"output", required_argument, NULL, 'o'},
@@ -51,6 +99,11 @@ static const struct option OPTIONS[] = {
     {"set", required_argument, NULL, SET},
     {"device", required_argument, NULL, DEVICE},
     {"profile", no_argument, NULL, PROFILE},
+    {"refine", no_argument, NULL, REFINE},
+    {"packed", no_argument, NULL, PACKED},
+    {"quantile", required_argument, NULL, QUANTILE},
+    {"threshold", required_argument, NULL, THRESHOLD},
+    {"labels", required_argument, NULL, LABELS},
     {"json", no_argument, NULL, JSON},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
@@ -87,13 +140,11 @@ static bool add_assignment(arguments *parsed, char *text, ae_error *error) {
 }
 
 static bool take_option(int option, const char *typed, arguments *parsed, ae_error *error) {
+    if (option >= DEVICE)
+        return add_setting(parsed, SHORTHANDS[option - DEVICE].key, optarg ? optarg : "yes", error);
     switch (option) {
     case SET:
         return add_assignment(parsed, optarg, error);
-    case DEVICE:
-        return add_setting(parsed, "device.select", optarg, error);
-    case PROFILE:
-        return add_setting(parsed, "device.profile", "yes", error);
     case 'o':
         parsed->output = optarg;
         return true;
@@ -134,12 +185,18 @@ static bool take_words(int count, char **words, arguments *parsed, ae_error *err
     }
     const char *name = COMMANDS[parsed->command].name;
     if (count < COMMANDS[parsed->command].fewest || count > COMMANDS[parsed->command].most ||
-        (parsed->command == INIT && !parsed->output))
+        (COMMANDS[parsed->command].needs_output && !parsed->output))
         return misuse(error, "%s takes %s", name, COMMANDS[parsed->command].operands);
-    if (parsed->command != TRAIN && parsed->command != INIT && (parsed->output || parsed->force))
+    if (parsed->command != TRAIN && !COMMANDS[parsed->command].needs_output &&
+        (parsed->output || parsed->force))
         return misuse(error, "%s takes neither -o nor --force", name);
     if (parsed->resume && (parsed->command != TRAIN || parsed->force))
         return misuse(error, "--resume is for training, and cannot go with --force");
+    for (size_t i = 0; i < parsed->setting_count; i++)
+        for (size_t j = 0; j < OPTION_END - DEVICE; j++)
+            if (parsed->settings[i].key == SHORTHANDS[j].key &&
+                !(SHORTHANDS[j].commands >> parsed->command & 1))
+                return misuse(error, "%s does not take --%s", name, strchr(SHORTHANDS[j].key, '.') + 1);
     for (int i = 0; i < count; i++)
         parsed->operands[i] = words[i];
     return true;

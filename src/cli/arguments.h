@@ -6,7 +6,23 @@
 
 #include "aetrain.h"
 
-typedef enum { TRAIN, INIT, EVAL, REPORT, DEVICES, CHECK, BENCH, COMMAND_COUNT, HELP, VERSION } command;
+typedef enum {
+    TRAIN,
+    INIT,
+    ENCODE,
+    DECODE,
+    RECONSTRUCT,
+    IMPUTE,
+    SCORE,
+    EVAL,
+    REPORT,
+    DEVICES,
+    CHECK,
+    BENCH,
+    COMMAND_COUNT,
+    HELP,
+    VERSION
+} command;
 
 enum { MOST_OPERANDS = 2, MOST_SETTINGS = 256 };
 

@@ -65,15 +65,22 @@ static ae_status train(const arguments *given, const ae_config *config, const ae
                     result, error);
 }
 
-static ae_status evaluate(const arguments *given, const ae_config *config, const ae_listener *listener,
-                          ae_result **result, ae_error *error) {
+static ae_status use_model(const arguments *given, const ae_config *config, const ae_listener *listener,
+                           ae_result **result, ae_error *error) {
+    static ae_application *const WRITERS[] = {[ENCODE] = ae_encode,
+                                              [DECODE] = ae_decode,
+                                              [RECONSTRUCT] = ae_reconstruct,
+                                              [IMPUTE] = ae_impute,
+                                              [SCORE] = ae_score};
     ae_model *model = NULL;
     ae_data *data = NULL;
     ae_status status = ae_model_load(given->operands[0], &model, error);
     if (status == AE_OK)
         status = ae_data_open(config, given->operands[1], &data, error);
     if (status == AE_OK)
-        status = ae_evaluate(config, model, data, listener, result, error);
+        status = given->command == EVAL
+                     ? ae_evaluate(config, model, data, listener, result, error)
+                     : WRITERS[given->command](config, model, data, given->output, listener, result, error);
     ae_data_destroy(data);
     ae_model_destroy(model);
     return status;
@@ -85,8 +92,8 @@ static ae_status dispatch(const arguments *given, const ae_config *config, const
     case INIT:
         return ae_init(config, given->operands[0], given->output, given->force ? AE_INIT_FORCE : 0, listener,
                        result, error);
-    case EVAL:
-        return evaluate(given, config, listener, result, error);
+    case TRAIN:
+        return train(given, config, listener, result, error);
     case REPORT:
         return ae_report(config, given->operands[0], listener, result, error);
     case DEVICES:
@@ -96,7 +103,7 @@ static ae_status dispatch(const arguments *given, const ae_config *config, const
     case BENCH:
         return ae_bench(config, given->operands[0], listener, result, error);
     default:
-        return train(given, config, listener, result, error);
+        return use_model(given, config, listener, result, error);
     }
 }
 

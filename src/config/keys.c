@@ -121,7 +121,26 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
     [AE_KEY_MEMORY] = {"run", "memory", AE_VALUE_BYTES, "auto",
                        "The most data to hold at once. auto is half the memory of the host or the device.",
                        .low = 1 << 10, .high = 1e18},
+
+    [AE_KEY_REFINE] = {"apply", "refine", AE_VALUE_SWITCH, "no",
+                       .help = "Fit each code to the decoder, as `--refine` does."},
+    [AE_KEY_REFINE_STEPS] = {"apply", "steps", AE_VALUE_INTEGER, "15", "Of refining and of imputing.",
+                             .low = 0, .high = 1000},
+    [AE_KEY_PACKED] = {"apply", "packed", AE_VALUE_SWITCH, "no",
+                       .help = "Write binary codes eight to a byte, as `--packed` does."},
+    [AE_KEY_QUANTILE] = {"apply", "quantile", AE_VALUE_REAL, "0.99",
+                         "The share of usual rows that are no anomalies; `--quantile`.", .low = 0, .high = 1},
+    [AE_KEY_THRESHOLD] =
+        {"apply", "threshold", AE_VALUE_REAL, "auto",
+         "The error above which a row is an anomaly; `--threshold`. auto goes by the quantile.", .low = 0,
+         .high = 1e30},
+    [AE_KEY_LABELS] = {"apply", "labels", AE_VALUE_PATH, "",
+                       .help = "A label for each scored row; `--labels`."},
 };
+
+bool ae_key_is_of_runs(ae_key key) {
+    return strcmp(AE_KEYS[key].section, "apply") != 0;
+}
 
 bool ae_key_is_per_layer(ae_key key) {
     return strcmp(AE_KEYS[key].section, "pretrain") == 0;

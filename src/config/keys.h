@@ -53,6 +53,12 @@ typedef enum {
     AE_KEY_SEED,
     AE_KEY_CHECKPOINT_SECONDS,
     AE_KEY_MEMORY,
+    AE_KEY_REFINE,
+    AE_KEY_REFINE_STEPS,
+    AE_KEY_PACKED,
+    AE_KEY_QUANTILE,
+    AE_KEY_THRESHOLD,
+    AE_KEY_LABELS,
     AE_KEY_COUNT
 } ae_key;
 
@@ -81,6 +87,9 @@ typedef struct {
 } ae_key_info;
 
 extern const ae_key_info AE_KEYS[AE_KEY_COUNT];
+
+/* Keys of [apply] are for the commands that use a model, and no part of a run. */
+bool ae_key_is_of_runs(ae_key key);
 
 /* Keys of [pretrain] can be overridden for one layer in [pretrain.N]. */
 bool ae_key_is_per_layer(ae_key key);

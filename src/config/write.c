@@ -25,7 +25,7 @@ static void write_layer(FILE *stream, const ae_config_draft *draft, int layer) {
         const ae_value *value = &draft->config->values[1 + layer][key];
         const bool general = layer == AE_ALL_LAYERS;
         const char *comment = general && draft->comments ? draft->comments[key] : NULL;
-        if (!value->text || (key == AE_KEY_LAYERS && !*value->text) ||
+        if (!value->text || !ae_key_is_of_runs(key) || (key == AE_KEY_LAYERS && !*value->text) ||
             (general && draft->comments && !comment && ae_config_is_default(draft->config, key)))
             continue;
         if (strcmp(section, info->section) != 0 && general)

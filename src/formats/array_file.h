@@ -2,6 +2,8 @@
 #ifndef AE_FORMATS_ARRAY_FILE_H
 #define AE_FORMATS_ARRAY_FILE_H
 
+#include <stdio.h>
+
 #include "base/tensor.h"
 #include "formats/packed.h"
 
@@ -19,6 +21,9 @@ bool ae_array_open(const char *path, ae_header_reader *reader, ae_array_header *
 
 /* Reads the values as they are stored. */
 bool ae_array_read(const char *path, const ae_array_header *header, void *values, ae_error *error);
+
+/* Writes what goes before the values of a little-endian, row-major NPY file. */
+void ae_npy_write_header(FILE *stream, const ae_tensor *layout);
 
 /* Copies column-major values into row-major order. */
 void ae_array_reorder(const ae_array_header *header, const void *from, void *to);

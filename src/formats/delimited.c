@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "formats/csv_line.h"
 #include "formats/packed.h"
 
 typedef struct {
@@ -46,6 +47,10 @@ static void on_cell(void *cell, size_t length, void *user) {
         text++;
     while (length && text[length - 1] == ' ')
         length--;
+    if (length > 1 && *text == '\'' && strchr(AE_FORMULA_STARTS, text[1])) {
+        text++;
+        length--;
+    }
     if (row->bytes + length >= reader->block_room) {
         char *larger =
             ae_resize(reader->block, reader->block_room = 2 * (row->bytes + length + 1), 1, reader->error);

@@ -7,6 +7,11 @@
 #include "base/memory.h"
 #include "formats/array_file.h"
 
+static const char *const CODES[AE_TYPE_COUNT] = {
+    [AE_U8] = "u1",  [AE_I8] = "i1",  [AE_U16] = "u2", [AE_I16] = "i2",
+    [AE_U32] = "u4", [AE_I32] = "i4", [AE_U64] = "u8", [AE_I64] = "i8",
+    [AE_F16] = "f2", [AE_F32] = "f4", [AE_F64] = "f8", [AE_LONG_DOUBLE] = "f16"};
+
 static bool damaged(ae_error *error) {
     return ae_fail(error, AE_BAD_INPUT, "has a damaged NPY header. " AE_COPY_AGAIN);
 }
@@ -18,10 +23,6 @@ static const char *value_of(const char *text, const char *key) {
 }
 
 static bool read_type(const char *value, ae_array_header *header, ae_error *error) {
-    static const char *const CODES[AE_TYPE_COUNT] = {
-        [AE_U8] = "u1",  [AE_I8] = "i1",  [AE_U16] = "u2", [AE_I16] = "i2",
-        [AE_U32] = "u4", [AE_I32] = "i4", [AE_U64] = "u8", [AE_I64] = "i8",
-        [AE_F16] = "f2", [AE_F32] = "f4", [AE_F64] = "f8", [AE_LONG_DOUBLE] = "f16"};
     char order, code[16];
     if (*value == '[')
         return ae_fail(error, AE_BAD_INPUT,
@@ -81,4 +82,18 @@ bool ae_npy_read_header(gzFile file, ae_array_header *header, ae_error *error) {
                     (strlen(text) == length || damaged(error)) && read_dictionary(text, header, error);
     free(text);
     return ok;
+}
+
+void ae_npy_write_header(FILE *stream, const ae_tensor *layout) {
+    enum { START = 10, ALIGNMENT = 64 };
+    char text[320];
+    size_t used = (size_t)snprintf(text, sizeof text, "{'descr': '<%s', 'fortran_order': False, 'shape': (",
+                                   CODES[layout->type]);
+    for (size_t axis = 0; axis < layout->rank; axis++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%zu, ", layout->shape[axis]);
+    used += (size_t)snprintf(text + used, sizeof text - used, ")}");
+    const uint16_t length = (uint16_t)(ae_round_up(START + used + 1, ALIGNMENT) - START);
+    fwrite("\x93NUMPY\1", 1, 8, stream);
+    fwrite(&length, sizeof length, 1, stream);
+    fprintf(stream, "%-*s\n", length - 1, text);
 }

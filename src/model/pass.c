@@ -20,7 +20,8 @@ bool ae_sweep_all(ae_sweep *sweep, ae_plan *plan, ae_error *error) {
     return true;
 }
 
-static bool open_pass(ae_pass *pass, ae_chain chain, const ae_rows *rows, bool measures, ae_error *error) {
+static bool open_pass(ae_pass *pass, ae_chain chain, const ae_rows *rows, bool measures, size_t rounds,
+                      ae_error *error) {
     *pass = (ae_pass){0};
     if (!rows->count)
         return true;
@@ -44,10 +45,19 @@ static bool open_pass(ae_pass *pass, ae_chain chain, const ae_rows *rows, bool m
 
     ae_ops ops = {0};
     ae_batch_gather(&batch, sweep, &ops);
-    pass->output = batch.data;
-    for (size_t i = 0; i < chain.count; i++) {
-        ae_ops_add(&ops, ae_op_forward(&chain.layers[i], pass->output, activations[i], states[i]));
-        pass->output = states[i].buffer ? states[i] : activations[i];
+    for (size_t round = 0; round < (rows->kind == AE_GAPPY_ROWS ? rounds : 1); round++) {
+        if (round)
+            ae_ops_add(&ops, (ae_op){.name = "refill",
+                                     .source = AE_FROM_MATRIX,
+                                     .a = {batch.target},
+                                     .math = {.epilogue = AE_FILL},
+                                     .in = {pass->output},
+                                     .out = {batch.data}});
+        pass->output = batch.data;
+        for (size_t i = 0; i < chain.count; i++) {
+            ae_ops_add(&ops, ae_op_forward(&chain.layers[i], pass->output, activations[i], states[i]));
+            pass->output = states[i].buffer ? states[i] : activations[i];
+        }
     }
     if (measures)
         ae_ops_add(&ops, ae_op_row_error(pass->output, batch.target, sweep->errors));
@@ -62,7 +72,7 @@ void ae_pass_close(ae_pass *pass) {
 }
 
 bool ae_error_pass_open(ae_pass *pass, ae_chain chain, const ae_rows *rows, ae_error *error) {
-    return open_pass(pass, chain, rows, true, error);
+    return open_pass(pass, chain, rows, true, 1, error);
 }
 
 bool ae_error_pass_run(ae_pass *pass, double *mean_error, float *row_errors, ae_error *error) {
@@ -87,9 +97,14 @@ bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, flo
 }
 
 bool ae_chain_each(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user, ae_error *error) {
+    return ae_chain_each_refilled(chain, rows, 1, sink, user, error);
+}
+
+bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, size_t rounds, ae_output_sink *sink,
+                            void *user, ae_error *error) {
     ae_pass pass;
     ae_sweep *sweep = &pass.sweep;
-    bool ok = open_pass(&pass, chain, rows, false, error);
+    bool ok = open_pass(&pass, chain, rows, false, rounds, error);
     sweep->most_steps = 1;
     for (size_t first = 0; ok && first < rows->count; first += sweep->block.count) {
         ae_sweep_aim(sweep, pass.plan, 0, first);
@@ -98,6 +113,15 @@ bool ae_chain_each(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, vo
                   error);
     }
     ae_pass_close(&pass);
+    return ok;
+}
+
+bool ae_sink_to_host(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
+    const ae_host_sink *sink = user;
+    float *host = ae_resize(NULL, outputs.rows * outputs.columns, sizeof *host, error);
+    const bool ok = host && ae_matrix_read(queue, outputs, host, error) &&
+                    sink->take(sink->user, first, outputs.rows, outputs.columns, host, error);
+    free(host);
     return ok;
 }
 

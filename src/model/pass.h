@@ -31,6 +31,19 @@ bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, flo
 typedef bool ae_output_sink(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error);
 bool ae_chain_each(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user, ae_error *error);
 
+/* The same for a chain that reconstructs, which runs `rounds` times with its last output in the rows' gaps.
+ */
+bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, size_t rounds, ae_output_sink *sink,
+                            void *user, ae_error *error);
+
+/* An ae_output_sink that passes the outputs on as dense floats. Its user data is one of these. */
+typedef struct {
+    bool (*take)(void *user, size_t first, size_t count, size_t width, const float *outputs, ae_error *error);
+    void *user;
+} ae_host_sink;
+
+ae_output_sink ae_sink_to_host;
+
 /* Makes rows of the chain's outputs, which the caller destroys even on failure. No rows give no rows. */
 bool ae_chain_apply(ae_chain chain, const ae_rows *rows, ae_rows *output, ae_error *error);
 

@@ -31,6 +31,7 @@ void ae_model_drop_layers(ae_model *model) {
         }
     }
     tensors->count = kept;
+    ae_calibration_clear(&model->calibration);
 }
 
 static char *schema_text(const ae_model *model) {
@@ -42,7 +43,10 @@ static char *schema_text(const ae_model *model) {
                                image.height ? json_pack("[III]", (json_int_t)image.height,
                                                         (json_int_t)image.width, (json_int_t)image.channels)
                                             : json_null());
-    char *text = ae_columns_to_json(&model->schema, schema) ? json_dumps(schema, JSON_COMPACT) : NULL;
+    char *text = ae_columns_to_json(&model->schema, schema) &&
+                         ae_calibration_to_json(&model->calibration, ae_code_width(&model->shape), schema)
+                     ? json_dumps(schema, JSON_COMPACT | JSON_REAL_PRECISION(9))
+                     : NULL;
     json_decref(schema);
     return text;
 }
@@ -115,6 +119,8 @@ static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
     if (!is_vector(offset, AE_F64, width) || !is_vector(scale, AE_F64, width) ||
         (mean && !is_vector(mean, AE_F64, width)))
         return damaged(error, "the scaling");
+    if (!ae_calibration_from_json(json, ae_code_width(&model->shape), &model->calibration, error))
+        return damaged(error, "the threshold");
     model->offset = offset->data;
     model->scale = scale->data;
     model->mean = (mean ? mean : offset)->data;
@@ -161,6 +167,7 @@ ae_status ae_model_load(const char *path, ae_model **model, ae_error *error) {
     const bool ok = (*model = ae_alloc(1, sizeof **model, error)) &&
                     ae_path_format(&file, error, "%s%s", path, ae_is_folder(path) ? "/" AE_MODEL_FILE : "") &&
                     check_finished(path, file.text, error) &&
+                    ((*model)->path = ae_format(error, "%s", file.text)) &&
                     ae_safetensors_read(file.text, &(*model)->tensors, &metadata, error) &&
                     (interpret(*model, metadata, error) || ae_fail_within(error, "%s ", file.text));
     json_decref(metadata);
@@ -175,6 +182,8 @@ void ae_model_destroy(ae_model *model) {
     if (model) {
         ae_bundle_clear(&model->tensors);
         ae_schema_clear(&model->schema);
+        ae_calibration_clear(&model->calibration);
+        free(model->path);
     }
     free(model);
 }

@@ -4,6 +4,7 @@
 
 #include "base/schema.h"
 #include "base/tensor.h"
+#include "store/calibration.h"
 
 #define AE_MODEL_FILE "model.safetensors"
 #define AE_CHECKPOINT_FILE "checkpoint.safetensors"
@@ -11,6 +12,8 @@
 struct ae_model {
     ae_architecture shape;
     ae_schema schema;
+    ae_calibration calibration;
+    char *path;        /* the file that it was loaded from, or NULL */
     ae_bundle tensors; /* input.offset, input.scale, input.mean, and then each layer's weight and bias */
     double *offset, *scale, *mean; /* the data of the first three */
 };
@@ -18,7 +21,7 @@ struct ae_model {
 /* Adds the first three tensors, zeroed, to a model that has a schema and no tensors yet. */
 bool ae_model_add_scaling(ae_model *model, ae_error *error);
 
-/* Removes the layers' tensors. */
+/* Removes the layers' tensors, and the calibration that went with them. */
 void ae_model_drop_layers(ae_model *model);
 
 bool ae_model_save(const ae_model *model, const char *path, ae_error *error);

@@ -141,7 +141,7 @@ TEST(a_run_can_start_from_another_runs_model) {
     API_OK(
         train_crosses("same", 0, NULL,
                       SETTINGS("network.start", "first", "data.train", "test.gz", "finetune.epochs", "0")));
-    ck_assert(same_files("first/" AE_MODEL_FILE, "same/" AE_MODEL_FILE));
+    ck_assert(same_tensors("first", "same"));
     API_OK(train_crosses("further", 0, NULL, SETTINGS("network.start", "first/" AE_MODEL_FILE)));
     ck_assert_double_lt(ae_result_number(result, "test_error"), 0.7 * before);
     REFUSED(train_crosses("other", 0, NULL, SETTINGS("network.start", "first", "network.layers", "40, 5")) ==

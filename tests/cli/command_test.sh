@@ -105,6 +105,9 @@ expect "spoils no model" 0 "" cmp unbroken/model.safetensors killed/model.safete
 expect "init" 0 "'id' is set aside" only_output "$aetrain" init "$checkout/tests/fixtures/flowers.csv" -o new/flowers.ini
 expect "init needs its output" 2 "-o CONFIG.ini" "$aetrain" init sub/rows.idx
 expect "its config runs, and counts gaps" 0 "1 of the" "$aetrain" new/flowers.ini --device cpu
+expect "encode" 0 "wrote 6 rows" "$aetrain" encode runs/flowers "$checkout/tests/fixtures/flowers.csv" -o codes.csv --refine --device cpu
+expect "score" 0 "0 of 6 rows" "$aetrain" score runs/flowers "$checkout/tests/fixtures/flowers.csv" -o scores.csv --threshold 1e9 --device cpu
+expect "an option of another command" 2 "decode does not take --refine" "$aetrain" decode runs/flowers codes.csv -o rows.csv --refine
 expect "a file in the way" 2 "a file has that name" "$aetrain" sub/tiny.ini -o log/run
 expect "the input's width among the layers" 0 "repeats the input's width" "$aetrain" sub/tiny.ini -o wide --set network.layers=16,2
 { head -c 16 sub/rows.idx && head -c 800 /dev/zero | tr '\0' '\1'; } >faint.idx

@@ -1,0 +1,40 @@
+/* A model on a device, with a data set ready to go through it. */
+#ifndef AE_API_JOB_H
+#define AE_API_JOB_H
+
+#include "api/inputs.h"
+#include "api/workbench.h"
+#include "data/texts.h"
+#include "model/network.h"
+#include "model/pass.h"
+
+typedef struct {
+    const ae_config *config;
+    const ae_model *model;
+    const ae_listener *listener;
+    ae_workbench bench;
+    ae_view view;
+    ae_feed feed;
+    ae_rows rows;
+    ae_network network;
+    double started; /* when the rows were ready */
+} ae_job;
+
+/* `reader` has the schema and scaling that the data is read with: most often it is the model. Close the job
+ * even if this fails. */
+bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, const ae_model *reader,
+                 const ae_data *data, const ae_listener *listener, ae_error *error);
+void ae_job_close(ae_job *job);
+
+/* Adds the data's columns that have this role in the schema. */
+bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts *texts, ae_error *error);
+
+typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_FILLINGS, AE_DECODINGS } ae_product;
+
+/* Gives the sink the network's outputs, still scaled. The [apply] keys say how they are refined. */
+bool ae_job_run(ae_job *job, ae_product product, ae_host_sink sink, ae_error *error);
+
+/* Refuses an output that is also an input. */
+bool ae_check_output(const char *path, const ae_model *model, const ae_data *data, ae_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* Writing rows of features to the kind of file that a name's extension asks for. */
+#ifndef AE_API_OUTPUT_H
+#define AE_API_OUTPUT_H
+
+#include "data/texts.h"
+#include "formats/csv_line.h"
+
+typedef enum { AE_TO_NPY, AE_TO_CSV, AE_TO_TSV, AE_TO_PNG } ae_output_format;
+
+bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error);
+
+typedef struct {
+    ae_output_format format;
+    const ae_schema *schema; /* of the features */
+    size_t rows;
+    ae_type type;          /* in NPY: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
+    int digits;            /* in CSV */
+    ae_texts *identifiers; /* which CSV carries along */
+    double white;          /* in PNG */
+    /* Private. */
+    ae_csv_line line;
+    size_t written, across;
+    unsigned char *buffer;
+} ae_output;
+
+/* Its fields before the private ones are set. Call ae_output_end even if this fails, with `ok` false. */
+bool ae_output_start(ae_output *output, FILE *stream, ae_error *error);
+void ae_output_row(ae_output *output, const double *features);
+bool ae_output_end(ae_output *output, bool ok, ae_error *error);
+
+/* One column's cell of a row of features. */
+void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *features, int digits);
+
+/* The column's name, or one made from its position. */
+void ae_csv_name(ae_csv_line *line, const ae_schema *schema, size_t column);
+
+#endif

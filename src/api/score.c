@@ -1,0 +1,193 @@
+/* ae_score: each row's error, whether it is an anomaly, and why. */
+#include <math.h>
+
+#include "api/job.h"
+#include "api/output.h"
+#include "api/result.h"
+#include "apply/ranking.h"
+#include "base/memory.h"
+#include "base/notify.h"
+#include "data/columns.h"
+
+enum { CAUSES = 3 };
+
+typedef struct {
+    ae_job job;
+    double threshold;
+    ae_csv_line line;
+    ae_texts identifiers, labels;
+    ae_data *label_file;
+    double *given, *parts;
+    size_t anomalies;
+    /* The rows that have an error and a label, while there are at most two classes. */
+    ae_slab scored;
+    size_t scored_count, class_count, class_sizes[2];
+    ae_phrase classes[2];
+} scoring;
+
+static void note_label(scoring *self, const char *label, double score) {
+    if (isnan(score) || ae_cell_is_gap(label) || self->class_count > 2)
+        return;
+    size_t which = 0;
+    while (which < self->class_count &&
+           strncasecmp(label, self->classes[which].text, sizeof(ae_phrase) - 1) != 0)
+        which++;
+    self->class_count += which == self->class_count;
+    if (which == 2)
+        return;
+    if (!self->class_sizes[which]++)
+        snprintf(self->classes[which].text, sizeof(ae_phrase), "%s", label);
+    ((ae_scored *)self->scored.bytes)[self->scored_count++] = (ae_scored){(float)score, (unsigned)which};
+}
+
+static void write_causes(scoring *self) {
+    const ae_schema *schema = &self->job.model->schema;
+    double total = 0;
+    for (size_t i = 0; i < schema->count; i++)
+        total += isnan(self->parts[i]) ? 0 : self->parts[i];
+    for (size_t cause = 0; cause < ae_min(CAUSES, schema->cells); cause++) {
+        size_t largest = 0;
+        for (size_t i = 1; i < schema->count; i++)
+            largest = isnan(self->parts[largest]) || self->parts[i] > self->parts[largest] ? i : largest;
+        if (isnan(self->parts[largest]))
+            ae_csv_text(&self->line, "");
+        else
+            ae_csv_name(&self->line, schema, largest);
+        ae_csv_number(&self->line, self->parts[largest] / total, 3);
+        self->parts[largest] = NAN;
+    }
+}
+
+static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                      ae_error *error) {
+    (void)error;
+    scoring *self = user;
+    const ae_model *model = self->job.model;
+    for (size_t row = first; row < first + count; row++, outputs += width) {
+        ae_subset_row(self->job.feed.subset, row, self->given);
+        const double score =
+            ae_row_error(&model->schema, self->given, outputs, model->offset, model->scale, self->parts);
+        self->anomalies += score > self->threshold;
+        ae_csv_number(&self->line, (double)row, 10);
+        ae_csv_number(&self->line, score, 7);
+        ae_csv_number(&self->line, isnan(score) ? score : score > self->threshold, 1);
+        for (size_t i = 0; i < self->identifiers.count; i++)
+            ae_csv_text(&self->line, ae_texts_next(&self->identifiers));
+        write_causes(self);
+        ae_csv_end(&self->line);
+        if (self->labels.count)
+            note_label(self, ae_texts_next(&self->labels), score);
+    }
+    return true;
+}
+
+static bool write_scores(FILE *stream, const void *content, ae_error *error) {
+    static const char *const NAMES[] = {"row",     "error",   "anomaly", "cause_1", "share_1",
+                                        "cause_2", "share_2", "cause_3", "share_3"};
+    scoring *self = *(scoring *const *)content;
+    self->line.stream = stream;
+    for (size_t i = 0; i < 3; i++)
+        ae_csv_text(&self->line, NAMES[i]);
+    for (size_t i = 0; i < self->identifiers.count; i++)
+        ae_csv_text(&self->line, ae_texts_name(&self->identifiers, i));
+    for (size_t i = 0; i < 2 * ae_min(CAUSES, self->job.model->schema.cells); i++)
+        ae_csv_text(&self->line, NAMES[3 + i]);
+    ae_csv_end(&self->line);
+    return ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, error);
+}
+
+static bool choose_threshold(scoring *self, const ae_config *config, const ae_model *model, ae_error *error) {
+    self->threshold = ae_config_number(config, AE_KEY_THRESHOLD);
+    if (isnan(self->threshold) && model->calibration.quantiles)
+        self->threshold =
+            ae_calibration_quantile(&model->calibration, ae_config_number(config, AE_KEY_QUANTILE));
+    if (ae_config_whole(config, AE_KEY_REFINE))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "scores are of unrefined codes, as the threshold is; leave out --refine");
+    return !isnan(self->threshold) ||
+           ae_fail(error, AE_BAD_INPUT, "the model holds no threshold; give one with --threshold");
+}
+
+/* They are in a file, in the column that data.label names, or where the training file had them. */
+static bool open_labels(scoring *self, const char *path, ae_error *error) {
+    const ae_config *config = self->job.config;
+    const ae_data *data = self->job.view.data;
+    ae_schema named = {0};
+    bool ok;
+    if (!ae_config_is_default(config, AE_KEY_LABELS)) {
+        data = self->label_file = ae_labels_read(ae_config_text(config, AE_KEY_LABELS), data, error);
+        ok = data && ae_check_output(path, self->job.model, data, error) &&
+             ae_texts_add(&self->labels, data->columns - 1, error);
+    } else if (!ae_config_is_default(config, AE_KEY_LABEL)) {
+        ok = ae_schema_from_config(&named, data, config, error) &&
+             (ae_schema_find(&named, AE_LABEL) == SIZE_MAX ||
+              ae_texts_add(&self->labels, ae_schema_find(&named, AE_LABEL), error));
+    } else {
+        ok = ae_job_list_columns(&self->job, AE_LABEL, &self->labels, error);
+    }
+    ae_schema_clear(&named);
+    self->labels.count = ae_min(self->labels.count, 1);
+    return ok && ae_texts_open(&self->labels, data, error) &&
+           ae_slab_create(&self->scored, self->labels.count * data->rows * sizeof(ae_scored), data->budget,
+                          error);
+}
+
+/* Of 0 and 1, or no and yes, the second; of any other two, the rarer. */
+static unsigned anomalous_class(const scoring *self) {
+    static const char *const NORMAL[] = {"0", "0.0", "false", "no", "normal", "good"};
+    for (size_t i = 0; i < 2 * AE_COUNT(NORMAL); i++)
+        if (strcasecmp(self->classes[i % 2].text, NORMAL[i / 2]) == 0)
+            return i % 2 == 0;
+    return self->class_sizes[1] <= self->class_sizes[0];
+}
+
+static json_t *summarise(const scoring *self) {
+    const bool ranks = self->class_count == 2;
+    const unsigned positive = anomalous_class(self);
+    return json_pack(
+        "{sI sI sf so so*}", "rows", (json_int_t)self->job.rows.count, "anomalies",
+        (json_int_t)self->anomalies, "threshold", self->threshold, "roc_auc",
+        ae_json_number(ranks ? ae_roc_auc(self->scored.bytes, self->scored_count, positive) : NAN),
+        "anomalous_label", ranks ? json_string(self->classes[positive].text) : NULL);
+}
+
+static bool describe(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    fprintf(stream, "%.0f of %.0f rows are anomalies, with an error above %.4g\n",
+            ae_json_get_number(json, "anomalies"), ae_json_get_number(json, "rows"),
+            ae_json_get_number(json, "threshold"));
+    if (!isnan(ae_json_get_number(json, "roc_auc")))
+        fprintf(stream, "ROC AUC %.4f, for the label '%s'\n", ae_json_get_number(json, "roc_auc"),
+                ae_json_get_text(json, "anomalous_label"));
+    return true;
+}
+
+ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
+                   const ae_listener *listener, ae_result **result, ae_error *error) {
+    scoring state = {0}, *self = &state;
+    ae_output_format format = AE_TO_NPY;
+    *result = NULL;
+    ae_output_format_of(path, &format, error);
+    self->line.separator = format == AE_TO_TSV ? '\t' : ',';
+    const bool ok =
+        (format == AE_TO_CSV || format == AE_TO_TSV ||
+         ae_fail(error, AE_BAD_INPUT, "the name '%s' must end with .csv or .tsv", path)) &&
+        ae_check_output(path, model, data, error) && choose_threshold(self, config, model, error) &&
+        ae_job_open(&self->job, config, model, model, data, listener, error) &&
+        ae_job_list_columns(&self->job, AE_IDENTIFIER, &self->identifiers, error) &&
+        ae_texts_open(&self->identifiers, data, error) && open_labels(self, path, error) &&
+        (self->given = ae_alloc(model->schema.features, sizeof(double), error)) &&
+        (self->parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
+        ae_write_file(path, write_scores, &self, error) &&
+        (self->class_count <= 2 ||
+         ae_say(listener, error, "note: the labels have more than two values, so there is no ROC AUC.")) &&
+        ae_result_create(result, summarise(self), describe, error);
+    ae_texts_close(&self->identifiers);
+    ae_texts_close(&self->labels);
+    ae_data_destroy(self->label_file);
+    ae_slab_release(&self->scored);
+    ae_job_close(&self->job);
+    free(self->given);
+    free(self->parts);
+    return ae_status_of(ok, error);
+}

@@ -1,0 +1,203 @@
+/* ae_encode, ae_decode, ae_reconstruct and ae_impute: rows in, and rows out. */
+#include <math.h>
+
+#include "api/codes.h"
+#include "api/job.h"
+#include "api/output.h"
+#include "api/result.h"
+#include "base/clock.h"
+#include "base/memory.h"
+
+typedef struct {
+    ae_product product;
+    ae_job job;
+    ae_code_form codes;
+    const ae_model *units; /* the schema and scaling of the output */
+    ae_texts texts;
+    ae_output output;
+    bool verbatim;   /* a table's gaps are filled in a copy of its text */
+    size_t *fillers; /* for that, the schema's column for each of the table's, or SIZE_MAX */
+    double *features, *given;
+    ae_tally errors;
+} transform;
+
+static void write_verbatim(transform *self) {
+    ae_csv_line *line = &self->output.line;
+    for (size_t i = 0; i < self->texts.count; i++) {
+        const char *text = ae_texts_next(&self->texts);
+        const ae_column *column =
+            self->fillers[i] == SIZE_MAX ? NULL : &self->units->schema.columns[self->fillers[i]];
+        if (column && isnan(self->given[column->first_feature]))
+            ae_csv_feature(line, column, self->features, self->output.digits);
+        else
+            ae_csv_text(line, text);
+    }
+    ae_csv_end(line);
+}
+
+static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                      ae_error *error) {
+    (void)error;
+    transform *self = user;
+    const ae_model *units = self->units;
+    for (size_t row = first; row < first + count; row++, outputs += width) {
+        if (self->product == AE_RECONSTRUCTIONS || self->product == AE_FILLINGS)
+            ae_subset_row(self->job.feed.subset, row, self->given);
+        for (size_t j = 0; j < width; j++)
+            self->features[j] = self->product == AE_FILLINGS && !isnan(self->given[j])
+                                    ? self->given[j]
+                                    : outputs[j] / units->scale[j] + units->offset[j];
+        const double miss =
+            self->product == AE_RECONSTRUCTIONS
+                ? ae_row_error(&units->schema, self->given, outputs, units->offset, units->scale, NULL)
+                : NAN;
+        self->errors.sum += isnan(miss) ? 0 : miss;
+        self->errors.rows += !isnan(miss);
+        if (self->verbatim)
+            write_verbatim(self);
+        else
+            ae_output_row(&self->output, self->features);
+    }
+    return true;
+}
+
+static void start_verbatim(transform *self, FILE *stream) {
+    const ae_table *table = &self->job.view.data->table;
+    const bool commas = table->decimal == AE_DECIMAL_COMMA;
+    ae_csv_line *line = &self->output.line;
+    *line = (ae_csv_line){stream,
+                          (char)(self->output.format == AE_TO_TSV ? '\t'
+                                 : commas                         ? ';'
+                                                                  : ','),
+                          table->decimal, 0};
+    for (size_t i = 0; table->names && i < self->texts.count; i++)
+        ae_csv_text(line, ae_texts_name(&self->texts, i));
+    if (table->names)
+        ae_csv_end(line);
+}
+
+static bool write_rows(FILE *stream, const void *content, ae_error *error) {
+    transform *self = *(transform *const *)content;
+    if (self->verbatim)
+        start_verbatim(self, stream);
+    const bool ok = (self->verbatim || ae_output_start(&self->output, stream, error)) &&
+                    ae_job_run(&self->job, self->product, (ae_host_sink){take_rows, self}, error);
+    return ae_output_end(&self->output, ok, error);
+}
+
+static bool list_every_column(transform *self, ae_error *error) {
+    const ae_view *view = &self->job.view;
+    size_t count = view->data->columns;
+    for (size_t i = 0; i < view->schema->count; i++)
+        count = view->sources[i] == SIZE_MAX ? count : ae_max(count, view->sources[i] + 1);
+    bool ok = (self->fillers = ae_alloc(count, sizeof *self->fillers, error));
+    for (size_t i = 0; ok && i < count; i++) {
+        self->fillers[i] = SIZE_MAX;
+        ok = ae_texts_add(&self->texts, i, error);
+    }
+    for (size_t i = 0; ok && i < view->schema->count; i++)
+        if (ae_column_is_input(&view->schema->columns[i]))
+            self->fillers[view->sources[i]] = i;
+    return ok;
+}
+
+/* A picture's white is 255 or 1, whichever the training rows suggest. */
+static double white_of(const ae_model *model) {
+    for (size_t j = 0; j < model->schema.features; j++)
+        if (model->mean[j] > 1 || model->scale[j] == 1 / 255.0)
+            return 255;
+    return 1;
+}
+
+/* Floats would lose what a large offset adds, and the known values of a table. */
+static bool prepare_output(transform *self, ae_error *error) {
+    const ae_job *job = &self->job;
+    const ae_architecture *shape = &job->model->shape;
+    const ae_schema *schema = &self->units->schema;
+    ae_output *output = &self->output;
+    const bool text = output->format == AE_TO_CSV || output->format == AE_TO_TSV,
+               codes = self->product == AE_CODES,
+               packed = codes && ae_config_whole(job->config, AE_KEY_PACKED);
+    if (packed && (output->format != AE_TO_NPY || shape->units[shape->layers / 2 - 1] != AE_UNITS_BINARY))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "--packed needs a binary code, and an output that ends with .npy");
+    const bool single =
+        codes || (schema->image.height && (self->product != AE_FILLINGS || job->view.values.type == AE_F32));
+    *output =
+        (ae_output){.format = output->format,
+                    .schema = schema,
+                    .rows = job->rows.count,
+                    .type = packed   ? AE_U8
+                            : single ? AE_F32
+                                     : AE_F64,
+                    .digits = single                                                                  ? 9
+                              : self->product == AE_FILLINGS && job->view.data->kind != AE_DATA_TABLE ? 17
+                                                                                                      : 12,
+                    .identifiers = &self->texts,
+                    .white = white_of(self->units)};
+    self->verbatim = text && self->product == AE_FILLINGS && job->view.data->kind == AE_DATA_TABLE;
+    return (self->features = ae_alloc(schema->features, sizeof(double), error)) &&
+           (self->given = ae_alloc(schema->features, sizeof(double), error)) &&
+           (!text || (self->verbatim ? list_every_column(self, error)
+                                     : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error))) &&
+           ae_texts_open(&self->texts, job->view.data, error);
+}
+
+static bool describe(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    fprintf(stream, "wrote %.0f rows", ae_json_get_number(json, "rows"));
+    if (!isnan(ae_json_get_number(json, "error")))
+        fprintf(stream, ", with error %.4g", ae_json_get_number(json, "error"));
+    if (!isnan(ae_json_get_number(json, "filled")))
+        fprintf(stream, ", with %.0f gaps filled", ae_json_get_number(json, "filled"));
+    fputc('\n', stream);
+    return true;
+}
+
+static json_t *summarise(const transform *self) {
+    return json_pack(
+        "{sI sf so* so*}", "rows", (json_int_t)self->job.rows.count, "seconds", ae_now() - self->job.started,
+        "error", self->errors.rows ? ae_json_number(self->errors.sum / (double)self->errors.rows) : NULL,
+        "filled", self->product == AE_FILLINGS ? json_integer((json_int_t)self->job.feed.survey.gaps) : NULL);
+}
+
+static ae_status run(ae_product product, const ae_config *config, const ae_model *model, const ae_data *data,
+                     const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
+    transform state = {.product = product}, *self = &state;
+    *result = NULL;
+    self->units = product == AE_CODES ? &self->codes.reader : model;
+    const bool ok =
+        ae_output_format_of(path, &self->output.format, error) && ae_check_output(path, model, data, error) &&
+        ae_code_form_create(&self->codes, &model->shape, product == AE_DECODINGS ? &data : NULL, error) &&
+        ae_job_open(&self->job, config, model, product == AE_DECODINGS ? &self->codes.reader : model, data,
+                    listener, error) &&
+        prepare_output(self, error) && ae_write_file(path, write_rows, &self, error) &&
+        ae_result_create(result, summarise(self), describe, error);
+    ae_texts_close(&self->texts);
+    ae_job_close(&self->job);
+    ae_code_form_clear(&self->codes);
+    free(self->fillers);
+    free(self->features);
+    free(self->given);
+    return ae_status_of(ok, error);
+}
+
+ae_status ae_encode(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
+                    const ae_listener *listener, ae_result **result, ae_error *error) {
+    return run(AE_CODES, config, model, data, path, listener, result, error);
+}
+
+ae_status ae_decode(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
+                    const ae_listener *listener, ae_result **result, ae_error *error) {
+    return run(AE_DECODINGS, config, model, data, path, listener, result, error);
+}
+
+ae_status ae_reconstruct(const ae_config *config, const ae_model *model, const ae_data *data,
+                         const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
+    return run(AE_RECONSTRUCTIONS, config, model, data, path, listener, result, error);
+}
+
+ae_status ae_impute(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
+                    const ae_listener *listener, ae_result **result, ae_error *error) {
+    return run(AE_FILLINGS, config, model, data, path, listener, result, error);
+}

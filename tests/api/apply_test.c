@@ -1,0 +1,154 @@
+/* The commands that use a model. */
+#include <unistd.h>
+
+#include "support.h"
+
+static ae_status apply(ae_application *function, const char *data_path, const char *path,
+                       const char *const *settings) {
+    ae_model *model;
+    ae_data *data;
+    ae_result_destroy(result);
+    API_OK(ae_model_load("run", &model, &error));
+    API_OK(ae_data_open(NULL, data_path, &data, &error));
+    const ae_status status = function(make_config(NULL, settings), model, data, path, NULL, &result, &error);
+    ae_data_destroy(data);
+    ae_model_destroy(model);
+    return status;
+}
+
+static const double *values_of(const char *path) {
+    const loaded_rows *read = load_rows(path, NULL);
+    OK(read);
+    return read->features;
+}
+
+enum { TEST_ROWS = 31, PIXELS = 36, TEST_VALUES = TEST_ROWS * PIXELS };
+
+static double distance(const double *a, const double *b) {
+    double sum = 0;
+    for (size_t i = 0; i < TEST_VALUES; i++)
+        sum += pow((a[i] - b[i]) / 255, 2) / TEST_ROWS;
+    return sum;
+}
+
+static const char *const CODE_FILES[][4] = {{"linear", "codes.npy", "no", "fused"},
+                                            {"logistic", "codes.csv", "no", "clblast"},
+                                            {"binary", "codes.tsv", "no", "fused"},
+                                            {"binary", "codes.npy", "yes", "fused"}};
+
+TESTS(decoding_the_codes_gives_the_reconstruction_in_the_files_units, AE_COUNT(CODE_FILES)) {
+    const char *const *kind = CODE_FILES[_i];
+    API_OK(train_crosses("run", 0, NULL, SETTINGS("network.code", kind[0], "network.layers", "40, 11")));
+    const double expected = ae_result_number(result, "test_error");
+    API_OK(apply(ae_reconstruct, "test.gz", "direct.npy",
+                 SETTINGS("device.engine", kind[3], "run.memory", "1K")));
+    ck_assert_double_eq_tol(ae_result_number(result, "error"), expected, 1e-5);
+    ck_assert_double_eq_tol(distance(values_of("direct.npy"), values_of("test.gz")), expected, 1e-5);
+    API_OK(apply(ae_encode, "test.gz", kind[1], SETTINGS("apply.packed", kind[2])));
+    ck_assert_uint_eq(load_rows(kind[1], NULL)->schema.features, *kind[2] == 'y' ? 2 : 11);
+    API_OK(apply(ae_decode, kind[1], "decoded.csv", NULL));
+    ck_assert_double_lt(distance(values_of("decoded.csv"), values_of("direct.npy")), 1e-9);
+    API_OK(apply(ae_decode, kind[1], "sheet.png", NULL));
+    const double *sheet = load_rows("sheet.png", NULL)->features, *direct = values_of("direct.npy");
+    for (size_t i = 0; i < TEST_VALUES; i++)
+        ck_assert_double_eq_tol(
+            sheet[(i / PIXELS / 6 * 6 + i % PIXELS / 6) * 36 + i / PIXELS % 6 * 6 + i % 6], direct[i], 0.51);
+}
+
+TESTS(refining_lowers_the_error_and_its_codes_decode_to_the_same_rows, 3) {
+    const char *engine = _i == 1 ? "clblast" : "fused";
+    API_OK(train_crosses("run", 0, NULL,
+                         SETTINGS("network.code", _i == 1 ? "logistic" : "linear", "network.layers",
+                                  _i == 2 ? "6" : "40, 17, 6")));
+    const double plain = ae_result_number(result, "test_error");
+    API_OK(apply(ae_reconstruct, "test.gz", "refined.npy",
+                 SETTINGS("apply.refine", "yes", "device.engine", engine)));
+    ck_assert_double_lt(ae_result_number(result, "error"), 0.97 * plain);
+    API_OK(
+        apply(ae_encode, "test.gz", "codes.npy", SETTINGS("apply.refine", "yes", "device.engine", engine)));
+    API_OK(apply(ae_decode, "codes.npy", "decoded.npy", NULL));
+    ck_assert_double_lt(distance(values_of("decoded.npy"), values_of("refined.npy")), 1e-8);
+}
+
+TESTS(imputing_beats_the_mean_and_keeps_known_values, 2) {
+    API_OK(train_crosses("run", 0, NULL,
+                         SETTINGS("network.code", _i ? "binary" : "linear", "network.layers", "40, 9")));
+    const double *whole = values_of("test.gz"), *draws = random_values(4, TEST_VALUES, 0, 1);
+    double gappy[TEST_VALUES], mean_filled[TEST_VALUES];
+    for (size_t i = 0; i < TEST_VALUES; i++) {
+        gappy[i] = draws[i] < 0.3 || i < PIXELS ? NAN : whole[i];
+        mean_filled[i] = isnan(gappy[i]) ? 255 * 11 / 36.0 : whole[i];
+    }
+    write_idx("gappy", (ae_tensor){AE_F32, 2, {TEST_ROWS, PIXELS}, NULL}, gappy);
+    API_OK(apply(ae_impute, "gappy", "filled.npy", NULL));
+    const double *filled = values_of("filled.npy");
+    for (size_t i = 0; i < TEST_VALUES; i++)
+        ck_assert(isnan(gappy[i]) ? filled[i] >= 0 && filled[i] <= 255 : filled[i] == whole[i]);
+    ck_assert_double_lt(distance(filled, whole), 0.5 * distance(mean_filled, whole));
+    if (_i)
+        REFUSED(apply(ae_encode, "gappy", "codes.npy", SETTINGS("apply.refine", "yes")) == AE_OK,
+                "leave out --refine");
+}
+
+/* The second number is twice the first, and the word says its sign. */
+static void train_on_a_line(void) {
+    const double *values = random_values(1, 300, -1, 1);
+    FILE *file = fopen("t.csv", "w");
+    fputs("id,=1+1,twice,sign,label\n", file);
+    for (size_t i = 0; i < 300; i++)
+        fprintf(file, "r%zu,%.4f,%.4f,%s,0\n", i, values[i], 1000 + 2 * values[i],
+                values[i] < 0 ? "-minus" : "plus");
+    ck_assert_int_eq(fclose(file), 0);
+    API_OK(run_init("t.csv", NULL));
+    API_OK(run_config("my.ini", "run", 0, NULL, NULL));
+}
+
+TEST(a_tables_gaps_are_filled_in_its_own_words_and_nothing_else_changes) {
+    double twice;
+    train_on_a_line();
+    write_text("gaps.csv", "note;sign;twice;=1+1\n\"a;\"\"b\";;999,00;-0,50\n@home;plus;NA;0,60\n");
+    API_OK(apply(ae_impute, "gaps.csv", "filled.csv", NULL));
+    ck_assert_double_eq(ae_result_number(result, "filled"), 2);
+    char *text = read_text("filled.csv");
+    MENTIONS(text, "note;sign;twice;'=1+1\n\"a;\"\"b\";'-minus;999,00;-0,50\n'@home;plus;1001,");
+    twice = load_rows("filled.csv", SETTINGS("data.ignore", "note, sign, =1+1"))->features[1];
+    ck_assert_double_eq_tol(twice, 1001.2, 0.1);
+}
+
+TEST(scores_flag_and_explain_anomalies_and_keep_text_as_text) {
+    train_on_a_line();
+    write_text(
+        "new.csv",
+        "id,=1+1,twice,sign,label\n=cmd,0.5,1001,plus,0\nb,0.5,1001,other,1\nc,,,,0\nd,40,1001,plus,1\n");
+    API_OK(apply(ae_score, "new.csv", "scores.csv", NULL));
+    ck_assert(ae_result_number(result, "anomalies") == 2 && ae_result_number(result, "roc_auc") == 1);
+    const char *text = read_text("scores.csv");
+    MENTIONS(text, "row,error,anomaly,id,cause_1,share_1,");
+    MENTIONS(text, ",0,'=cmd,");
+    MENTIONS(text, ",1,b,sign,");
+    MENTIONS(text, "\n2,,,c,,,,,,\n");
+    MENTIONS(text, ",1,d,'=1+1,");
+    API_OK(apply(ae_score, "new.csv", "scores.csv", SETTINGS("apply.threshold", "100")));
+    ck_assert_double_eq(ae_result_number(result, "anomalies"), 1);
+    API_OK(apply(ae_score, "t.csv", "scores.csv", SETTINGS("apply.quantile", "0.5")));
+    ck_assert_double_eq_tol(ae_result_number(result, "anomalies"), 150, 50);
+    API_OK(apply(ae_encode, "new.csv", "codes.csv", NULL));
+    API_OK(apply(ae_decode, "codes.csv", "decoded.csv", NULL));
+    MENTIONS(read_text("decoded.csv"), "id,'=1+1,twice,sign\n'=cmd,0.");
+}
+
+TEST(a_refusal_leaves_no_file_and_spoils_none) {
+    API_OK(train_crosses("run", 0, NULL, SETTINGS("finetune.epochs", "1")));
+    write_text("narrow.csv", "1,5\n4,2\n");
+    REFUSED(apply(ae_encode, "narrow.csv", "out.npy", NULL) == AE_OK,
+            "has 2 columns, and the model takes 36");
+    REFUSED(apply(ae_decode, "narrow.csv", "out.npy", NULL) == AE_OK, "the model takes 6");
+    REFUSED(apply(ae_encode, "test.gz", "out.npy", SETTINGS("apply.packed", "yes")) == AE_OK, "binary code");
+    REFUSED(apply(ae_encode, "test.gz", "out.txt", NULL) == AE_OK, "must end with");
+    REFUSED(apply(ae_score, "test.gz", "out.npy", NULL) == AE_OK, "must end with .csv");
+    REFUSED(apply(ae_impute, "narrow.csv", "./narrow.csv", NULL) == AE_OK, "is an input");
+    write_text("out.png", "mine");
+    REFUSED(apply(ae_encode, "test.gz", "out.png", NULL) == AE_OK, "not pictures");
+    ck_assert_str_eq(read_text("out.png"), "mine");
+    ck_assert_int_ne(access("out.npy", F_OK), 0);
+}
