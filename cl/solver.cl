@@ -100,7 +100,10 @@ kernel void take_turn(global float *all, problem is) {
     barrier(CLK_GLOBAL_MEM_FENCE);
     for (uint pair = item; pair < size * (size + 1); pair += items) {
         const uint i = pair / size, j = pair % size;
-        system[i * PITCH + j] = i == j ? normal[pair] * (1 + state[1]) + 1e-20f : normal[pair];
+        /* An unknown that presses against its bound is held there, so that the others make up for it. */
+        const float slope = normal[size * size + j];
+        const bool held = is.bounded && ((best[j] <= 0 && slope > 0) || (best[j] >= 1 && slope < 0));
+        system[i * PITCH + j] = i == j ? normal[pair] * (held ? 1e8f : 1 + state[1]) + 1e-20f : normal[pair];
     }
 
     /* Cholesky, a column at a time. A pivot that fails makes the next trial the best again, which cannot

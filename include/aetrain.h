@@ -147,6 +147,20 @@ ae_application ae_reconstruct; /* the result also has "error" */
 ae_application ae_impute;      /* the result also has "filled" */
 ae_application ae_score;       /* the result also has "anomalies", "threshold" and "roc_auc" */
 
+/* ---- Search ---- */
+
+typedef struct ae_index ae_index;
+
+/* Writes an index of the rows' codes, which holds the model too. The result has "rows" and "bins". */
+ae_application ae_index_build;
+
+ae_status ae_index_load(const char *path, ae_index **index, ae_error *error);
+void ae_index_destroy(ae_index *index);
+
+/* Writes each query's nearest rows to a CSV file. Uses the [device] and [apply] keys. */
+ae_status ae_search(const ae_config *config, const ae_index *index, const ae_data *queries, const char *path,
+                    const ae_listener *listener, ae_result **result, ae_error *error);
+
 /* ---- Devices ---- */
 
 /* Lists the devices of all platforms. Fails with advice if there is none. */

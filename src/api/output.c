@@ -17,6 +17,14 @@ bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *e
                    "the name '%s' must end with .npy, .csv, .tsv or .png, to say what to write", path);
 }
 
+bool ae_table_separator_of(const char *path, char *separator, ae_error *error) {
+    ae_output_format format = AE_TO_NPY;
+    ae_output_format_of(path, &format, error);
+    *separator = format == AE_TO_TSV ? '\t' : ',';
+    return format == AE_TO_CSV || format == AE_TO_TSV ||
+           ae_fail(error, AE_BAD_INPUT, "the name '%s' must end with .csv or .tsv", path);
+}
+
 void ae_csv_name(ae_csv_line *line, const ae_schema *schema, size_t column) {
     char made[32];
     snprintf(made, sizeof made, "column_%zu", column);

@@ -9,6 +9,9 @@ typedef enum { AE_TO_NPY, AE_TO_CSV, AE_TO_TSV, AE_TO_PNG } ae_output_format;
 
 bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error);
 
+/* For an output that can only be a table. */
+bool ae_table_separator_of(const char *path, char *separator, ae_error *error);
+
 typedef struct {
     ae_output_format format;
     const ae_schema *schema; /* of the features */

@@ -165,13 +165,9 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
                    const ae_listener *listener, ae_result **result, ae_error *error) {
     scoring state = {0}, *self = &state;
-    ae_output_format format = AE_TO_NPY;
     *result = NULL;
-    ae_output_format_of(path, &format, error);
-    self->line.separator = format == AE_TO_TSV ? '\t' : ',';
     const bool ok =
-        (format == AE_TO_CSV || format == AE_TO_TSV ||
-         ae_fail(error, AE_BAD_INPUT, "the name '%s' must end with .csv or .tsv", path)) &&
+        ae_table_separator_of(path, &self->line.separator, error) &&
         ae_check_output(path, model, data, error) && choose_threshold(self, config, model, error) &&
         ae_job_open(&self->job, config, model, model, data, listener, error) &&
         ae_job_list_columns(&self->job, AE_IDENTIFIER, &self->identifiers, error) &&

@@ -10,19 +10,22 @@ const char USAGE[] =
     "aetrain trains stacked autoencoders on any OpenCL device.\n"
     "\n"
     "Usage:\n"
-    "  aetrain init DATA -o CONFIG  write a config for a CSV, NPY or IDX file, or a folder of pictures\n"
-    "  aetrain [train] CONFIG.ini   pretrain, fine-tune, and write a run folder\n"
-    "  aetrain eval MODEL DATA      print the reconstruction error; MODEL is a file or a run folder\n"
-    "  aetrain encode MODEL DATA -o OUT        write each row's code; OUT ends with .npy or .csv\n"
-    "  aetrain decode MODEL CODES -o OUT       write the rows that codes stand for; for pictures also .png\n"
-    "  aetrain reconstruct MODEL DATA -o OUT   encode, and decode again\n"
-    "  aetrain impute MODEL DATA -o OUT        fill the empty cells\n"
-    "  aetrain score MODEL DATA -o OUT.csv     write each row's error, flag anomalies, and name their "
-    "causes\n"
-    "  aetrain report RUN           rebuild a run folder's report.html\n"
-    "  aetrain devices              list the devices, with their engines and precisions\n"
-    "  aetrain check                compare every kernel with the host, and time both\n"
-    "  aetrain bench [JOB]          time cd1-100, adam-100, adam-1000, adam-large or products\n"
+    "  aetrain init DATA -o CONFIG.ini        write a config for a CSV, NPY or IDX file, or a folder of "
+    "pictures\n"
+    "  aetrain [train] CONFIG.ini             pretrain, fine-tune, and write a run folder\n"
+    "  aetrain eval MODEL DATA                print the reconstruction error; MODEL is a file or a run "
+    "folder\n"
+    "  aetrain encode MODEL DATA -o OUT       write each row's code; OUT ends with .npy or .csv\n"
+    "  aetrain decode MODEL CODES -o OUT      write the rows that codes stand for; for pictures also .png\n"
+    "  aetrain reconstruct MODEL DATA -o OUT  encode, and decode again\n"
+    "  aetrain impute MODEL DATA -o OUT       fill the empty cells\n"
+    "  aetrain score MODEL DATA -o OUT.csv    write each row's error, flag anomalies, and name their causes\n"
+    "  aetrain index MODEL DATA -o INDEX      index the rows by their codes\n"
+    "  aetrain search INDEX DATA -o OUT.csv   find each row's nearest indexed rows\n"
+    "  aetrain report RUN                     rebuild a run folder's report.html\n"
+    "  aetrain devices                        list the devices, with their engines and precisions\n"
+    "  aetrain check                          compare the training kernels with the host, and time both\n"
+    "  aetrain bench [JOB]                    time cd1-100, adam-100, adam-1000, adam-large or products\n"
     "\n"
     "Options:\n"
     "  -o, --output PATH            the run folder (default: runs/<config name>), or the file to write\n"
@@ -33,6 +36,8 @@ const char USAGE[] =
     "      --quantile Q             score: flag errors above this share of usual rows (default: 0.99)\n"
     "      --threshold ERROR        score: or above this error\n"
     "      --labels FILE            score: a label for each row, for the ROC AUC\n"
+    "  -k, --neighbours K           search: how many to find (default: 10)\n"
+    "      --exact                  search: scan every row, and not only the nearest bins\n"
     "      --set SECTION.KEY=VALUE  override a key, as in --set finetune.epochs=5; may repeat\n"
     "      --device WHICH           auto, cpu, gpu, an index from `aetrain devices`, or part of a name\n"
     "      --profile                print queue and run time for each kernel\n"
@@ -55,6 +60,8 @@ static const struct {
     [RECONSTRUCT] = {"reconstruct", "MODEL DATA -o OUT", 2, 2, true},
     [IMPUTE] = {"impute", "MODEL DATA -o OUT", 2, 2, true},
     [SCORE] = {"score", "MODEL DATA -o OUT.csv", 2, 2, true},
+    [INDEX] = {"index", "MODEL DATA -o INDEX", 2, 2, true},
+    [SEARCH] = {"search", "INDEX QUERIES -o OUT.csv", 2, 2, true},
     [EVAL] = {"eval", "MODEL DATA", 2, 2, false},
     [REPORT] = {"report", "RUN", 1, 1, false},
     [DEVICES] = {"devices", "no arguments", 0, 0, false},
@@ -75,6 +82,8 @@ enum {
     QUANTILE,
     THRESHOLD,
     LABELS,
+    NEIGHBOURS,
+    EXACT,
     OPTION_END
 };
 
@@ -90,6 +99,8 @@ static const struct {
     {"apply.quantile", 1 << SCORE},
     {"apply.threshold", 1 << SCORE},
     {"apply.labels", 1 << SCORE},
+    {"apply.neighbours", 1 << SEARCH},
+    {"apply.exact", 1 << SEARCH},
 };
 
 static const struct option OPTIONS[] = {
@@ -104,6 +115,8 @@ static const struct option OPTIONS[] = {
     {"quantile", required_argument, NULL, QUANTILE},
     {"threshold", required_argument, NULL, THRESHOLD},
     {"labels", required_argument, NULL, LABELS},
+    {"neighbours", required_argument, NULL, NEIGHBOURS},
+    {"exact", no_argument, NULL, EXACT},
     {"json", no_argument, NULL, JSON},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
@@ -204,8 +217,8 @@ static bool take_words(int count, char **words, arguments *parsed, ae_error *err
 
 bool parse_arguments(int argc, char **argv, arguments *parsed, ae_error *error) {
     *parsed = (arguments){.command = TRAIN};
-    for (int option; (option = getopt_long(argc, argv, ":o:qh", OPTIONS, NULL)) != -1;)
-        if (!take_option(option, argv[optind - 1], parsed, error))
+    for (int option; (option = getopt_long(argc, argv, ":o:k:qh", OPTIONS, NULL)) != -1;)
+        if (!take_option(option == 'k' ? NEIGHBOURS : option, argv[optind - 1], parsed, error))
             return false;
     return parsed->command != TRAIN || take_words(argc - optind, argv + optind, parsed, error);
 }

@@ -14,6 +14,8 @@ typedef enum {
     RECONSTRUCT,
     IMPUTE,
     SCORE,
+    INDEX,
+    SEARCH,
     EVAL,
     REPORT,
     DEVICES,

@@ -67,11 +67,9 @@ static ae_status train(const arguments *given, const ae_config *config, const ae
 
 static ae_status use_model(const arguments *given, const ae_config *config, const ae_listener *listener,
                            ae_result **result, ae_error *error) {
-    static ae_application *const WRITERS[] = {[ENCODE] = ae_encode,
-                                              [DECODE] = ae_decode,
-                                              [RECONSTRUCT] = ae_reconstruct,
-                                              [IMPUTE] = ae_impute,
-                                              [SCORE] = ae_score};
+    static ae_application *const WRITERS[] = {
+        [ENCODE] = ae_encode, [DECODE] = ae_decode, [RECONSTRUCT] = ae_reconstruct,
+        [IMPUTE] = ae_impute, [SCORE] = ae_score,   [INDEX] = ae_index_build};
     ae_model *model = NULL;
     ae_data *data = NULL;
     ae_status status = ae_model_load(given->operands[0], &model, error);
@@ -86,6 +84,20 @@ static ae_status use_model(const arguments *given, const ae_config *config, cons
     return status;
 }
 
+static ae_status search(const arguments *given, const ae_config *config, const ae_listener *listener,
+                        ae_result **result, ae_error *error) {
+    ae_index *index = NULL;
+    ae_data *queries = NULL;
+    ae_status status = ae_index_load(given->operands[0], &index, error);
+    if (status == AE_OK)
+        status = ae_data_open(config, given->operands[1], &queries, error);
+    if (status == AE_OK)
+        status = ae_search(config, index, queries, given->output, listener, result, error);
+    ae_data_destroy(queries);
+    ae_index_destroy(index);
+    return status;
+}
+
 static ae_status dispatch(const arguments *given, const ae_config *config, const ae_listener *listener,
                           ae_result **result, ae_error *error) {
     switch (given->command) {
@@ -94,6 +106,8 @@ static ae_status dispatch(const arguments *given, const ae_config *config, const
                        result, error);
     case TRAIN:
         return train(given, config, listener, result, error);
+    case SEARCH:
+        return search(given, config, listener, result, error);
     case REPORT:
         return ae_report(config, given->operands[0], listener, result, error);
     case DEVICES:

@@ -136,6 +136,11 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
          .high = 1e30},
     [AE_KEY_LABELS] = {"apply", "labels", AE_VALUE_PATH, "",
                        .help = "A label for each scored row; `--labels`."},
+    [AE_KEY_NEIGHBOURS] = {"apply", "neighbours", AE_VALUE_INTEGER, "10",
+                           "How many to find for each query; `-k`.", .low = 1, .high = 10000},
+    [AE_KEY_PROBES] = {"apply", "probes", AE_VALUE_INTEGER, "16",
+                       "How many of the bins nearest to a query are scanned.", .low = 1, .high = 10000},
+    [AE_KEY_EXACT] = {"apply", "exact", AE_VALUE_SWITCH, "no", .help = "Scan all bins, as `--exact` does."},
 };
 
 bool ae_key_is_of_runs(ae_key key) {

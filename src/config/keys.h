@@ -59,6 +59,9 @@ typedef enum {
     AE_KEY_QUANTILE,
     AE_KEY_THRESHOLD,
     AE_KEY_LABELS,
+    AE_KEY_NEIGHBOURS,
+    AE_KEY_PROBES,
+    AE_KEY_EXACT,
     AE_KEY_COUNT
 } ae_key;
 

@@ -152,3 +152,38 @@ TEST(a_refusal_leaves_no_file_and_spoils_none) {
     ck_assert_str_eq(read_text("out.png"), "mine");
     ck_assert_int_ne(access("out.npy", F_OK), 0);
 }
+
+static ae_status search(const char *index_path, const char *data_path, const char *neighbours) {
+    ae_index *index;
+    ae_data *data;
+    API_OK(ae_data_open(NULL, data_path, &data, &error));
+    ae_status status = ae_index_load(index_path, &index, &error);
+    ae_result *own = NULL;
+    if (status == AE_OK)
+        status = ae_search(make_config(NULL, SETTINGS("apply.neighbours", neighbours)), index, data,
+                           "near.csv", NULL, &own, &error);
+    ae_result_destroy(own);
+    ae_index_destroy(index);
+    ae_data_destroy(data);
+    return status;
+}
+
+TEST(an_index_stands_alone_and_finds_each_row_itself_first) {
+    train_on_a_line();
+    API_OK(apply(ae_index_build, "t.csv", "rows.index", NULL));
+    REFUSED(search("run", "t.csv", "2") == AE_OK, "no index");
+    ck_assert_int_eq(rename("run", "gone"), 0);
+    API_OK(search("rows.index", "t.csv", "2"));
+    MENTIONS(read_text("near.csv"), "query,rank,row,distance,query_id,id\n0,0,0,0,r0,r0\n0,1,");
+    MENTIONS(read_text("near.csv"), "\n299,0,299,0,r299,r299\n");
+    FILE *file = fopen("rows.index", "r+");
+    ck_assert(fseek(file, -3, SEEK_END) == 0 && fputc('x', file) != EOF && fclose(file) == 0);
+    REFUSED(search("rows.index", "t.csv", "2") == AE_OK, "rows.index is damaged");
+}
+
+TEST(a_version_1_index_opens) {
+    API_OK(search(source_path("tests/fixtures/index-v1.safetensors"),
+                  source_path("tests/fixtures/flowers.csv"), "100"));
+    MENTIONS(read_text("near.csv"), "\n5,0,5,");
+    MENTIONS(read_text("near.csv"), "\n5,5,3,");
+}

@@ -1,0 +1,59 @@
+/* ae_index_build: from rows to a file in which their codes can be searched. */
+#include "api/index_file.h"
+#include "api/job.h"
+#include "api/result.h"
+#include "base/memory.h"
+
+static bool take_codes(void *user, size_t first, size_t count, size_t width, const float *codes,
+                       ae_error *error) {
+    (void)error;
+    const ae_binning *binning = user;
+    for (size_t i = 0; i < count; i++)
+        ae_binning_pack(binning, codes + i * width, width, binning->codes + (first + i) * binning->words);
+    return true;
+}
+
+static bool write_identifiers(FILE *stream, const void *content, ae_error *error) {
+    const ae_job *job = content;
+    ae_texts texts = {0};
+    const bool ok = ae_job_list_columns(job, AE_IDENTIFIER, &texts, error) &&
+                    ae_texts_open(&texts, job->view.data, error);
+    for (size_t i = 0; ok && i < (job->rows.count + 1) * texts.count; i++) {
+        const char *text = i < texts.count ? ae_texts_name(&texts, i) : ae_texts_next(&texts);
+        fwrite(text, 1, strlen(text) + 1, stream);
+    }
+    ae_texts_close(&texts);
+    return ok;
+}
+
+static bool describe(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    fprintf(stream, "indexed %.0f rows in %.0f bins\n", ae_json_get_number(json, "rows"),
+            ae_json_get_number(json, "bins"));
+    return true;
+}
+
+ae_status ae_index_build(const ae_config *config, const ae_model *model, const ae_data *data,
+                         const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
+    ae_job job = {0};
+    ae_bundle tensors = {0};
+    ae_binning binning = ae_index_shape(model, data->rows);
+    char *texts = NULL;
+    size_t size;
+    *result = NULL;
+    const bool ok =
+        ae_check_output(path, model, data, error) &&
+        ae_job_open(&job, config, model, model, data, listener, error) &&
+        ae_index_add_arrays(&tensors, &binning, error) &&
+        ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &binning}, error) &&
+        ae_binning_build(&binning, &job.bench.compute, error) &&
+        (texts = ae_write_string(write_identifiers, &job, &size, error)) &&
+        ae_index_save(path, model, &tensors, texts, size, error) &&
+        ae_result_create(
+            result, json_pack("{sI sI}", "rows", (json_int_t)binning.count, "bins", (json_int_t)binning.bins),
+            describe, error);
+    free(texts);
+    ae_bundle_clear(&tensors);
+    ae_job_close(&job);
+    return ae_status_of(ok, error);
+}

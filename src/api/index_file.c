@@ -1,0 +1,144 @@
+#include "api/index_file.h"
+
+#include <string.h>
+#include <zlib.h>
+
+#include "base/memory.h"
+
+enum { FORMAT_VERSION = 1 };
+enum { VERSION, CHECKSUM, HEAD_WORDS };
+
+static const char *const ARRAYS[AE_BIN_ARRAYS] = {"index.codes", "index.rows", "index.starts",
+                                                  "index.centres"};
+
+ae_binning ae_index_shape(const ae_model *model, size_t rows) {
+    const ae_architecture *shape = &model->shape;
+    return ae_binning_shape(rows, ae_code_width(shape),
+                            shape->units[shape->layers / 2 - 1] == AE_UNITS_BINARY);
+}
+
+static ae_tensor layout_of(const ae_binning *binning, size_t array) {
+    const ae_type type = binning->bits ? AE_I32 : AE_F32;
+    return (ae_tensor[]){{type, 2, {binning->count, binning->words}, NULL},
+                         {AE_I32, 1, {binning->count}, NULL},
+                         {AE_I32, 1, {binning->bins + 1}, NULL},
+                         {type, 2, {binning->bins, binning->words}, NULL}}[array];
+}
+
+static uint32_t **array_of(ae_binning *binning, size_t array) {
+    return (uint32_t * *[]){&binning->codes, &binning->order, &binning->starts, &binning->centres}[array];
+}
+
+bool ae_index_add_arrays(ae_bundle *tensors, ae_binning *binning, ae_error *error) {
+    for (size_t i = 0; i < AE_BIN_ARRAYS; i++)
+        if (!(*array_of(binning, i) = ae_bundle_add(tensors, layout_of(binning, i), error, "%s", ARRAYS[i])))
+            return false;
+    return true;
+}
+
+static uint32_t checksum_of(const ae_bundle *tensors) {
+    uLong sum = 0;
+    for (size_t i = 0; i < tensors->count; i++)
+        if (strcmp(tensors->items[i].name, "index.head") != 0)
+            sum = crc32_z(sum, tensors->items[i].tensor.data, ae_tensor_bytes(&tensors->items[i].tensor));
+    return (uint32_t)sum;
+}
+
+bool ae_index_save(const char *path, const ae_model *model, ae_bundle *tensors, const char *texts,
+                   size_t size, ae_error *error) {
+    uint32_t *head = ae_bundle_add(tensors, (ae_tensor){AE_I32, 1, {HEAD_WORDS}, NULL}, error, "index.head");
+    char *copy =
+        head ? ae_bundle_add(tensors, (ae_tensor){AE_U8, 1, {size}, NULL}, error, "index.identifiers") : NULL;
+    ae_model whole = *model;
+    ae_bundle *all = &whole.tensors;
+    *all = (ae_bundle){
+        copy ? ae_alloc(model->tensors.count + tensors->count, sizeof *all->items, error) : NULL, 0};
+    if (!all->items)
+        return false;
+    memcpy(copy, texts, size);
+    for (size_t i = 0; i < model->tensors.count; i++)
+        if (strncmp(model->tensors.items[i].name, "index.", strlen("index.")) != 0)
+            all->items[all->count++] = model->tensors.items[i];
+    for (size_t i = 0; i < tensors->count; i++)
+        all->items[all->count++] = tensors->items[i];
+    head[VERSION] = FORMAT_VERSION;
+    head[CHECKSUM] = checksum_of(all);
+    const bool ok = ae_model_save(&whole, path, error);
+    free(all->items);
+    return ok;
+}
+
+static bool damaged(ae_error *error) {
+    return ae_fail(error, AE_BAD_INPUT, "is damaged; make it again with `aetrain index`");
+}
+
+static bool read_arrays(ae_index *index, ae_error *error) {
+    const ae_bundle *tensors = &index->model->tensors;
+    const ae_tensor *rows = ae_bundle_find(tensors, "index.rows"),
+                    *starts = ae_bundle_find(tensors, "index.starts");
+    if (!rows || !starts || !ae_tensor_count(rows) || ae_tensor_count(starts) < 2)
+        return damaged(error);
+    ae_binning *binning = &index->binning;
+    *binning = ae_index_shape(index->model, ae_tensor_count(rows));
+    binning->bins = ae_tensor_count(starts) - 1;
+    for (size_t i = 0; i < AE_BIN_ARRAYS; i++) {
+        const ae_tensor *tensor = ae_bundle_find(tensors, "%s", ARRAYS[i]), layout = layout_of(binning, i);
+        if (!tensor || ae_tensor_bytes(tensor) != ae_tensor_bytes(&layout))
+            return damaged(error);
+        *array_of(binning, i) = tensor->data;
+    }
+    bool ok = binning->starts[0] == 0 && binning->starts[binning->bins] == binning->count;
+    for (size_t i = 0; ok && i < binning->bins; i++)
+        ok = binning->starts[i] <= binning->starts[i + 1];
+    for (size_t i = 0; ok && i < binning->count; i++)
+        ok = binning->order[i] < binning->count;
+    return ok || damaged(error);
+}
+
+static bool read_identifiers(ae_index *index, ae_error *error) {
+    const ae_tensor *tensor = ae_bundle_find(&index->model->tensors, "index.identifiers");
+    if (!tensor)
+        return damaged(error);
+    const char *text = tensor->data;
+    size_t count = 0;
+    for (size_t i = 0; i < ae_tensor_bytes(tensor); i++)
+        count += !text[i];
+    index->identifier_count = count / (index->binning.count + 1);
+    if (!(index->texts = ae_alloc(count, sizeof *index->texts, error)))
+        return false;
+    for (size_t i = 0; i < count; i++, text += strlen(text) + 1)
+        index->texts[i] = text;
+    return true;
+}
+
+static bool interpret(ae_index *index, ae_error *error) {
+    const ae_tensor *tensor = ae_bundle_find(&index->model->tensors, "index.head");
+    if (!tensor || ae_tensor_bytes(tensor) < HEAD_WORDS * sizeof(uint32_t))
+        return ae_fail(error, AE_BAD_INPUT, "is a model, and no index; make one with `aetrain index`");
+    const uint32_t *head = tensor->data;
+    if (head[VERSION] > FORMAT_VERSION)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "has index format version %u, and this aetrain reads up to %d; upgrade aetrain",
+                       head[VERSION], FORMAT_VERSION);
+    return (head[CHECKSUM] == checksum_of(&index->model->tensors) || damaged(error)) &&
+           read_arrays(index, error) && read_identifiers(index, error);
+}
+
+ae_status ae_index_load(const char *path, ae_index **index, ae_error *error) {
+    const bool ok = (*index = ae_alloc(1, sizeof **index, error)) &&
+                    ae_model_load(path, &(*index)->model, error) == AE_OK &&
+                    (interpret(*index, error) || ae_fail_within(error, "%s ", path));
+    if (!ok) {
+        ae_index_destroy(*index);
+        *index = NULL;
+    }
+    return ae_status_of(ok, error);
+}
+
+void ae_index_destroy(ae_index *index) {
+    if (index) {
+        ae_model_destroy(index->model);
+        free(index->texts);
+    }
+    free(index);
+}

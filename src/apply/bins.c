@@ -1,0 +1,162 @@
+#include "apply/bins.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+enum { CODES, ORDER, STARTS, CENTRES, HOMES, PLACES, SORTED, BUFFER_COUNT };
+enum { ASSIGN, DISTRIBUTE, ADD_UP, RECENTRE, ARRANGE, KERNEL_COUNT };
+enum { CHUNKS = 64, ROUNDS = 10, SAMPLE_A_BIN = 64 };
+
+/* As in cl/bins.cl. */
+typedef struct {
+    cl_uint count, skip, bins, chunks;
+} sizes;
+
+ae_binning ae_binning_shape(size_t count, size_t width, bool bits) {
+    return (ae_binning){.bits = bits,
+                        .count = count,
+                        .words = bits ? 2 * ae_divide_up(width, 64) : ae_round_up(width, AE_ROW_ALIGN),
+                        .bins = (size_t)ceil(sqrt((double)count))};
+}
+
+void ae_binning_pack(const ae_binning *binning, const float *units, size_t width, uint32_t *words) {
+    if (!binning->bits)
+        memcpy(words, units, width * sizeof *units);
+    for (size_t j = 0; binning->bits && j < width; j++)
+        words[j / 32] |= (uint32_t)(units[j] > 0.5F) << j % 32;
+}
+
+static bool create_kernel(ae_kernel *kernel, const ae_binning *binning, ae_compute *compute, const char *name,
+                          ae_error *error) {
+    char defines[64];
+    snprintf(defines, sizeof defines, "-DBITS=%d -DWORDS=%zu", binning->bits, binning->words);
+    cl_program program = ae_compute_program(compute, (const char *[]){"bins.cl", NULL}, defines, error);
+    return program && ae_kernel_create(kernel, &compute->queue, program, name,
+                                       ae_compute_on_cpu(compute) ? 1 : 64, error);
+}
+
+static size_t bytes_of(const ae_binning *binning, int buffer) {
+    const size_t words[BUFFER_COUNT] = {
+        binning->count * binning->words, binning->count, binning->bins + 1,
+        binning->bins * binning->words,  binning->count, binning->bins * CHUNKS,
+        binning->count * binning->words};
+    return words[buffer] * sizeof(uint32_t);
+}
+
+static uint32_t *array_of(const ae_binning *binning, int buffer) {
+    return (uint32_t *[]){binning->codes, binning->order, binning->starts, binning->centres}[buffer];
+}
+
+static bool upload(cl_mem *buffers, const ae_binning *binning, ae_queue *queue, ae_error *error) {
+    for (int i = 0; i < AE_BIN_ARRAYS; i++)
+        if (!(buffers[i] = ae_buffer_upload(queue, array_of(binning, i), bytes_of(binning, i),
+                                            "the index's codes", error)))
+            return false;
+    return true;
+}
+
+typedef struct {
+    ae_queue *queue;
+    ae_kernel kernels[KERNEL_COUNT];
+    cl_mem buffers[BUFFER_COUNT];
+    sizes are;
+} builder;
+
+/* `buffers` ends with -1. */
+static bool launch(const builder *self, int kernel, size_t items, const int *buffers, ae_error *error) {
+    ae_argument arguments[1 + BUFFER_COUNT] = {AE_ARGUMENT(self->are)};
+    size_t count = 1;
+    for (; *buffers >= 0; buffers++)
+        arguments[count++] = AE_BUFFER(self->buffers[*buffers]);
+    return ae_kernel_bind(&self->kernels[kernel], 0, arguments, count, error) &&
+           ae_launch(self->queue, &self->kernels[kernel], items, "sort into bins", error);
+}
+
+static bool distribute(const builder *self, cl_uint sorts, ae_error *error) {
+    return ae_kernel_bind(&self->kernels[DISTRIBUTE], 4, &AE_ARGUMENT(sorts), 1, error) &&
+           launch(self, DISTRIBUTE, CHUNKS, (const int[]){HOMES, PLACES, ORDER, -1}, error);
+}
+
+static bool sort_into_bins(const builder *self, ae_error *error) {
+    return launch(self, ASSIGN, self->are.count, (const int[]){CODES, CENTRES, HOMES, -1}, error) &&
+           ae_buffer_zero(self->queue, self->buffers[PLACES], (size_t)self->are.bins * CHUNKS, error) &&
+           distribute(self, false, error) &&
+           launch(self, ADD_UP, 1, (const int[]){PLACES, STARTS, -1}, error) && distribute(self, true, error);
+}
+
+/* The centres start as evenly spaced codes, and settle on a sample. */
+bool ae_binning_build(const ae_binning *binning, ae_compute *compute, ae_error *error) {
+    static const char *const NAMES[KERNEL_COUNT] = {"assign", "distribute", "add_up", "recentre", "arrange"};
+    const size_t skip = ae_max(binning->count / (SAMPLE_A_BIN * binning->bins), 1);
+    builder self = {.queue = &compute->queue,
+                    .are = {(cl_uint)(binning->count / skip), (cl_uint)skip, (cl_uint)binning->bins, CHUNKS}};
+    for (size_t bin = 0; bin < binning->bins; bin++)
+        memcpy(binning->centres + bin * binning->words,
+               binning->codes + bin * binning->count / binning->bins * binning->words,
+               binning->words * sizeof(uint32_t));
+    bool ok = upload(self.buffers, binning, self.queue, error);
+    for (int i = AE_BIN_ARRAYS; ok && i < BUFFER_COUNT; i++)
+        ok = (self.buffers[i] =
+                  ae_buffer_create(self.queue, bytes_of(binning, i), "the index's codes", error));
+    for (int i = 0; ok && i < KERNEL_COUNT; i++)
+        ok = create_kernel(&self.kernels[i], binning, compute, NAMES[i], error);
+    for (int round = 0; ok && round < ROUNDS; round++)
+        ok = sort_into_bins(&self, error) && launch(&self, RECENTRE, binning->bins * binning->words,
+                                                    (const int[]){CODES, ORDER, STARTS, CENTRES, -1}, error);
+    self.are = (sizes){(cl_uint)binning->count, 1, self.are.bins, CHUNKS};
+    ok = ok && sort_into_bins(&self, error) &&
+         launch(&self, ARRANGE, binning->count, (const int[]){CODES, ORDER, SORTED, -1}, error);
+    for (int i = 0; ok && i < AE_BIN_ARRAYS; i++)
+        ok = ae_region_read(self.queue,
+                            ae_span(self.buffers[i == CODES ? SORTED : i], 0, bytes_of(binning, i)),
+                            array_of(binning, i), error);
+    for (int i = 0; i < KERNEL_COUNT; i++)
+        ae_kernel_destroy(&self.kernels[i]);
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        ae_buffer_destroy(self.buffers[i]);
+    return ok;
+}
+
+bool ae_searcher_open(ae_searcher *searcher, const ae_binning *binning, ae_compute *compute,
+                      ae_error *error) {
+    *searcher = (ae_searcher){.binning = binning, .compute = compute};
+    return create_kernel(&searcher->kernel, binning, compute, "search", error) &&
+           upload(searcher->arrays, binning, &compute->queue, error);
+}
+
+void ae_searcher_close(ae_searcher *searcher) {
+    ae_kernel_destroy(&searcher->kernel);
+    for (int i = 0; i < AE_BIN_ARRAYS; i++)
+        ae_buffer_destroy(searcher->arrays[i]);
+}
+
+bool ae_searcher_run(const ae_searcher *searcher, const uint32_t *queries, size_t count, size_t probes,
+                     size_t wanted, ae_neighbour *found, ae_error *error) {
+    const ae_binning *binning = searcher->binning;
+    ae_queue *queue = &searcher->compute->queue;
+    const sizes are = {(cl_uint)binning->count, 1, (cl_uint)binning->bins, CHUNKS};
+    const cl_uint numbers[] = {(cl_uint)count, probes < binning->bins ? (cl_uint)probes : 0, (cl_uint)wanted};
+    cl_mem asked = NULL, near_bins = NULL, answers = NULL;
+    const cl_mem *arrays = searcher->arrays;
+    const ae_argument arguments[] = {
+        AE_ARGUMENT(are),           AE_BUFFER(asked),         AE_ARGUMENT(numbers[0]),
+        AE_BUFFER(arrays[CODES]),   AE_BUFFER(arrays[ORDER]), AE_BUFFER(arrays[STARTS]),
+        AE_BUFFER(arrays[CENTRES]), AE_ARGUMENT(numbers[1]),  AE_ARGUMENT(numbers[2]),
+        AE_BUFFER(near_bins),       AE_BUFFER(answers)};
+    const bool ok =
+        (asked = ae_buffer_upload(queue, queries, count * binning->words * sizeof *queries, "the queries",
+                                  error)) &&
+        (near_bins =
+             ae_buffer_create(queue, count * numbers[1] * sizeof *found, "the nearest bins", error)) &&
+        (answers = ae_buffer_create(queue, count * wanted * sizeof *found, "the neighbours", error)) &&
+        ae_kernel_bind(&searcher->kernel, 0, arguments, AE_COUNT(arguments), error) &&
+        ae_launch(queue, &searcher->kernel, count, "search", error) &&
+        ae_region_read(queue, ae_span(answers, 0, count * wanted * sizeof *found), found, error);
+    ae_buffer_destroy(asked);
+    ae_buffer_destroy(near_bins);
+    ae_buffer_destroy(answers);
+    return ok;
+}
