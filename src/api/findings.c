@@ -2,77 +2,12 @@
 
 #include <math.h>
 
+#include "api/gallery.h"
 #include "apply/calibrate.h"
 #include "apply/pca.h"
 #include "base/memory.h"
-#include "data/columns.h"
 
-typedef struct {
-    const ae_model *model;
-    ae_chain network, baseline; /* the baseline has no layers if it was left out */
-    ae_subset shown;
-    const ae_rows *rows;   /* of the shown set */
-    const ae_data *labels; /* a file of them, or NULL */
-    const float *row_errors;
-} examination;
-
-static bool copy_outputs(void *host, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
-    return ae_matrix_read(queue, outputs, (float *)host + first * outputs.columns, error);
-}
-
-static float *outputs_of(ae_chain chain, const ae_rows *rows, ae_error *error) {
-    float *host = ae_alloc(rows->count * rows->columns, sizeof *host, error);
-    if (host && ae_chain_each(chain, rows, copy_outputs, host, error))
-        return host;
-    free(host);
-    return NULL;
-}
-
-static bool read_tags(const examination *exam, ae_role role, ae_gallery *gallery, ae_error *error) {
-    const ae_view *view = exam->shown.view;
-    const ae_data *data = view->data;
-    size_t column = SIZE_MAX;
-    for (size_t i = 0; i < view->schema->count; i++)
-        if (view->schema->columns[i].role == role && (column == SIZE_MAX || ae_is_index_column(data, column)))
-            column = view->sources[i];
-    if (data->kind == AE_DATA_PICTURES)
-        column = role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES;
-    if (role == AE_LABEL && exam->labels) {
-        data = exam->labels;
-        column = data->columns - 1;
-    }
-    return column == SIZE_MAX ||
-           ae_data_cells(data, column, gallery->numbers, gallery->count,
-                         role == AE_LABEL ? gallery->labels : gallery->identifiers, error);
-}
-
-/* `places` index the shown set. */
-static bool fill_gallery(const examination *exam, const size_t *places, size_t count, ae_gallery *gallery,
-                         ae_error *error) {
-    const size_t features = exam->rows->columns;
-    if (!(gallery->values = ae_alloc(count * features, sizeof *gallery->values, error)))
-        return false;
-    gallery->count = count;
-    for (size_t i = 0; i < count; i++) {
-        gallery->numbers[i] = (uint32_t)ae_subset_number(exam->shown, places[i]);
-        gallery->errors[i] = exam->row_errors[places[i]];
-        ae_subset_row(exam->shown, places[i], gallery->values + i * features);
-    }
-    ae_feed feed;
-    ae_rows rows = {0};
-    const bool ok =
-        ae_feed_open(&feed, (ae_subset){exam->shown.view, gallery->numbers, count}, error) &&
-        ae_feed_rows(&feed, exam->model, exam->rows->compute, &rows, error) &&
-        (gallery->originals = outputs_of((ae_chain){0}, &rows, error)) &&
-        (gallery->reconstructions = outputs_of(exam->network, &rows, error)) &&
-        (!exam->baseline.count || (gallery->baseline = outputs_of(exam->baseline, &rows, error))) &&
-        read_tags(exam, AE_IDENTIFIER, gallery, error) && read_tags(exam, AE_LABEL, gallery, error);
-    ae_rows_destroy(&rows);
-    ae_feed_close(&feed);
-    return ok;
-}
-
-static bool fill_galleries(const examination *exam, ae_findings *findings, ae_error *error) {
+static bool fill_galleries(const ae_examination *exam, ae_findings *findings, ae_error *error) {
     size_t count = 0, first[AE_GALLERY_ROWS], worst[AE_GALLERY_ROWS + 1];
     for (size_t row = 0; row < exam->shown.count; row++) {
         if (isnan(exam->row_errors[row]))
@@ -84,12 +19,12 @@ static bool fill_galleries(const examination *exam, ae_findings *findings, ae_er
         if (count < AE_GALLERY_ROWS)
             first[count++] = row;
     }
-    return !count || (fill_gallery(exam, first, count, &findings->first, error) &&
-                      fill_gallery(exam, worst, count, &findings->worst, error));
+    return !count || (ae_gallery_fill(exam, first, count, &findings->first, error) &&
+                      ae_gallery_fill(exam, worst, count, &findings->worst, error));
 }
 
 typedef struct {
-    const examination *exam;
+    const ae_examination *exam;
     ae_tally *columns;
 } column_sums;
 
@@ -117,7 +52,7 @@ static bool add_batch(void *user, size_t first, size_t count, size_t width, cons
     return true;
 }
 
-static bool measure_columns(const examination *exam, ae_chain chain, ae_tally **columns, ae_error *error) {
+static bool measure_columns(const ae_examination *exam, ae_chain chain, ae_tally **columns, ae_error *error) {
     return exam->model->schema.image.height || !chain.count ||
            ((*columns = ae_alloc(exam->model->schema.count, sizeof **columns, error)) &&
             ae_chain_each(chain, exam->rows, ae_sink_to_host,
@@ -136,13 +71,13 @@ bool ae_findings_measure(ae_findings *findings, const ae_network *network, const
     bool ok = ae_slab_create(&findings->row_errors, rows[shown].count * sizeof(float), rows->compute->budget,
                              error) &&
               (!with_pca || ae_pca_fit(&pca, &rows[AE_TRAINING], components, error));
-    const examination exam = {model,
-                              {network->layers, network->shape.layers},
-                              {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
-                              inputs->feeds[shown].subset,
-                              &rows[shown],
-                              inputs->labels[inputs->files[shown] ? shown : AE_TRAINING],
-                              findings->row_errors.bytes};
+    const ae_examination exam = {model,
+                                 {network->layers, network->shape.layers},
+                                 {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
+                                 inputs->feeds[shown].subset,
+                                 &rows[shown],
+                                 inputs->labels[inputs->files[shown] ? shown : AE_TRAINING],
+                                 findings->row_errors.bytes};
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         findings->rows[set] = rows[set].count;
         findings->pca_errors[set] = NAN;
@@ -151,7 +86,7 @@ bool ae_findings_measure(ae_findings *findings, const ae_network *network, const
                            set == shown ? findings->row_errors.bytes : NULL, error) &&
             (!with_pca || ae_chain_error(exam.baseline, &rows[set], &findings->pca_errors[set], NULL, error));
     }
-    ok = ok && fill_galleries(&exam, findings, error) &&
+    ok = ok && fill_galleries(&exam, findings, error) && ae_map_codes(&exam, findings, error) &&
          measure_columns(&exam, exam.network, &findings->columns, error) &&
          measure_columns(&exam, exam.baseline, &findings->pca_columns, error);
     ae_pca_destroy(&pca);
@@ -175,18 +110,14 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
     return ok;
 }
 
-static void clear_gallery(ae_gallery *gallery) {
-    free(gallery->values);
-    free(gallery->originals);
-    free(gallery->reconstructions);
-    free(gallery->baseline);
-}
-
 void ae_findings_clear(ae_findings *findings) {
     ae_slab_release(&findings->row_errors);
     free(findings->columns);
     free(findings->pca_columns);
-    clear_gallery(&findings->first);
-    clear_gallery(&findings->worst);
+    ae_gallery_clear(&findings->first);
+    ae_gallery_clear(&findings->worst);
+    ae_gallery_clear(&findings->near);
+    free(findings->map.points);
+    free(findings->map.labels);
     *findings = (ae_findings){0};
 }

@@ -35,6 +35,20 @@ static void write_verbatim(transform *self) {
     ae_csv_end(line);
 }
 
+/* Fewer known values than the code has units cannot settle it, so such a row's fillings lean towards the
+ * means. */
+static void keep_known_values(const transform *self, size_t width) {
+    size_t known = 0;
+    for (size_t j = 0; j < width; j++)
+        known += !isnan(self->given[j]);
+    const double trust =
+        fmin(1, (double)known / fmin((double)ae_code_width(&self->units->shape), (double)width / 2));
+    for (size_t j = 0; j < width; j++)
+        self->features[j] = isnan(self->given[j])
+                                ? trust * self->features[j] + (1 - trust) * self->units->mean[j]
+                                : self->given[j];
+}
+
 static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
                       ae_error *error) {
     (void)error;
@@ -44,9 +58,9 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
         if (self->product == AE_RECONSTRUCTIONS || self->product == AE_FILLINGS)
             ae_subset_row(self->job.feed.subset, row, self->given);
         for (size_t j = 0; j < width; j++)
-            self->features[j] = self->product == AE_FILLINGS && !isnan(self->given[j])
-                                    ? self->given[j]
-                                    : outputs[j] / units->scale[j] + units->offset[j];
+            self->features[j] = outputs[j] / units->scale[j] + units->offset[j];
+        if (self->product == AE_FILLINGS)
+            keep_known_values(self, width);
         const double miss =
             self->product == AE_RECONSTRUCTIONS
                 ? ae_row_error(&units->schema, self->given, outputs, units->offset, units->scale, NULL)

@@ -160,28 +160,33 @@ ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) 
 }
 
 typedef struct {
-    size_t column, row, count, left;
+    size_t column, count;
     const uint32_t *rows;
     ae_phrase *cells;
+    size_t row, next; /* the current one, and the next that is wanted */
 } cell_search;
 
 static ae_visit pick_cells(const ae_text_row *row, void *user, ae_error *error) {
     (void)error;
     cell_search *search = user;
-    for (size_t i = 0; i < search->count; i++)
-        if (search->rows[i] == search->row) {
+    const size_t now = search->row++;
+    if (now < search->next)
+        return AE_VISIT_NEXT;
+    search->next = SIZE_MAX;
+    for (size_t i = 0; i < search->count; i++) {
+        if (search->rows[i] == now)
             snprintf(search->cells[i].text, sizeof search->cells[i].text, "%s",
                      search->column < row->count ? row->cells[search->column] : "");
-            search->left--;
-        }
-    search->row++;
-    return search->left ? AE_VISIT_NEXT : AE_VISIT_ENOUGH;
+        if (search->rows[i] > now)
+            search->next = ae_min(search->next, search->rows[i]);
+    }
+    return search->next < SIZE_MAX ? AE_VISIT_NEXT : AE_VISIT_ENOUGH;
 }
 
 bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, size_t count, ae_phrase *cells,
                    ae_error *error) {
     if (data->kind == AE_DATA_TABLE)
-        return ae_table_visit(&data->table, pick_cells, &(cell_search){column, 0, count, count, rows, cells},
+        return ae_table_visit(&data->table, pick_cells, &(cell_search){column, count, rows, cells, 0, 0},
                               error);
     for (size_t i = 0; i < count; i++) {
         if (data->kind == AE_DATA_PICTURES) {

@@ -107,3 +107,19 @@ void ae_chart_histogram(FILE *stream, const float *errors, size_t count) {
     }
     fputs("</svg>", stream);
 }
+
+void ae_chart_points(FILE *stream, float (*points)[2], const unsigned char *groups, size_t count) {
+    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
+    for (size_t i = 0; i < 2 * count; i++) {
+        low[i % 2] = fmin(low[i % 2], points[i / 2][i % 2]);
+        high[i % 2] = fmax(high[i % 2], points[i / 2][i % 2]);
+    }
+    if (!isfinite(high[0] - low[0] + high[1] - low[1]))
+        return;
+    const frame box = {720, 520, make_axis(low[0], high[0], 0), make_axis(low[1], high[1], 0)};
+    open_chart(stream, &box, "first direction", "second direction");
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, "<circle class='g%d' cx='%.0f' cy='%.0f' r='3'/>", groups[i],
+                x_of(&box, points[i][0]), y_of(&box, points[i][1]));
+    fputs("</svg>", stream);
+}

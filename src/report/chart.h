@@ -11,4 +11,7 @@ void ae_chart_curves(FILE *stream, const ae_epoch *epochs, size_t count, double 
 
 void ae_chart_histogram(FILE *stream, const float *errors, size_t count);
 
+/* `groups` has a colour's number for each point. */
+void ae_chart_points(FILE *stream, float (*points)[2], const unsigned char *groups, size_t count);
+
 #endif

@@ -5,6 +5,7 @@
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "report/chart.h"
+#include "report/codes.h"
 #include "report/html.h"
 #include "report/picture.h"
 #include "report/table.h"
@@ -81,15 +82,6 @@ static ae_image_shape picture_shape(const ae_page *page) {
     return page->schema->image.height ? page->schema->image : (ae_image_shape){1, page->shape->widths[0], 1};
 }
 
-static ae_palette range_of(const float *values, size_t count) {
-    ae_palette palette = {INFINITY, -INFINITY, false};
-    for (size_t i = 0; i < count; i++) {
-        palette.low = fminf(palette.low, values[i]);
-        palette.high = fmaxf(palette.high, values[i]);
-    }
-    return palette;
-}
-
 static bool write_strip(FILE *stream, const ae_page *page, const char *name, const float *rows, size_t count,
                         ae_palette palette, ae_error *error) {
     bool ok = true;
@@ -123,7 +115,7 @@ static bool write_gallery(FILE *stream, const ae_page *page, const ae_gallery *g
         return false;
     for (size_t i = 0; i < values; i++)
         differences[i] = gallery->reconstructions[i] - gallery->originals[i];
-    const ae_palette plain = range_of(gallery->originals, values);
+    const ae_palette plain = ae_palette_of(gallery->originals, values);
     const ae_palette diverging = {plain.low - plain.high, plain.high - plain.low, true};
 
     fputs("<div class='wide'><table class='gallery'><tr><th>row", stream);
@@ -157,7 +149,7 @@ static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
     bool ok = true;
     for (const float *filter = page->filters; ok && filter < page->filters + count * inputs;
          filter += inputs) {
-        const ae_palette range = range_of(filter, inputs);
+        const ae_palette range = ae_palette_of(filter, inputs);
         const float largest = fmaxf(-range.low, range.high);
         ok = ae_picture_write(stream, filter, picture_shape(page), (ae_palette){-largest, largest, true},
                               "filter", error);
@@ -182,7 +174,8 @@ bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
     fprintf(stream, "<h2>Error of each %s row</h2><div class='wide histogram'>", shown);
     ae_chart_histogram(stream, findings->row_errors.bytes, findings->rows[findings->shown]);
     fprintf(stream, "</div>\n<h2>The worst %s rows</h2>", shown);
-    if (!write_gallery(stream, page, &findings->worst, error) || !write_filters(stream, page, error))
+    if (!write_gallery(stream, page, &findings->worst, error) || !ae_write_codes(stream, page, error) ||
+        !write_filters(stream, page, error))
         return false;
     fputs("<footer>aetrain " AE_VERSION "</footer></body></html>\n", stream);
     return true;

@@ -21,6 +21,15 @@ typedef struct {
     float *baseline; /* PCA's reconstructions, or NULL */
 } ae_gallery;
 
+enum { AE_MAP_ROWS = 2000, AE_NEIGHBOURS_SHOWN = 3 };
+
+/* A sample of rows, placed by the two main directions of their codes. */
+typedef struct {
+    size_t count;
+    float (*points)[2];
+    ae_phrase *labels; /* empty where there are none */
+} ae_code_map;
+
 /* What was measured on the finished model. An error is NaN where its set is empty or PCA was left out. */
 typedef struct {
     size_t rows[AE_SET_COUNT];
@@ -29,6 +38,8 @@ typedef struct {
     ae_slab row_errors;              /* a float for each row; NaN where it has no known cell */
     ae_tally *columns, *pca_columns; /* the errors of the schema's columns; NULL for pictures */
     ae_gallery first, worst;
+    ae_code_map map;
+    ae_gallery near; /* some of the map's rows, each followed by its nearest there */
 } ae_findings;
 
 typedef struct {

@@ -49,3 +49,12 @@ bool ae_picture_write(FILE *stream, const float *values, ae_image_shape shape, a
     free(png);
     return ok;
 }
+
+ae_palette ae_palette_of(const float *values, size_t count) {
+    ae_palette palette = {INFINITY, -INFINITY, false};
+    for (size_t i = 0; i < count; i++) {
+        palette.low = fminf(palette.low, values[i]);
+        palette.high = fmaxf(palette.high, values[i]);
+    }
+    return palette;
+}

@@ -13,6 +13,9 @@ typedef struct {
     bool diverging;
 } ae_palette;
 
+/* From the lowest value to the highest. */
+ae_palette ae_palette_of(const float *values, size_t count);
+
 /* Writes an <img> with the picture inside it. `values` has an element for each pixel and channel. */
 bool ae_picture_write(FILE *stream, const float *values, ae_image_shape shape, ae_palette palette,
                       const char *description, ae_error *error);

@@ -84,6 +84,7 @@ TESTS(imputing_beats_the_mean_and_keeps_known_values, 2) {
     const double *filled = values_of("filled.npy");
     for (size_t i = 0; i < TEST_VALUES; i++)
         ck_assert(isnan(gappy[i]) ? filled[i] >= 0 && filled[i] <= 255 : filled[i] == whole[i]);
+    ck_assert_double_eq_tol(filled[7], 255 * 11 / 36.0, 20);
     ck_assert_double_lt(distance(filled, whole), 0.5 * distance(mean_filled, whole));
     if (_i)
         REFUSED(apply(ae_encode, "gappy", "codes.npy", SETTINGS("apply.refine", "yes")) == AE_OK,

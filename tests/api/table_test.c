@@ -95,6 +95,8 @@ TEST(the_report_shows_each_columns_error_and_keeps_text_as_text) {
     API_OK(run_config("my.ini", "run", 0, NULL, BRIEFLY));
     const char *page = read_text("run/report.html");
     MENTIONS(page, "Error of each column");
+    MENTIONS(page, "<span class='key dot g1'>1</span>");
+    MENTIONS(page, "<h2>Neighbours");
     MENTIONS(page, "<th>&#60;b&#62;size");
     MENTIONS(page, "<td>&#60;i&#62;");
     MENTIONS(page, "&#60;red&#62; &rarr; ");
