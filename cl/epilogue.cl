@@ -41,9 +41,14 @@ INLINE floatv one_where(intv condition) {
     return condition ? (floatv)1 : (floatv)0;
 }
 
+/* False only for NaN. */
+INLINE intv is_known(floatv value) {
+    return value <= INFINITY;
+}
+
 /* A target that is NaN is a gap, and costs nothing. */
 INLINE floatv miss(floatv output, floatv target) {
-    return target == target ? output - target : (floatv)0;
+    return is_known(target) ? output - target : (floatv)0;
 }
 
 INLINE bool draws_numbers(const ae_math *math) {
@@ -105,7 +110,7 @@ INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv
         out[0] = (sum - in[0]) * in[1];
         break;
     case AE_FILL:
-        out[0] = sum == sum ? sum : in[0];
+        out[0] = is_known(sum) ? sum : in[0];
         break;
     case AE_ACTIVATE:
         out[0] = activate(math->activation, sum + in[0]);

@@ -19,7 +19,7 @@ INLINE float known_dot(global const float *a, global const float *b, global cons
                        uint values) {
     floatv sum = 0;
     for (uint i = 0; i < values; i += LANES)
-        sum += load(target + i) == load(target + i) ? load(a + i) * load(b + i) : (floatv)0;
+        sum += is_known(load(target + i)) ? load(a + i) * load(b + i) : (floatv)0;
     return add_lanes(sum);
 }
 
@@ -63,7 +63,7 @@ kernel void take_turn(global float *all, problem is) {
     for (uint i = item * LANES; i < is.values; i += items * LANES) {
         const floatv difference = miss(load(output + i), load(target + i));
         squares += difference * difference;
-        gaps += one_where(load(target + i) != load(target + i));
+        gaps += one_where(~is_known(load(target + i)));
     }
     partial[item] = (float2)(add_lanes(squares), add_lanes(gaps));
     barrier(CLK_LOCAL_MEM_FENCE);

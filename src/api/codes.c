@@ -7,7 +7,8 @@
 #define PREFIX "code_"
 
 static bool is_code_name(const char *name) {
-    return strncasecmp(name, PREFIX, strlen(PREFIX)) == 0;
+    return strncasecmp(name, PREFIX, strlen(PREFIX)) == 0 && name[strlen(PREFIX)] &&
+           !name[strlen(PREFIX) + strspn(name + strlen(PREFIX), "0123456789")];
 }
 
 static bool unpack(ae_code_form *form, size_t bits, const ae_data **data, ae_error *error) {

@@ -1,12 +1,10 @@
 #include "api/index_file.h"
 
 #include <string.h>
-#include <zlib.h>
 
 #include "base/memory.h"
 
 enum { FORMAT_VERSION = 1 };
-enum { VERSION, CHECKSUM, HEAD_WORDS };
 
 static const char *const ARRAYS[AE_BIN_ARRAYS] = {"index.codes", "index.rows", "index.starts",
                                                   "index.centres"};
@@ -36,19 +34,12 @@ bool ae_index_add_arrays(ae_bundle *tensors, ae_binning *binning, ae_error *erro
     return true;
 }
 
-static uint32_t checksum_of(const ae_bundle *tensors) {
-    uLong sum = 0;
-    for (size_t i = 0; i < tensors->count; i++)
-        if (strcmp(tensors->items[i].name, "index.head") != 0)
-            sum = crc32_z(sum, tensors->items[i].tensor.data, ae_tensor_bytes(&tensors->items[i].tensor));
-    return (uint32_t)sum;
-}
-
 bool ae_index_save(const char *path, const ae_model *model, ae_bundle *tensors, const char *texts,
                    size_t size, ae_error *error) {
-    uint32_t *head = ae_bundle_add(tensors, (ae_tensor){AE_I32, 1, {HEAD_WORDS}, NULL}, error, "index.head");
-    char *copy =
-        head ? ae_bundle_add(tensors, (ae_tensor){AE_U8, 1, {size}, NULL}, error, "index.identifiers") : NULL;
+    uint32_t *version = ae_bundle_add(tensors, (ae_tensor){AE_I32, 1, {1}, NULL}, error, "index.version");
+    char *copy = version
+                     ? ae_bundle_add(tensors, (ae_tensor){AE_U8, 1, {size}, NULL}, error, "index.identifiers")
+                     : NULL;
     ae_model whole = *model;
     ae_bundle *all = &whole.tensors;
     *all = (ae_bundle){
@@ -61,8 +52,7 @@ bool ae_index_save(const char *path, const ae_model *model, ae_bundle *tensors, 
             all->items[all->count++] = model->tensors.items[i];
     for (size_t i = 0; i < tensors->count; i++)
         all->items[all->count++] = tensors->items[i];
-    head[VERSION] = FORMAT_VERSION;
-    head[CHECKSUM] = checksum_of(all);
+    *version = FORMAT_VERSION;
     const bool ok = ae_model_save(&whole, path, error);
     free(all->items);
     return ok;
@@ -112,16 +102,15 @@ static bool read_identifiers(ae_index *index, ae_error *error) {
 }
 
 static bool interpret(ae_index *index, ae_error *error) {
-    const ae_tensor *tensor = ae_bundle_find(&index->model->tensors, "index.head");
-    if (!tensor || ae_tensor_bytes(tensor) < HEAD_WORDS * sizeof(uint32_t))
+    const ae_tensor *tensor = ae_bundle_find(&index->model->tensors, "index.version");
+    if (!tensor || ae_tensor_bytes(tensor) < sizeof(uint32_t))
         return ae_fail(error, AE_BAD_INPUT, "is a model, and no index; make one with `aetrain index`");
-    const uint32_t *head = tensor->data;
-    if (head[VERSION] > FORMAT_VERSION)
+    const uint32_t *version = tensor->data;
+    if (*version > FORMAT_VERSION)
         return ae_fail(error, AE_BAD_INPUT,
                        "has index format version %u, and this aetrain reads up to %d; upgrade aetrain",
-                       head[VERSION], FORMAT_VERSION);
-    return (head[CHECKSUM] == checksum_of(&index->model->tensors) || damaged(error)) &&
-           read_arrays(index, error) && read_identifiers(index, error);
+                       *version, FORMAT_VERSION);
+    return read_arrays(index, error) && read_identifiers(index, error);
 }
 
 ae_status ae_index_load(const char *path, ae_index **index, ae_error *error) {

@@ -70,8 +70,20 @@ bool ae_job_run(ae_job *job, ae_product product, ae_host_sink sink, ae_error *er
            ae_chain_each_refilled(chain, &job->rows, REFILLS, ae_sink_to_host, &sink, error);
 }
 
+static bool is_in_album(const char *path, const ae_album *album) {
+    ae_path picture;
+    ae_error ignored;
+    for (size_t i = 0; i < album->count; i++)
+        if (strcmp(basename(path), basename(album->names[i])) == 0 &&
+            ae_path_format(&picture, &ignored, "%s/%s", album->path, album->names[i]) &&
+            ae_same_file(path, picture.text))
+            return true;
+    return false;
+}
+
 bool ae_check_output(const char *path, const ae_model *model, const ae_data *data, ae_error *error) {
-    return !(ae_same_file(path, data->path) || (model->path && ae_same_file(path, model->path))) ||
+    return !(ae_same_file(path, data->path) || is_in_album(path, &data->album) ||
+             (model->path && ae_same_file(path, model->path))) ||
            ae_fail(error, AE_BAD_INPUT, "%s is an input, and would be overwritten; choose another output",
                    path);
 }

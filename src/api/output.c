@@ -66,7 +66,8 @@ static ae_image_shape sheet_shape(const ae_output *output) {
 static bool start_png(ae_output *output, ae_error *error) {
     if (!output->schema->image.height)
         return ae_fail(error, AE_BAD_INPUT,
-                       "these rows are not pictures, so they cannot be written as PNG; choose .npy or .csv");
+                       "only pictures can be written as PNG, and codes and tables are not pictures; choose "
+                       ".npy or .csv");
     output->across = (size_t)ceil(sqrt((double)output->rows));
     const ae_image_shape sheet = sheet_shape(output);
     if (ae_times(sheet.height, sheet.width) > AE_MAX_PIXELS)

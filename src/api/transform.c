@@ -115,12 +115,14 @@ static bool list_every_column(transform *self, ae_error *error) {
     return ok;
 }
 
-/* A picture's white is 255 or 1, whichever the training rows suggest. */
+/* A picture's white is 1, 255 or 65,535, whichever the training rows suggest. */
 static double white_of(const ae_model *model) {
+    double white = 1;
     for (size_t j = 0; j < model->schema.features; j++)
-        if (model->mean[j] > 1 || model->scale[j] == 1 / 255.0)
-            return 255;
-    return 1;
+        white = fmax(white, model->mean[j] > 255                                 ? 65535
+                            : model->mean[j] > 1 || model->scale[j] == 1 / 255.0 ? 255
+                                                                                 : 1);
+    return white;
 }
 
 /* Floats would lose what a large offset adds, and the known values of a table. */

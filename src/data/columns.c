@@ -218,6 +218,13 @@ bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sourc
     if (data->kind == AE_DATA_PICTURES && !schema->image.height)
         return ae_fail(error, AE_BAD_INPUT, "%s holds pictures, and the model was not trained on pictures",
                        data->path);
+    if (schema->image.height && data->first_axis > 1 && data->first_axis != schema->image.height &&
+        data->columns == schema->cells)
+        return ae_fail(
+            error, AE_BAD_INPUT,
+            "the rows of %s start with a dimension of %zu, and the model takes pictures of height %zu, "
+            "width %zu and %zu channels, in that order",
+            data->path, data->first_axis, schema->image.height, schema->image.width, schema->image.channels);
     if (ae_data_name(data, 0) && schema->columns[0].name)
         return match_names(schema, data, sources, error);
     const size_t columns = count_columns(schema, data);

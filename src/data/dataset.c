@@ -1,5 +1,6 @@
 #include "data/dataset.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -60,6 +61,7 @@ static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error)
     data->rows = header->layout.shape[0];
     data->columns = ae_tensor_count(&header->layout) / data->rows;
     data->image = image_shape(&header->layout);
+    data->first_axis = header->layout.rank > 2 ? header->layout.shape[1] : 0;
     data->pixels = header->layout.type == AE_U8 && (data->image.height || reader == ae_idx_read_header);
     data->values = (ae_values){(const char *)data->storage.slab.bytes + (in_place ? header->offset : 0),
                                header->layout.type, header->big_endian, data->columns};
@@ -183,6 +185,23 @@ static ae_visit pick_cells(const ae_text_row *row, void *user, ae_error *error) 
     return search->next < SIZE_MAX ? AE_VISIT_NEXT : AE_VISIT_ENOUGH;
 }
 
+/* A double would round a 64-bit identifier. */
+static void describe_element(const ae_values *values, size_t row, size_t column, ae_phrase *cell) {
+    const char *element = values->bytes + (row * values->columns + column) * ae_type_size(values->type);
+    if (values->type == AE_I64 || values->type == AE_U64) {
+        uint64_t bits;
+        memcpy(&bits, element, sizeof bits);
+        bits = values->big_endian ? be64toh(bits) : bits;
+        const bool negative = values->type == AE_I64 && bits >> 63;
+        snprintf(cell->text, sizeof cell->text, "%s%llu", negative ? "-" : "",
+                 (unsigned long long)(negative ? -bits : bits));
+        return;
+    }
+    double value;
+    ae_read_doubles(element, values->type, values->big_endian, 1, &value);
+    snprintf(cell->text, sizeof cell->text, "%.16g", value);
+}
+
 bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, size_t count, ae_phrase *cells,
                    ae_error *error) {
     if (data->kind == AE_DATA_TABLE)
@@ -194,11 +213,7 @@ bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, siz
             const size_t length = column == AE_FILE_NAMES ? strlen(name) : slash ? (size_t)(slash - name) : 0;
             snprintf(cells[i].text, sizeof cells[i].text, "%.*s", (int)length, name);
         } else {
-            double value;
-            const ae_values *values = &data->values;
-            ae_read_doubles(values->bytes + (rows[i] * values->columns + column) * ae_type_size(values->type),
-                            values->type, values->big_endian, 1, &value);
-            snprintf(cells[i].text, sizeof cells[i].text, "%.15g", value);
+            describe_element(&data->values, rows[i], column, &cells[i]);
         }
     }
     return true;

@@ -18,7 +18,9 @@ static void write_cell(ae_csv_line *line, const char *prefix, const char *text) 
 }
 
 void ae_csv_text(ae_csv_line *line, const char *text) {
-    write_cell(line, *text && strchr(AE_FORMULA_STARTS, *text) && !ae_cell_is_number(text) ? "'" : "", text);
+    write_cell(line,
+               *text && text[1] && strchr(AE_FORMULA_STARTS, *text) && !ae_cell_is_number(text) ? "'" : "",
+               text);
 }
 
 void ae_csv_number(ae_csv_line *line, double value, int digits) {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "base/limits.h"
@@ -137,4 +138,14 @@ bool ae_check_format_version(const char *version, int newest, ae_error *error) {
            ae_fail(error, AE_BAD_INPUT,
                    "has format version %s, and this aetrain reads up to %d; upgrade aetrain", version,
                    newest);
+}
+
+json_t *ae_safetensors_checksum(const char *text, const ae_bundle *tensors) {
+    uLong sum = crc32_z(0, (const Bytef *)text, strlen(text));
+    for (size_t i = 0; i < tensors->count; i++) {
+        const ae_named_tensor *item = &tensors->items[i];
+        sum = crc32_z(sum, (const Bytef *)item->name, strlen(item->name));
+        sum = crc32_z(sum, item->tensor.data, ae_tensor_bytes(&item->tensor));
+    }
+    return json_sprintf("%08lx", sum);
 }

@@ -11,6 +11,9 @@ bool ae_safetensors_write(const char *path, const ae_bundle *tensors, json_t *me
 /* The caller clears `tensors` and releases `metadata`, also on failure. `metadata` may come back NULL. */
 bool ae_safetensors_read(const char *path, ae_bundle *tensors, json_t **metadata, ae_error *error);
 
+/* For the metadata's crc32: of a text, and of the tensors' names and values in order. */
+json_t *ae_safetensors_checksum(const char *text, const ae_bundle *tensors);
+
 /* For the metadata's format_version. The message continues a sentence that starts with the file's name. */
 bool ae_check_format_version(const char *version, int newest, ae_error *error);
 

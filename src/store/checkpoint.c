@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/limits.h"
 #include "base/memory.h"
@@ -12,16 +11,6 @@ enum { FORMAT_VERSION = 1 };
 enum { LAYER, EPOCH, ERRORS, RATE = ERRORS + AE_SET_COUNT, SECONDS, HISTORY_COLUMNS };
 
 #define STATE_FORM "{si sI sI sf sI sf sI sf sO}"
-
-static json_t *checksum_of(const char *state, const ae_bundle *tensors) {
-    uLong sum = crc32_z(0, (const Bytef *)state, strlen(state));
-    for (size_t i = 0; i < tensors->count; i++) {
-        const ae_named_tensor *item = &tensors->items[i];
-        sum = crc32_z(sum, (const Bytef *)item->name, strlen(item->name));
-        sum = crc32_z(sum, item->tensor.data, ae_tensor_bytes(&item->tensor));
-    }
-    return json_sprintf("%08lx", sum);
-}
 
 static bool add_history(ae_bundle *tensors, const ae_history *history, ae_error *error) {
     double *row = ae_bundle_add(tensors, (ae_tensor){AE_F64, 2, {history->count, HISTORY_COLUMNS}, NULL},
@@ -47,9 +36,10 @@ bool ae_checkpoint_save(const char *path, ae_snapshot *snapshot, const ae_histor
                               (json_int_t)at->tally.rows, "seconds", at->seconds, "best_epoch",
                               (json_int_t)at->best_epoch, "best_error", at->best_error, "run", facts);
     char *text = json_dumps(state, JSON_COMPACT);
-    json_t *metadata = text ? json_pack("{so ss so}", "format_version", json_sprintf("%d", FORMAT_VERSION),
-                                        "checkpoint", text, "crc32", checksum_of(text, &snapshot->tensors))
-                            : NULL;
+    json_t *metadata =
+        text ? json_pack("{so ss so}", "format_version", json_sprintf("%d", FORMAT_VERSION), "checkpoint",
+                         text, "crc32", ae_safetensors_checksum(text, &snapshot->tensors))
+             : NULL;
     const bool ok =
         metadata ? ae_safetensors_write(path, &snapshot->tensors, metadata, error) : ae_out_of_memory(error);
     json_decref(metadata);
@@ -107,7 +97,7 @@ static bool interpret(ae_checkpoint *checkpoint, json_t *metadata, ae_error *err
         return ae_fail(error, AE_BAD_INPUT, "is damaged, or is no aetrain checkpoint");
     if (!ae_check_format_version(version, FORMAT_VERSION, error))
         return false;
-    json_t *checksum = checksum_of(state, &checkpoint->snapshot.tensors);
+    json_t *checksum = ae_safetensors_checksum(state, &checkpoint->snapshot.tensors);
     const bool whole = json_equal(checksum, json_object_get(metadata, "crc32"));
     json_decref(checksum);
     return (whole || damaged("its checksum is wrong", error)) && read_state(checkpoint, state, error) &&

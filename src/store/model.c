@@ -54,7 +54,9 @@ static char *schema_text(const ae_model *model) {
 bool ae_model_save(const ae_model *model, const char *path, ae_error *error) {
     char *schema = schema_text(model);
     json_t *metadata =
-        json_pack("{so ss}", "format_version", json_sprintf("%d", FORMAT_VERSION), "schema", schema);
+        schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", FORMAT_VERSION), "schema",
+                           schema, "crc32", ae_safetensors_checksum(schema, &model->tensors))
+               : NULL;
     const bool ok =
         metadata ? ae_safetensors_write(path, &model->tensors, metadata, error) : ae_out_of_memory(error);
     json_decref(metadata);
@@ -140,6 +142,15 @@ static bool check_finite(const ae_bundle *tensors, ae_error *error) {
     return true;
 }
 
+static bool check_sum(const ae_model *model, const char *schema, const json_t *stored, ae_error *error) {
+    json_t *actual = stored ? ae_safetensors_checksum(schema, &model->tensors) : NULL;
+    const bool ok = !stored || json_equal(actual, stored);
+    json_decref(actual);
+    return ok ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "is damaged: its checksum is wrong. If you edited it, take crc32 out of its metadata");
+}
+
 static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
     const char *version, *text;
     if (json_unpack(metadata, "{ss ss}", "format_version", &version, "schema", &text) != 0)
@@ -148,7 +159,8 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
         return false;
     json_t *schema = json_loads(text, 0, NULL);
     const bool ok = read_schema(model, schema, error) && read_layers(model, error) &&
-                    read_input(model, schema, error) && check_finite(&model->tensors, error);
+                    read_input(model, schema, error) && check_finite(&model->tensors, error) &&
+                    check_sum(model, text, json_object_get(metadata, "crc32"), error);
     json_decref(schema);
     return ok;
 }

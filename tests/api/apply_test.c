@@ -148,6 +148,11 @@ TEST(a_refusal_leaves_no_file_and_spoils_none) {
     REFUSED(apply(ae_encode, "test.gz", "out.txt", NULL) == AE_OK, "must end with");
     REFUSED(apply(ae_score, "test.gz", "out.npy", NULL) == AE_OK, "must end with .csv");
     REFUSED(apply(ae_impute, "narrow.csv", "./narrow.csv", NULL) == AE_OK, "is an input");
+    write_idx("turned", (ae_tensor){AE_U8, 3, {1, 4, 9}, NULL}, scratch(PIXELS, sizeof(double)));
+    REFUSED(apply(ae_encode, "turned", "out.npy", NULL) == AE_OK, "height 6, width 6");
+    OK(ae_make_folder("album", &error));
+    API_OK(apply(ae_reconstruct, "test.gz", "album/a.png", NULL));
+    REFUSED(apply(ae_reconstruct, "album", "album/a.png", NULL) == AE_OK, "is an input");
     write_text("out.png", "mine");
     REFUSED(apply(ae_encode, "test.gz", "out.png", NULL) == AE_OK, "not pictures");
     ck_assert_str_eq(read_text("out.png"), "mine");

@@ -4,20 +4,14 @@
 
 static const char FIXTURE[] = "tests/fixtures/model-v1.safetensors";
 
-TEST(a_version_1_model_opens_whole_and_saves_to_the_same_bytes) {
+TEST(a_version_1_model_opens_whole_and_saves_the_same_tensors) {
     ae_model *model;
-    size_t size, saved_size;
     API_OK(ae_model_load(source_path(FIXTURE), &model, &error));
     ck_assert_str_eq(ae_architecture_describe(&model->shape).text, "4-3-2-3-4");
     ck_assert(model->shape.units[1] == AE_UNITS_BINARY && model->schema.image.width == 2 &&
               model->scale[3] == 1 / 255.0);
     OK(ae_model_save(model, "again", &error));
-    char *original = ae_read_file(source_path(FIXTURE), INT_MAX, &size, &error),
-         *saved = ae_read_file("again", INT_MAX, &saved_size, &error);
-    ck_assert_uint_eq(saved_size, size);
-    ck_assert_mem_eq(saved, original, size);
-    free(original);
-    free(saved);
+    ck_assert(same_tensors("again", source_path(FIXTURE)));
     ae_model_destroy(model);
 }
 
@@ -46,4 +40,21 @@ TEST(a_damaged_or_newer_model_is_refused_by_name) {
     strstr(bytes + 8, "version\":\"1")[10] = '2';
     REFUSED(opens(bytes, size), "format version 2");
     free(bytes);
+}
+
+TEST(a_changed_weight_or_category_is_noticed) {
+    ae_model *model;
+    size_t size;
+    API_OK(ae_model_load(source_path("tests/fixtures/table-model-v1.safetensors"), &model, &error));
+    OK(ae_model_save(model, "saved", &error));
+    char *bytes = ae_read_file("saved", INT_MAX, &size, &error),
+         *places[] = {bytes + size - 4, strstr(bytes + 8, "blue")};
+    OK(opens(bytes, size));
+    for (size_t i = 0; i < AE_COUNT(places); i++) {
+        *places[i] ^= 1;
+        REFUSED(opens(bytes, size), "checksum");
+        *places[i] ^= 1;
+    }
+    free(bytes);
+    ae_model_destroy(model);
 }
