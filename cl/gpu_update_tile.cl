@@ -7,7 +7,7 @@
 
 /* Without tensor cores the product needs the registers. Other devices take this way only to test it. */
 INLINE bool is_update_tile(local const brief *work) {
-    return (TF32 || BF16 || !PTX) && work->op.owns_state && work->tile.rows == 128;
+    return TF32 + BF16 + !PTX > 0 && work->op.owns_state && work->tile.rows == 128;
 }
 
 /* The same tile, in a form from which the compiler can tell that most offsets are constants. */
