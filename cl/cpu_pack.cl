@@ -9,6 +9,7 @@
 #define PANEL_COLUMNS (PANEL_VECTORS * LANES)
 /* One spare line keeps the panels from competing for the same cache sets. */
 #define PANEL_PITCH (BLOCK_WORDS * PANEL_VECTORS + 16 / LANES)
+#define SUMS_PITCH (MOST_COLUMNS / LANES + 16 / LANES) /* vectors */
 
 /* A stretch of the sum, in values. */
 typedef struct {

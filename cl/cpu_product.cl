@@ -4,16 +4,16 @@
  * L1, and meets the panels one by one in a register tile of STRIP_ROWS x PANEL_COLUMNS sums. After the last
  * block, a strip's sums go through the epilogue while they are still in L1. What comes next is prefetched a
  * few lines at a time, so that memory works while the multipliers do. Data and sampled states are often
- * sparse, so their strips skip the words that are zero in every row. */
+ * sparse, so their strips skip the words that are zero in every row, or go the way of cl/cpu_sparse.cl. */
 
 #define LINE_FLOATS 16
-#define SUMS_PITCH (MOST_COLUMNS / LANES + 16 / LANES) /* vectors */
 
 typedef struct {
     floatv panels[MOST_COLUMNS / PANEL_COLUMNS * PANEL_PITCH];
     floatv strip[BLOCK_WORDS];
     floatv sums[MOST_ROWS * SUMS_PITCH];
     ushort list[BLOCK_WORDS];
+    row_lists lists;
 } workspace;
 
 INLINE void prefetch_line(global const float *address) {
@@ -116,8 +116,32 @@ INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_ro
     }
 }
 
+/* Plain logistic units are most of the other epilogues, and a loop without tests overlaps their long chains.
+ */
+INLINE uint finish_logistic(const ports *self, const floatv *sums, uint first_row, uint end_row,
+                            uint first_column, uint columns) {
+    if (self->math.epilogue != AE_ACTIVATE || self->math.activation != AE_LOGISTIC || self->inputs != 1 ||
+        self->outputs != 1 || end_row > self->live_rows)
+        return 0;
+    const size_t vectors = columns / LANES / 2 * 2;
+    for (uint row = first_row; row < end_row; row++, sums += SUMS_PITCH) {
+        global const floatv *bias = (global const floatv *)at(self->in[0], row, first_column);
+        global floatv *out = (global floatv *)at(self->out[0], row, first_column);
+        for (size_t i = 0; i < vectors; i += 2) {
+            const floatv even = sums[i] + bias[i], odd = sums[i + 1] + bias[i + 1];
+            out[i] = activate(AE_LOGISTIC, even);
+            out[i + 1] = activate(AE_LOGISTIC, odd);
+        }
+    }
+    return vectors * LANES;
+}
+
 APART void finish_strip(const ports *self, const floatv *sums, uint row, uint column, uint columns) {
     const uint end_row = min(row + STRIP_ROWS, self->rows);
+    const uint done = finish_logistic(self, sums, row, end_row, column, columns);
+    sums += done / LANES;
+    column += done;
+    columns -= done;
     if (self->math.epilogue == AE_ADAM)
         finish_rows(AE_ADAM, *self, sums, row, end_row, column, columns);
     else if (self->math.epilogue == AE_MOMENTUM)
@@ -158,6 +182,17 @@ INLINE block find_block(global const ae_record *op, const buffers *all, uint num
                    op->sparse_terms >> term & 1};
 }
 
+INLINE void run_listed_block(const ports *self, ae_tile tile, uint start, bool last, workspace *space) {
+    for (uint panel = 0; panel * PANEL_COLUMNS < tile.columns; panel += GROUP_PANELS)
+        multiply_lists(space->sums + panel * PANEL_VECTORS,
+                       start == FROM_ZERO   ? 0
+                       : start == FROM_SUMS ? 1
+                                            : -1,
+                       &space->lists, tile.rows, space->panels + panel * PANEL_PITCH);
+    for (uint row = 0; last && row < tile.rows; row += STRIP_ROWS)
+        finish_strip(self, space->sums + row * SUMS_PITCH, tile.row + row, tile.column, tile.columns);
+}
+
 INLINE void run_block(global const ae_record *op, const ports *self, ae_tile tile, block now,
                       lookahead next_b, bool last, bool only, workspace *space) {
     const uint end_row = tile.row + tile.rows, panels = divide_up(tile.columns, PANEL_COLUMNS),
@@ -167,6 +202,11 @@ INLINE void run_block(global const ae_record *op, const ports *self, ae_tile til
         pack_transposed_panels(space->panels, now.b, now.part, tile.column, tile.columns);
     else
         pack_panels(space->panels, now.b, now.part, tile.column, tile.columns);
+    if (now.sparse && !transpose_a &&
+        list_rows(&space->lists, space->strip, now.a, now.part, tile.row, tile.rows)) {
+        run_listed_block(self, tile, now.start, last, space);
+        return;
+    }
 
     for (uint row = tile.row; row < end_row; row += STRIP_ROWS) {
         floatv *sums = space->sums + (only ? 0 : (row - tile.row) * SUMS_PITCH);

@@ -3,6 +3,7 @@
 #include "apply/refine.h"
 #include "apply/solver.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/notify.h"
 
 bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, const ae_model *reader,
@@ -33,11 +34,35 @@ bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts *texts, ae_er
     const ae_view *view = &job->view;
     if (view->data->kind == AE_DATA_PICTURES)
         return ae_texts_add(texts, role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES, error);
-    for (size_t i = 0; i < view->schema->count; i++)
-        if (view->schema->columns[i].role == role && view->sources[i] != SIZE_MAX &&
-            !ae_texts_add(texts, view->sources[i], error))
-            return false;
-    return true;
+    const bool named = !ae_config_is_default(job->config, role == AE_LABEL ? AE_KEY_LABEL : AE_KEY_ID);
+    ae_schema own = {0};
+    const ae_schema *schema = named ? &own : view->schema;
+    bool ok = !named || ae_schema_from_config(&own, view->data, job->config, error);
+    for (size_t i = 0; ok && i < schema->count; i++) {
+        const size_t source = named ? i : view->sources[i];
+        ok = schema->columns[i].role != role || source == SIZE_MAX || ae_texts_add(texts, source, error);
+    }
+    ae_schema_clear(&own);
+    return ok;
+}
+
+bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *labels, ae_error *error) {
+    const ae_data *data = job->view.data;
+    bool ok;
+    if (ae_config_is_default(job->config, AE_KEY_LABELS)) {
+        ok = ae_job_list_columns(job, AE_LABEL, &labels->texts, error);
+    } else {
+        data = labels->file = ae_labels_read(ae_config_text(job->config, AE_KEY_LABELS), data, error);
+        ok = data && ae_check_output(output, job->model, data, error) &&
+             ae_texts_add(&labels->texts, data->columns - 1, error);
+    }
+    labels->texts.count = ae_min(labels->texts.count, 1);
+    return ok && ae_texts_open(&labels->texts, data, error);
+}
+
+void ae_job_close_labels(ae_job_labels *labels) {
+    ae_texts_close(&labels->texts);
+    ae_data_destroy(labels->file);
 }
 
 bool ae_job_run(ae_job *job, ae_product product, ae_host_sink sink, ae_error *error) {

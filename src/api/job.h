@@ -26,8 +26,18 @@ bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, co
                  const ae_data *data, const ae_listener *listener, ae_error *error);
 void ae_job_close(ae_job *job);
 
-/* Adds the data's columns that have this role in the schema. */
+/* Adds the data's identifiers or labels: the columns that the config names, or else those of the model. */
 bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts *texts, ae_error *error);
+
+/* Starts zeroed. The texts have one column, or none if the rows have no labels. */
+typedef struct {
+    ae_texts texts;
+    ae_data *file;
+} ae_job_labels;
+
+/* From apply.labels, which must not be the output, or else from the data. Close them even if this fails. */
+bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *labels, ae_error *error);
+void ae_job_close_labels(ae_job_labels *labels);
 
 typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_FILLINGS, AE_DECODINGS } ae_product;
 

@@ -7,7 +7,6 @@
 #include "apply/ranking.h"
 #include "base/memory.h"
 #include "base/notify.h"
-#include "data/columns.h"
 
 enum { CAUSES = 3 };
 
@@ -15,8 +14,8 @@ typedef struct {
     ae_job job;
     double threshold;
     ae_csv_line line;
-    ae_texts identifiers, labels;
-    ae_data *label_file;
+    ae_texts identifiers;
+    ae_job_labels labels;
     double *given, *parts;
     size_t anomalies;
     /* The rows that have an error and a label, while there are at most two classes. */
@@ -75,8 +74,8 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
             ae_csv_text(&self->line, ae_texts_next(&self->identifiers));
         write_causes(self);
         ae_csv_end(&self->line);
-        if (self->labels.count)
-            note_label(self, ae_texts_next(&self->labels), score);
+        if (self->labels.texts.count)
+            note_label(self, ae_texts_next(&self->labels.texts), score);
     }
     return true;
 }
@@ -106,30 +105,6 @@ static bool choose_threshold(scoring *self, const ae_config *config, const ae_mo
                        "scores are of unrefined codes, as the threshold is; leave out --refine");
     return !isnan(self->threshold) ||
            ae_fail(error, AE_BAD_INPUT, "the model holds no threshold; give one with --threshold");
-}
-
-/* They are in a file, in the column that data.label names, or where the training file had them. */
-static bool open_labels(scoring *self, const char *path, ae_error *error) {
-    const ae_config *config = self->job.config;
-    const ae_data *data = self->job.view.data;
-    ae_schema named = {0};
-    bool ok;
-    if (!ae_config_is_default(config, AE_KEY_LABELS)) {
-        data = self->label_file = ae_labels_read(ae_config_text(config, AE_KEY_LABELS), data, error);
-        ok = data && ae_check_output(path, self->job.model, data, error) &&
-             ae_texts_add(&self->labels, data->columns - 1, error);
-    } else if (!ae_config_is_default(config, AE_KEY_LABEL)) {
-        ok = ae_schema_from_config(&named, data, config, error) &&
-             (ae_schema_find(&named, AE_LABEL) == SIZE_MAX ||
-              ae_texts_add(&self->labels, ae_schema_find(&named, AE_LABEL), error));
-    } else {
-        ok = ae_job_list_columns(&self->job, AE_LABEL, &self->labels, error);
-    }
-    ae_schema_clear(&named);
-    self->labels.count = ae_min(self->labels.count, 1);
-    return ok && ae_texts_open(&self->labels, data, error) &&
-           ae_slab_create(&self->scored, self->labels.count * data->rows * sizeof(ae_scored), data->budget,
-                          error);
 }
 
 /* Of 0 and 1, or no and yes, the second; of any other two, the rarer. */
@@ -171,7 +146,10 @@ ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data
         ae_check_output(path, model, data, error) && choose_threshold(self, config, model, error) &&
         ae_job_open(&self->job, config, model, model, data, listener, error) &&
         ae_job_list_columns(&self->job, AE_IDENTIFIER, &self->identifiers, error) &&
-        ae_texts_open(&self->identifiers, data, error) && open_labels(self, path, error) &&
+        ae_texts_open(&self->identifiers, data, error) &&
+        ae_job_open_labels(&self->job, path, &self->labels, error) &&
+        ae_slab_create(&self->scored, self->labels.texts.count * data->rows * sizeof(ae_scored), data->budget,
+                       error) &&
         (self->given = ae_alloc(model->schema.features, sizeof(double), error)) &&
         (self->parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
         ae_write_file(path, write_scores, &self, error) &&
@@ -179,8 +157,7 @@ ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data
          ae_say(listener, error, "note: the labels have more than two values, so there is no ROC AUC.")) &&
         ae_result_create(result, summarise(self), describe, error);
     ae_texts_close(&self->identifiers);
-    ae_texts_close(&self->labels);
-    ae_data_destroy(self->label_file);
+    ae_job_close_labels(&self->labels);
     ae_slab_release(&self->scored);
     ae_job_close(&self->job);
     free(self->given);

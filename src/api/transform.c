@@ -159,6 +159,16 @@ static bool prepare_output(transform *self, ae_error *error) {
            ae_texts_open(&self->texts, job->view.data, error);
 }
 
+static bool refuse_gaps(const ae_job *job, ae_error *error) {
+    const ae_flaws *flaws = job->feed.survey.flaws.bytes;
+    for (size_t row = 0; flaws && row < job->rows.count; row++)
+        if (flaws[row].gaps)
+            return ae_fail(error, AE_BAD_INPUT,
+                           "%s: the code in row %zu (from 0) has a gap, and cannot be decoded",
+                           job->view.data->path, row);
+    return true;
+}
+
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
     fprintf(stream, "wrote %.0f rows", ae_json_get_number(json, "rows"));
@@ -187,7 +197,8 @@ static ae_status run(ae_product product, const ae_config *config, const ae_model
         ae_code_form_create(&self->codes, &model->shape, product == AE_DECODINGS ? &data : NULL, error) &&
         ae_job_open(&self->job, config, model, product == AE_DECODINGS ? &self->codes.reader : model, data,
                     listener, error) &&
-        prepare_output(self, error) && ae_write_file(path, write_rows, &self, error) &&
+        (product != AE_DECODINGS || refuse_gaps(&self->job, error)) && prepare_output(self, error) &&
+        ae_write_file(path, write_rows, &self, error) &&
         ae_result_create(result, summarise(self), describe, error);
     ae_texts_close(&self->texts);
     ae_job_close(&self->job);

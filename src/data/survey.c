@@ -1,6 +1,8 @@
 #include "data/survey.h"
 
+#include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -9,6 +11,8 @@ typedef struct {
     double origin, sum, squares, lowest, highest;
     size_t known;
 } running_sums;
+
+enum { BYTE_ROWS = 512, BYTE_COLUMNS = 128 };
 
 /* Returns whether all are finite. */
 static bool add_row(running_sums *sums, const double *row, size_t features, bool *whole) {
@@ -30,6 +34,37 @@ static bool add_row(running_sums *sums, const double *row, size_t features, bool
     }
     *whole = bytes;
     return finite;
+}
+
+/* The same sums for plain bytes, many times faster. Whole numbers add exactly, so the results are the same.
+ */
+static void add_byte_rows(running_sums *sums, ae_subset rows, size_t first, size_t end, size_t column) {
+    const ae_values *values = &rows.view->values;
+    const size_t width = ae_min(values->columns - column, BYTE_COLUMNS);
+    uint32_t totals[BYTE_COLUMNS] = {0}, squares[BYTE_COLUMNS] = {0};
+    unsigned char bytes[BYTE_COLUMNS] = {0}, lowest[BYTE_COLUMNS], highest[BYTE_COLUMNS] = {0};
+    memset(lowest, UCHAR_MAX, sizeof lowest);
+    for (size_t i = first; i < end; i++) {
+        const char *from = values->bytes + ae_subset_number(rows, i) * values->columns + column;
+        memcpy(bytes, from, width);
+        for (size_t j = 0; j < BYTE_COLUMNS; j++) {
+            totals[j] += bytes[j];
+            squares[j] += (uint16_t)(bytes[j] * bytes[j]);
+            lowest[j] = bytes[j] < lowest[j] ? bytes[j] : lowest[j];
+            highest[j] = bytes[j] > highest[j] ? bytes[j] : highest[j];
+        }
+        for (size_t j = 0; i == 0 && j < width; j++)
+            sums[column + j].origin = sums[column + j].lowest = sums[column + j].highest = bytes[j];
+    }
+    const double count = (double)(end - first);
+    for (size_t j = 0; j < width; j++) {
+        running_sums *own = &sums[column + j];
+        own->known += end - first;
+        own->sum += totals[j] - count * own->origin;
+        own->squares += squares[j] + own->origin * (count * own->origin - 2.0 * totals[j]);
+        own->lowest = fmin(own->lowest, lowest[j]);
+        own->highest = fmax(own->highest, highest[j]);
+    }
 }
 
 static bool note_flaws(ae_survey *survey, ae_subset rows, size_t index, const double *row, uint32_t unseen,
@@ -68,7 +103,11 @@ bool ae_survey_rows(ae_survey *survey, ae_subset rows, ae_error *error) {
     running_sums *sums = ae_alloc(features, sizeof *sums, error);
     double *row = sums ? ae_alloc(features, sizeof *row, error) : NULL;
     bool ok = row && (survey->features = ae_alloc(features, sizeof *survey->features, error));
-    for (size_t i = 0; ok && i < rows.count; i++) {
+    const bool bytes = rows.view->plain && rows.view->values.type == AE_U8;
+    for (size_t i = 0; ok && bytes && i < rows.count; i += BYTE_ROWS)
+        for (size_t j = 0; j < features; j += BYTE_COLUMNS)
+            add_byte_rows(sums, rows, i, ae_min(i + BYTE_ROWS, rows.count), j);
+    for (size_t i = 0; ok && !bytes && i < rows.count; i++) {
         const uint32_t unseen = ae_subset_row(rows, i, row);
         if (!add_row(sums, row, features, &survey->whole) || unseen)
             ok = note_flaws(survey, rows, i, row, unseen, error);

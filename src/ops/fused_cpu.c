@@ -66,7 +66,7 @@ static bool may_be_sparse(const ae_ops *ops, ae_matrix matrix) {
 
 /* A driver's threads have the default stack, and a kernel that outgrew it would crash. */
 static bool check_stack(ae_error *error) {
-    enum { NEEDED_KB = 1536 };
+    enum { NEEDED_KB = 1792 };
     pthread_attr_t defaults;
     size_t bytes = SIZE_MAX;
     if (pthread_getattr_default_np(&defaults) == 0) {
@@ -94,10 +94,11 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     snprintf(defines, sizeof defines, "%s -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d",
              ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS,
              MOST_COLUMNS);
-    cl_program program = ae_compute_program(
-        compute,
-        (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_product.cl", "fused_cpu.cl", NULL},
-        defines, error);
+    cl_program program =
+        ae_compute_program(compute,
+                           (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_sparse.cl",
+                                            "cpu_product.cl", "fused_cpu.cl", NULL},
+                           defines, error);
     return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
            ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
 }

@@ -136,6 +136,8 @@ TEST(scores_flag_and_explain_anomalies_and_keep_text_as_text) {
     API_OK(apply(ae_encode, "new.csv", "codes.csv", NULL));
     API_OK(apply(ae_decode, "codes.csv", "decoded.csv", NULL));
     MENTIONS(read_text("decoded.csv"), "id,'=1+1,twice,sign\n'=cmd,0.");
+    API_OK(apply(ae_encode, "new.csv", "codes.csv", SETTINGS("data.id", "sign")));
+    MENTIONS(read_text("codes.csv"), "\nother,");
 }
 
 TEST(a_refusal_leaves_no_file_and_spoils_none) {
@@ -145,6 +147,8 @@ TEST(a_refusal_leaves_no_file_and_spoils_none) {
             "has 2 columns, and the model takes 36");
     REFUSED(apply(ae_decode, "narrow.csv", "out.npy", NULL) == AE_OK, "the model takes 6");
     REFUSED(apply(ae_encode, "test.gz", "out.npy", SETTINGS("apply.packed", "yes")) == AE_OK, "binary code");
+    write_text("gap.csv", "1,2,3,4,5,6\n1,2,,4,5,6\n");
+    REFUSED(apply(ae_decode, "gap.csv", "out.npy", NULL) == AE_OK, "row 1 (from 0) has a gap");
     REFUSED(apply(ae_encode, "test.gz", "out.txt", NULL) == AE_OK, "must end with");
     REFUSED(apply(ae_score, "test.gz", "out.npy", NULL) == AE_OK, "must end with .csv");
     REFUSED(apply(ae_impute, "narrow.csv", "./narrow.csv", NULL) == AE_OK, "is an input");

@@ -55,6 +55,20 @@ TEST(the_survey_matches_two_passes_over_seeded_columns) {
     ck_assert_double_eq_tol(found->deviation / sqrt(variance), 1, 1e-13);
 }
 
+TEST(bytes_are_surveyed_exactly_as_the_same_values_in_doubles_are) {
+    enum { ROWS = 1300, COLUMNS = 131 };
+    double *values = random_values(6, (size_t)ROWS * COLUMNS, 1, 256);
+    ae_feature_summary found[2][COLUMNS];
+    for (size_t i = 0; i < (size_t)ROWS * COLUMNS; i++)
+        values[i] = floor(values[i] / (double)(1 + i % COLUMNS % 3));
+    for (size_t i = 0; i < 2; i++) {
+        const loaded_rows *read =
+            table(i ? AE_U8 : AE_F64, ROWS, COLUMNS, values, SETTINGS("data.validation", "0.1"));
+        memcpy(found[i], read->inputs.feeds[AE_TRAINING].survey.features, sizeof found[i]);
+    }
+    ck_assert_mem_eq(found[0], found[1], sizeof found[0]);
+}
+
 TEST(an_infinite_value_is_named) {
     REFUSED(table(AE_F32, 2, 2, (double[]){0, 0, INFINITY, 0}, NULL), "table: row 1, column 0");
 }

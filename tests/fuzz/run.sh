@@ -13,6 +13,8 @@ seeds_of() {
     table) echo tests/fixtures/*.csv tests/fuzz/seeds/*.csv ;;
     config) echo configs/*.ini tests/fixtures/*.ini tests/fuzz/seeds/*.ini ;;
     model) echo tests/fixtures/*model*.safetensors ;;
+    # Without its checksum, a changed file gets as far as the index's own reader.
+    index) LC_ALL=C sed 's/"crc32"/"spare"/' tests/fixtures/index-v1.safetensors >"$work/index-seed" && echo "$work/index-seed" ;;
     run) echo tests/fixtures/checkpoint*.safetensors tests/fuzz/seeds/metrics.txt ;;
     *) echo tests/fuzz/seeds/*."$1" ;;
     esac
@@ -38,5 +40,5 @@ fuzz() {
 export work fuzzer
 export -f fuzz seeds_of
 # shellcheck disable=SC2086 # one word for each target
-printf '%s\n' ${TARGETS:-table idx npy png jpeg config model run} |
+printf '%s\n' ${TARGETS:-table idx npy png jpeg config model index run} |
     xargs -P "${JOBS:-$(nproc)}" -I {} bash -c 'fuzz "$@"' fuzz {} "$@"

@@ -54,6 +54,12 @@ static void read_model(const char *path) {
     ae_model_destroy(model);
 }
 
+static void read_index(const char *path) {
+    ae_index *index;
+    ae_index_load(path, &index, &error);
+    ae_index_destroy(index);
+}
+
 static void read_run(const char *path) {
     ae_checkpoint checkpoint = {0};
     ae_checkpoint_load(path, &checkpoint, &error);
@@ -74,6 +80,7 @@ static const struct {
     {"jpeg", "\xFF\xD8\xFF", 3, read_rows},
     {"config", "", 0, read_config},
     {"model", "", 0, read_model},
+    {"index", "", 0, read_index},
     {"run", "", 0, read_run},
 };
 

@@ -85,7 +85,7 @@ def impute(bench: Bench) -> None:
 
 
 def encode(bench: Bench) -> None:
-    """Both sides go from bytes in memory to codes."""
+    """Both sides go from bytes in memory to codes, and take turns."""
     import torch
     from safetensors.torch import load_file
 
@@ -103,11 +103,16 @@ def encode(bench: Bench) -> None:
 
     from peers import onednn_linear
 
-    theirs = min(
-        statistics.median(timed(lambda linear=linear: peer(linear)) for _ in range(3))  # type: ignore[misc]
-        for linear in (torch.nn.functional.linear, onednn_linear)
-    )
-    ours = statistics.median(bench.run("encode", rows, "out.npy")["seconds"] for _ in range(3))
+    rounds = [
+        (
+            bench.run("encode", rows, "out.npy")["seconds"],
+            timed(lambda: peer(torch.nn.functional.linear)),
+            timed(lambda: peer(onednn_linear)),
+        )
+        for _ in range(9)
+    ]
+    ours, *peers = map(statistics.median, zip(*rounds, strict=True))
+    theirs = min(peers)
     print(f"encode: {len(rows) / ours:.0f} rows/s, {theirs / ours:.2f} times PyTorch's")
 
 
