@@ -9,8 +9,9 @@ export XDG_CACHE_HOME
 XDG_CACHE_HOME=$(realpath "$build")/test-cache
 export POCL_CACHE_DIR="$XDG_CACHE_HOME/pocl"
 export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
-# LLVM, inside PoCL, swaps the signal stack.
-export ASAN_OPTIONS=use_sigaltstack=0
+# LLVM, inside PoCL, swaps the signal stack. And the sanitizers of GCC 13 and before misread a block
+# of thread-local storage that happens to start 16 bytes into a page, which crashes the leak check.
+export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
 
 echo "The custom kernels under Oclgrind"
 # Optimising and inlining bring in LLVM intrinsics that Oclgrind lacks.
