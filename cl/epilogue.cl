@@ -1,62 +1,24 @@
 /* Every epilogue, written once for all engines as a pure function. src/ops/record.h says what each does. */
 
-#if ON_CPU
-/* 2^n times a polynomial, to 2 parts in 10^7. PoCL's own exp is a call that costs several times more.
- * The comparisons let a NaN through, where clamp would hide it. */
-INLINE floatv exponential(floatv x) {
-    const float ROUNDER = 0x1.8p23f; /* adding it leaves the nearest integer in the low bits */
-    x = x > 87.0f ? (floatv)87.0f : x;
-    x = x < -87.0f ? (floatv)-87.0f : x;
-    const floatv shifted = x * M_LOG2E_F + ROUNDER, n = shifted - ROUNDER;
-    const floatv r = (x - n * 0x1.62e4p-1f) - n * 0x1.7f7d1cp-20f; /* ln 2 in two parts */
-    const floatv series =
-        1 + r * (1 + r * (1 / 2.0f + r * (1 / 6.0f + r * (1 / 24.0f + r * (1 / 120.0f + r * (1 / 720.0f))))));
-    return series * as_floatv((as_uintv(shifted) + 127) << 23);
-}
-#elif PTX
-#define exponential native_exp
-#else
-#define exponential exp
-#endif
-
-/* NVIDIA's native functions are good to a few units in the last place. Others promise nothing. */
-#if PTX
-#define quotient native_divide
-#define root native_sqrt
-#else
-#define quotient(a, b) ((a) / (b))
-#define root sqrt
-#endif
-
-INLINE floatv activate(uint activation, floatv x) {
-    return activation == AE_LOGISTIC ? quotient((floatv)1, 1 + exponential(-x)) : x;
-}
-
-/* The activation's slope, from its output. */
-INLINE floatv slope(uint activation, floatv y) {
-    return activation == AE_LOGISTIC ? y * (1 - y) : (floatv)1;
-}
-
-INLINE floatv one_where(intv condition) {
-    return condition ? (floatv)1 : (floatv)0;
-}
-
-/* False only for NaN. */
-INLINE intv is_known(floatv value) {
-    return value <= INFINITY;
-}
-
-/* A target that is NaN is a gap, and costs nothing. */
-INLINE floatv miss(floatv output, floatv target) {
-    return is_known(target) ? output - target : (floatv)0;
+INLINE bool draws_normal(uint kind, const ae_math *math) {
+    return kind == AE_NORMAL || math->second == AE_GAUSSIAN ||
+           (EXTRAS && (kind == AE_NOISE || math->second == AE_NOISY_RECTIFIED));
 }
 
 INLINE bool draws_numbers(const ae_math *math) {
-    return math->epilogue == AE_UNIFORM || math->epilogue == AE_NORMAL || math->second == AE_BERNOULLI ||
-           math->second == AE_GAUSSIAN;
+    return math->epilogue == AE_UNIFORM || math->second == AE_BERNOULLI ||
+           draws_normal(math->epilogue, math) ||
+           (EXTRAS && (math->epilogue == AE_MASK || math->epilogue == AE_ACCEPT));
 }
 
-INLINE floatv second_output(const ae_math *math, floatv y, floatv target, floatv draw) {
+INLINE uint whole_batch(const ae_step *step) {
+    return step->rows + (EXTRAS ? step->other_rows : 0);
+}
+
+/* y is the activation of x. */
+INLINE floatv second_output(const ae_math *math, floatv x, floatv y, floatv target, floatv draw) {
+    if (EXTRAS && math->second == AE_NOISY_RECTIFIED)
+        return rectify(x + draw * root(logistic(x)));
     switch (math->second) {
     case AE_ROUNDED:
         return one_where(y > 0.5f);
@@ -93,8 +55,59 @@ INLINE void adam(const ae_math *math, const ae_step *step, floatv gradient, cons
 INLINE floatv draw_for(uint kind, const ae_math *math, const ae_step *step, uint row, uint column) {
     if (kind >= AE_MOMENTUM || !draws_numbers(math))
         return 0;
-    const floatv uniform = draw_uniform(math, step, row, column);
-    return kind == AE_NORMAL || math->second == AE_GAUSSIAN ? to_normal(uniform) : uniform;
+    const floatv uniform = draw_uniform(math, step, row + (EXTRAS ? step->rows_before : 0), column);
+    return draws_normal(kind, math) ? to_normal(uniform) : uniform;
+}
+
+/* A unit that is never on, or always, would have an infinite cost. */
+INLINE void sparsity(const ae_math *math, float rows, floatv sum, floatv *out) {
+    const float target = math->level;
+    const floatv mean = clamp(sum / rows, 0x1p-20f, 1 - 0x1p-20f);
+    out[0] = math->weight * (mean - target) / (mean * (1 - mean));
+    out[1] =
+        math->weight * rows * (target * log(target / mean) + (1 - target) * log((1 - target) / (1 - mean)));
+}
+
+INLINE floatv temper(const ae_math *math, float warmth, floatv sum, floatv base, floatv draw) {
+    const floatv x = warmth * sum + (1 - warmth) * base;
+    return second_output(math, x, activate(math->activation, x), 0, draw);
+}
+
+INLINE void extra_epilogue(uint kind, const ae_math *math, const ae_step *step, floatv sum, floatv draw,
+                           const floatv *in, floatv *out) {
+    switch (kind) {
+    case AE_NOISE:
+        out[0] = sum + math->spread * draw;
+        break;
+    case AE_MASK:
+        out[0] = draw < math->level ? (floatv)0 : math->weight * sum;
+        break;
+    case AE_BLEND:
+        out[0] = step->rate * sum + step->momentum * in[0];
+        break;
+    case AE_CLIP:
+        out[0] = in[0] / fmax(sqrt(sum) / (math->level * whole_batch(step)), 1.0f);
+        break;
+    case AE_SPARSITY:
+        sparsity(math, whole_batch(step), sum, out);
+        break;
+    case AE_PUSH:
+        out[0] = in[1] + sum * slope(math->activation, in[0]);
+        break;
+    case AE_SOFTMAX:
+        out[0] = miss(exponential(in[0] - sum), in[1]);
+        break;
+    case AE_TEMPER:
+        out[0] = temper(math, math->level + math->weight * step->rate, sum, in[0], draw);
+        break;
+    case AE_ACCEPT:
+        out[0] = one_where(draw < exponential(math->weight * (sum - in[0])));
+        break;
+    case AE_SWAP:
+        out[0] = sum != 0 ? in[1] : in[0];
+        out[1] = sum != 0 ? in[0] : in[1];
+        break;
+    }
 }
 
 /* `kind` repeats math->epilogue, so that a caller can pass a constant and get a loop without the switch. */
@@ -114,7 +127,7 @@ INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv
         break;
     case AE_ACTIVATE:
         out[0] = activate(math->activation, sum + in[0]);
-        out[1] = second_output(math, out[0], in[1], draw);
+        out[1] = second_output(math, sum + in[0], out[0], in[1], draw);
         break;
     case AE_DERIVE:
         out[0] = sum * slope(math->activation, in[0]);
@@ -125,10 +138,13 @@ INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv
         break;
     case AE_MOMENTUM:
     case AE_NESTEROV:
-        momentum(kind == AE_NESTEROV, math, step, sum * (1.0f / step->rows), in, out);
+        momentum(kind == AE_NESTEROV, math, step, sum * (1.0f / whole_batch(step)), in, out);
         break;
     case AE_ADAM:
-        adam(math, step, sum * (1.0f / step->rows), in, out);
+        adam(math, step, sum * (1.0f / whole_batch(step)), in, out);
         break;
+    default:
+        if (EXTRAS)
+            extra_epilogue(kind, math, step, sum, draw, in, out);
     }
 }

@@ -106,7 +106,7 @@ INLINE void finish_vector(uint kind, local const brief *work, const ports *self,
     finish(kind, self, row, column, sum, in, out);
     UNROLL for (uint port = 0; port < 2; port++) {
         const ae_place place = work->op.out[port];
-        if ((port == 0 || kind == AE_ACTIVATE) && place.shadow)
+        if ((port == 0 || kind == AE_ACTIVATE || (EXTRAS && kind == AE_SWAP)) && place.shadow)
             store_shadow(shadow_at(shadows, place, row, column), out[port]);
     }
 }
@@ -174,6 +174,7 @@ INLINE void finish_any(local const brief *work, local const buffers *all, ports 
         fetch_inputs(&self, tile.row + row, column, in);
         const float4 sum =
             source == AE_FROM_PRODUCT ? product_at(tile, row, share.column, scratch)
+            : is_extra(source)        ? read_extra(&work->op, all, &self.step, tile.row + row, column)
             : source == AE_FROM_COLUMN_SUM
                 ? column_sum_at(tile, share.column, scratch)
                 : read_source(source, source_row(&work->op, all, &self.step, tile.row + row), column);

@@ -2,6 +2,10 @@
  * Rows start at multiples of AE_ROW_ALIGN floats and are padded, so every vector is aligned and whole. */
 #pragma OPENCL FP_CONTRACT ON
 
+#ifndef EXTRAS
+#define EXTRAS 1
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 /* PoCL 5 crashes on inline assembly in a kernel's own body, so on a CPU it must stay in one of these. */
 #define APART static __attribute__((noinline))

@@ -75,8 +75,7 @@ static void add_slopes(ae_ops *ops, const refiner *self, size_t unit) {
                                            : ae_matrix_rows(self->solver.jacobian, unit * batch, batch)}};
         if (i == self->depth) {
             op.source = AE_FROM_MATRIX;
-            op.a[0] = ae_matrix_rows(layer->weights, unit, batch);
-            op.a[0].stride = 0;
+            op.a[0] = ae_matrix_rows(layer->weights, unit, 1);
             op.b[0] = (ae_matrix){0};
         }
         ae_ops_add(ops, op);

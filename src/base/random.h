@@ -12,7 +12,13 @@ typedef enum {
     AE_DRAW_SPLIT,
     AE_DRAW_PCA,
     AE_DRAW_EVALUATION,
-    AE_DRAW_SAMPLE_DATA
+    AE_DRAW_SAMPLE_DATA,
+    AE_DRAW_MASKS,
+    AE_DRAW_NOISE,
+    AE_DRAW_DROPOUT,
+    AE_DRAW_MOVES,
+    AE_DRAW_PATCHES,
+    AE_DRAW_CHAINS
 } ae_purpose;
 
 /* The key of threefry4x32. `index` tells apart uses with one purpose, such as layers. */

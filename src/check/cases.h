@@ -21,6 +21,7 @@ typedef struct {
     unsigned flags;
     ae_activation activation;
     ae_second second;
+    ae_word variant;
 } ae_case;
 
 extern const ae_case AE_CASES[];

@@ -17,12 +17,8 @@ typedef struct {
     double *sums, *magnitudes; /* [rows, columns] */
 } evaluation;
 
-static double miss(double output, double target) {
-    return isnan(target) ? 0 : output - target;
-}
-
 static size_t word(ae_matrix matrix, size_t row, size_t column) {
-    return matrix.offset + row * matrix.stride + column;
+    return matrix.offset + (matrix.rows > 1 ? row : 0) * matrix.stride + column;
 }
 
 /* To the nearest. A tie goes to the even value in bf16, and away from zero in tf32. */
@@ -71,6 +67,63 @@ static double gathered(const evaluation *run, size_t row, size_t column) {
     return op->source == AE_FROM_BYTE_ROWS ? (double)((const unsigned char *)start)[column] : start[column];
 }
 
+static double one_hot(const evaluation *run, size_t row, size_t column) {
+    uint32_t named = AE_NO_CLASS;
+    if (row < run->step->rows)
+        memcpy(&named, &run->memory[word(run->op->a[0], 0, run->step->first_row + row)], sizeof named);
+    return named == AE_NO_CLASS ? NAN : (double)(named == column);
+}
+
+/* Where a pixel comes from, along the axis 0, which is across, or 1. */
+static long origin_of(const evaluation *run, size_t row, size_t axis, long place) {
+    const ae_math *math = &run->op->math;
+    const float *draws = &run->memory[word(run->op->b[0], row, 0)];
+    if (math->variant >> (AE_FLIP_ACROSS + axis) & 1 && draws[AE_FLIP_ACROSS + axis] < 0.5)
+        place = (long)(axis ? math->height : math->width) - 1 - place;
+    const double most = draws[AE_SHIFTS] < math->level ? floor((double)math->spread) : 0;
+    return place - (long)(floor(draws[AE_SHIFT_ACROSS + axis] * (2 * most + 1)) - most);
+}
+
+static double moved_pixel(const evaluation *run, size_t row, size_t column) {
+    const long height = run->op->math.height, width = run->op->math.width,
+               channels = (long)run->extent.columns / height / width, pixel = (long)column / channels,
+               x = origin_of(run, row, 0, pixel % width), y = origin_of(run, row, 1, pixel / width);
+    if (x < 0 || x >= width || y < 0 || y >= height)
+        return 0;
+    return run
+        ->memory[word(run->op->a[0], row, (size_t)((y * width + x) * channels + (long)column % channels))];
+}
+
+static double log_mass(const ae_math *math, double x) {
+    return math->activation == AE_LOGISTIC ? log1p(exp(x)) : x * x / 2;
+}
+
+/* What is no sum is all in the first addend. */
+static double row_addend(const evaluation *run, ae_reduction reduction, size_t row, size_t k) {
+    const ae_op *op = run->op;
+    const float *a = &run->memory[word(op->a[0], row, 0)],
+                *b = op->b[0].buffer ? &run->memory[word(op->b[0], row, 0)] : a;
+    const double x = a[k], y = b[k];
+    double exponentials = 0, chosen = 0;
+    size_t best = 0;
+    for (size_t i = 0; reduction >= AE_LOG_SUM_EXP && k == 0 && i < run->extent.depth; i++) {
+        exponentials += exp((double)a[i]);
+        chosen += (double)a[i] * b[i];
+        best = a[i] > a[best] ? i : best;
+    }
+    const double addends[] = {
+        [AE_DOT] = x * y,
+        [AE_DISTANCE] = pow(x - y, 2),
+        [AE_LOGISTIC_LOSS] = y * log1p(exp(-x)) + (1 - y) * log1p(exp(x)),
+        [AE_MASS_GAIN] =
+            log_mass(&op->math, run->step->rate * x) - log_mass(&op->math, run->step->momentum * x),
+        [AE_LOG_SUM_EXP] = k ? 0 : log(exponentials),
+        [AE_SOFTMAX_LOSS] = k ? 0 : log(exponentials) - chosen,
+        [AE_MISCLASSIFIED] = k ? 0 : 1.0 - b[best],
+    };
+    return isnan(y) ? 0 : addends[reduction];
+}
+
 /* Term k of one element's sum, for any source but a product. */
 static double addend(const evaluation *run, size_t term, size_t row, size_t column, size_t k) {
     const ae_op *op = run->op;
@@ -83,7 +136,15 @@ static double addend(const evaluation *run, size_t term, size_t row, size_t colu
     case AE_FROM_COLUMN_SUM:
         return (term ? -1.0 : 1.0) * run->memory[word(op->a[term], k, column)];
     case AE_FROM_ROW_ERROR:
-        return pow(miss(run->memory[word(op->a[0], row, k)], run->memory[word(op->b[0], row, k)]), 2);
+        return row_addend(run, AE_DISTANCE, row, k);
+    case AE_FROM_ROW_SUM:
+        return row_addend(run, op->math.variant, row, k);
+    case AE_FROM_FIRST_COLUMN:
+        return run->memory[word(op->a[0], row, 0)];
+    case AE_FROM_CLASSES:
+        return one_hot(run, row, column);
+    case AE_FROM_PICTURES:
+        return moved_pixel(run, row, column);
     default:
         return 0;
     }
@@ -106,83 +167,36 @@ static double draw(const evaluation *run, size_t row, size_t column) {
     const ae_math *math = &run->op->math;
     const ae_stream stream = {math->key[0] | (uint64_t)math->key[1] << 32, math->key[2], math->key[3]};
     const uint64_t step = run->step->counter[0] | (uint64_t)run->step->counter[1] << 32;
-    if (math->epilogue == AE_NORMAL || math->second == AE_GAUSSIAN)
-        return ae_random_normal(stream, step, (uint32_t)row, (uint32_t)column);
-    if (math->epilogue == AE_UNIFORM || math->second == AE_BERNOULLI)
-        return ae_random_uniform(stream, step, (uint32_t)row, (uint32_t)column);
+    const uint32_t counted = (uint32_t)row + run->step->rows_before;
+    if (math->epilogue == AE_NORMAL || math->epilogue == AE_NOISE || math->second == AE_GAUSSIAN ||
+        math->second == AE_NOISY_RECTIFIED)
+        return ae_random_normal(stream, step, counted, (uint32_t)column);
+    if (math->epilogue == AE_UNIFORM || math->epilogue == AE_MASK || math->epilogue == AE_ACCEPT ||
+        math->second == AE_BERNOULLI)
+        return ae_random_uniform(stream, step, counted, (uint32_t)column);
     return 0;
-}
-
-static void activation(const ae_math *math, double x, double target, double drawn, double *out) {
-    const bool logistic = math->activation == AE_LOGISTIC;
-    const double y = out[0] = logistic ? 1 / (1 + exp(-x)) : x;
-    const double seconds[] = {
-        [AE_ROUNDED] = y > 0.5,
-        [AE_BERNOULLI] = drawn < y,
-        [AE_GAUSSIAN] = y + drawn,
-        [AE_CROSS_ENTROPY_DELTA] = miss(y, target),
-        [AE_SQUARED_ERROR_DELTA] = 2 * miss(y, target) * (logistic ? y * (1 - y) : 1),
-    };
-    out[1] = seconds[math->second];
-}
-
-static void update(const ae_math *math, const ae_step *step, double gradient, const double *in, double *out) {
-    const double rate = step->rate, momentum = step->momentum;
-    if (math->epilogue == AE_ADAM) {
-        out[1] = momentum * in[1] + (1 - momentum) * gradient;
-        out[2] = math->beta2 * in[2] + (1.0 - math->beta2) * gradient * gradient;
-        const double direction = out[1] * step->unbias1 / (sqrt(out[2] * step->unbias2) + math->epsilon);
-        out[0] = in[0] - rate * (direction + math->decay * in[0]);
-        return;
-    }
-    gradient += math->decay * in[0];
-    out[1] = momentum * in[1] - rate * gradient;
-    out[0] = in[0] + (math->epilogue == AE_NESTEROV ? momentum * out[1] - rate * gradient : out[1]);
-}
-
-static void epilogue(const evaluation *run, double sum, const double *in, double drawn, double *out) {
-    const ae_math *math = &run->op->math;
-    switch (math->epilogue) {
-    case AE_STORE:
-        out[0] = sum;
-        break;
-    case AE_ACCUMULATE:
-        out[0] = in[0] + sum;
-        break;
-    case AE_SCALE:
-        out[0] = (sum - in[0]) * in[1];
-        break;
-    case AE_FILL:
-        out[0] = isnan(sum) ? in[0] : sum;
-        break;
-    case AE_ACTIVATE:
-        activation(math, sum + in[0], in[1], drawn, out);
-        break;
-    case AE_DERIVE:
-        out[0] = math->activation == AE_LOGISTIC ? sum * in[0] * (1 - in[0]) : sum;
-        break;
-    case AE_UNIFORM:
-    case AE_NORMAL:
-        out[0] = math->spread * drawn;
-        break;
-    default:
-        update(math, run->step, sum / run->step->rows, in, out);
-    }
 }
 
 /* Runs the epilogue on both ends of the sum's range, which also lets a value on a threshold go either way. */
 static void bound_element(const evaluation *run, size_t row, size_t column, ae_interval *bounds) {
     const size_t index = row * run->extent.columns + column;
-    const double slack = SUM_SLACK * (1 + run->magnitudes[index]), drawn = draw(run, row, column);
+    const double slack = run->op->math.epilogue == AE_SWAP ? 0 : SUM_SLACK * (1 + run->magnitudes[index]),
+                 drawn = draw(run, row, column);
+    /* The sparsity's cost is a difference, times the rows. */
+    const double scale =
+        0.25 * (run->op->math.epilogue == AE_SPARSITY ? run->step->rows + run->step->other_rows : 1);
     double in[AE_PORTS] = {0}, below[AE_PORTS] = {0}, above[AE_PORTS] = {0};
     for (size_t port = 0; port < AE_PORTS && run->op->in[port].buffer; port++)
-        in[port] = run->memory[word(run->op->in[port], run->op->in[port].rows == 1 ? 0 : row, column)];
-    epilogue(run, run->sums[index] - slack, in, drawn, below);
-    epilogue(run, run->sums[index] + slack, in, drawn, above);
+        in[port] = run->memory[word(run->op->in[port], row, column)];
+    ae_reference_epilogue(&run->op->math, run->step, run->sums[index] - slack, in, drawn, below);
+    ae_reference_epilogue(&run->op->math, run->step, run->sums[index] + slack, in, drawn, above);
     for (size_t port = 0; port < AE_PORTS; port++) {
-        const double margin = EPILOGUE_SLACK * (0.25 + fabs(drawn) + fabs(above[port]));
-        bounds[port] =
-            (ae_interval){fmin(below[port], above[port]) - margin, fmax(below[port], above[port]) + margin};
+        const double margin = EPILOGUE_SLACK * (scale + fabs(drawn) + fabs(above[port]));
+        if (isnan(run->sums[index]) && run->op->math.epilogue == AE_STORE)
+            bounds[port] = AE_A_GAP;
+        else
+            bounds[port] = (ae_interval){fmin(below[port], above[port]) - margin,
+                                         fmax(below[port], above[port]) + margin};
     }
 }
 

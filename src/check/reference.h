@@ -2,6 +2,8 @@
 #ifndef AE_CHECK_REFERENCE_H
 #define AE_CHECK_REFERENCE_H
 
+#include <math.h>
+
 #include "ops/compute.h"
 #include "ops/op.h"
 
@@ -10,9 +12,15 @@ typedef struct {
     double low, high;
 } ae_interval;
 
+#define AE_A_GAP ((ae_interval){INFINITY, -INFINITY}) /* the value must be NaN */
+
 /* All of the op's matrices lie in one buffer, of which `memory` is a copy. Sets the element of `expected`
  * for each word that the op writes. A product's operands are first rounded to `precision`. */
 bool ae_reference_run(const ae_op *op, const ae_step *step, ae_precision precision, const float *memory,
                       ae_interval *expected, ae_error *error);
+
+/* One element. `drawn` is its random number, if the epilogue takes one. */
+void ae_reference_epilogue(const ae_math *math, const ae_step *step, double sum, const double *in,
+                           double drawn, double *out);
 
 #endif

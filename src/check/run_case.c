@@ -10,7 +10,7 @@
 
 enum { MOST_MATRICES = 4 + 2 * AE_PORTS, FIRST_ROW = 3 };
 
-typedef enum { SIGNED, SPARSE, GAPPY, POSITIVE, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
+typedef enum { SIGNED, SPARSE, GAPPY, POSITIVE, ONE_HOT, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
 
 typedef struct {
     ae_op op;
@@ -39,55 +39,90 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
                   op->transpose_b ? size.depth : size.columns, SIGNED);
         } else if (spec->source == AE_FROM_BYTE_ROWS) {
             place(test, &op->a[0], test->stored_rows, ae_divide_up(size.columns, sizeof(float)), BYTES);
+        } else if (spec->source == AE_FROM_ROWS) {
+            place(test, &op->a[0], test->stored_rows, size.columns, gaps ? GAPPY : SIGNED);
+        } else if (spec->source == AE_FROM_CLASSES) {
+            place(test, &op->a[0], 1, test->stored_rows, ROW_NUMBERS);
         } else if (spec->source != AE_FROM_NOTHING) {
-            place(test, &op->a[term], spec->source == AE_FROM_ROWS ? test->stored_rows : size.rows,
-                  size.columns, gaps && spec->source == AE_FROM_ROWS ? GAPPY : SIGNED);
+            const bool positive = spec->epilogue == AE_CLIP || spec->epilogue == AE_SPARSITY;
+            place(test, &op->a[term], size.rows, size.columns,
+                  spec->flags & AE_CASE_SPARSE ? SPARSE
+                  : positive                   ? POSITIVE
+                                               : SIGNED);
         }
     }
-    if (spec->source == AE_FROM_ROW_ERROR)
-        place(test, &op->b[0], size.rows, size.columns, gaps ? GAPPY : SIGNED);
+    if (spec->source == AE_FROM_ROW_ERROR || spec->source == AE_FROM_ROW_SUM)
+        place(test, &op->b[0], size.rows, size.columns,
+              gaps                               ? GAPPY
+              : spec->variant >= AE_SOFTMAX_LOSS ? ONE_HOT
+                                                 : SIGNED);
+    if (spec->source == AE_FROM_PICTURES)
+        place(test, &op->b[0], size.rows, AE_PICTURE_DRAWS, POSITIVE);
     if (spec->flags & AE_CASE_ORDERED)
         place(test, &op->b[0], 1, test->stored_rows, ROW_NUMBERS);
 }
 
-/* Accumulations and updates work in place, on this many ports. */
+/* Accumulations, swaps and updates work in place, on this many ports. */
 static size_t ports_in_place(ae_epilogue epilogue) {
-    return epilogue == AE_ADAM ? 3 : epilogue >= AE_MOMENTUM ? 2 : epilogue == AE_ACCUMULATE;
+    return epilogue == AE_ADAM ? 3 : epilogue >= AE_SWAP ? 2 : epilogue == AE_ACCUMULATE;
+}
+
+static void place_inputs(layout *test, const ae_case *spec, size_t rows, size_t columns) {
+    const ae_epilogue kind = spec->epilogue;
+    if (kind == AE_SCALE || kind == AE_FILL || kind == AE_ACTIVATE || kind == AE_TEMPER)
+        place(test, &test->op.in[0], 1, columns, SIGNED);
+    if (kind == AE_DERIVE || kind == AE_BLEND || kind == AE_CLIP || kind == AE_PUSH || kind == AE_SOFTMAX ||
+        kind == AE_ACCEPT)
+        place(test, &test->op.in[0], rows, columns, spec->activation == AE_LOGISTIC ? POSITIVE : SIGNED);
+    if (kind == AE_SCALE || kind == AE_PUSH || kind == AE_SOFTMAX || spec->second >= AE_CROSS_ENTROPY_DELTA)
+        place(test, &test->op.in[1], kind == AE_SCALE ? 1 : rows, columns,
+              spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
 }
 
 static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
     ae_op *op = &test->op;
-    const size_t rows = spec->source == AE_FROM_COLUMN_SUM ? 1 : size.rows;
+    const size_t rows = spec->source == AE_FROM_COLUMN_SUM ? 1 : size.rows,
+                 columns = spec->source == AE_FROM_ROW_SUM ? 1 : size.columns;
     for (size_t port = 0; port < ports_in_place(spec->epilogue); port++)
-        place(test, &op->out[port], rows, size.columns, port == 2 ? POSITIVE : SIGNED);
+        place(test, &op->out[port], rows, columns, port == 2 ? POSITIVE : SIGNED);
     if (spec->source == AE_FROM_ROW_ERROR)
         place(test, &op->out[0], 1, test->stored_rows, NOT_A_NUMBER);
     else if (!ports_in_place(spec->epilogue))
-        place(test, &op->out[0], rows, size.columns, NOT_A_NUMBER);
-    if (spec->second != AE_NO_SECOND)
-        place(test, &op->out[1], rows, size.columns, NOT_A_NUMBER);
-    if (spec->epilogue == AE_SCALE || spec->epilogue == AE_FILL || spec->epilogue == AE_ACTIVATE)
-        place(test, &op->in[0], 1, size.columns, SIGNED);
-    if (spec->epilogue == AE_DERIVE)
-        place(test, &op->in[0], rows, size.columns, POSITIVE);
-    if (spec->epilogue == AE_SCALE || spec->second >= AE_CROSS_ENTROPY_DELTA)
-        place(test, &op->in[1], spec->epilogue == AE_SCALE ? 1 : rows, size.columns,
-              spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
+        place(test, &op->out[0], rows, columns, NOT_A_NUMBER);
+    if ((spec->epilogue == AE_ACTIVATE && spec->second != AE_NO_SECOND) || spec->epilogue == AE_SPARSITY)
+        place(test, &op->out[1], rows, columns, NOT_A_NUMBER);
+    place_inputs(test, spec, rows, columns);
 }
 
 static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_size size, uint64_t seed,
                     ae_error *error) {
-    /* The batch is short, and the counter's high word is in use. */
-    test->step =
-        (ae_step){FIRST_ROW, (ae_word)(size.rows - size.rows / 5), {7, 1}, 0.25F, 0.875F, 1.5F, 3.0F};
+    /* The batch is short, and the counter's high word is in use. With extras it is part of a larger one. */
+    const ae_word others = spec->epilogue >= AE_NOISE && spec->epilogue < AE_MOMENTUM ? 5 : 0;
+    test->step = (ae_step){
+        FIRST_ROW, (ae_word)(size.rows - size.rows / 5), {7, 1}, 0.25F, 0.875F, 1.5F, 3.0F, others, others};
     test->stored_rows = FIRST_ROW + test->step.rows + 2;
-    test->op =
-        (ae_op){.name = spec->name,
-                .source = spec->source,
-                .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
-                .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
-                .math = {spec->epilogue, spec->activation, spec->second, {0}, 1.5F, 0.125F, 0.75F, 0.01F},
-                .batched = spec->flags & AE_CASE_BATCHED};
+    const float level = spec->epilogue == AE_CLIP ? 0.5F / (float)(test->step.rows + others) : 0.625F;
+    const ae_word height = 1 + (ae_word)size.depth % 7, width = 1 + (ae_word)size.columns % 11;
+    if (spec->source == AE_FROM_PICTURES)
+        size.columns = (size_t)height * width * (seed % 2 ? 3 : 1);
+    test->op = (ae_op){.name = spec->name,
+                       .source = spec->source,
+                       .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
+                       .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
+                       .math = {spec->epilogue,
+                                spec->activation,
+                                spec->second,
+                                {0},
+                                1.5F,
+                                0.125F,
+                                0.75F,
+                                0.01F,
+                                level,
+                                0.75F,
+                                spec->variant,
+                                height,
+                                width},
+                       .batched = spec->flags & AE_CASE_BATCHED};
     ae_math_set_stream(&test->op.math, (ae_stream){seed << 32 | seed, AE_DRAW_HIDDEN_STATES, 2});
     place_operands(test, spec, size);
     place_ports(test, spec, size);
@@ -118,8 +153,11 @@ static void fill(const layout *test, uint64_t seed, float *memory) {
             for (uint32_t column = 0; column < matrix->columns; column++) {
                 if (column % 4 == 0)
                     ae_random_words((ae_stream){seed, AE_DRAW_SAMPLE_DATA, i}, 0, row, column / 4, words);
-                fill_word(test, test->fillings[i], words[column % 4],
-                          &memory[matrix->offset + row * matrix->stride + column]);
+                float *word = &memory[matrix->offset + row * matrix->stride + column];
+                if (test->fillings[i] == ONE_HOT)
+                    *word = (float)(column == row % matrix->columns);
+                else
+                    fill_word(test, test->fillings[i], words[column % 4], word);
             }
         for (size_t column = 0; column < AE_ROW_ALIGN; column++)
             memory[test->guards[i].offset + column] = NAN;
@@ -138,7 +176,9 @@ static void compare(const float *before, const float *after, const ae_interval *
     for (size_t i = 0; i < words; i++) {
         const bool untouched = isnan(expected[i].low);
         if (untouched ? bits_of(&after[i]) == bits_of(&before[i])
-                      : after[i] >= expected[i].low && after[i] <= expected[i].high)
+            : expected[i].low > expected[i].high
+                ? isnan(after[i]) != 0
+                : after[i] >= expected[i].low && after[i] <= expected[i].high)
             continue;
         if (outcome->mismatches++ == 0)
             snprintf(outcome->first_mismatch, sizeof outcome->first_mismatch,

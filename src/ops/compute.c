@@ -69,7 +69,8 @@ void ae_compute_close(ae_compute *compute) {
 
 cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,
                               ae_error *error) {
-    const char *all[24] = {"threefry.h", "record.h", "vector.cl", "random.cl", "epilogue.cl", "op.cl"};
+    const char *all[24] = {"threefry.h",  "record.h", "vector.cl",       "random.cl", "units.cl",
+                           "epilogue.cl", "op.cl",    "extra_source.cl", "source.cl"};
     size_t count = 0;
     while (all[count])
         count++;

@@ -2,6 +2,7 @@
 #ifndef AE_OPS_COMPUTE_H
 #define AE_OPS_COMPUTE_H
 
+#include "base/team.h"
 #include "ops/matrix.h"
 
 typedef enum { AE_ENGINE_AUTO, AE_ENGINE_CLBLAST, AE_ENGINE_FUSED } ae_engine_choice;
@@ -25,6 +26,7 @@ typedef struct {
     unsigned lanes;         /* floats in a kernel's vectors: 4, 8 or 16 */
     bool waits_timed_out;   /* a resident launch gave up, so later plans do not try one */
     size_t budget, held;    /* bytes of data; the second counts the rows that stay on the device */
+    ae_team team;           /* the ranks that share its training steps */
     ae_kernel sum;
     ae_matrix partial_sums;
 } ae_compute;

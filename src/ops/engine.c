@@ -8,6 +8,14 @@ unsigned ae_vector_lanes(const ae_device_info *info) {
     return info->kind != AE_DEVICE_CPU ? 4 : width >= 16 ? 16 : width >= 8 ? 8 : 4;
 }
 
+bool ae_plan_has_extras(const ae_plan *plan) {
+    for (const ae_op *op = plan->ops.items; op < plan->ops.items + plan->ops.count; op++)
+        if (op->source >= AE_FROM_FIRST_COLUMN || op->math.activation >= AE_RECTIFIED ||
+            (op->math.epilogue >= AE_NOISE && op->math.epilogue < AE_MOMENTUM))
+            return true;
+    return plan->compute->team.others > 0;
+}
+
 bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error) {
     ae_argument arguments[AE_PLAN_ARGUMENTS] = {AE_BUFFER(plan->device_records),
                                                 AE_BUFFER(plan->device_steps)};

@@ -2,7 +2,7 @@
 #ifndef AE_OPS_ENGINE_H
 #define AE_OPS_ENGINE_H
 
-#include "ops/plan.h"
+#include "ops/relay.h"
 
 struct ae_plan {
     ae_compute *compute;
@@ -12,7 +12,8 @@ struct ae_plan {
     cl_mem slots[AE_SLOTS];
     cl_mem device_records, device_steps;
     size_t step_capacity;
-    void *state; /* the engine's */
+    void *state;     /* the engine's */
+    ae_relay *relay; /* in place of all that, if the plan adds up across ranks */
 };
 
 struct ae_engine {
@@ -37,6 +38,9 @@ typedef struct {
 
 /* The defines that cl/multiply.cl needs. */
 ae_defines ae_multiply_defines(const ae_compute *compute, ae_precision precision);
+
+/* Whether the plan needs what ops/record.h calls extras. */
+bool ae_plan_has_extras(const ae_plan *plan);
 
 /* Binds PLAN_ARGUMENTS of cl/op.cl. A kernel's own arguments start at AE_PLAN_ARGUMENTS. */
 enum { AE_PLAN_ARGUMENTS = AE_SLOTS + 2 };

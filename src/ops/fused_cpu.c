@@ -55,12 +55,13 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
     return (ae_tile_shape){ae_divide_up(op->rows, cores), op->columns};
 }
 
-/* Of what a step computes, only units that are 0 or 1 hold many zeros. Data may too. */
+/* Of what a step computes, only rectified units and those that are 0 or 1 hold many zeros. Data may too. */
 static bool may_be_sparse(const ae_ops *ops, ae_matrix matrix) {
     for (const ae_op *op = ops->items; op < ops->items + ops->count; op++)
         if (op->source == AE_FROM_PRODUCT && ae_op_writes(op, matrix))
-            return op->out[0].offset != matrix.offset &&
-                   (op->math.second == AE_BERNOULLI || op->math.second == AE_ROUNDED);
+            return op->math.activation == AE_RECTIFIED ||
+                   (op->out[0].offset != matrix.offset &&
+                    (op->math.second == AE_BERNOULLI || op->math.second == AE_ROUNDED));
     return true;
 }
 
@@ -91,9 +92,9 @@ static bool prepare(ae_plan *plan, ae_error *error) {
             plan->records[i].sparse_terms |= (ae_word)may_be_sparse(&plan->ops, plan->ops.items[i].a[term])
                                              << term;
     char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d",
-             ae_multiply_defines(compute, plan->precision).text, register_tile(compute).rows, MOST_ROWS,
-             MOST_COLUMNS);
+    snprintf(defines, sizeof defines, "%s -DEXTRAS=%d -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d",
+             ae_multiply_defines(compute, plan->precision).text, ae_plan_has_extras(plan),
+             register_tile(compute).rows, MOST_ROWS, MOST_COLUMNS);
     cl_program program =
         ae_compute_program(compute,
                            (const char *[]){"schedule.cl", "multiply.cl", "cpu_pack.cl", "cpu_sparse.cl",

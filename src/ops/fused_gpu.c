@@ -38,6 +38,8 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
         return (ae_tile_shape){1, op->depth > 256 ? 32 : 128};
     if (op->source == AE_FROM_ROW_ERROR)
         return (ae_tile_shape){WARPS, 1};
+    if (op->source == AE_FROM_ROW_SUM)
+        return (ae_tile_shape){32, 4};
     /* Whole rows where possible, because gathered rows lie far apart. A work item takes up to 8 vectors. */
     size_t columns = 128;
     while (columns < ae_min(op->columns, 4 * (size_t)GROUP_SIZE))
@@ -114,8 +116,8 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     for (size_t i = 0; i < plan->ops.count; i++)
         plan->records[i].owns_state = owns_state(&plan->ops, &plan->ops.items[i]);
     char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS",
-             ae_multiply_defines(compute, plan->precision).text);
+    snprintf(defines, sizeof defines, "%s -DEXTRAS=%d -DLOCAL_DESCRIPTIONS",
+             ae_multiply_defines(compute, plan->precision).text, ae_plan_has_extras(plan));
     cl_program program = ae_compute_program(
         compute,
         (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl",

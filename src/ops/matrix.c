@@ -18,6 +18,17 @@ bool ae_matrix_read(ae_queue *queue, ae_matrix matrix, void *host, ae_error *err
     return ae_region_read(queue, region_of(matrix), host, error);
 }
 
+bool ae_matrix_total(ae_queue *queue, ae_matrix matrix, double *total, ae_error *error) {
+    matrix.columns = matrix.stride; /* a dense read is faster, and the padding is zero */
+    float *host = ae_alloc(ae_matrix_words(matrix), sizeof *host, error);
+    const bool ok = host && (!matrix.rows || ae_matrix_read(queue, matrix, host, error));
+    *total = 0;
+    for (size_t i = 0; ok && i < ae_matrix_words(matrix); i++)
+        *total += host[i];
+    free(host);
+    return ok;
+}
+
 bool ae_matrix_copy(ae_queue *queue, ae_matrix from, ae_matrix to, ae_error *error) {
     return AE_CL(error, clEnqueueCopyBuffer, queue->commands, from.buffer, to.buffer,
                  from.offset * sizeof(float), to.offset * sizeof(float),
@@ -73,6 +84,16 @@ bool ae_arena_commit(ae_arena *arena, ae_queue *queue, const char *what, ae_erro
 
 ae_matrix ae_arena_flat(const ae_arena *arena) {
     return (ae_matrix){arena->buffer, 0, arena->words, 1, arena->words};
+}
+
+void ae_arena_pad(ae_arena *arena) {
+    arena->words = ae_round_up(arena->words, AE_GRID_COLUMNS);
+}
+
+ae_matrix ae_matrix_grid(ae_matrix row) {
+    assert(row.columns % AE_GRID_COLUMNS == 0);
+    return (ae_matrix){row.buffer, row.offset, AE_GRID_COLUMNS, row.columns / AE_GRID_COLUMNS,
+                       AE_GRID_COLUMNS};
 }
 
 void ae_arena_release(ae_arena *arena) {

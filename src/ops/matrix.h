@@ -26,6 +26,9 @@ static inline ae_matrix ae_matrix_rows(ae_matrix matrix, size_t first, size_t co
 bool ae_matrix_write(ae_queue *queue, ae_matrix matrix, const void *host, ae_error *error);
 bool ae_matrix_read(ae_queue *queue, ae_matrix matrix, void *host, ae_error *error);
 
+/* Adds up the elements in double precision. For small matrices. */
+bool ae_matrix_total(ae_queue *queue, ae_matrix matrix, double *total, ae_error *error);
+
 /* Queues a copy between matrices of one stride. */
 bool ae_matrix_copy(ae_queue *queue, ae_matrix from, ae_matrix to, ae_error *error);
 
@@ -48,6 +51,13 @@ bool ae_arena_commit(ae_arena *arena, ae_queue *queue, const char *what, ae_erro
 
 /* The whole arena as one row. */
 ae_matrix ae_arena_flat(const ae_arena *arena);
+
+/* One row as many, so that its elements can be shared out. Call ae_arena_pad before an arena's commit to make
+ * its row fit. */
+enum { AE_GRID_COLUMNS = 1024 };
+void ae_arena_pad(ae_arena *arena);
+ae_matrix ae_matrix_grid(ae_matrix row);
+
 void ae_arena_release(ae_arena *arena);
 
 /* A matrix with a buffer of its own. */

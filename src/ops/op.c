@@ -25,14 +25,36 @@ void ae_math_set_stream(ae_math *math, ae_stream stream) {
 }
 
 ae_op ae_op_normal(ae_matrix out, ae_stream stream, float spread) {
-    ae_op op = {.name = "normal", .math = {.epilogue = AE_NORMAL, .spread = spread}, .out = {out}};
-    ae_math_set_stream(&op.math, stream);
-    return op;
+    return ae_op_drawing(
+        (ae_op){.name = "normal", .math = {.epilogue = AE_NORMAL, .spread = spread}, .out = {out}}, stream);
 }
 
 ae_op ae_op_row_error(ae_matrix output, ae_matrix target, ae_matrix errors) {
     return (ae_op){
         .name = "error", .source = AE_FROM_ROW_ERROR, .a = {output}, .b = {target}, .out = {errors}};
+}
+
+ae_op ae_op_row_sum(ae_reduction reduction, ae_matrix a, ae_matrix b, ae_matrix out) {
+    return (ae_op){.name = "row sums",
+                   .source = AE_FROM_ROW_SUM,
+                   .a = {a},
+                   .b = {b},
+                   .math = {.variant = reduction},
+                   .out = {out}};
+}
+
+ae_op ae_op_accumulating(ae_op op) {
+    op.math.epilogue = AE_ACCUMULATE;
+    op.in[0] = op.out[0];
+    return op;
+}
+
+ae_op ae_op_map(const char *name, ae_math math, ae_matrix from, ae_matrix out) {
+    return (ae_op){.name = name, .source = AE_FROM_MATRIX, .a = {from}, .math = math, .out = {out}};
+}
+
+ae_op ae_op_add_ranks(ae_matrix matrix) {
+    return (ae_op){.name = "all-reduce", .source = AE_FROM_RANKS, .out = {matrix}};
 }
 
 ae_extent ae_op_extent(const ae_op *op) {
@@ -42,8 +64,8 @@ ae_extent ae_op_extent(const ae_op *op) {
         return (ae_extent){a.rows, 1, a.columns, 1};
     if (op->source == AE_FROM_PRODUCT)
         extent.depth = op->transpose_a ? a.rows : a.columns;
-    if (op->source == AE_FROM_COLUMN_SUM)
-        extent.depth = a.rows;
+    if (op->source == AE_FROM_COLUMN_SUM || op->source == AE_FROM_ROW_SUM)
+        extent.depth = op->source == AE_FROM_ROW_SUM ? a.columns : a.rows;
     return extent;
 }
 

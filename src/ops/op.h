@@ -5,7 +5,8 @@
 #include "base/random.h"
 #include "ops/matrix.h"
 
-/* `sum` has the shape of out[0]. An input with one row serves every row. Unused matrices stay zeroed. */
+/* `sum` has the shape of out[0]. A matrix with one row serves every row, except in a product. Unused matrices
+ * stay zeroed. */
 typedef struct {
     const char *name; /* for profiles */
     ae_source source;
@@ -28,11 +29,27 @@ void ae_ops_clear(ae_ops *ops);
 
 void ae_math_set_stream(ae_math *math, ae_stream stream);
 
+static inline ae_op ae_op_drawing(ae_op op, ae_stream stream) {
+    ae_math_set_stream(&op.math, stream);
+    return op;
+}
+
 /* Fills `out` with normal draws of standard deviation `spread`. */
 ae_op ae_op_normal(ae_matrix out, ae_stream stream, float spread);
 
 /* Element first_row + r of the one-row matrix `errors` gets the squared distance between the rows r. */
 ae_op ae_op_row_error(ae_matrix output, ae_matrix target, ae_matrix errors);
+
+/* `out` has one column. `b` may be no matrix if the reduction does not use it. */
+ae_op ae_op_row_sum(ae_reduction reduction, ae_matrix a, ae_matrix b, ae_matrix out);
+
+/* The same op, adding to its output. */
+ae_op ae_op_accumulating(ae_op op);
+
+/* An epilogue on the elements of `from`. */
+ae_op ae_op_map(const char *name, ae_math math, ae_matrix from, ae_matrix out);
+
+ae_op ae_op_add_ranks(ae_matrix matrix);
 
 /* The shape of `sum`, and the length of each of its sums. */
 typedef struct {

@@ -26,7 +26,7 @@ static ae_record record_of(ae_plan *plan, const ae_op *op) {
                         .rows = (ae_word)extent.rows,
                         .columns = (ae_word)extent.columns,
                         .depth = (ae_word)extent.depth,
-                        .ordered = op->b[0].buffer != NULL,
+                        .has_b = op->b[0].buffer != NULL,
                         .batched = op->batched,
                         .math = op->math};
     assert(!(op->transpose_a && op->transpose_b));
@@ -34,6 +34,10 @@ static ae_record record_of(ae_plan *plan, const ae_op *op) {
     for (size_t term = 0; term < 2; term++) {
         record.a[term] = place_of(plan, op->a[term]);
         record.b[term] = place_of(plan, op->b[term]);
+        if (op->source != AE_FROM_PRODUCT) {
+            record.a[term].stride *= op->a[term].rows != 1;
+            record.b[term].stride *= op->b[term].rows != 1;
+        }
     }
     for (size_t port = 0; port < AE_PORTS; port++) {
         record.in[port] = place_of(plan, op->in[port]);
@@ -46,7 +50,23 @@ static ae_record record_of(ae_plan *plan, const ae_op *op) {
     return record;
 }
 
+/* Drops the sums across ranks if there is only one, and says whether any are left. */
+static bool needs_relay(ae_plan *plan) {
+    size_t kept = 0, sums = 0;
+    for (size_t i = 0; i < plan->ops.count; i++) {
+        const ae_op op = plan->ops.items[i];
+        if (op.source != AE_FROM_RANKS || plan->compute->team.others) {
+            plan->ops.items[kept++] = op;
+            sums += op.source == AE_FROM_RANKS;
+        }
+    }
+    plan->ops.count = kept;
+    return sums > 0;
+}
+
 static bool prepare(ae_plan *plan, ae_error *error) {
+    if (needs_relay(plan))
+        return (plan->relay = ae_relay_create(plan->compute, &plan->ops, plan->precision, error));
     const size_t bytes = plan->ops.count * sizeof(ae_record);
     if (!(plan->records = ae_alloc(bytes, 1, error)))
         return false;
@@ -76,6 +96,7 @@ void ae_plan_destroy(ae_plan *plan) {
     if (!plan)
         return;
     clFinish(plan->compute->queue.commands);
+    ae_relay_destroy(plan->relay);
     if (plan->state)
         plan->compute->engine->release(plan);
     ae_buffer_destroy(plan->device_records);
@@ -89,6 +110,8 @@ bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_err
                  ae_error *error) {
     ae_queue *queue = &plan->compute->queue;
     const size_t bytes = count * sizeof *steps;
+    if (plan->relay)
+        return ae_relay_run(plan->relay, steps, count, errand, error);
     if (count > plan->step_capacity) {
         ae_buffer_destroy(plan->device_steps);
         plan->device_steps = ae_buffer_create(queue, bytes, "the steps", error);
@@ -107,6 +130,8 @@ bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *e
 }
 
 void ae_plan_replace_buffer(ae_plan *plan, cl_mem old, cl_mem new) {
+    if (plan->relay)
+        ae_relay_replace_buffer(plan->relay, old, new);
     for (size_t slot = 0; slot < AE_SLOTS; slot++)
         if (plan->slots[slot] == old)
             plan->slots[slot] = new;

@@ -21,9 +21,10 @@ typedef void ae_row_reader(const void *source, const uint32_t *numbers, size_t c
 typedef struct {
     size_t count, columns;
     ae_rows_kind kind;
-    const ae_flaws *flaws; /* for each row, or NULL */
-    size_t cells;          /* in a row, of which the flaws count some */
-    ae_row_reader *reader; /* NULL for floats that ae_rows_store fills in */
+    const ae_flaws *flaws;   /* for each row, or NULL */
+    size_t cells;            /* in a row, of which the flaws count some */
+    const uint32_t *classes; /* for each row, or NULL */
+    ae_row_reader *reader;   /* NULL for floats that ae_rows_store fills in */
     const void *source;
     /* Set by ae_rows_open. */
     ae_compute *compute;

@@ -19,7 +19,8 @@ typedef struct {
 } ae_shadow_set;
 
 /* Enters the shadows in the plan's records. An operand is written whole, through the same view, as an op's
- * first output or an activation's second. `set` starts zeroed; release it even if this fails. */
+ * first output, or the second of an activation or a swap. `set` starts zeroed; release it even if this fails.
+ */
 bool ae_shadows_create(ae_shadow_set *set, ae_plan *plan, cl_program program, ae_error *error);
 bool ae_shadows_refresh(const ae_shadow_set *set, ae_queue *queue, ae_error *error);
 void ae_shadows_release(ae_shadow_set *set);

@@ -28,33 +28,44 @@ typedef struct {
 typedef struct {
     ae_compute *compute;
     const ae_rows *rows;
-    size_t batch;
-    size_t most_steps; /* in a block. A caller may lower it */
-    ae_order order;    /* zeroed for the stored order */
-    ae_matrix errors;  /* [1, rows of a block], for the plan to fill */
+    size_t batch;       /* the rows of a step that this rank has room for */
+    size_t whole_batch; /* those of all ranks */
+    size_t rows_before; /* those of lower ranks */
+    size_t most_steps;  /* in a block. A caller may lower it */
+    ae_order order;     /* zeroed for the stored order */
+    ae_matrix errors;   /* [1, rows of a block], for the plan to fill */
     /* Set by ae_sweep_aim. A caller may add to the steps. */
     ae_block block;
     ae_step *steps;
     size_t step_count;
     /* Private. */
+    ae_matrix classes; /* like the errors, if the plan asks for them */
     ae_block following;
     ae_sweep_buffer current, spare;
     void *staged;
-    float *host_errors;
+    void *host_words; /* room for a block's errors or classes */
 } ae_sweep;
 
 /* `shuffle` is NULL for the stored order. A batch larger than the data is cut down to it. Close the sweep
  * even if this fails. */
 bool ae_sweep_open(ae_sweep *sweep, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
                    ae_error *error);
+
+/* The same, where each rank takes its share of every batch. */
+bool ae_sweep_open_shared(ae_sweep *sweep, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
+                          ae_error *error);
 void ae_sweep_close(ae_sweep *sweep);
 
 /* Fetches a step's rows into `batch`, with gaps either filled or left as NaN. A sweep serves one plan at a
  * time. */
 ae_op ae_op_gather(const ae_sweep *sweep, ae_matrix batch, bool fill);
 
+/* Fetches their classes, one-hot. The sweep's errors then count as they are, for the rows that have a class.
+ */
+ae_op ae_op_gather_classes(ae_sweep *sweep, ae_matrix batch);
+
 static inline size_t ae_sweep_steps_an_epoch(const ae_sweep *sweep) {
-    return (sweep->rows->count + sweep->batch - 1) / sweep->batch;
+    return (sweep->rows->count + sweep->whole_batch - 1) / sweep->whole_batch;
 }
 
 /* Chooses the block that starts at `first`, a multiple of the batch. Steps are counted through all epochs. */
@@ -64,5 +75,8 @@ bool ae_sweep_run(ae_sweep *sweep, ae_plan *plan, ae_error *error);
 /* Adds the errors of the block that has run. A row's error is scaled up by its share of known cells, and is
  * NaN, and not added, if it has none. `row_errors` gets them by row number, unless it is NULL. */
 bool ae_sweep_tally(const ae_sweep *sweep, ae_tally *tally, float *row_errors, ae_error *error);
+
+/* Adds up a tally over the ranks. */
+bool ae_tally_share(ae_tally *tally, const ae_team *team, ae_error *error);
 
 #endif

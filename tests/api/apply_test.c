@@ -147,7 +147,7 @@ TEST(a_refusal_leaves_no_file_and_spoils_none) {
             "has 2 columns, and the model takes 36");
     REFUSED(apply(ae_decode, "narrow.csv", "out.npy", NULL) == AE_OK, "the model takes 6");
     REFUSED(apply(ae_encode, "test.gz", "out.npy", SETTINGS("apply.packed", "yes")) == AE_OK, "binary code");
-    write_text("gap.csv", "1,2,3,4,5,6\n1,2,,4,5,6\n");
+    write_text("gap.csv", "1,7,3,4,5,0\n1,2,,4,5,6\n");
     REFUSED(apply(ae_decode, "gap.csv", "out.npy", NULL) == AE_OK, "row 1 (from 0) has a gap");
     REFUSED(apply(ae_encode, "test.gz", "out.txt", NULL) == AE_OK, "must end with");
     REFUSED(apply(ae_score, "test.gz", "out.npy", NULL) == AE_OK, "must end with .csv");

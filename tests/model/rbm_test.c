@@ -73,8 +73,8 @@ static void expect(ae_compute *compute, ae_matrix matrix, const double *expected
 
 TESTS(two_cd_steps_match_the_textbook_given_the_same_draws, ENGINE_COUNT * 3) {
     static const uint32_t ORDER[ROWS] = {3, 9, 0, 10, 5, 1, 8, 2, 7, 4, 6};
-    static const ae_step STEPS[] = {{0, BATCH, {4}, 0.125F, 0.5F, 0, 0},
-                                    {BATCH, ROWS - BATCH, {5}, 0.0625F, 0.75F, 0, 0}};
+    static const ae_step STEPS[] = {{0, BATCH, {4}, 0.125F, 0.5F, 0, 0, 0, 0},
+                                    {BATCH, ROWS - BATCH, {5}, 0.0625F, 0.75F, 0, 0, 0, 0}};
     const int kind = _i / ENGINE_COUNT;
     ae_compute *compute = open_compute((engine_kind)(_i % ENGINE_COUNT));
     twin expected = {kind == 2, kind == 1, kind == 2 ? 3 : 1, .parameters = random_values(1, ALL, -0.3, 0.3)};
