@@ -55,7 +55,7 @@ ae_status ae_config_set(ae_config *config, const char *key, const char *value, a
 
 typedef enum {
     AE_EVENT_MESSAGE,  /* `text` is something the user should know */
-    AE_EVENT_PROGRESS, /* part of an epoch is done */
+    AE_EVENT_PROGRESS, /* part of an epoch, or of other work, is done */
     AE_EVENT_EPOCH,    /* an epoch is done, and the errors are set */
     AE_EVENT_PROFILE   /* `text` is the table that device.profile asks for */
 } ae_event_kind;
@@ -64,11 +64,12 @@ typedef enum {
 typedef struct {
     ae_event_kind kind;
     const char *text;
-    const char *stage;      /* "pretrain" or "finetune" */
-    int layer;              /* the RBM, from 0; -1 while fine-tuning */
-    int epoch, epochs;      /* epochs count from 1 */
-    size_t rows_done, rows; /* in this epoch */
-    /* Squared error, summed over features and averaged over rows. NaN where there are no such rows. */
+    const char *stage;      /* "pretrain", "finetune", or a word for work that has no epochs */
+    int layer;              /* that is being pretrained, from 0; or -1 */
+    int epoch, epochs;      /* epochs count from 1; both are 0 where there are none */
+    size_t rows_done, rows; /* in this epoch, or of that work */
+    /* Squared error, summed over features and averaged over rows; or the share that a classifier gets
+     * wrong. NaN where there are no such rows. */
     double train_error, validation_error, test_error;
     double learning_rate; /* at the epoch's last step */
     double seconds;       /* spent in this epoch so far */
@@ -82,6 +83,15 @@ typedef struct {
 
 /* ---- Results ---- */
 
+typedef enum { AE_UINT8, AE_FLOAT32, AE_FLOAT64 } ae_element;
+
+/* A matrix in memory, row after row. */
+typedef struct {
+    const void *values;
+    ae_element element;
+    size_t rows, columns;
+} ae_array;
+
 typedef struct ae_result ae_result;
 
 /* The result for people, and as one JSON object. Both strings live as long as the result. */
@@ -90,6 +100,9 @@ const char *ae_result_json(const ae_result *result);
 
 /* A number at the top level of the JSON, such as "test_error". NaN if there is none. */
 double ae_result_number(const ae_result *result, const char *name);
+
+/* The output of a call that was given no path, or else NULL. It lives as long as the result. */
+const ae_array *ae_result_array(const ae_result *result);
 void ae_result_destroy(ae_result *result);
 
 /* ---- Training ---- */
@@ -136,7 +149,8 @@ ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_d
                       const ae_listener *listener, ae_result **result, ae_error *error);
 
 /* These run data through a model and write the file `path`, in the format that its extension names; on
- * failure they leave it as it was. They use the [device] and [apply] keys. docs/using.md describes each. */
+ * failure they leave it as it was. If `path` is NULL, the result has the output as an array. They use the
+ * [device] and [apply] keys. docs/using.md and docs/rbms.md describe each. */
 typedef ae_status ae_application(const ae_config *config, const ae_model *model, const ae_data *data,
                                  const char *path, const ae_listener *listener, ae_result **result,
                                  ae_error *error);
@@ -145,7 +159,17 @@ ae_application ae_encode;      /* the result has "rows" */
 ae_application ae_decode;      /* the data is codes */
 ae_application ae_reconstruct; /* the result also has "error" */
 ae_application ae_impute;      /* the result also has "filled" */
-ae_application ae_score;       /* the result also has "anomalies", "threshold" and "roc_auc" */
+ae_application
+    ae_score; /* the result also has "anomalies", "threshold" and "roc_auc"; the array is the errors */
+ae_application ae_classify; /* the result also has "error"; the array is the probabilities */
+
+/* The result has the means "free_energy", "pseudo_likelihood" and "log_likelihood", and the array each row's.
+ */
+ae_application ae_likelihood;
+
+/* Draws rows from the model's RBMs. Also uses run.seed. */
+ae_status ae_sample(const ae_config *config, const ae_model *model, const char *path,
+                    const ae_listener *listener, ae_result **result, ae_error *error);
 
 /* ---- Search ---- */
 

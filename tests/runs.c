@@ -83,3 +83,16 @@ const loaded_rows *load_rows(const char *path, const char *const *settings) {
         ae_subset_row(rows, i, loaded.features + i * loaded.schema.features);
     return &loaded;
 }
+
+ae_status apply(ae_application *function, const char *data_path, const char *path,
+                const char *const *settings) {
+    ae_model *model;
+    ae_data *data;
+    ae_result_destroy(result);
+    API_OK(ae_model_load("run", &model, &error));
+    API_OK(ae_data_open(NULL, data_path, &data, &error));
+    const ae_status status = function(make_config(NULL, settings), model, data, path, NULL, &result, &error);
+    ae_data_destroy(data);
+    ae_model_destroy(model);
+    return status;
+}

@@ -86,6 +86,10 @@ ae_status run_config(const char *path, const char *folder, unsigned flags, const
 ae_status run_init(const char *data, const char *const *settings); /* writes my.ini */
 ae_status run_eval(const char *model, const char *data);
 
+/* Uses the model in the folder "run". */
+ae_status apply(ae_application *function, const char *data_path, const char *path,
+                const char *const *settings);
+
 /* Trains a small network on crosses. */
 ae_status train_crosses(const char *folder, unsigned flags, const ae_listener *listener,
                         const char *const *settings);

@@ -91,16 +91,21 @@ static double flops_a_row(const job *task, const ae_architecture *shape) {
 static json_t *run_job(ae_compute *compute, const job *task, const material *rows, ae_error *error) {
     const bool rbm = task->depth == 1;
     const ae_architecture shape = ae_architecture_mirror(
-        COLUMNS, task->widths, task->depth, rbm ? AE_UNITS_LOGISTIC : AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
-    const ae_pretrain_options pretrain[4] = {
-        {rbm ? 1 + TIMED_PASSES : 0, task->batch, 1, 0.1, 0.0002, 0.1, 0.5, 0.5, 0}};
-    const ae_finetune_options finetune = {rbm ? 0 : 1 + TIMED_PASSES,
-                                          task->batch,
-                                          AE_CROSS_ENTROPY,
-                                          {AE_ADAM, 0.03F, 0.999F, 1e-8F},
-                                          0.9,
-                                          {0.001, 0, AE_DECAY_NONE},
-                                          0};
+        COLUMNS, task->widths, task->depth,
+        (ae_unit_choice){AE_UNITS_LOGISTIC, AE_UNITS_LOGISTIC, rbm ? AE_UNITS_LOGISTIC : AE_UNITS_LINEAR});
+    const ae_pretrain_options pretrain[4] = {{.epochs = rbm ? 1 + TIMED_PASSES : 0,
+                                              .batch_size = task->batch,
+                                              .gibbs_steps = 1,
+                                              .schedule = {0.1, 0, AE_DECAY_NONE},
+                                              .weight_cost = 0.0002,
+                                              .initial_spread = 0.1,
+                                              .momentum = 0.5}};
+    const ae_finetune_options finetune = {.epochs = rbm ? 0 : 1 + TIMED_PASSES,
+                                          .batch_size = task->batch,
+                                          .loss = AE_CROSS_ENTROPY,
+                                          .rule = {AE_ADAM, 0.03F, 0.999F, 1e-8F, 0},
+                                          .momentum = 0.9,
+                                          .schedule = {0.001, 0, AE_DECAY_NONE}};
     ae_rows sets[AE_SET_COUNT] = {{0}};
     ae_feed feed;
     ae_history history = {0};
@@ -111,7 +116,7 @@ static json_t *run_job(ae_compute *compute, const job *task, const material *row
                      (ae_subset){&rows->view, NULL, ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS},
                      error) &&
         ae_feed_rows(&feed, &rows->model, compute, &sets[AE_TRAINING], error) &&
-        ae_network_create(&network, &compute->queue, &shape, error) &&
+        ae_network_create(&network, &compute->queue, &shape, false, error) &&
         ae_pretrain(&trainer, &network, sets, pretrain, error) &&
         ae_finetune(&trainer, &network, sets, &finetune, error)) {
         const double last_error = history.epochs[TIMED_PASSES].errors[AE_TRAINING];

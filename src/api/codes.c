@@ -52,10 +52,9 @@ bool ae_code_form_create(ae_code_form *form, const ae_architecture *shape, const
                          ae_error *error) {
     const size_t width = ae_code_width(shape);
     const ae_data *file = data ? *data : NULL;
-    const bool packed = file && shape->units[shape->layers / 2 - 1] == AE_UNITS_BINARY &&
-                        file->kind == AE_DATA_ARRAY && file->values.type == AE_U8 &&
-                        file->columns == ae_divide_up(width, 8);
-    form->reader.shape = (ae_architecture){.layers = 1, .units = {AE_UNITS_LINEAR}};
+    const bool packed = file && ae_code_units(shape) == AE_UNITS_BINARY && file->kind == AE_DATA_ARRAY &&
+                        file->values.type == AE_U8 && file->columns == ae_divide_up(width, 8);
+    form->reader.shape = (ae_architecture){.input = AE_UNITS_LINEAR};
     if ((packed && !unpack(form, width, data, error)) ||
         !name_columns(&form->reader.schema, width, file, error) ||
         !ae_model_add_scaling(&form->reader, error))

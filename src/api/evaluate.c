@@ -12,15 +12,15 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_data *data,
                       const ae_listener *listener, ae_result **result, ae_error *error) {
     *result = NULL;
-    ae_job job;
+    ae_job job = {0};
     double mean;
-    const bool ok =
-        ae_job_open(&job, config, model, model, data, listener, error) &&
-        ae_chain_error((ae_chain){job.network.layers, model->shape.layers}, &job.rows, &mean, NULL, error) &&
-        ae_result_create(result,
-                         json_pack("{so sI}", "error", ae_json_number(mean), "rows",
-                                   (json_int_t)(data->rows - job.feed.survey.empty_rows)),
-                         describe, error);
+    const bool ok = ae_check_decoder(model, error) &&
+                    ae_job_open(&job, config, model, model, data, listener, error) &&
+                    ae_chain_error(ae_network_chain(&job.network), &job.rows, &mean, NULL, error) &&
+                    ae_result_create(result,
+                                     json_pack("{so sI}", "error", ae_json_number(mean), "rows",
+                                               (json_int_t)(data->rows - job.feed.survey.empty_rows)),
+                                     describe, error);
     ae_job_close(&job);
     return ae_status_of(ok, error);
 }

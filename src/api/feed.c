@@ -52,7 +52,7 @@ bool ae_feed_check(const ae_feed *feed, const ae_model *model, const char *which
                        view->data->path, column.text, furthest, LARGEST);
     if (!note_flaws(feed, which, listener, error))
         return false;
-    if (model->shape.units[model->shape.layers - 1] != AE_UNITS_LOGISTIC)
+    if (model->shape.input != AE_UNITS_LOGISTIC)
         return true;
     if (!ae_range_within_unit(range))
         return ae_say(listener, error,

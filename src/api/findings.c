@@ -59,6 +59,29 @@ static bool measure_columns(const ae_examination *exam, ae_chain chain, ae_tally
                           &(ae_host_sink){add_batch, &(column_sums){exam, *columns}}, error));
 }
 
+typedef struct {
+    const uint32_t *classes;
+    size_t *counts;
+} confusion_tally;
+
+static bool count_confusions(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                             ae_error *error) {
+    (void)error;
+    const confusion_tally *tally = user;
+    for (size_t row = first; row < first + count; row++, outputs += width)
+        if (tally->classes[row] != AE_NO_CLASS)
+            tally->counts[tally->classes[row] * width + ae_likeliest(outputs, width)]++;
+    return true;
+}
+
+static bool measure_confusion(ae_chain chain, const ae_rows *rows, size_t **counts, ae_error *error) {
+    const size_t classes = ae_chain_classes(chain);
+    return (*counts = ae_alloc((classes + 1) * classes, sizeof **counts, error)) &&
+           ae_chain_each(chain, rows, ae_sink_to_host,
+                         &(ae_host_sink){count_confusions, &(confusion_tally){rows->classes, *counts}},
+                         error);
+}
+
 bool ae_findings_measure(ae_findings *findings, const ae_network *network, const ae_model *model,
                          const ae_inputs *inputs, ae_error *error) {
     const ae_rows *rows = inputs->rows;
@@ -66,13 +89,15 @@ bool ae_findings_measure(ae_findings *findings, const ae_network *network, const
                                            : rows[AE_VALIDATION].count ? AE_VALIDATION
                                                                        : AE_TRAINING;
     const size_t components = ae_min(ae_code_width(&model->shape), model->shape.widths[0]);
-    const bool with_pca = components <= AE_MAX_PCA_COMPONENTS;
+    const bool classifies = ae_classifies(&model->shape),
+               with_pca = !classifies && components <= AE_MAX_PCA_COMPONENTS;
     ae_pca pca = {0};
     bool ok = ae_slab_create(&findings->row_errors, rows[shown].count * sizeof(float), rows->compute->budget,
                              error) &&
               (!with_pca || ae_pca_fit(&pca, &rows[AE_TRAINING], components, error));
     const ae_examination exam = {model,
-                                 {network->layers, network->shape.layers},
+                                 ae_network_encoder(network),
+                                 {network->layers, classifies ? 0 : network->shape.layers},
                                  {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
                                  inputs->feeds[shown].subset,
                                  &rows[shown],
@@ -82,13 +107,15 @@ bool ae_findings_measure(ae_findings *findings, const ae_network *network, const
         findings->rows[set] = rows[set].count;
         findings->pca_errors[set] = NAN;
         ok =
-            ae_chain_error(exam.network, &rows[set], &findings->errors[set],
+            ae_chain_error(ae_network_chain(network), &rows[set], &findings->errors[set],
                            set == shown ? findings->row_errors.bytes : NULL, error) &&
             (!with_pca || ae_chain_error(exam.baseline, &rows[set], &findings->pca_errors[set], NULL, error));
     }
-    ok = ok && fill_galleries(&exam, findings, error) && ae_map_codes(&exam, findings, error) &&
-         measure_columns(&exam, exam.network, &findings->columns, error) &&
-         measure_columns(&exam, exam.baseline, &findings->pca_columns, error);
+    ok = ok && ae_map_codes(&exam, findings, error) &&
+         (classifies ? measure_confusion(ae_network_chain(network), &rows[shown], &findings->confusion, error)
+                     : fill_galleries(&exam, findings, error) &&
+                           measure_columns(&exam, exam.network, &findings->columns, error) &&
+                           measure_columns(&exam, exam.baseline, &findings->pca_columns, error));
     ae_pca_destroy(&pca);
     return ok;
 }
@@ -98,12 +125,12 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
     const ae_rows *rows = &inputs->rows[inputs->rows[AE_VALIDATION].count ? AE_VALIDATION : AE_TRAINING];
     ae_slab errors;
     double mean;
-    const bool ok =
-        ae_slab_create(&errors, rows->count * sizeof(float), rows->compute->budget, error) &&
-        ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
-        ae_chain_error((ae_chain){network->layers, model->shape.layers}, rows, &mean, errors.bytes, error) &&
-        ae_chain_moments((ae_chain){network->layers, model->shape.layers / 2}, rows, model->calibration.code,
-                         error);
+    if (ae_classifies(&model->shape))
+        return true;
+    const bool ok = ae_slab_create(&errors, rows->count * sizeof(float), rows->compute->budget, error) &&
+                    ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
+                    ae_chain_error(ae_network_chain(network), rows, &mean, errors.bytes, error) &&
+                    ae_chain_moments(ae_network_encoder(network), rows, model->calibration.code, error);
     if (ok)
         ae_calibration_set_errors(&model->calibration, errors.bytes, rows->count);
     ae_slab_release(&errors);
@@ -112,6 +139,7 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
 
 void ae_findings_clear(ae_findings *findings) {
     ae_slab_release(&findings->row_errors);
+    free(findings->confusion);
     free(findings->columns);
     free(findings->pca_columns);
     ae_gallery_clear(&findings->first);

@@ -113,7 +113,7 @@ bool ae_map_codes(const ae_examination *exam, ae_findings *findings, ae_error *e
     uint32_t numbers[AE_MAP_ROWS];
     size_t places[AE_MAP_ROWS], near[AE_GALLERY_ROWS];
     for (size_t row = 0; row < exam->shown.count; row += ae_divide_up(exam->shown.count, AE_MAP_ROWS))
-        if (!isnan(exam->row_errors[row])) {
+        if (!exam->network.count || !isnan(exam->row_errors[row])) {
             places[map->count] = row;
             numbers[map->count++] = (uint32_t)ae_subset_number(exam->shown, row);
         }
@@ -122,13 +122,12 @@ bool ae_map_codes(const ae_examination *exam, ae_findings *findings, ae_error *e
     ae_feed feed;
     ae_rows rows = {0}, codes = {0};
     float *host = NULL;
-    const bool ok =
-        ae_feed_open(&feed, (ae_subset){exam->shown.view, numbers, map->count}, error) &&
-        ae_feed_rows(&feed, exam->model, exam->rows->compute, &rows, error) &&
-        ae_chain_apply((ae_chain){exam->network.layers, exam->network.count / 2}, &rows, &codes, error) &&
-        place_codes(&codes, map, error) && (host = outputs_of((ae_chain){0}, &codes, codes.columns, error)) &&
-        (map->labels = ae_alloc(map->count, sizeof *map->labels, error)) &&
-        read_tags(exam, AE_LABEL, numbers, map->count, map->labels, error);
+    const bool ok = ae_feed_open(&feed, (ae_subset){exam->shown.view, numbers, map->count}, error) &&
+                    ae_feed_rows(&feed, exam->model, exam->rows->compute, &rows, error) &&
+                    ae_chain_apply(exam->encoder, &rows, &codes, error) && place_codes(&codes, map, error) &&
+                    (host = outputs_of((ae_chain){0}, &codes, codes.columns, error)) &&
+                    (map->labels = ae_alloc(map->count, sizeof *map->labels, error)) &&
+                    read_tags(exam, AE_LABEL, numbers, map->count, map->labels, error);
     const size_t shown = ok ? find_neighbours(host, map->count, codes.columns, near) : 0;
     for (size_t i = 0; i < shown; i++)
         near[i] = places[near[i]];

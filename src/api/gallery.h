@@ -8,7 +8,8 @@
 
 typedef struct {
     const ae_model *model;
-    ae_chain network, baseline; /* the baseline has no layers if it was left out */
+    ae_chain encoder;
+    ae_chain network, baseline; /* that reconstruct; each has no layers if there is none */
     ae_subset shown;
     const ae_rows *rows;   /* of the shown set */
     const ae_data *labels; /* a file of them, or NULL */

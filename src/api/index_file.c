@@ -11,8 +11,7 @@ static const char *const ARRAYS[AE_BIN_ARRAYS] = {"index.codes", "index.rows", "
 
 ae_binning ae_index_shape(const ae_model *model, size_t rows) {
     const ae_architecture *shape = &model->shape;
-    return ae_binning_shape(rows, ae_code_width(shape),
-                            shape->units[shape->layers / 2 - 1] == AE_UNITS_BINARY);
+    return ae_binning_shape(rows, ae_code_width(shape), ae_code_units(shape) == AE_UNITS_BINARY);
 }
 
 static ae_tensor layout_of(const ae_binning *binning, size_t array) {
@@ -48,7 +47,8 @@ bool ae_index_save(const char *path, const ae_model *model, ae_bundle *tensors, 
         return false;
     memcpy(copy, texts, size);
     for (size_t i = 0; i < model->tensors.count; i++)
-        if (strncmp(model->tensors.items[i].name, "index.", strlen("index.")) != 0)
+        if (strncmp(model->tensors.items[i].name, "index.", strlen("index.")) != 0 &&
+            strncmp(model->tensors.items[i].name, "rbms.", strlen("rbms.")) != 0)
             all->items[all->count++] = model->tensors.items[i];
     for (size_t i = 0; i < tensors->count; i++)
         all->items[all->count++] = tensors->items[i];

@@ -4,6 +4,7 @@
 #include "api/proposal.h"
 #include "api/recipe.h"
 #include "api/result.h"
+#include "api/shaping.h"
 #include "base/memory.h"
 #include "data/columns.h"
 #include "data/guess.h"
@@ -106,7 +107,7 @@ static bool choose_settings(inspection *look, ae_error *error) {
                                image.width, image.channels))
             return false;
     }
-    return ae_recipe_fit_input(look->config, &look->feed, &look->model, error) &&
+    return ae_fit_input(look->config, &look->feed, &look->model, error) &&
            ae_propose(look->config,
                       (ae_data_traits){look->data->rows, look->model.schema.features,
                                        strcmp(ae_config_text(look->config, AE_KEY_INPUT), "logistic") == 0},

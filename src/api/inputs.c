@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "api/labels.h"
 #include "base/memory.h"
 #include "base/notify.h"
 #include "data/columns.h"
+#include "data/patches.h"
 
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error) {
     ae_read_options options = {0, AE_HEADER_AUTO, AE_DECIMAL_COUNT, ae_default_budget()};
@@ -42,7 +44,8 @@ bool ae_schema_from_config(ae_schema *schema, const ae_data *data, const ae_conf
                                   [AE_IGNORED] = AE_KEY_IGNORE};
     ae_image_shape shape;
     if (!ae_shape_parse(ae_config_text(config, AE_KEY_IMAGE_SHAPE), &shape, error) ||
-        !ae_schema_start(schema, data, shape, error))
+        !ae_schema_start(schema, data, ae_config_whole(config, AE_KEY_PATCH) ? (ae_image_shape){0} : shape,
+                         error))
         return false;
     for (ae_role role = AE_CATEGORY; role < AE_ROLE_COUNT; role++)
         if (!ae_schema_assign(schema, data, ae_config_text(config, KEYS[role]), role, error)) {
@@ -67,6 +70,20 @@ static bool fit_schema(ae_schema *schema, const ae_data *data, const ae_config *
     ae_error_set(error, AE_BAD_INPUT, "data.image_shape does not fit the %zu columns of %s that are learnt",
                  schema->cells, data->path);
     return ae_config_blame_key(config, AE_KEY_IMAGE_SHAPE, error);
+}
+
+static bool cut_patches(ae_data **data, const ae_config *config, ae_set set, ae_error *error) {
+    ae_patching how = {.side = ae_config_whole(config, AE_KEY_PATCH),
+                       .count = ae_config_whole(config, AE_KEY_PATCHES),
+                       .stream = {ae_config_whole(config, AE_KEY_SEED), AE_DRAW_PATCHES, set}};
+    ae_data *whole = *data;
+    if (!whole || !how.side)
+        return true;
+    *data = ae_shape_parse(ae_config_text(config, AE_KEY_IMAGE_SHAPE), &how.whole, error)
+                ? ae_cut_patches(whole, how, error)
+                : NULL;
+    ae_data_destroy(whole);
+    return *data || ae_config_blame_key(config, AE_KEY_PATCH, error);
 }
 
 static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, ae_error *error) {
@@ -94,7 +111,7 @@ bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schem
     bool ok = *ae_config_text(config, AE_KEY_TRAIN) ||
               ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
-        ok = open_files(inputs, config, set, error);
+        ok = open_files(inputs, config, set, error) && cut_patches(&inputs->files[set], config, set, error);
     if (!ok || (fits && !fit_schema(schema, inputs->files[AE_TRAINING], config, error)) ||
         !ae_view_open(training, inputs->files[AE_TRAINING], schema, error))
         return false;
@@ -110,17 +127,20 @@ bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schem
         }
         ok = ok && ae_feed_open(&inputs->feeds[set], subsets[set], error);
     }
-    return ok;
+    const bool classifies = ae_config_whole(config, AE_KEY_CLASSIFIER) || schema->classes.category_count;
+    return ok && (!classifies || ae_inputs_read_classes(inputs, config, schema, error));
 }
 
 bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *model,
                       const ae_listener *listener, ae_error *error) {
     static const char *const WORDS[AE_SET_COUNT] = {"training ", "validation ", "test "};
     bool ok = true;
-    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
+    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         ok = (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
              ae_feed_check(&inputs->feeds[set], model, WORDS[set], listener, error) &&
              ae_feed_rows(&inputs->feeds[set], model, compute, &inputs->rows[set], error);
+        inputs->rows[set].classes = inputs->classes[set].bytes;
+    }
     return ok;
 }
 
@@ -131,6 +151,7 @@ void ae_inputs_clear(ae_inputs *inputs) {
         ae_view_close(&inputs->views[set]);
         ae_data_destroy(inputs->files[set]);
         ae_data_destroy(inputs->labels[set]);
+        ae_slab_release(&inputs->classes[set]);
     }
     ae_slab_release(&inputs->split);
     *inputs = (ae_inputs){0};

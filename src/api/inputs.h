@@ -12,6 +12,7 @@ typedef struct {
     ae_data *files[AE_SET_COUNT], *labels[AE_SET_COUNT];
     ae_view views[AE_SET_COUNT];
     ae_slab split;
+    ae_slab classes[AE_SET_COUNT]; /* for a classifier, as ae_labelling_number gives them */
     ae_feed feeds[AE_SET_COUNT];
     ae_rows rows[AE_SET_COUNT];
 } ae_inputs;

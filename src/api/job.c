@@ -16,7 +16,7 @@ bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, co
                     ae_feed_open(&job->feed, ae_subset_all(&job->view), error) &&
                     ae_feed_check(&job->feed, reader, "", listener, error) &&
                     ae_workbench_ready(&job->bench, false, listener, error) &&
-                    ae_network_create(&job->network, queue, &model->shape, error) &&
+                    ae_network_create(&job->network, queue, &model->shape, false, error) &&
                     ae_network_import(&job->network, queue, &model->tensors, error);
     job->started = ae_now();
     return ok && ae_feed_rows(&job->feed, reader, &job->bench.compute, &job->rows, error);
@@ -30,34 +30,13 @@ void ae_job_close(ae_job *job) {
     ae_workbench_close(&job->bench, job->listener);
 }
 
-bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts *texts, ae_error *error) {
-    const ae_view *view = &job->view;
-    if (view->data->kind == AE_DATA_PICTURES)
-        return ae_texts_add(texts, role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES, error);
-    const bool named = !ae_config_is_default(job->config, role == AE_LABEL ? AE_KEY_LABEL : AE_KEY_ID);
-    ae_schema own = {0};
-    const ae_schema *schema = named ? &own : view->schema;
-    bool ok = !named || ae_schema_from_config(&own, view->data, job->config, error);
-    for (size_t i = 0; ok && i < schema->count; i++) {
-        const size_t source = named ? i : view->sources[i];
-        ok = schema->columns[i].role != role || source == SIZE_MAX || ae_texts_add(texts, source, error);
-    }
-    ae_schema_clear(&own);
-    return ok;
-}
-
 bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *labels, ae_error *error) {
-    const ae_data *data = job->view.data;
-    bool ok;
-    if (ae_config_is_default(job->config, AE_KEY_LABELS)) {
-        ok = ae_job_list_columns(job, AE_LABEL, &labels->texts, error);
-    } else {
-        data = labels->file = ae_labels_read(ae_config_text(job->config, AE_KEY_LABELS), data, error);
-        ok = data && ae_check_output(output, job->model, data, error) &&
-             ae_texts_add(&labels->texts, data->columns - 1, error);
-    }
-    labels->texts.count = ae_min(labels->texts.count, 1);
-    return ok && ae_texts_open(&labels->texts, data, error);
+    if (!ae_config_is_default(job->config, AE_KEY_LABELS) &&
+        !((labels->file =
+               ae_labels_read(ae_config_text(job->config, AE_KEY_LABELS), job->view.data, error)) &&
+          ae_check_output(output, job->model, labels->file, error)))
+        return false;
+    return ae_open_labels(&job->view, job->config, labels->file, &labels->texts, error);
 }
 
 void ae_job_close_labels(ae_job_labels *labels) {
@@ -65,13 +44,27 @@ void ae_job_close_labels(ae_job_labels *labels) {
     ae_data_destroy(labels->file);
 }
 
-bool ae_job_run(ae_job *job, ae_product product, ae_host_sink sink, ae_error *error) {
+typedef struct {
+    ae_host_sink sink;
+    ae_progress progress;
+} watched_sink;
+
+static bool take_and_tell(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                          ae_error *error) {
+    const watched_sink *self = user;
+    return self->sink.take(self->sink.user, first, count, width, outputs, error) &&
+           ae_progress_tell(&self->progress, first + count, error);
+}
+
+bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *error) {
     enum { REFILLS = 5 };
+    ae_host_sink sink = {take_and_tell,
+                         &(watched_sink){taker, {job->listener, "rows", job->rows.count, ae_now()}}};
     const ae_architecture *shape = &job->model->shape;
     const ae_calibration *usual = &job->model->calibration;
-    const size_t depth = shape->layers / 2;
+    const size_t depth = ae_depth(shape);
     const ae_chain chain = {job->network.layers + (product == AE_DECODINGS ? depth : 0),
-                            product == AE_CODES || product == AE_DECODINGS ? depth : 2 * depth};
+                            product == AE_CODES || product == AE_DECODINGS ? depth : shape->layers};
     const bool refines = product == AE_FILLINGS
                              ? job->feed.survey.gaps > 0
                              : product != AE_DECODINGS && ae_config_whole(job->config, AE_KEY_REFINE);
@@ -86,12 +79,14 @@ bool ae_job_run(ae_job *job, ae_product product, ae_host_sink sink, ae_error *er
             ae_sink_to_host, &sink, error);
     if (product != AE_FILLINGS)
         return ae_fail(error, AE_BAD_INPUT,
-                       "only a code of at most %d real numbers can be refined; leave out --refine",
+                       "only a linear or logistic code of at most %d units, with a decoder, can be refined; "
+                       "leave out --refine",
                        AE_MAX_UNKNOWNS);
-    return ae_say(job->listener, error,
-                  "note: the code is binary or has more than %d units, so gaps are filled by "
-                  "repeated reconstruction.",
-                  AE_MAX_UNKNOWNS) &&
+    return ae_say(
+               job->listener, error,
+               "note: the code is not linear or logistic, or has more than %d units, so gaps are filled by "
+               "repeated reconstruction.",
+               AE_MAX_UNKNOWNS) &&
            ae_chain_each_refilled(chain, &job->rows, REFILLS, ae_sink_to_host, &sink, error);
 }
 
@@ -106,8 +101,25 @@ static bool is_in_album(const char *path, const ae_album *album) {
     return false;
 }
 
+bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error) {
+    const ae_flaws *flaws = job->feed.survey.flaws.bytes;
+    for (size_t row = 0; flaws && row < job->rows.count; row++)
+        if (flaws[row].gaps)
+            return ae_fail(error, AE_BAD_INPUT, "%s: %s %zu (from 0) has a gap, and %s", job->view.data->path,
+                           subject, row, consequence);
+    return true;
+}
+
+bool ae_check_decoder(const ae_model *model, ae_error *error) {
+    return !ae_classifies(&model->shape) ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s is a classifier, and has no decoder; it can classify, encode and index",
+                   ae_model_name(model));
+}
+
 bool ae_check_output(const char *path, const ae_model *model, const ae_data *data, ae_error *error) {
-    return !(ae_same_file(path, data->path) || is_in_album(path, &data->album) ||
+    return !path ||
+           !((data && (ae_same_file(path, data->path) || is_in_album(path, &data->album))) ||
              (model->path && ae_same_file(path, model->path))) ||
            ae_fail(error, AE_BAD_INPUT, "%s is an input, and would be overwritten; choose another output",
                    path);

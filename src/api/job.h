@@ -2,9 +2,8 @@
 #ifndef AE_API_JOB_H
 #define AE_API_JOB_H
 
-#include "api/inputs.h"
+#include "api/labels.h"
 #include "api/workbench.h"
-#include "data/texts.h"
 #include "model/network.h"
 #include "model/pass.h"
 
@@ -26,8 +25,9 @@ bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, co
                  const ae_data *data, const ae_listener *listener, ae_error *error);
 void ae_job_close(ae_job *job);
 
-/* Adds the data's identifiers or labels: the columns that the config names, or else those of the model. */
-bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts *texts, ae_error *error);
+static inline bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts *texts, ae_error *error) {
+    return ae_list_columns(&job->view, job->config, role, texts, error);
+}
 
 /* Starts zeroed. The texts have one column, or none if the rows have no labels. */
 typedef struct {
@@ -41,10 +41,17 @@ void ae_job_close_labels(ae_job_labels *labels);
 
 typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_FILLINGS, AE_DECODINGS } ae_product;
 
-/* Gives the sink the network's outputs, still scaled. The [apply] keys say how they are refined. */
-bool ae_job_run(ae_job *job, ae_product product, ae_host_sink sink, ae_error *error);
+/* A classifier's reconstructions are its probabilities. Gives the sink the network's outputs, still scaled.
+ * The [apply] keys say how they are refined. */
+bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *error);
 
-/* Refuses an output that is also an input. */
+/* The texts go before the row's number, and after "has a gap, and". */
+bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error);
+
+/* Refuses a classifier. */
+bool ae_check_decoder(const ae_model *model, ae_error *error);
+
+/* Refuses an output that is also an input. `path` and `data` may be NULL. */
 bool ae_check_output(const char *path, const ae_model *model, const ae_data *data, ae_error *error);
 
 #endif

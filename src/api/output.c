@@ -9,6 +9,10 @@
 
 bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error) {
     static const char *const EXTENSIONS[] = {".npy", ".csv", ".tsv", ".png"};
+    if (!path) {
+        *format = AE_TO_MEMORY;
+        return true;
+    }
     const char *dot = strrchr(path, '.');
     for (*format = 0; dot && *format < AE_COUNT(EXTENSIONS); ++*format)
         if (strcasecmp(dot, EXTENSIONS[*format]) == 0)
@@ -21,8 +25,28 @@ bool ae_table_separator_of(const char *path, char *separator, ae_error *error) {
     ae_output_format format = AE_TO_NPY;
     ae_output_format_of(path, &format, error);
     *separator = format == AE_TO_TSV ? '\t' : ',';
-    return format == AE_TO_CSV || format == AE_TO_TSV ||
+    return format == AE_TO_CSV || format == AE_TO_TSV || format == AE_TO_MEMORY ||
            ae_fail(error, AE_BAD_INPUT, "the name '%s' must end with .csv or .tsv", path);
+}
+
+typedef struct {
+    ae_producer *producer;
+    void *state;
+} production;
+
+static bool write_production(FILE *stream, const void *content, ae_error *error) {
+    const production *task = content;
+    return task->producer(stream, task->state, error);
+}
+
+bool ae_produce(const char *path, ae_producer *producer, void *state, ae_error *error) {
+    return path ? ae_write_file(path, write_production, &(production){producer, state}, error)
+                : producer(NULL, state, error);
+}
+
+void ae_unscale(const ae_model *units, const float *outputs, double *features) {
+    for (size_t j = 0; j < units->schema.features; j++)
+        features[j] = outputs[j] / units->scale[j] + units->offset[j];
 }
 
 void ae_csv_name(ae_csv_line *line, const ae_schema *schema, size_t column) {
@@ -39,35 +63,48 @@ void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *fe
         ae_csv_number(line, features[column->first_feature], digits);
 }
 
-static bool start_npy(ae_output *output, ae_error *error) {
-    const ae_image_shape image = output->schema->image;
-    const size_t features = output->schema->features;
-    const ae_tensor layout =
-        image.height
-            ? (ae_tensor){output->type,
-                          image.channels > 1 ? 4 : 3,
-                          {output->rows, image.height, image.width, image.channels},
-                          NULL}
-            : (ae_tensor){output->type,
-                          2,
-                          {output->rows, output->type == AE_U8 ? ae_divide_up(features, 8) : features},
-                          NULL};
-    ae_npy_write_header(output->line.stream, &layout);
-    return (output->buffer = ae_alloc(features, sizeof(float), error));
+static size_t row_elements(const ae_output *output) {
+    return ae_divide_up(output->units->schema.features, output->type == AE_U8 ? 8 : 1);
+}
+
+static bool start_array(ae_output *output, ae_error *error) {
+    const ae_image_shape image = output->units->schema.image;
+    const ae_tensor flat = {output->type, 2, {output->rows, row_elements(output)}, NULL},
+                    pictures = {output->type,
+                                image.channels > 1 ? 4 : 3,
+                                {output->rows, image.height, image.width, image.channels},
+                                NULL};
+    if (output->format == AE_TO_MEMORY) {
+        output->array = flat;
+        return (output->array.data = ae_alloc(ae_tensor_bytes(&flat), 1, error));
+    }
+    ae_npy_write_header(output->line.stream, image.height ? &pictures : &flat);
+    return (output->buffer = ae_alloc(row_elements(output), sizeof(double), error));
+}
+
+/* A picture's white is 1, 255 or 65,535, whichever the training rows suggest. */
+static double white_of(const ae_model *model) {
+    double white = 1;
+    for (size_t j = 0; j < model->schema.features; j++)
+        white = fmax(white, model->mean[j] > 255                                 ? 65535
+                            : model->mean[j] > 1 || model->scale[j] == 1 / 255.0 ? 255
+                                                                                 : 1);
+    return white;
 }
 
 /* All rows go on one sheet, which is about square. */
 static ae_image_shape sheet_shape(const ae_output *output) {
-    const ae_image_shape image = output->schema->image;
+    const ae_image_shape image = output->units->schema.image;
     return (ae_image_shape){ae_divide_up(output->rows, output->across) * image.height,
                             output->across * image.width, 3};
 }
 
 static bool start_png(ae_output *output, ae_error *error) {
-    if (!output->schema->image.height)
+    if (!output->units->schema.image.height)
         return ae_fail(error, AE_BAD_INPUT,
                        "only pictures can be written as PNG, and codes and tables are not pictures; choose "
                        ".npy or .csv");
+    output->white = white_of(output->units);
     output->across = (size_t)ceil(sqrt((double)output->rows));
     const ae_image_shape sheet = sheet_shape(output);
     if (ae_times(sheet.height, sheet.width) > AE_MAX_PIXELS)
@@ -79,35 +116,38 @@ static bool start_png(ae_output *output, ae_error *error) {
 
 bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
     output->line = (ae_csv_line){.stream = stream, .separator = output->format == AE_TO_TSV ? '\t' : ','};
-    if (output->format == AE_TO_NPY || output->format == AE_TO_PNG)
-        return output->format == AE_TO_NPY ? start_npy(output, error) : start_png(output, error);
+    if (output->format != AE_TO_CSV && output->format != AE_TO_TSV)
+        return output->format == AE_TO_PNG ? start_png(output, error) : start_array(output, error);
     for (size_t i = 0; i < output->identifiers->count; i++)
         ae_csv_text(&output->line, ae_texts_name(output->identifiers, i));
-    for (size_t i = 0; i < output->schema->count; i++)
-        if (ae_column_is_input(&output->schema->columns[i]))
-            ae_csv_name(&output->line, output->schema, i);
+    for (size_t i = 0; i < output->units->schema.count; i++)
+        if (ae_column_is_input(&output->units->schema.columns[i]))
+            ae_csv_name(&output->line, &output->units->schema, i);
     ae_csv_end(&output->line);
     return true;
 }
 
-static void write_npy_row(const ae_output *output, const double *features) {
-    const size_t count = output->schema->features;
+static void write_array_row(const ae_output *output, const double *features) {
+    const size_t count = output->units->schema.features,
+                 bytes = row_elements(output) * ae_type_size(output->type);
+    unsigned char *row =
+        output->buffer ? output->buffer : (unsigned char *)output->array.data + output->written * bytes;
     if (output->type == AE_F64) {
-        fwrite(features, sizeof *features, count, output->line.stream);
+        memcpy(row, features, bytes);
     } else if (output->type == AE_F32) {
         for (size_t j = 0; j < count; j++)
-            ((float *)output->buffer)[j] = (float)features[j];
-        fwrite(output->buffer, sizeof(float), count, output->line.stream);
+            ((float *)row)[j] = (float)features[j];
     } else {
-        memset(output->buffer, 0, ae_divide_up(count, 8));
+        memset(row, 0, bytes);
         for (size_t j = 0; j < count; j++)
-            output->buffer[j / 8] |= (unsigned char)((features[j] > 0.5) << (7 - j % 8));
-        fwrite(output->buffer, 1, ae_divide_up(count, 8), output->line.stream);
+            row[j / 8] |= (unsigned char)((features[j] > 0.5) << (7 - j % 8));
     }
+    if (output->buffer)
+        fwrite(row, 1, bytes, output->line.stream);
 }
 
 static void draw_row(const ae_output *output, const double *features) {
-    const ae_image_shape image = output->schema->image;
+    const ae_image_shape image = output->units->schema.image;
     const size_t top = output->written / output->across * image.height,
                  left = output->written % output->across * image.width;
     for (size_t pixel = 0; pixel < image.height * image.width; pixel++) {
@@ -123,16 +163,16 @@ static void draw_row(const ae_output *output, const double *features) {
 }
 
 void ae_output_row(ae_output *output, const double *features) {
-    if (output->format == AE_TO_NPY) {
-        write_npy_row(output, features);
+    if (output->format == AE_TO_NPY || output->format == AE_TO_MEMORY) {
+        write_array_row(output, features);
     } else if (output->format == AE_TO_PNG) {
         draw_row(output, features);
     } else {
         for (size_t i = 0; i < output->identifiers->count; i++)
             ae_csv_text(&output->line, ae_texts_next(output->identifiers));
-        for (size_t i = 0; i < output->schema->count; i++)
-            if (ae_column_is_input(&output->schema->columns[i]))
-                ae_csv_feature(&output->line, &output->schema->columns[i], features, output->digits);
+        for (size_t i = 0; i < output->units->schema.count; i++)
+            if (ae_column_is_input(&output->units->schema.columns[i]))
+                ae_csv_feature(&output->line, &output->units->schema.columns[i], features, output->digits);
         ae_csv_end(&output->line);
     }
     output->written++;

@@ -62,6 +62,7 @@ bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_
         propose(&draft, AE_KEY_PATIENCE, tidy(ceil(fmax(epochs / 4, 5))),
                 "stop after this many epochs without a gain");
     propose(&draft, AE_KEY_BATCH_SIZE, batch, "");
-    propose(&draft, AE_KEY_LEARNING_RATE, tidy(fmin(0.003, 3 / features)), "");
+    if (ae_config_whole(config, AE_KEY_OPTIMIZER) != AE_OPTIMIZER_CG)
+        propose(&draft, AE_KEY_LEARNING_RATE, tidy(fmin(0.003, 3 / features)), "");
     return draft.ok;
 }

@@ -10,14 +10,10 @@ typedef struct {
     ae_finetune_options finetune;
 } ae_recipe;
 
-/* Refuses keys that contradict each other. It needs no data. */
+/* Refuses what is wrong whatever the data. */
 bool ae_recipe_check(const ae_config *config, ae_error *error);
 
-/* Fits the scaling to the training rows and chooses the input units. The model has only its schema so far. */
-bool ae_recipe_fit_input(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error);
-
-/* Gives a model that has only its schema its scaling and shape, or takes both from a whole one. Replaces each
- * "auto" in the config with what it came to. */
+/* Shapes the model, as ae_shape_model does, and replaces each "auto" in the config with what it came to. */
 bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, const ae_feed *training, ae_model *model,
                        ae_error *error);
 

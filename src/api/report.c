@@ -15,7 +15,7 @@ typedef struct {
 
 static bool check_history(const stored_run *run, const char *path, ae_error *error) {
     for (size_t i = 0; i < run->history.count; i++)
-        if (run->history.epochs[i].layer >= (int)run->model->shape.layers / 2)
+        if (run->history.epochs[i].layer >= (int)ae_depth(&run->model->shape))
             return ae_fail(error, AE_BAD_INPUT, "%s names a layer that the model lacks", path);
     return true;
 }
@@ -54,7 +54,7 @@ ae_status ae_report(const ae_config *config, const char *folder, const ae_listen
     ae_workbench_start(&bench, config);
     const bool ok =
         read_run(&run, folder, error) && ae_workbench_ready(&bench, false, listener, error) &&
-        ae_network_create(&network, queue, &run.model->shape, error) &&
+        ae_network_create(&network, queue, &run.model->shape, false, error) &&
         ae_network_import(&network, queue, &run.model->tensors, error) &&
         ae_inputs_upload(&run.inputs, &bench.compute, run.model, NULL, error) &&
         ae_findings_measure(&findings, &network, run.model, &run.inputs, error) &&

@@ -5,6 +5,8 @@
 struct ae_result {
     json_t *json;
     char *json_text, *text;
+    void *values; /* of the array */
+    ae_array array;
 };
 
 bool ae_result_create(ae_result **result, json_t *json, ae_writer *describe, ae_error *error) {
@@ -19,6 +21,20 @@ bool ae_result_create(ae_result **result, json_t *json, ae_writer *describe, ae_
     ae_result_destroy(*result);
     *result = NULL;
     return false;
+}
+
+bool ae_result_with_array(ae_result **result, json_t *json, ae_writer *describe, ae_tensor *array,
+                          ae_error *error) {
+    if (!ae_result_create(result, json, describe, error))
+        return false;
+    (*result)->values = array->data;
+    (*result)->array = (ae_array){array->data, ae_element_of(array->type), array->shape[0], array->shape[1]};
+    array->data = NULL;
+    return true;
+}
+
+const ae_array *ae_result_array(const ae_result *result) {
+    return result->values ? &result->array : NULL;
 }
 
 const char *ae_json_get_text(const json_t *object, const char *key) {
@@ -43,6 +59,7 @@ void ae_result_destroy(ae_result *result) {
         json_decref(result->json);
         free(result->json_text);
         free(result->text);
+        free(result->values);
     }
     free(result);
 }

@@ -1,5 +1,7 @@
 #include "api/resume.h"
 
+#include <zlib.h>
+
 #include "api/result.h"
 #include "base/memory.h"
 #include "base/notify.h"
@@ -18,7 +20,7 @@ static firmness firmness_of(ae_key key) {
         return FREE;
     return strcmp(info->section, "data") == 0 || strcmp(info->section, "network") == 0 ||
                    key == AE_KEY_SEED || key == AE_KEY_OPTIMIZER || key == AE_KEY_BATCH_SIZE ||
-                   key == AE_KEY_RBM_BATCH_SIZE
+                   key == AE_KEY_RBM_BATCH_SIZE || key == AE_KEY_RBM_METHOD || key == AE_KEY_RBM_TEMPERATURES
                ? FIRM
                : NOTED;
 }
@@ -48,12 +50,21 @@ static json_t *spell(const ae_value *value, ae_key key, const ae_model *model) {
     return json_string(value->text);
 }
 
+/* Held-out rows of the training file count with it. */
+static unsigned checksum_of(const ae_inputs *inputs, ae_set file) {
+    uLong sum = ae_view_checksum(&inputs->views[file]);
+    for (ae_set set = 0; set < AE_TEST; set++)
+        if (inputs->classes[set].bytes && inputs->feeds[set].subset.view == &inputs->views[file])
+            sum = crc32_z(sum, inputs->classes[set].bytes, inputs->classes[set].size);
+    return (unsigned)sum;
+}
+
 json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_model *model) {
     json_t *settings = json_object(), *checksums = json_object();
     int failures = 0;
     for (ae_key key = 0; key < AE_KEY_COUNT; key++) {
         const bool layered = ae_key_is_per_layer(key);
-        for (size_t layer = 0; firmness_of(key) != FREE && layer < (layered ? model->shape.layers / 2 : 1);
+        for (size_t layer = 0; firmness_of(key) != FREE && layer < (layered ? ae_depth(&model->shape) : 1);
              layer++)
             failures |= json_object_set_new(
                 settings, name_of(key, layer).text,
@@ -62,7 +73,7 @@ json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_
     for (ae_set set = 0; set < AE_TEST; set++)
         if (inputs->files[set])
             failures |= json_object_set_new(checksums, ae_set_name(set),
-                                            json_sprintf("%08x", ae_view_checksum(&inputs->views[set])));
+                                            json_sprintf("%08x", checksum_of(inputs, set)));
     json_t *facts = json_pack("{so so}", "settings", settings, "data", checksums);
     if (!failures)
         return facts;
@@ -112,15 +123,17 @@ bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, 
                           ae_error *error) {
     const json_t *before = change->before, *now = change->now;
     for (ae_key key = 0; key < AE_KEY_COUNT; key++)
-        if ((AE_KEYS[key].kind == AE_VALUE_COLUMNS || key == AE_KEY_VALIDATION) &&
+        if ((AE_KEYS[key].kind == AE_VALUE_COLUMNS || key == AE_KEY_VALIDATION || key == AE_KEY_PATCH ||
+             key == AE_KEY_PATCHES || key == AE_KEY_CLASSIFIER || key == AE_KEY_SEED) &&
             !compare_key(change, key, NULL, error))
             return false;
     for (ae_set set = 0; set < AE_TEST; set++)
         if (inputs->files[set] &&
             strcmp(ae_json_get_text(json_object_get(before, "data"), ae_set_name(set)),
                    ae_json_get_text(json_object_get(now, "data"), ae_set_name(set))) != 0) {
-            ae_error_set(error, AE_BAD_INPUT, "the rows of data.%s, in %s, have changed since the checkpoint",
-                         ae_set_name(set), inputs->files[set]->path);
+            ae_error_set(error, AE_BAD_INPUT,
+                         "the rows of data.%s, in %s, %shave changed since the checkpoint", ae_set_name(set),
+                         inputs->files[set]->path, inputs->classes[set].bytes ? "or their labels, " : "");
             return refuse(error);
         }
     for (ae_key key = 0; key < AE_KEY_COUNT; key++)

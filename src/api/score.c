@@ -1,8 +1,7 @@
 /* ae_score: each row's error, whether it is an anomaly, and why. */
 #include <math.h>
 
-#include "api/job.h"
-#include "api/output.h"
+#include "api/ledger.h"
 #include "api/result.h"
 #include "apply/ranking.h"
 #include "base/memory.h"
@@ -13,8 +12,7 @@ enum { CAUSES = 3 };
 typedef struct {
     ae_job job;
     double threshold;
-    ae_csv_line line;
-    ae_texts identifiers;
+    ae_ledger ledger;
     ae_job_labels labels;
     double *given, *parts;
     size_t anomalies;
@@ -49,10 +47,10 @@ static void write_causes(scoring *self) {
         for (size_t i = 1; i < schema->count; i++)
             largest = isnan(self->parts[largest]) || self->parts[i] > self->parts[largest] ? i : largest;
         if (isnan(self->parts[largest]))
-            ae_csv_text(&self->line, "");
+            ae_csv_text(&self->ledger.line, "");
         else
-            ae_csv_name(&self->line, schema, largest);
-        ae_csv_number(&self->line, self->parts[largest] / total, 3);
+            ae_csv_name(&self->ledger.line, schema, largest);
+        ae_csv_number(&self->ledger.line, self->parts[largest] / total, 3);
         self->parts[largest] = NAN;
     }
 }
@@ -67,31 +65,29 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
         const double score =
             ae_row_error(&model->schema, self->given, outputs, model->offset, model->scale, self->parts);
         self->anomalies += score > self->threshold;
-        ae_csv_number(&self->line, (double)row, 10);
-        ae_csv_number(&self->line, score, 7);
-        ae_csv_number(&self->line, isnan(score) ? score : score > self->threshold, 1);
-        for (size_t i = 0; i < self->identifiers.count; i++)
-            ae_csv_text(&self->line, ae_texts_next(&self->identifiers));
-        write_causes(self);
-        ae_csv_end(&self->line);
+        ae_ledger_row(&self->ledger);
+        ae_ledger_number(&self->ledger, score, 7);
+        if (self->ledger.line.stream) {
+            ae_ledger_number(&self->ledger, isnan(score) ? score : score > self->threshold, 1);
+            ae_ledger_identifiers(&self->ledger);
+            write_causes(self);
+        }
+        ae_ledger_end(&self->ledger);
         if (self->labels.texts.count)
             note_label(self, ae_texts_next(&self->labels.texts), score);
     }
     return true;
 }
 
-static bool write_scores(FILE *stream, const void *content, ae_error *error) {
-    static const char *const NAMES[] = {"row",     "error",   "anomaly", "cause_1", "share_1",
-                                        "cause_2", "share_2", "cause_3", "share_3"};
-    scoring *self = *(scoring *const *)content;
-    self->line.stream = stream;
-    for (size_t i = 0; i < 3; i++)
-        ae_csv_text(&self->line, NAMES[i]);
-    for (size_t i = 0; i < self->identifiers.count; i++)
-        ae_csv_text(&self->line, ae_texts_name(&self->identifiers, i));
+static bool write_scores(FILE *stream, void *state, ae_error *error) {
+    static const char *const NAMES[] = {"cause_1", "share_1", "cause_2", "share_2", "cause_3", "share_3"};
+    scoring *self = state;
+    if (!ae_ledger_start(&self->ledger, &self->job, stream, 1, error))
+        return false;
+    ae_ledger_head(&self->ledger, (const char *[]){"error", "anomaly", NULL});
     for (size_t i = 0; i < 2 * ae_min(CAUSES, self->job.model->schema.cells); i++)
-        ae_csv_text(&self->line, NAMES[3 + i]);
-    ae_csv_end(&self->line);
+        ae_ledger_text(&self->ledger, NAMES[i]);
+    ae_ledger_end(&self->ledger);
     return ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, error);
 }
 
@@ -142,21 +138,19 @@ ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data
     scoring state = {0}, *self = &state;
     *result = NULL;
     const bool ok =
-        ae_table_separator_of(path, &self->line.separator, error) &&
-        ae_check_output(path, model, data, error) && choose_threshold(self, config, model, error) &&
+        ae_check_decoder(model, error) && ae_ledger_check(&self->ledger, path, model, data, error) &&
+        choose_threshold(self, config, model, error) &&
         ae_job_open(&self->job, config, model, model, data, listener, error) &&
-        ae_job_list_columns(&self->job, AE_IDENTIFIER, &self->identifiers, error) &&
-        ae_texts_open(&self->identifiers, data, error) &&
         ae_job_open_labels(&self->job, path, &self->labels, error) &&
         ae_slab_create(&self->scored, self->labels.texts.count * data->rows * sizeof(ae_scored), data->budget,
                        error) &&
         (self->given = ae_alloc(model->schema.features, sizeof(double), error)) &&
         (self->parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
-        ae_write_file(path, write_scores, &self, error) &&
+        ae_produce(path, write_scores, self, error) &&
         (self->class_count <= 2 ||
          ae_say(listener, error, "note: the labels have more than two values, so there is no ROC AUC.")) &&
-        ae_result_create(result, summarise(self), describe, error);
-    ae_texts_close(&self->identifiers);
+        ae_result_with_array(result, summarise(self), describe, &self->ledger.array, error);
+    ae_ledger_clear(&self->ledger);
     ae_job_close_labels(&self->labels);
     ae_slab_release(&self->scored);
     ae_job_close(&self->job);

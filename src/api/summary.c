@@ -20,6 +20,9 @@ json_t *ae_summary_create(const ae_findings *findings, const ae_architecture *sh
         json_pack("{ss ss ss ss sf ss}", "network", ae_architecture_describe(shape).text, "device",
                   ae_compute_device(compute)->name, "engine", ae_compute_engine_name(compute), "precision",
                   ae_precision_name(compute->precision), "seconds", seconds, "version", AE_VERSION));
+    if (ae_classifies(shape))
+        failures |=
+            json_object_set_new(summary, "classes", json_integer((json_int_t)shape->widths[shape->layers]));
     if (!failures)
         return summary;
     json_decref(summary);
@@ -33,7 +36,9 @@ bool ae_summary_describe(FILE *stream, const void *summary, ae_error *error) {
         snprintf(key, sizeof key, "pca_%s_error", ae_set_name(set));
         const double ours = ae_json_get_number(summary, key + sizeof "pca"),
                      baseline = ae_json_get_number(summary, key);
-        if (!isnan(ours))
+        if (!isnan(ours) && json_object_get(summary, "classes"))
+            fprintf(stream, "%s error %.4g (%.2f%% wrong)", ae_set_name(set), ours, 100 * ours);
+        else if (!isnan(ours))
             fprintf(stream, "%s error %.4g", ae_set_name(set), ours);
         if (!isnan(baseline))
             fprintf(stream, " (PCA: %.4g)", baseline);

@@ -67,7 +67,8 @@ static bool announce(const training_run *run, ae_error *error) {
                   starts_from_model(run) ? "the model's" : ae_config_text(run->config, AE_KEY_SCALE)) &&
            ae_say(run->listener, error, "network: %s, %s input, %s code, %zu weights%s",
                   ae_architecture_describe(shape).text, ae_config_text(run->config, AE_KEY_INPUT),
-                  ae_config_text(run->config, AE_KEY_CODE), ae_weight_count(shape),
+                  ae_config_text(run->config, AE_KEY_CODE),
+                  ae_weight_count(shape) >> ae_config_whole(run->config, AE_KEY_TIED),
                   starts_from_model(run)
                       ? "; the model in network.start decides the columns and scaling, and is not pretrained"
                       : "") &&
@@ -75,6 +76,10 @@ static bool announce(const training_run *run, ae_error *error) {
             ae_say(run->listener, error,
                    "note: network.layers repeats the input's width. It should list neither the "
                    "input nor the decoder.")) &&
+           (2 * run->model->schema.classes.category_count <= feeds[AE_TRAINING].subset.count ||
+            ae_say(run->listener, error,
+                   "note: the labels make %zu classes, so most have one row. Are they measurements?",
+                   run->model->schema.classes.category_count)) &&
            (!run->recipe.finetune.patience || feeds[AE_VALIDATION].subset.count ||
             ae_say(run->listener, error, "note: finetune.patience has no effect without data.validation."));
 }
@@ -104,7 +109,8 @@ static bool prepare_device(training_run *run, ae_error *error) {
            ae_config_resolve(run->config, AE_KEY_PRECISION, error, "%s",
                              ae_precision_name(compute->precision)) &&
            ae_recipe_fits(&run->recipe, &run->model->shape, &run->inputs, compute, error) &&
-           ae_network_create(&run->network, &compute->queue, &run->model->shape, error) &&
+           ae_network_create(&run->network, &compute->queue, &run->model->shape,
+                             ae_config_whole(run->config, AE_KEY_TIED), error) &&
            ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
            (run->inputs.rows[AE_TRAINING].values.buffer ||
             ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
@@ -127,7 +133,8 @@ static bool train(training_run *run, ae_error *error) {
                                 run->listener,
                                 &run->history,
                                 &keeper,
-                                run->resumed.facts ? &run->resumed.snapshot : NULL};
+                                run->resumed.facts ? &run->resumed.snapshot : NULL,
+                                &run->model->tensors};
     ae_queue *queue = &trainer.compute->queue;
     const bool ready =
         starts_from_model(run)

@@ -57,8 +57,7 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     for (size_t row = first; row < first + count; row++, outputs += width) {
         if (self->product == AE_RECONSTRUCTIONS || self->product == AE_FILLINGS)
             ae_subset_row(self->job.feed.subset, row, self->given);
-        for (size_t j = 0; j < width; j++)
-            self->features[j] = outputs[j] / units->scale[j] + units->offset[j];
+        ae_unscale(units, outputs, self->features);
         if (self->product == AE_FILLINGS)
             keep_known_values(self, width);
         const double miss =
@@ -90,8 +89,8 @@ static void start_verbatim(transform *self, FILE *stream) {
         ae_csv_end(line);
 }
 
-static bool write_rows(FILE *stream, const void *content, ae_error *error) {
-    transform *self = *(transform *const *)content;
+static bool write_rows(FILE *stream, void *state, ae_error *error) {
+    transform *self = state;
     if (self->verbatim)
         start_verbatim(self, stream);
     const bool ok = (self->verbatim || ae_output_start(&self->output, stream, error)) &&
@@ -115,16 +114,6 @@ static bool list_every_column(transform *self, ae_error *error) {
     return ok;
 }
 
-/* A picture's white is 1, 255 or 65,535, whichever the training rows suggest. */
-static double white_of(const ae_model *model) {
-    double white = 1;
-    for (size_t j = 0; j < model->schema.features; j++)
-        white = fmax(white, model->mean[j] > 255                                 ? 65535
-                            : model->mean[j] > 1 || model->scale[j] == 1 / 255.0 ? 255
-                                                                                 : 1);
-    return white;
-}
-
 /* Floats would lose what a large offset adds, and the known values of a table. */
 static bool prepare_output(transform *self, ae_error *error) {
     const ae_job *job = &self->job;
@@ -134,14 +123,15 @@ static bool prepare_output(transform *self, ae_error *error) {
     const bool text = output->format == AE_TO_CSV || output->format == AE_TO_TSV,
                codes = self->product == AE_CODES,
                packed = codes && ae_config_whole(job->config, AE_KEY_PACKED);
-    if (packed && (output->format != AE_TO_NPY || shape->units[shape->layers / 2 - 1] != AE_UNITS_BINARY))
+    if (packed && ((output->format != AE_TO_NPY && output->format != AE_TO_MEMORY) ||
+                   ae_code_units(shape) != AE_UNITS_BINARY))
         return ae_fail(error, AE_BAD_INPUT,
                        "--packed needs a binary code, and an output that ends with .npy");
     const bool single =
         codes || (schema->image.height && (self->product != AE_FILLINGS || job->view.values.type == AE_F32));
     *output =
         (ae_output){.format = output->format,
-                    .schema = schema,
+                    .units = self->units,
                     .rows = job->rows.count,
                     .type = packed   ? AE_U8
                             : single ? AE_F32
@@ -149,24 +139,13 @@ static bool prepare_output(transform *self, ae_error *error) {
                     .digits = single                                                                  ? 9
                               : self->product == AE_FILLINGS && job->view.data->kind != AE_DATA_TABLE ? 17
                                                                                                       : 12,
-                    .identifiers = &self->texts,
-                    .white = white_of(self->units)};
+                    .identifiers = &self->texts};
     self->verbatim = text && self->product == AE_FILLINGS && job->view.data->kind == AE_DATA_TABLE;
     return (self->features = ae_alloc(schema->features, sizeof(double), error)) &&
            (self->given = ae_alloc(schema->features, sizeof(double), error)) &&
            (!text || (self->verbatim ? list_every_column(self, error)
                                      : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error))) &&
            ae_texts_open(&self->texts, job->view.data, error);
-}
-
-static bool refuse_gaps(const ae_job *job, ae_error *error) {
-    const ae_flaws *flaws = job->feed.survey.flaws.bytes;
-    for (size_t row = 0; flaws && row < job->rows.count; row++)
-        if (flaws[row].gaps)
-            return ae_fail(error, AE_BAD_INPUT,
-                           "%s: the code in row %zu (from 0) has a gap, and cannot be decoded",
-                           job->view.data->path, row);
-    return true;
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
@@ -193,16 +172,19 @@ static ae_status run(ae_product product, const ae_config *config, const ae_model
     *result = NULL;
     self->units = product == AE_CODES ? &self->codes.reader : model;
     const bool ok =
+        (product == AE_CODES || ae_check_decoder(model, error)) &&
         ae_output_format_of(path, &self->output.format, error) && ae_check_output(path, model, data, error) &&
         ae_code_form_create(&self->codes, &model->shape, product == AE_DECODINGS ? &data : NULL, error) &&
         ae_job_open(&self->job, config, model, product == AE_DECODINGS ? &self->codes.reader : model, data,
                     listener, error) &&
-        (product != AE_DECODINGS || refuse_gaps(&self->job, error)) && prepare_output(self, error) &&
-        ae_write_file(path, write_rows, &self, error) &&
-        ae_result_create(result, summarise(self), describe, error);
+        (product != AE_DECODINGS ||
+         ae_job_refuse_gaps(&self->job, "the code in row", "cannot be decoded", error)) &&
+        prepare_output(self, error) && ae_produce(path, write_rows, self, error) &&
+        ae_result_with_array(result, summarise(self), describe, &self->output.array, error);
     ae_texts_close(&self->texts);
     ae_job_close(&self->job);
     ae_code_form_clear(&self->codes);
+    free(self->output.array.data);
     free(self->fillers);
     free(self->features);
     free(self->given);

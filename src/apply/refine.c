@@ -6,7 +6,8 @@
 #include "base/memory.h"
 
 bool ae_can_refine(const ae_architecture *shape) {
-    return shape->units[shape->layers / 2 - 1] != AE_UNITS_BINARY && ae_code_width(shape) <= AE_MAX_UNKNOWNS;
+    return !ae_classifies(shape) && ae_code_units(shape) <= AE_UNITS_LOGISTIC &&
+           ae_code_width(shape) <= AE_MAX_UNKNOWNS;
 }
 
 typedef struct {
@@ -50,7 +51,7 @@ static bool set_prior(ae_solver *solver, const ae_architecture *shape, ae_refine
         prior[code + j] = (float)pow(fmax(how.code_moments[code + j], 1e-3), -2);
     }
     solver->prior_weight = (float)(DISTRUST * how.noise);
-    solver->bounded = shape->units[shape->layers / 2 - 1] == AE_UNITS_LOGISTIC;
+    solver->bounded = ae_code_units(shape) == AE_UNITS_LOGISTIC;
     return ae_matrix_write(&solver->compute->queue, solver->prior, prior, error);
 }
 
@@ -97,7 +98,7 @@ static bool plan(refiner *self, ae_error *error) {
 
 bool ae_refine_each(const ae_network *network, const ae_rows *rows, ae_refinement how, ae_output_sink *sink,
                     void *user, ae_error *error) {
-    refiner self = {.network = network, .depth = network->shape.layers / 2};
+    refiner self = {.network = network, .depth = ae_depth(&network->shape)};
     ae_sweep *sweep = &self.sweep;
     bool ok = allocate(&self, rows, error) && set_prior(&self.solver, &network->shape, how, error) &&
               plan(&self, error);

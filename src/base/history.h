@@ -25,6 +25,12 @@ bool ae_history_add(ae_history *history, ae_epoch epoch, ae_error *error);
 void ae_history_clear(ae_history *history);
 
 const char *ae_stage_name(int layer);
+
+/* As in a key, and as in a sentence. */
 const char *ae_set_name(ae_set set);
+
+static inline const char *ae_set_word(ae_set set) {
+    return set == AE_TRAINING ? "training" : ae_set_name(set);
+}
 
 #endif

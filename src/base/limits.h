@@ -8,7 +8,8 @@ enum {
     AE_MAX_WIDTH = 1 << 22, /* units in a layer, and columns in the data */
     AE_MAX_ROWS = 2000000000,
     AE_MAX_BATCH = 1 << 20,
-    AE_MAX_CATEGORIES = 4096,    /* of one column */
+    AE_MAX_TEMPERATURES = 32,
+    AE_MAX_CATEGORIES = 4096,    /* of one column, and classes */
     AE_MAX_LINE_BYTES = 1 << 26, /* a row of a table */
     AE_MAX_NPY_HEADER = 1 << 16, /* bytes */
     AE_MAX_PIXELS = 1 << 28,     /* of a picture as it is stored */

@@ -12,14 +12,18 @@ bool ae_schema_create(ae_schema *schema, size_t count, ae_error *error) {
     return schema->columns != NULL;
 }
 
+void ae_column_clear(ae_column *column) {
+    for (size_t i = 0; i < column->category_count; i++)
+        free(column->categories[i]);
+    free(column->categories);
+    free(column->name);
+    *column = (ae_column){0};
+}
+
 void ae_schema_clear(ae_schema *schema) {
-    for (size_t i = 0; i < schema->count; i++) {
-        ae_column *column = &schema->columns[i];
-        for (size_t j = 0; j < column->category_count; j++)
-            free(column->categories[j]);
-        free(column->categories);
-        free(column->name);
-    }
+    for (size_t i = 0; i < schema->count; i++)
+        ae_column_clear(&schema->columns[i]);
+    ae_column_clear(&schema->classes);
     free(schema->columns);
     *schema = (ae_schema){0};
 }

@@ -24,6 +24,7 @@ typedef struct {
     size_t count;
     size_t cells, features; /* how many columns reach the network, and how many features they make */
     ae_image_shape image;
+    ae_column classes; /* a classifier's, as categories */
 } ae_schema;
 
 /* What a row lacks: its cells that are empty, and those of a category that training never saw. */
@@ -36,6 +37,7 @@ bool ae_schema_create(ae_schema *schema, size_t count, ae_error *error);
 void ae_schema_clear(ae_schema *schema);
 
 bool ae_column_add_category(ae_column *column, const char *text, ae_error *error);
+void ae_column_clear(ae_column *column);
 
 /* Works out the counts and each first feature, after roles or categories have changed. */
 void ae_schema_lay_out(ae_schema *schema);

@@ -25,4 +25,7 @@ static inline bool ae_team_follow(const ae_team *team, double *values, size_t co
     return ae_team_add(team, values, count, AE_F64, error);
 }
 
+/* Gives every rank the least of their values. */
+bool ae_team_least(const ae_team *team, size_t *value, ae_error *error);
+
 #endif

@@ -124,6 +124,19 @@ const ae_tensor *ae_bundle_find(const ae_bundle *bundle, const char *name, ...) 
     return NULL;
 }
 
+bool ae_bundle_copy(const ae_bundle *from, const char *prefix, ae_bundle *to, ae_error *error) {
+    for (size_t i = 0; i < from->count; i++) {
+        const ae_named_tensor *item = &from->items[i];
+        if (strncmp(item->name, prefix, strlen(prefix)) != 0)
+            continue;
+        void *copy = ae_bundle_add(to, item->tensor, error, "%s", item->name);
+        if (!copy)
+            return false;
+        memcpy(copy, item->tensor.data, ae_tensor_bytes(&item->tensor));
+    }
+    return true;
+}
+
 void ae_bundle_clear(ae_bundle *bundle) {
     for (size_t i = 0; i < bundle->count; i++) {
         free(bundle->items[i].name);

@@ -37,6 +37,11 @@ typedef struct {
 size_t ae_type_size(ae_type type);
 const char *ae_type_name(ae_type type); /* as NumPy spells it */
 
+/* For one of the three types that the public API has. */
+static inline ae_element ae_element_of(ae_type type) {
+    return type == AE_U8 ? AE_UINT8 : type == AE_F32 ? AE_FLOAT32 : AE_FLOAT64;
+}
+
 /* Both saturate at SIZE_MAX. */
 size_t ae_tensor_count(const ae_tensor *tensor);
 size_t ae_tensor_bytes(const ae_tensor *tensor);
@@ -61,6 +66,9 @@ void *ae_bundle_add(ae_bundle *bundle, ae_tensor like, ae_error *error, const ch
 
 /* NULL if there is none. The pointer lasts until the next ae_bundle_add. */
 const ae_tensor *ae_bundle_find(const ae_bundle *bundle, const char *name, ...) AE_PRINTF(2);
+
+/* Appends copies of the tensors whose names start with `prefix`. */
+bool ae_bundle_copy(const ae_bundle *from, const char *prefix, ae_bundle *to, ae_error *error);
 
 void ae_bundle_clear(ae_bundle *bundle);
 

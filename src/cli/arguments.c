@@ -20,6 +20,10 @@ const char USAGE[] =
     "  aetrain reconstruct MODEL DATA -o OUT  encode, and decode again\n"
     "  aetrain impute MODEL DATA -o OUT       fill the empty cells\n"
     "  aetrain score MODEL DATA -o OUT.csv    write each row's error, flag anomalies, and name their causes\n"
+    "  aetrain classify MODEL DATA -o OUT.csv write each row's likeliest label, and the probabilities\n"
+    "  aetrain likelihood MODEL DATA          print how probable the rows are under an RBM; -o writes each "
+    "row's\n"
+    "  aetrain sample MODEL -n N -o OUT       draw rows from the RBMs\n"
     "  aetrain index MODEL DATA -o INDEX      index the rows by their codes\n"
     "  aetrain search INDEX DATA -o OUT.csv   find each row's nearest indexed rows\n"
     "  aetrain report RUN                     rebuild a run folder's report.html\n"
@@ -35,7 +39,11 @@ const char USAGE[] =
     "      --packed                 encode: write a binary code's bits eight to a byte\n"
     "      --quantile Q             score: flag errors above this share of usual rows (default: 0.99)\n"
     "      --threshold ERROR        score: or above this error\n"
-    "      --labels FILE            score: a label for each row, for the ROC AUC\n"
+    "      --labels FILE            score, classify: a label for each row, to measure against\n"
+    "      --rbm N                  likelihood, sample: which RBM, from 0 (default: the first; the top one)\n"
+    "      --partition HOW          likelihood: exact, ais or none (default: exact where it can be)\n"
+    "  -n, --samples N              sample: how many to draw (default: 100)\n"
+    "      --means                  sample: write means in place of the last states; smoother pictures\n"
     "  -k, --neighbours K           search: how many to find (default: 10)\n"
     "      --exact                  search: scan every row, and not only the nearest bins\n"
     "      --set SECTION.KEY=VALUE  override a key, as in --set finetune.epochs=5; may repeat\n"
@@ -51,22 +59,25 @@ const char USAGE[] =
 static const struct {
     const char *name, *operands;
     int fewest, most;
-    bool needs_output;
+    enum { NO_OUTPUT, MAY_WRITE, MUST_WRITE } output;
 } COMMANDS[COMMAND_COUNT] = {
-    [TRAIN] = {"train", "CONFIG.ini", 1, 1, false},
-    [INIT] = {"init", "DATA -o CONFIG.ini", 1, 1, true},
-    [ENCODE] = {"encode", "MODEL DATA -o OUT", 2, 2, true},
-    [DECODE] = {"decode", "MODEL CODES -o OUT", 2, 2, true},
-    [RECONSTRUCT] = {"reconstruct", "MODEL DATA -o OUT", 2, 2, true},
-    [IMPUTE] = {"impute", "MODEL DATA -o OUT", 2, 2, true},
-    [SCORE] = {"score", "MODEL DATA -o OUT.csv", 2, 2, true},
-    [INDEX] = {"index", "MODEL DATA -o INDEX", 2, 2, true},
-    [SEARCH] = {"search", "INDEX QUERIES -o OUT.csv", 2, 2, true},
-    [EVAL] = {"eval", "MODEL DATA", 2, 2, false},
-    [REPORT] = {"report", "RUN", 1, 1, false},
-    [DEVICES] = {"devices", "no arguments", 0, 0, false},
-    [CHECK] = {"check", "no arguments", 0, 0, false},
-    [BENCH] = {"bench", "at most one JOB", 0, 1, false},
+    [TRAIN] = {"train", "CONFIG.ini", 1, 1, MAY_WRITE},
+    [INIT] = {"init", "DATA -o CONFIG.ini", 1, 1, MUST_WRITE},
+    [ENCODE] = {"encode", "MODEL DATA -o OUT", 2, 2, MUST_WRITE},
+    [DECODE] = {"decode", "MODEL CODES -o OUT", 2, 2, MUST_WRITE},
+    [RECONSTRUCT] = {"reconstruct", "MODEL DATA -o OUT", 2, 2, MUST_WRITE},
+    [IMPUTE] = {"impute", "MODEL DATA -o OUT", 2, 2, MUST_WRITE},
+    [SCORE] = {"score", "MODEL DATA -o OUT.csv", 2, 2, MUST_WRITE},
+    [CLASSIFY] = {"classify", "MODEL DATA -o OUT.csv", 2, 2, MUST_WRITE},
+    [LIKELIHOOD] = {"likelihood", "MODEL DATA", 2, 2, MAY_WRITE},
+    [SAMPLE] = {"sample", "MODEL -n N -o OUT", 1, 1, MUST_WRITE},
+    [INDEX] = {"index", "MODEL DATA -o INDEX", 2, 2, MUST_WRITE},
+    [SEARCH] = {"search", "INDEX QUERIES -o OUT.csv", 2, 2, MUST_WRITE},
+    [EVAL] = {"eval", "MODEL DATA", 2, 2, NO_OUTPUT},
+    [REPORT] = {"report", "RUN", 1, 1, NO_OUTPUT},
+    [DEVICES] = {"devices", "no arguments", 0, 0, NO_OUTPUT},
+    [CHECK] = {"check", "no arguments", 0, 0, NO_OUTPUT},
+    [BENCH] = {"bench", "at most one JOB", 0, 1, NO_OUTPUT},
 };
 
 enum {
@@ -84,6 +95,10 @@ enum {
     LABELS,
     NEIGHBOURS,
     EXACT,
+    RBM,
+    PARTITION,
+    SAMPLES,
+    MEANS,
     OPTION_END
 };
 
@@ -98,9 +113,13 @@ static const struct {
     {"apply.packed", 1 << ENCODE},
     {"apply.quantile", 1 << SCORE},
     {"apply.threshold", 1 << SCORE},
-    {"apply.labels", 1 << SCORE},
+    {"apply.labels", 1 << SCORE | 1 << CLASSIFY},
     {"apply.neighbours", 1 << SEARCH},
     {"apply.exact", 1 << SEARCH},
+    {"apply.rbm", 1 << LIKELIHOOD | 1 << SAMPLE},
+    {"apply.partition", 1 << LIKELIHOOD},
+    {"apply.samples", 1 << SAMPLE},
+    {"apply.means", 1 << SAMPLE},
 };
 
 static const struct option OPTIONS[] = {
@@ -117,6 +136,10 @@ static const struct option OPTIONS[] = {
     {"labels", required_argument, NULL, LABELS},
     {"neighbours", required_argument, NULL, NEIGHBOURS},
     {"exact", no_argument, NULL, EXACT},
+    {"rbm", required_argument, NULL, RBM},
+    {"partition", required_argument, NULL, PARTITION},
+    {"samples", required_argument, NULL, SAMPLES},
+    {"means", no_argument, NULL, MEANS},
     {"json", no_argument, NULL, JSON},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
@@ -198,10 +221,9 @@ static bool take_words(int count, char **words, arguments *parsed, ae_error *err
     }
     const char *name = COMMANDS[parsed->command].name;
     if (count < COMMANDS[parsed->command].fewest || count > COMMANDS[parsed->command].most ||
-        (COMMANDS[parsed->command].needs_output && !parsed->output))
+        (COMMANDS[parsed->command].output == MUST_WRITE && !parsed->output))
         return misuse(error, "%s takes %s", name, COMMANDS[parsed->command].operands);
-    if (parsed->command != TRAIN && !COMMANDS[parsed->command].needs_output &&
-        (parsed->output || parsed->force))
+    if (COMMANDS[parsed->command].output == NO_OUTPUT && (parsed->output || parsed->force))
         return misuse(error, "%s takes neither -o nor --force", name);
     if (parsed->resume && (parsed->command != TRAIN || parsed->force))
         return misuse(error, "--resume is for training, and cannot go with --force");
@@ -217,8 +239,11 @@ static bool take_words(int count, char **words, arguments *parsed, ae_error *err
 
 bool parse_arguments(int argc, char **argv, arguments *parsed, ae_error *error) {
     *parsed = (arguments){.command = TRAIN};
-    for (int option; (option = getopt_long(argc, argv, ":o:k:qh", OPTIONS, NULL)) != -1;)
-        if (!take_option(option == 'k' ? NEIGHBOURS : option, argv[optind - 1], parsed, error))
+    for (int option; (option = getopt_long(argc, argv, ":o:k:n:qh", OPTIONS, NULL)) != -1;)
+        if (!take_option(option == 'k'   ? NEIGHBOURS
+                         : option == 'n' ? SAMPLES
+                                         : option,
+                         argv[optind - 1], parsed, error))
             return false;
     return parsed->command != TRAIN || take_words(argc - optind, argv + optind, parsed, error);
 }

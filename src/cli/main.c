@@ -68,15 +68,17 @@ static ae_status train(const arguments *given, const ae_config *config, const ae
 static ae_status use_model(const arguments *given, const ae_config *config, const ae_listener *listener,
                            ae_result **result, ae_error *error) {
     static ae_application *const WRITERS[] = {
-        [ENCODE] = ae_encode, [DECODE] = ae_decode, [RECONSTRUCT] = ae_reconstruct,
-        [IMPUTE] = ae_impute, [SCORE] = ae_score,   [INDEX] = ae_index_build};
+        [ENCODE] = ae_encode,         [DECODE] = ae_decode,    [RECONSTRUCT] = ae_reconstruct,
+        [IMPUTE] = ae_impute,         [SCORE] = ae_score,      [CLASSIFY] = ae_classify,
+        [LIKELIHOOD] = ae_likelihood, [INDEX] = ae_index_build};
     ae_model *model = NULL;
     ae_data *data = NULL;
     ae_status status = ae_model_load(given->operands[0], &model, error);
-    if (status == AE_OK)
+    if (status == AE_OK && given->operands[1])
         status = ae_data_open(config, given->operands[1], &data, error);
     if (status == AE_OK)
-        status = given->command == EVAL
+        status = given->command == SAMPLE ? ae_sample(config, model, given->output, listener, result, error)
+                 : given->command == EVAL
                      ? ae_evaluate(config, model, data, listener, result, error)
                      : WRITERS[given->command](config, model, data, given->output, listener, result, error);
     ae_data_destroy(data);

@@ -10,8 +10,7 @@
 progress progress_start(bool quiet) {
     const char *terminal = getenv("TERM");
     return (progress){.terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
-                      .quiet = quiet,
-                      .layer = -2};
+                      .quiet = quiet};
 }
 
 void progress_clear(progress *display) {
@@ -28,26 +27,31 @@ static label label_of(const ae_event *event) {
     label result;
     char stage[24];
     snprintf(stage, sizeof stage, "%s %d", event->stage, event->layer);
-    snprintf(result.text, sizeof result.text, "%s  epoch %*d/%d", event->layer < 0 ? event->stage : stage,
-             snprintf(NULL, 0, "%d", event->epochs), event->epoch, event->epochs);
+    if (!event->epochs)
+        snprintf(result.text, sizeof result.text, "%s", event->stage);
+    else
+        snprintf(result.text, sizeof result.text, "%s  epoch %*d/%d", event->layer < 0 ? event->stage : stage,
+                 snprintf(NULL, 0, "%d", event->epochs), event->epoch, event->epochs);
     return result;
 }
 
 static double rows_done_in_stage(const ae_event *event) {
-    return (double)(event->epoch - 1) * (double)event->rows + (double)event->rows_done;
+    return fmax(event->epoch - 1, 0) * (double)event->rows + (double)event->rows_done;
 }
 
 /* The bar and the time left are the stage's. */
 static void draw_bar(progress *display, const ae_event *event, double seconds) {
     enum { CELLS = 20 };
-    const double done = rows_done_in_stage(event), all = (double)event->epochs * (double)event->rows;
+    const double done = rows_done_in_stage(event), all = fmax(event->epochs, 1) * (double)event->rows;
     const double share = done / all, rate = (done - display->rows_before) / seconds;
     const long left = lround((all - done) / rate);
-    char cells[CELLS + 1] = "", line[160];
+    char cells[CELLS + 1] = "", speed[32] = "", line[160];
     for (int i = 0; i < CELLS; i++)
         cells[i] = i < share * CELLS ? '#' : '-';
-    snprintf(line, sizeof line, "%s  [%s] %3.0f%%  %.0f rows/s  %ld:%02ld left", label_of(event).text, cells,
-             100 * share, rate, left / 60, left % 60);
+    if (event->epochs)
+        snprintf(speed, sizeof speed, "%.0f rows/s  ", rate);
+    snprintf(line, sizeof line, "%s  [%s] %3.0f%%  %s%ld:%02ld left", label_of(event).text, cells,
+             100 * share, speed, left / 60, left % 60);
     /* A line that wrapped could not be drawn over. */
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
@@ -74,10 +78,11 @@ int progress_notify(const ae_event *event, void *user) {
         fprintf(stderr, "%s\n", event->text);
         return 0;
     }
-    if (event->layer != display->layer) {
+    if (event->layer != display->layer || event->stage != display->stage) {
         *display = (progress){display->terminal,
                               display->quiet,
                               display->bar_showing,
+                              event->stage,
                               event->layer,
                               rows_done_in_stage(event),
                               -event->seconds,

@@ -8,7 +8,8 @@
 
 typedef struct {
     bool terminal, quiet, bar_showing;
-    int layer;             /* of the stage that the rest is about */
+    const char *stage; /* that the rest is about */
+    int layer;
     double rows_before;    /* that the stage had done at its first event, since it may have been resumed */
     double seconds;        /* since then, in finished epochs */
     double printed, drawn; /* those seconds at the last line, and at the last bar */

@@ -49,6 +49,10 @@ static inline bool ae_config_blame_key(const ae_config *config, ae_key key, ae_e
 /* Sets a key for all layers, printf style. */
 bool ae_config_resolve(ae_config *config, ae_key key, ae_error *error, const char *format, ...) AE_PRINTF(4);
 
+static inline bool ae_config_choose(ae_config *config, ae_key key, size_t choice, ae_error *error) {
+    return ae_config_resolve(config, key, error, "%s", AE_KEYS[key].choices[choice]);
+}
+
 ae_config *ae_config_copy(const ae_config *config, ae_error *error);
 
 /* An ae_writer for an INI file with every key. */

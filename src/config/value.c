@@ -26,7 +26,8 @@ ae_range_text ae_describe_range(const ae_key_info *key) {
     ae_range_text range = {""};
     const size_t size = sizeof range.text;
     if (key->kind == AE_VALUE_INTEGER) {
-        snprintf(range.text, size, "a whole number from %.0f to %.0f", key->low, key->high);
+        snprintf(range.text, size, "%sa whole number from %.0f to %.0f", takes_auto(key) ? "auto, or " : "",
+                 key->low, key->high);
     } else if (key->kind == AE_VALUE_REAL) {
         snprintf(range.text, size, "%sa number %s %.10g %s %.10g", takes_auto(key) ? "auto, or " : "",
                  key->above_low ? "above" : "from", key->low, key->below_high ? "to below" : "up to",

@@ -87,13 +87,15 @@ static int ascending(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-bool ae_album_choose_shape(const ae_album *album, ae_image_shape *shape, ae_error *error) {
-    enum { SAMPLE = 256, MOST_PIXELS = 64 * 64 };
+bool ae_album_choose_shape(const ae_album *album, size_t most_pixels, ae_image_shape *shape,
+                           ae_error *error) {
+    enum { SAMPLE = 256 };
     const size_t count = ae_min(album->count, SAMPLE);
     size_t heights[SAMPLE], widths[SAMPLE], channels = 1;
     for (size_t i = 0; i < count; i++) {
         ae_bitmap bitmap;
-        const bool ok = read_picture(album, i * album->count / count, 256, &bitmap, error);
+        const bool ok = read_picture(album, i * album->count / count, (size_t)(4 * sqrt((double)most_pixels)),
+                                     &bitmap, error);
         const ae_image_shape seen = ok ? ae_bitmap_appearance(&bitmap) : (ae_image_shape){0};
         free(bitmap.pixels);
         if (!ok)
@@ -106,7 +108,7 @@ bool ae_album_choose_shape(const ae_album *album, ae_image_shape *shape, ae_erro
     qsort(widths, count, sizeof *widths, ascending);
     const size_t middle = count / 2;
     const double height = (double)heights[middle], width = (double)widths[middle],
-                 factor = fmin(1, sqrt(MOST_PIXELS / (height * width)));
+                 factor = fmin(1, sqrt((double)most_pixels / (height * width)));
     *shape = (ae_image_shape){(size_t)fmax(round(factor * height), 1), (size_t)fmax(round(factor * width), 1),
                               channels};
     return true;

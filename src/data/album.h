@@ -17,8 +17,8 @@ typedef struct {
 bool ae_album_open(ae_album *album, const char *path, ae_error *error);
 void ae_album_close(ae_album *album);
 
-/* The pictures' usual shape, made smaller if it is large. It goes by a sample of them. */
-bool ae_album_choose_shape(const ae_album *album, ae_image_shape *shape, ae_error *error);
+/* The pictures' usual shape, made smaller if it has more pixels than this. It goes by a sample of them. */
+bool ae_album_choose_shape(const ae_album *album, size_t most_pixels, ae_image_shape *shape, ae_error *error);
 
 /* Makes bytes, [count, height, width, channels]. */
 bool ae_album_convert(const ae_album *album, ae_image_shape shape, size_t budget, ae_converted *result,

@@ -19,13 +19,35 @@ static ae_scale_method choose_method(const ae_view *view, const ae_survey *surve
     return pixels ? AE_SCALE_BYTES : AE_SCALE_STANDARD;
 }
 
+static ae_feature_summary pool(const ae_survey *survey, ae_image_shape image, size_t channel) {
+    ae_feature_summary all = {.lowest = INFINITY, .highest = -INFINITY};
+    double squares = 0;
+    for (size_t j = channel; j < ae_image_values(image); j += image.channels) {
+        const ae_feature_summary *one = &survey->features[j];
+        if (!one->known)
+            continue;
+        const double gap = one->mean - all.mean,
+                     share = (double)one->known / (double)(all.known + one->known);
+        squares +=
+            (double)one->known * one->deviation * one->deviation + (double)all.known * share * gap * gap;
+        all = (ae_feature_summary){all.known + one->known, fmin(all.lowest, one->lowest),
+                                   fmax(all.highest, one->highest), all.mean + share * gap,
+                                   sqrt(squares / (double)(all.known + one->known))};
+    }
+    return all.known ? all : (ae_feature_summary){0};
+}
+
 ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view, const ae_survey *survey,
-                               ae_scale_method method) {
+                               ae_scale_method method, bool by_channel) {
     const ae_schema *schema = view->schema;
+    const size_t channels = by_channel ? schema->image.channels : 0;
+    ae_feature_summary pooled[3];
+    for (size_t channel = 0; channel < channels; channel++)
+        pooled[channel] = pool(survey, schema->image, channel);
     method = method == AE_SCALE_AUTO ? choose_method(view, survey) : method;
     for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++)
         for (size_t j = column->first_feature; j < column->first_feature + ae_column_features(column); j++) {
-            const ae_feature_summary *feature = &survey->features[j];
+            const ae_feature_summary *feature = channels ? &pooled[j % channels] : &survey->features[j];
             const ae_scale_method own = column->role == AE_CATEGORY ? AE_SCALE_NONE : method;
             const double spread = own == AE_SCALE_BYTES      ? 255
                                   : own == AE_SCALE_MINMAX   ? feature->highest - feature->lowest
@@ -35,7 +57,7 @@ ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view, const ae
                                 : own == AE_SCALE_STANDARD ? feature->mean
                                                            : 0;
             scaling.scale[j] = isnormal(spread) ? 1 / spread : 1;
-            scaling.mean[j] = feature->mean;
+            scaling.mean[j] = survey->features[j].mean;
         }
     return method;
 }

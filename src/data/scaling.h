@@ -18,9 +18,9 @@ typedef struct {
 } ae_scaling;
 
 /* Fills in `scaling`, and returns the method, which is never AE_SCALE_AUTO. Categories stay 0 or 1, and a
- * constant column gets scale 1. */
+ * constant column gets scale 1. `by_channel` scales all pixels of a picture's channel alike. */
 ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view, const ae_survey *survey,
-                               ae_scale_method method);
+                               ae_scale_method method, bool by_channel);
 
 /* Of surveyed rows, once scaled. */
 typedef struct {

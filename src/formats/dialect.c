@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "formats/cell.h"
-#include "formats/sample.h"
+#include "formats/excerpt.h"
 
 const char *ae_separator_name(char separator) {
     return separator == ','   ? "commas"
@@ -18,7 +18,7 @@ const char *ae_separator_name(char separator) {
 
 typedef struct {
     const char *path;
-    const ae_sample *sample;
+    const ae_excerpt *sample;
     const ae_text_row *end;
     size_t columns;
 } layout;
@@ -239,7 +239,7 @@ static bool find_start(const layout *table, ae_header_choice choice, ae_dialect 
 }
 
 /* Separators at the end of every line make no column, unless a name stands above it. */
-static size_t count_columns(const ae_sample *sample) {
+static size_t count_columns(const ae_excerpt *sample) {
     size_t columns = 0;
     for (const ae_text_row *row = sample->rows; row < sample->rows + sample->count; row++)
         if (row->count == sample->width)
@@ -249,8 +249,8 @@ static size_t count_columns(const ae_sample *sample) {
 
 bool ae_dialect_find(const char *path, char separator, ae_header_choice header, ae_dialect *dialect,
                      ae_error *error) {
-    ae_sample sample = {0};
-    bool ok = ae_sample_read(&sample, path, separator, error) &&
+    ae_excerpt sample = {0};
+    bool ok = ae_excerpt_read(&sample, path, separator, error) &&
               (sample.count || ae_fail(error, AE_BAD_INPUT, "%s holds no rows", path));
     if (ok) {
         const layout table = {path, &sample, sample.rows + sample.count, count_columns(&sample)};
@@ -258,6 +258,6 @@ bool ae_dialect_find(const char *path, char separator, ae_header_choice header, 
             (ae_dialect){.separator = sample.separator, .columns = table.columns, .cells = sample.width};
         ok = find_start(&table, header, dialect, error);
     }
-    ae_sample_clear(&sample);
+    ae_excerpt_clear(&sample);
     return ok;
 }

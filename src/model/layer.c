@@ -1,5 +1,13 @@
 #include "model/layer.h"
 
+ae_activation ae_activation_of(ae_units units) {
+    static const ae_activation OF[AE_UNITS_COUNT] = {[AE_UNITS_LOGISTIC] = AE_LOGISTIC,
+                                                     [AE_UNITS_BINARY] = AE_LOGISTIC,
+                                                     [AE_UNITS_RELU] = AE_RECTIFIED,
+                                                     [AE_UNITS_TANH] = AE_TANH};
+    return OF[units];
+}
+
 ae_op ae_op_forward(const ae_layer *layer, ae_matrix input, ae_matrix activation, ae_matrix state) {
     ae_op op = {.name = "forward",
                 .source = AE_FROM_PRODUCT,
@@ -18,43 +26,19 @@ ae_op ae_op_forward(const ae_layer *layer, ae_matrix input, ae_matrix activation
     return op;
 }
 
-bool ae_optimizer_create(ae_optimizer *optimizer, ae_queue *queue, const ae_arena *parameters,
-                         ae_update_rule rule, ae_error *error) {
-    optimizer->rule = rule;
-    return ae_matrix_create(&optimizer->state, queue, rule.rule == AE_ADAM ? 2 : 1, parameters->words,
-                            "the optimiser's moments", error);
-}
-
-void ae_optimizer_destroy(ae_optimizer *optimizer) {
-    ae_matrix_destroy(&optimizer->state);
-}
-
-ae_matrix ae_optimizer_state(const ae_optimizer *optimizer, ae_matrix parameter, size_t copy) {
-    parameter.buffer = optimizer->state.buffer;
-    parameter.offset += copy * optimizer->state.stride;
-    return parameter;
-}
-
-static ae_op update(const ae_optimizer *optimizer, ae_matrix parameter, float decay, ae_op op) {
-    const ae_update_rule *rule = &optimizer->rule;
-    op.math =
-        (ae_math){.epilogue = rule->rule, .decay = decay, .beta2 = rule->beta2, .epsilon = rule->epsilon};
-    if (rule->rule == AE_STORE) {
-        op.out[0] = ae_optimizer_state(optimizer, parameter, 0);
-        return op;
-    }
-    op.in[0] = op.out[0] = parameter;
-    for (size_t copy = 0; copy < optimizer->state.rows; copy++)
-        op.in[1 + copy] = op.out[1 + copy] = ae_optimizer_state(optimizer, parameter, copy);
+ae_op ae_op_net_input(const ae_layer *layer, ae_matrix input, ae_matrix sums) {
+    ae_op op = ae_op_forward(layer, input, sums, (ae_matrix){0});
+    op.math.activation = AE_LINEAR;
     return op;
 }
 
-ae_op ae_update_weights(const ae_optimizer *optimizer, ae_matrix weights, ae_op gradient) {
-    gradient.name = "weights";
-    return update(optimizer, weights, optimizer->rule.weight_decay, gradient);
-}
-
-ae_op ae_update_bias(const ae_optimizer *optimizer, ae_matrix bias, ae_op gradient) {
-    gradient.name = "bias";
-    return update(optimizer, bias, 0, gradient);
+void ae_ops_add_softmax(ae_ops *ops, ae_matrix logits, ae_matrix totals, ae_matrix targets, ae_matrix out) {
+    ae_ops_add(ops, ae_op_row_sum(AE_LOG_SUM_EXP, logits, (ae_matrix){0}, totals));
+    ae_ops_add(ops, (ae_op){.name = "softmax",
+                            .source = AE_FROM_FIRST_COLUMN,
+                            .a = {totals},
+                            .math = {.epilogue = AE_SOFTMAX},
+                            .in = {logits, targets},
+                            .out = {out},
+                            .batched = true});
 }

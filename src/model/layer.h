@@ -1,4 +1,4 @@
-/* One layer of weights as a view, and the operations that run and train it. */
+/* One layer of weights as a view, and the operations that run it. */
 #ifndef AE_MODEL_LAYER_H
 #define AE_MODEL_LAYER_H
 
@@ -12,37 +12,40 @@ typedef struct {
     ae_activation activation;
     ae_second state;  /* what the next layer sees, if not the activation itself: a rounding or a sample */
     ae_stream stream; /* for a sample */
+    bool softmax;     /* its outputs are the logits of classes */
 } ae_layer;
 
-static inline ae_activation ae_activation_of(ae_units units) {
-    return units == AE_UNITS_LINEAR ? AE_LINEAR : AE_LOGISTIC;
+typedef struct {
+    const ae_layer *layers;
+    size_t count;
+} ae_chain;
+
+/* 0 unless it ends with softmax units. */
+static inline size_t ae_chain_classes(ae_chain chain) {
+    return chain.count && chain.layers[chain.count - 1].softmax ? chain.layers[chain.count - 1].bias.columns
+                                                                : 0;
 }
+
+ae_activation ae_activation_of(ae_units units);
 
 /* `state` is written only if the layer has one and the matrix is given. */
 ae_op ae_op_forward(const ae_layer *layer, ae_matrix input, ae_matrix activation, ae_matrix state);
 
-/* How parameters follow their gradient. The rate and the momentum come with each step. */
-typedef struct {
-    ae_epilogue rule; /* AE_MOMENTUM, AE_NESTEROV or AE_ADAM; AE_STORE keeps the gradient and moves nothing */
-    float weight_decay, beta2, epsilon;
-} ae_update_rule;
+/* Stops short of the activation. */
+ae_op ae_op_net_input(const ae_layer *layer, ae_matrix input, ae_matrix sums);
 
-/* What a rule remembers: copies of the parameters' layout, one after another in a buffer of their own.
- * Under AE_STORE the one copy is the gradient, summed over the batch. */
-typedef struct {
-    ae_update_rule rule;
-    ae_matrix state; /* [copies, words of the parameters] */
-} ae_optimizer;
+/* The same op, on all its rows whatever the step's count. */
+static inline ae_op ae_op_unbatched(ae_op op) {
+    op.batched = false;
+    return op;
+}
 
-bool ae_optimizer_create(ae_optimizer *optimizer, ae_queue *queue, const ae_arena *parameters,
-                         ae_update_rule rule, ae_error *error);
-void ae_optimizer_destroy(ae_optimizer *optimizer);
+static inline ae_op ae_op_batched(ae_op op) {
+    op.batched = true;
+    return op;
+}
 
-/* The part of one copy that mirrors `parameter`. */
-ae_matrix ae_optimizer_state(const ae_optimizer *optimizer, ae_matrix parameter, size_t copy);
-
-/* Give an op whose source is a gradient the epilogue that updates a parameter. Biases have no decay. */
-ae_op ae_update_weights(const ae_optimizer *optimizer, ae_matrix weights, ae_op gradient);
-ae_op ae_update_bias(const ae_optimizer *optimizer, ae_matrix bias, ae_op gradient);
+/* `out` gets the probabilities, less `targets` if that is a matrix. `totals` is scratch, with one column. */
+void ae_ops_add_softmax(ae_ops *ops, ae_matrix logits, ae_matrix totals, ae_matrix targets, ae_matrix out);
 
 #endif

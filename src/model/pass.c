@@ -20,26 +20,36 @@ bool ae_sweep_all(ae_sweep *sweep, ae_plan *plan, ae_error *error) {
     return true;
 }
 
-static bool open_pass(ae_pass *pass, ae_chain chain, const ae_rows *rows, bool measures, size_t rounds,
-                      ae_error *error) {
-    *pass = (ae_pass){0};
-    if (!rows->count)
-        return true;
-    ae_sweep *sweep = &pass->sweep;
+typedef enum { OUTPUTS, ERRORS, SHARED_ERRORS } pass_kind;
+
+static bool open_sweep(ae_sweep *sweep, ae_chain chain, const ae_rows *rows, pass_kind kind,
+                       ae_error *error) {
     size_t floats = rows->columns;
     for (size_t i = 0; i < chain.count; i++)
         floats += chain.layers[i].bias.columns;
-    if (!ae_sweep_open(sweep, rows, ae_inference_batch(rows, floats), NULL, error))
-        return false;
+    size_t batch = ae_inference_batch(rows, floats);
+    return kind == SHARED_ERRORS ? ae_team_least(&rows->compute->team, &batch, error) &&
+                                       ae_sweep_open_shared(sweep, rows, batch, NULL, error)
+                                 : ae_sweep_open(sweep, rows, batch, NULL, error);
+}
 
-    ae_batch batch;
-    ae_matrix activations[AE_MAX_LAYERS], states[AE_MAX_LAYERS] = {{0}};
-    ae_batch_reserve(&batch, &pass->workspace, sweep, false);
+static bool open_pass(ae_pass *pass, ae_chain chain, const ae_rows *rows, pass_kind kind, size_t rounds,
+                      ae_error *error) {
+    *pass = (ae_pass){0};
+    ae_sweep *sweep = &pass->sweep;
+    if (!rows->count || !open_sweep(sweep, chain, rows, kind, error))
+        return !rows->count;
+
+    ae_batch batch = {.classes = kind == OUTPUTS ? 0 : ae_chain_classes(chain)};
+    ae_matrix activations[AE_MAX_LAYERS], states[AE_MAX_LAYERS] = {{0}}, totals = {0};
+    ae_batch_reserve(&batch, &pass->workspace, sweep);
     for (size_t i = 0; i < chain.count; i++) {
         ae_arena_add(&pass->workspace, &activations[i], sweep->batch, chain.layers[i].bias.columns);
         if (chain.layers[i].state != AE_NO_SECOND)
             ae_arena_add(&pass->workspace, &states[i], sweep->batch, chain.layers[i].bias.columns);
     }
+    if (kind == OUTPUTS && ae_chain_classes(chain))
+        ae_arena_add(&pass->workspace, &totals, sweep->batch, 1);
     if (!ae_arena_commit(&pass->workspace, &sweep->compute->queue, "a batch's activations", error))
         return false;
 
@@ -59,8 +69,10 @@ static bool open_pass(ae_pass *pass, ae_chain chain, const ae_rows *rows, bool m
             pass->output = states[i].buffer ? states[i] : activations[i];
         }
     }
-    if (measures)
-        ae_ops_add(&ops, ae_op_row_error(pass->output, batch.target, sweep->errors));
+    if (totals.buffer)
+        ae_ops_add_softmax(&ops, pass->output, totals, (ae_matrix){0}, pass->output);
+    if (kind != OUTPUTS)
+        ae_batch_measure(&batch, sweep, pass->output, &ops);
     return (pass->plan = ae_plan_create(sweep->compute, &ops, AE_FP32, error));
 }
 
@@ -72,26 +84,38 @@ void ae_pass_close(ae_pass *pass) {
 }
 
 bool ae_error_pass_open(ae_pass *pass, ae_chain chain, const ae_rows *rows, ae_error *error) {
-    return open_pass(pass, chain, rows, true, 1, error);
+    return open_pass(pass, chain, rows, SHARED_ERRORS, 1, error);
 }
 
-bool ae_error_pass_run(ae_pass *pass, double *mean_error, float *row_errors, ae_error *error) {
+static bool tally_errors(ae_pass *pass, ae_tally *tally, float *row_errors, ae_error *error) {
     ae_sweep *sweep = &pass->sweep;
-    ae_tally tally = {0};
     for (size_t first = 0; pass->plan && first < sweep->rows->count; first += sweep->block.count) {
         ae_sweep_aim(sweep, pass->plan, 0, first);
-        if (!ae_sweep_run(sweep, pass->plan, error) || !ae_sweep_tally(sweep, &tally, row_errors, error))
+        if (!ae_sweep_run(sweep, pass->plan, error) || !ae_sweep_tally(sweep, tally, row_errors, error))
             return false;
     }
-    *mean_error = tally.rows ? tally.sum / (double)tally.rows : NAN;
     return true;
+}
+
+static double mean_of(ae_tally tally) {
+    return tally.rows ? tally.sum / (double)tally.rows : NAN;
+}
+
+bool ae_error_pass_run(ae_pass *pass, double *mean_error, ae_error *error) {
+    ae_tally tally = {0};
+    const bool ok = !pass->plan || (tally_errors(pass, &tally, NULL, error) &&
+                                    ae_tally_share(&tally, &pass->sweep.compute->team, error));
+    *mean_error = mean_of(tally);
+    return ok;
 }
 
 bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, float *row_errors,
                     ae_error *error) {
     ae_pass pass;
-    const bool ok = ae_error_pass_open(&pass, chain, rows, error) &&
-                    ae_error_pass_run(&pass, mean_error, row_errors, error);
+    ae_tally tally = {0};
+    const bool ok =
+        open_pass(&pass, chain, rows, ERRORS, 1, error) && tally_errors(&pass, &tally, row_errors, error);
+    *mean_error = mean_of(tally);
     ae_pass_close(&pass);
     return ok;
 }
@@ -104,7 +128,7 @@ bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, size_t rounds, 
                             void *user, ae_error *error) {
     ae_pass pass;
     ae_sweep *sweep = &pass.sweep;
-    bool ok = open_pass(&pass, chain, rows, false, rounds, error);
+    bool ok = open_pass(&pass, chain, rows, OUTPUTS, rounds, error);
     sweep->most_steps = 1;
     for (size_t first = 0; ok && first < rows->count; first += sweep->block.count) {
         ae_sweep_aim(sweep, pass.plan, 0, first);

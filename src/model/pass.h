@@ -2,12 +2,7 @@
 #ifndef AE_MODEL_PASS_H
 #define AE_MODEL_PASS_H
 
-#include "model/step.h"
-
-typedef struct {
-    const ae_layer *layers;
-    size_t count;
-} ae_chain;
+#include "model/batch.h"
 
 /* Zeroed for a set with no rows. */
 typedef struct {
@@ -17,17 +12,18 @@ typedef struct {
     ae_plan *plan;
 } ae_pass;
 
-/* Measures how well a chain that ends as wide as it starts reconstructs rows. It can run many times. Close it
- * even if opening fails. With no rows, the error is NaN. `row_errors` may be NULL. */
+/* Measures how well a chain reconstructs rows, or what share of them it puts in the wrong class. The ranks
+ * share the work, and it can run many times. Close it even if opening fails. With no rows, the error is NaN.
+ */
 bool ae_error_pass_open(ae_pass *pass, ae_chain chain, const ae_rows *rows, ae_error *error);
-bool ae_error_pass_run(ae_pass *pass, double *mean_error, float *row_errors, ae_error *error);
+bool ae_error_pass_run(ae_pass *pass, double *mean_error, ae_error *error);
 void ae_pass_close(ae_pass *pass);
 
-/* The same, once. */
+/* The same, once and on this rank alone. `row_errors` may be NULL. */
 bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, float *row_errors,
                     ae_error *error);
 
-/* Is given the outputs of the rows from `first` on, batch by batch. */
+/* Is given the outputs of the rows from `first` on, batch by batch. Softmax units give probabilities. */
 typedef bool ae_output_sink(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error);
 bool ae_chain_each(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user, ae_error *error);
 
@@ -43,6 +39,14 @@ typedef struct {
 } ae_host_sink;
 
 ae_output_sink ae_sink_to_host;
+
+/* The first of the largest, which is the class that the error pass takes too. */
+static inline size_t ae_likeliest(const float *outputs, size_t count) {
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        best = outputs[i] > outputs[best] ? i : best;
+    return best;
+}
 
 /* Makes rows of the chain's outputs, which the caller destroys even on failure. No rows give no rows. */
 bool ae_chain_apply(ae_chain chain, const ae_rows *rows, ae_rows *output, ae_error *error);

@@ -1,11 +1,11 @@
-/* A restricted Boltzmann machine on the device, and its contrastive-divergence step. */
+/* A restricted Boltzmann machine on the device. */
 #ifndef AE_MODEL_RBM_H
 #define AE_MODEL_RBM_H
 
+#include "base/tensor.h"
 #include "model/layer.h"
-#include "model/step.h"
 
-/* Linear units are Gaussian with unit variance. */
+/* Linear units are Gaussian with unit variance, and rectified ones are noisy. */
 typedef struct {
     ae_arena parameters;
     ae_matrix weights;                   /* [visible, hidden] */
@@ -13,18 +13,21 @@ typedef struct {
     ae_activation visible, hidden;
 } ae_rbm;
 
-/* All parameters start at zero. Destroy it even if this fails. */
-bool ae_rbm_create(ae_rbm *rbm, ae_queue *queue, size_t visible_width, ae_activation visible,
-                   size_t hidden_width, ae_activation hidden, ae_error *error);
+/* The RBM of an encoder layer. All parameters start at zero. Destroy it even if this fails. */
+bool ae_rbm_create(ae_rbm *rbm, ae_queue *queue, const ae_architecture *shape, size_t layer, ae_error *error);
 void ae_rbm_destroy(ae_rbm *rbm);
 
-/* Visible to hidden, with states sampled from `stream`; and hidden to visible, which is never sampled. */
-ae_layer ae_rbm_up(const ae_rbm *rbm, ae_stream stream);
+/* Visible to hidden, and hidden to visible. Neither samples. */
+ae_layer ae_rbm_up(const ae_rbm *rbm);
 ae_layer ae_rbm_down(const ae_rbm *rbm);
 
-/* Plans CD-k on an opened step. The error is that of the first reconstruction. Gibbs step g draws from
- * the stream whose index is stream.index + g * AE_MAX_DEPTH. */
-bool ae_rbm_plan_step(const ae_rbm *rbm, ae_training_step *step, size_t gibbs_steps, ae_stream stream,
-                      ae_update_rule rule, ae_error *error);
+/* The same layer, with states that are drawn from `stream`. */
+ae_layer ae_layer_sampling(ae_layer layer, ae_stream stream);
+
+/* To and from the float32 tensors rbms.N.weight [hidden, visible], rbms.N.visible_bias and
+ * rbms.N.hidden_bias. */
+bool ae_rbm_export(const ae_rbm *rbm, ae_queue *queue, size_t layer, ae_bundle *tensors, ae_error *error);
+bool ae_rbm_import(const ae_rbm *rbm, ae_queue *queue, size_t layer, const ae_bundle *tensors,
+                   ae_error *error);
 
 #endif

@@ -3,34 +3,54 @@
 bool ae_training_step_open(ae_training_step *step, const ae_rows *rows, size_t batch,
                            const ae_stream *shuffle, ae_error *error) {
     *step = (ae_training_step){0};
-    return ae_sweep_open(&step->sweep, rows, batch, shuffle, error);
+    return ae_sweep_open_shared(&step->sweep, rows, batch, shuffle, error);
 }
 
 void ae_training_step_close(ae_training_step *step) {
     ae_plan_destroy(step->plan);
     ae_optimizer_destroy(&step->optimizer);
     ae_arena_release(&step->workspace);
+    ae_arena_release(&step->chains);
     ae_sweep_close(&step->sweep);
     step->plan = NULL;
 }
 
-void ae_batch_reserve(ae_batch *batch, ae_arena *workspace, const ae_sweep *sweep, bool training) {
-    *batch = (ae_batch){0};
-    ae_arena_add(workspace, &batch->data, sweep->batch, sweep->rows->columns);
-    if (training && !ae_compute_on_cpu(sweep->compute) && sweep->batch <= 256)
-        ae_arena_add(workspace, &batch->first_input, sweep->batch, sweep->rows->columns);
-    if (sweep->rows->kind == AE_GAPPY_ROWS)
-        ae_arena_add(workspace, &batch->target, sweep->batch, sweep->rows->columns);
+/* A line search compares losses too finely for rounded products. */
+bool ae_training_step_plan(ae_training_step *step, ae_ops *ops, ae_error *error) {
+    ae_compute *compute = step->sweep.compute;
+    ae_optimizer_finish(&step->optimizer, ops);
+    return (step->plan =
+                ae_plan_create(compute, ops, step->losses[0].buffer ? AE_FP32 : compute->precision, error));
 }
 
-void ae_batch_gather(ae_batch *batch, const ae_sweep *sweep, ae_ops *ops) {
-    if (batch->first_input.buffer)
-        ae_ops_add(ops, ae_op_gather(sweep, batch->first_input, true));
-    else
-        batch->first_input = batch->data;
-    ae_ops_add(ops, ae_op_gather(sweep, batch->data, true));
-    if (batch->target.buffer)
-        ae_ops_add(ops, ae_op_gather(sweep, batch->target, false));
-    else
-        batch->target = batch->data;
+void ae_sparsity_reserve(ae_sparsity sparsity, ae_sparsity_rows *rows, size_t units, ae_training_step *step) {
+    if (sparsity.target == 0)
+        return;
+    ae_arena_add(&step->workspace, &rows->sums, 1, units);
+    ae_arena_add(&step->workspace, &rows->slopes, 1, units);
+    ae_arena_add(&step->workspace, &step->losses[1], 1, units);
+}
+
+void ae_sparsity_add(ae_sparsity sparsity, const ae_sparsity_rows *rows, ae_matrix activations,
+                     ae_matrix deltas, const ae_training_step *step, ae_ops *ops) {
+    if (sparsity.target == 0)
+        return;
+    ae_ops_add(
+        ops,
+        (ae_op){.name = "activity", .source = AE_FROM_COLUMN_SUM, .a = {activations}, .out = {rows->sums}});
+    ae_ops_add(ops, ae_op_add_ranks(rows->sums));
+    ae_ops_add(ops, (ae_op){.name = "sparsity",
+                            .source = AE_FROM_MATRIX,
+                            .a = {rows->sums},
+                            .math = {.epilogue = AE_SPARSITY,
+                                     .level = (float)sparsity.target,
+                                     .weight = (float)sparsity.cost},
+                            .out = {rows->slopes, step->losses[1]}});
+    ae_ops_add(ops, (ae_op){.name = "push",
+                            .source = AE_FROM_MATRIX,
+                            .a = {rows->slopes},
+                            .math = {.epilogue = AE_PUSH, .activation = AE_LOGISTIC},
+                            .in = {activations, deltas},
+                            .out = {deltas},
+                            .batched = true});
 }

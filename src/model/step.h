@@ -2,33 +2,43 @@
 #ifndef AE_MODEL_STEP_H
 #define AE_MODEL_STEP_H
 
-#include "model/layer.h"
-#include "ops/sweep.h"
+#include "model/batch.h"
+#include "model/optimizer.h"
+#include "model/sampler.h"
 
+/* It must stay where it is. */
 typedef struct {
     ae_sweep sweep; /* whose errors are each row's as it was trained on */
     /* Set when a model plans the step. */
     ae_arena workspace;
+    ae_sampler sampler;
+    ae_arena chains;     /* the sampler's states, with a row for each of the batch's; or nothing */
+    ae_matrix losses[2]; /* each row's, if they were asked for; and the sparsity's, if there is any */
     ae_optimizer optimizer;
     ae_plan *plan;
 } ae_training_step;
 
-/* The arguments are a sweep's. Close the step even if this fails. */
+/* The arguments are a sweep's, which the ranks share. Close the step even if this fails. */
 bool ae_training_step_open(ae_training_step *step, const ae_rows *rows, size_t batch,
                            const ae_stream *shuffle, ae_error *error);
 void ae_training_step_close(ae_training_step *step);
 
-/* A step's rows, [batch, columns] each. The three are one matrix unless there is a reason. */
-typedef struct {
-    ae_matrix data;
-    /* On a GPU the first layer has a small batch to itself, so that the next one can be gathered while this
-     * one is still needed for the updates. */
-    ae_matrix first_input;
-    ae_matrix target; /* with NaN for gaps */
-} ae_batch;
+/* Ends the ops with the optimiser's, and plans them. */
+bool ae_training_step_plan(ae_training_step *step, ae_ops *ops, ae_error *error);
 
-/* Call the first before the workspace is committed, and the second after. */
-void ae_batch_reserve(ae_batch *batch, ae_arena *workspace, const ae_sweep *sweep, bool training);
-void ae_batch_gather(ae_batch *batch, const ae_sweep *sweep, ae_ops *ops);
+/* A cost for logistic units whose mean over the batch strays from a target. Zeroed means "none". */
+typedef struct {
+    double target, cost;
+} ae_sparsity;
+
+typedef struct {
+    ae_matrix sums, slopes; /* one row each */
+} ae_sparsity_rows;
+
+void ae_sparsity_reserve(ae_sparsity sparsity, ae_sparsity_rows *rows, size_t units, ae_training_step *step);
+
+/* Adds the cost's gradient at the units' net inputs to `deltas`. A negative cost subtracts it. */
+void ae_sparsity_add(ae_sparsity sparsity, const ae_sparsity_rows *rows, ae_matrix activations,
+                     ae_matrix deltas, const ae_training_step *step, ae_ops *ops);
 
 #endif

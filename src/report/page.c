@@ -5,12 +5,11 @@
 #include "base/embedded.h"
 #include "base/memory.h"
 #include "report/chart.h"
+#include "report/classes.h"
 #include "report/codes.h"
 #include "report/html.h"
 #include "report/picture.h"
 #include "report/table.h"
-
-static const char *const SET_WORDS[AE_SET_COUNT] = {"training", "validation", "test"};
 
 static void write_heading(FILE *stream, const ae_page *page) {
     fputs("<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>"
@@ -20,8 +19,8 @@ static void write_heading(FILE *stream, const ae_page *page) {
     fprintf(stream, " - aetrain</title>\n<style>\n%s</style></head>\n<body><h1>", ae_embedded("report.css"));
     ae_html_text(stream, page->title);
     fprintf(stream, "</h1><p>%s with a %s code, trained in %.1f s on ",
-            ae_architecture_describe(page->shape).text,
-            ae_units_name(page->shape->units[page->shape->layers / 2 - 1]), page->seconds);
+            ae_architecture_describe(page->shape).text, ae_units_name(ae_code_units(page->shape)),
+            page->seconds);
     ae_html_text(stream, page->device);
     fputs(" (", stream);
     ae_html_text(stream, page->engine);
@@ -40,7 +39,7 @@ static void write_errors(FILE *stream, const ae_page *page) {
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {
         if (!findings->rows[set])
             continue;
-        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", SET_WORDS[set], findings->rows[set],
+        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", ae_set_word(set), findings->rows[set],
                 findings->errors[set]);
         if (isnan(findings->pca_errors[set]))
             fputs("not computed", stream);
@@ -57,9 +56,10 @@ static void write_curves(FILE *stream, const ae_page *page) {
     fputs("<h2>Training</h2><p>", stream);
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
         if (page->findings->rows[set])
-            fprintf(stream, "<span class='key %s'>%s</span>", ae_set_name(set), SET_WORDS[set]);
-    fputs("<span class='key pca'>PCA</span> The training error is a mean over the epoch, while the weights "
-          "move.</p><div class='charts'>",
+            fprintf(stream, "<span class='key %s'>%s</span>", ae_set_name(set), ae_set_word(set));
+    if (!isnan(page->findings->pca_errors[page->findings->shown]))
+        fputs("<span class='key pca'>PCA</span>", stream);
+    fputs(" The training error is a mean over the epoch, while the weights move.</p><div class='charts'>",
           stream);
     for (size_t first = 0, end = 0; first < history->count; first = end) {
         const int layer = history->epochs[first].layer;
@@ -68,8 +68,8 @@ static void write_curves(FILE *stream, const ae_page *page) {
         if (layer == AE_FINETUNING)
             fputs("<figure><figcaption>Fine-tuning</figcaption>", stream);
         else
-            fprintf(stream, "<figure><figcaption>RBM %d: %zu to %zu units</figcaption>", layer,
-                    page->shape->widths[layer], page->shape->widths[layer + 1]);
+            fprintf(stream, "<figure><figcaption>Pretraining of layer %d: %zu to %zu units</figcaption>",
+                    layer, page->shape->widths[layer], page->shape->widths[layer + 1]);
         ae_chart_curves(stream, history->epochs + first, end - first,
                         layer == AE_FINETUNING ? page->findings->pca_errors[page->findings->shown] : NAN);
         fputs("</figure>\n", stream);
@@ -158,11 +158,9 @@ static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
     return ok;
 }
 
-bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
-    const ae_page *page = content;
+static bool write_reconstructions(FILE *stream, const ae_page *page, ae_error *error) {
     const ae_findings *findings = page->findings;
-    const char *shown = SET_WORDS[findings->shown];
-    write_heading(stream, page);
+    const char *shown = ae_set_word(findings->shown);
     write_errors(stream, page);
     if (findings->columns && !ae_write_column_errors(stream, page, error))
         return false;
@@ -174,8 +172,19 @@ bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
     fprintf(stream, "<h2>Error of each %s row</h2><div class='wide histogram'>", shown);
     ae_chart_histogram(stream, findings->row_errors.bytes, findings->rows[findings->shown]);
     fprintf(stream, "</div>\n<h2>The worst %s rows</h2>", shown);
-    if (!write_gallery(stream, page, &findings->worst, error) || !ae_write_codes(stream, page, error) ||
-        !write_filters(stream, page, error))
+    return write_gallery(stream, page, &findings->worst, error);
+}
+
+bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
+    const ae_page *page = content;
+    write_heading(stream, page);
+    if (ae_classifies(page->shape)) {
+        ae_write_classes(stream, page);
+        write_curves(stream, page);
+    } else if (!write_reconstructions(stream, page, error)) {
+        return false;
+    }
+    if (!ae_write_codes(stream, page, error) || !write_filters(stream, page, error))
         return false;
     fputs("<footer>aetrain " AE_VERSION "</footer></body></html>\n", stream);
     return true;

@@ -37,6 +37,7 @@ typedef struct {
     ae_set shown;                    /* the set that the rest describes */
     ae_slab row_errors;              /* a float for each row; NaN where it has no known cell */
     ae_tally *columns, *pca_columns; /* the errors of the schema's columns; NULL for pictures */
+    size_t *confusion;               /* a classifier's counts: [classes + 1 for other labels, classes] */
     ae_gallery first, worst;
     ae_code_map map;
     ae_gallery near; /* some of the map's rows, each followed by its nearest there */

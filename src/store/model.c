@@ -18,12 +18,20 @@ bool ae_model_add_scaling(ae_model *model, ae_error *error) {
            (model->mean = ae_bundle_add(&model->tensors, like, error, "input.mean"));
 }
 
+size_t ae_model_rbms(const ae_model *model) {
+    size_t count = 0;
+    while (count < ae_depth(&model->shape) && ae_bundle_find(&model->tensors, "rbms.%zu.weight", count))
+        count++;
+    return count;
+}
+
 void ae_model_drop_layers(ae_model *model) {
     ae_bundle *tensors = &model->tensors;
     size_t kept = 0;
     for (size_t i = 0; i < tensors->count; i++) {
         const ae_named_tensor item = tensors->items[i];
-        if (strncmp(item.name, "input.", strlen("input.")) == 0) {
+        if (strncmp(item.name, "input.", strlen("input.")) == 0 ||
+            strncmp(item.name, "rbms.", strlen("rbms.")) == 0) {
             tensors->items[kept++] = item;
         } else {
             free(item.name);
@@ -39,10 +47,12 @@ static char *schema_text(const ae_model *model) {
     for (size_t i = 0; i < model->shape.layers; i++)
         json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));
     const ae_image_shape image = model->schema.image;
-    json_t *schema = json_pack("{so so}", "activations", activations, "image_shape",
-                               image.height ? json_pack("[III]", (json_int_t)image.height,
-                                                        (json_int_t)image.width, (json_int_t)image.channels)
-                                            : json_null());
+    json_t *schema =
+        json_pack("{so ss* so}", "activations", activations, "input",
+                  ae_classifies(&model->shape) ? ae_units_name(model->shape.input) : NULL, "image_shape",
+                  image.height ? json_pack("[III]", (json_int_t)image.height, (json_int_t)image.width,
+                                           (json_int_t)image.channels)
+                               : json_null());
     char *text = ae_columns_to_json(&model->schema, schema) &&
                          ae_calibration_to_json(&model->calibration, ae_code_width(&model->shape), schema)
                      ? json_dumps(schema, JSON_COMPACT | JSON_REAL_PRECISION(9))
@@ -68,19 +78,31 @@ static bool damaged(ae_error *error, const char *part) {
     return ae_fail(error, AE_BAD_INPUT, "is damaged: %s is missing or wrong", part);
 }
 
+static ae_units units_named(const json_t *name) {
+    ae_units units = 0;
+    while (units < AE_UNITS_COUNT &&
+           !(json_is_string(name) && strcmp(json_string_value(name), ae_units_name(units)) == 0))
+        units++;
+    return units;
+}
+
 static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
     ae_architecture *shape = &model->shape;
     const json_t *activations = json_object_get(schema, "activations");
     shape->layers = json_array_size(activations);
-    if (!shape->layers || shape->layers % 2 || shape->layers > AE_MAX_LAYERS)
+    if (shape->layers < 2 || shape->layers > AE_MAX_LAYERS)
         return damaged(error, "the list of activations");
     for (size_t i = 0; i < shape->layers; i++) {
-        const char *name = json_string_value(json_array_get(activations, i));
-        while (name && shape->units[i] < AE_UNITS_COUNT && strcmp(name, ae_units_name(shape->units[i])) != 0)
-            shape->units[i]++;
-        if (!name || shape->units[i] == AE_UNITS_COUNT)
+        shape->units[i] = units_named(json_array_get(activations, i));
+        if (shape->units[i] == AE_UNITS_COUNT ||
+            (shape->units[i] == AE_UNITS_SOFTMAX && i + 1 < shape->layers))
             return damaged(error, "an activation");
     }
+    shape->input = ae_classifies(shape) ? units_named(json_object_get(schema, "input"))
+                                        : shape->units[shape->layers - 1];
+    if (shape->input > AE_UNITS_LOGISTIC || ae_depth(shape) > AE_MAX_DEPTH ||
+        (!ae_classifies(shape) && shape->layers % 2))
+        return damaged(error, "the list of activations");
     json_int_t height, width, channels;
     if (json_unpack(schema, "{s[III!]}", "image_shape", &height, &width, &channels) == 0)
         model->schema.image = (ae_image_shape){(size_t)height, (size_t)width, (size_t)channels};
@@ -94,16 +116,30 @@ static bool is_vector(const ae_tensor *tensor, ae_type type, size_t length) {
 static bool read_layers(ae_model *model, ae_error *error) {
     size_t *widths = model->shape.widths;
     for (size_t i = 0; i < model->shape.layers; i++) {
-        const ae_tensor *weight = ae_bundle_find(&model->tensors, "layers.%zu.weight", i);
+        const ae_architecture_text name = ae_layer_name(&model->shape, i);
+        const ae_tensor *weight = ae_bundle_find(&model->tensors, "%s.weight", name.text);
         if (!weight || weight->type != AE_F32 || weight->rank != 2 || !ae_tensor_count(weight) ||
             ae_max(weight->shape[0], weight->shape[1]) > AE_MAX_WIDTH ||
             (i && weight->shape[1] != widths[i]) ||
-            !is_vector(ae_bundle_find(&model->tensors, "layers.%zu.bias", i), AE_F32, weight->shape[0]))
+            !is_vector(ae_bundle_find(&model->tensors, "%s.bias", name.text), AE_F32, weight->shape[0]))
             return ae_fail(error, AE_BAD_INPUT, "is damaged: layer %zu is missing or has the wrong shape", i);
         widths[i] = weight->shape[1];
         widths[i + 1] = weight->shape[0];
     }
-    return widths[model->shape.layers] == widths[0] || damaged(error, "the width of the output");
+    return true;
+}
+
+static bool check_rbms(const ae_model *model, ae_error *error) {
+    const size_t *widths = model->shape.widths;
+    for (size_t i = 0; i < ae_model_rbms(model); i++) {
+        const ae_tensor *weight = ae_bundle_find(&model->tensors, "rbms.%zu.weight", i);
+        if (weight->type != AE_F32 || weight->rank != 2 || weight->shape[0] != widths[i + 1] ||
+            weight->shape[1] != widths[i] ||
+            !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.visible_bias", i), AE_F32, widths[i]) ||
+            !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.hidden_bias", i), AE_F32, widths[i + 1]))
+            return ae_fail(error, AE_BAD_INPUT, "is damaged: RBM %zu has the wrong shape", i);
+    }
+    return true;
 }
 
 /* Where there are no means, gaps are filled with the offsets. */
@@ -115,6 +151,9 @@ static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
     const ae_image_shape image = model->schema.image;
     if (!ae_columns_from_json(json, width, &model->schema, error))
         return damaged(error, "the list of columns");
+    if (model->shape.widths[model->shape.layers] !=
+        (ae_classifies(&model->shape) ? model->schema.classes.category_count : width))
+        return damaged(error, "the width of the output");
     if (image.height && (ae_image_values(image) != width || model->schema.cells != width ||
                          (image.channels != 1 && image.channels != 3)))
         return damaged(error, "the shape of its pictures");
@@ -159,7 +198,8 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
         return false;
     json_t *schema = json_loads(text, 0, NULL);
     const bool ok = read_schema(model, schema, error) && read_layers(model, error) &&
-                    read_input(model, schema, error) && check_finite(&model->tensors, error) &&
+                    check_rbms(model, error) && read_input(model, schema, error) &&
+                    check_finite(&model->tensors, error) &&
                     check_sum(model, text, json_object_get(metadata, "crc32"), error);
     json_decref(schema);
     return ok;

@@ -14,14 +14,22 @@ struct ae_model {
     ae_schema schema;
     ae_calibration calibration;
     char *path;        /* the file that it was loaded from, or NULL */
-    ae_bundle tensors; /* input.offset, input.scale, input.mean, and then each layer's weight and bias */
+    ae_bundle tensors; /* input.offset, input.scale, input.mean, and then the RBMs' and the layers' */
     double *offset, *scale, *mean; /* the data of the first three */
 };
+
+/* For messages. */
+static inline const char *ae_model_name(const ae_model *model) {
+    return model->path ? model->path : "the model";
+}
 
 /* Adds the first three tensors, zeroed, to a model that has a schema and no tensors yet. */
 bool ae_model_add_scaling(ae_model *model, ae_error *error);
 
-/* Removes the layers' tensors, and the calibration that went with them. */
+/* How many RBMs it keeps, counted up from the first to the first gap. */
+size_t ae_model_rbms(const ae_model *model);
+
+/* Removes the layers' tensors, and the calibration that went with them. The RBMs stay. */
 void ae_model_drop_layers(ae_model *model);
 
 bool ae_model_save(const ae_model *model, const char *path, ae_error *error);

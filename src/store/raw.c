@@ -6,11 +6,9 @@
 #include "formats/json_file.h"
 #include "store/model.h"
 
-/* `stem` and `suffix` make the file's name, as in "weight" and "0". */
-static bool save_array(const ae_tensor *tensor, const char *folder, const char *stem, const char *suffix,
-                       json_t *files, ae_error *error) {
-    char name[32];
-    snprintf(name, sizeof name, "%s%s.bin", stem, suffix);
+/* Removes the file if there is no tensor. */
+static bool save_array(const ae_tensor *tensor, const char *folder, const char *name, json_t *files,
+                       ae_error *error) {
     ae_path path;
     if (!ae_path_format(&path, error, "%s/%s", folder, name))
         return false;
@@ -27,21 +25,36 @@ static bool save_array(const ae_tensor *tensor, const char *folder, const char *
     return ae_write_bytes(path.text, tensor->data, ae_tensor_bytes(tensor), error);
 }
 
+/* What stands around the number in the names of a tensor and of its file. */
+static const struct {
+    const char *owner, *part, *file;
+} NUMBERED[] = {{"layers", "weight", "weight"},
+                {"layers", "bias", "bias"},
+                {"rbms", "weight", "rbm_weight"},
+                {"rbms", "visible_bias", "rbm_visible_bias"},
+                {"rbms", "hidden_bias", "rbm_hidden_bias"}};
+
+static const char *const SINGLE[][2] = {{"input.offset", "offset.bin"},
+                                        {"input.scale", "scale.bin"},
+                                        {"input.mean", "mean.bin"},
+                                        {"head.weight", "head_weight.bin"},
+                                        {"head.bias", "head_bias.bin"}};
+
 bool ae_model_save_raw(const ae_model *model, const char *folder, ae_error *error) {
     const ae_bundle *tensors = &model->tensors;
     json_t *files = json_object(), *activations = json_array();
-    bool ok = ae_make_folder(folder, error) &&
-              save_array(ae_bundle_find(tensors, "input.offset"), folder, "offset", "", files, error) &&
-              save_array(ae_bundle_find(tensors, "input.scale"), folder, "scale", "", files, error) &&
-              save_array(ae_bundle_find(tensors, "input.mean"), folder, "mean", "", files, error);
-    for (size_t i = 0; ok && i < AE_MAX_LAYERS; i++) {
-        char number[8];
-        snprintf(number, sizeof number, "%zu", i);
-        ok = save_array(ae_bundle_find(tensors, "layers.%zu.weight", i), folder, "weight", number, files,
-                        error) &&
-             save_array(ae_bundle_find(tensors, "layers.%zu.bias", i), folder, "bias", number, files, error);
-        if (i < model->shape.layers)
-            json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));
+    bool ok = ae_make_folder(folder, error);
+    for (size_t i = 0; ok && i < AE_COUNT(SINGLE); i++)
+        ok = save_array(ae_bundle_find(tensors, "%s", SINGLE[i][0]), folder, SINGLE[i][1], files, error);
+    for (size_t layer = 0; layer < AE_MAX_LAYERS; layer++) {
+        for (size_t i = 0; ok && i < AE_COUNT(NUMBERED); i++) {
+            char name[32];
+            snprintf(name, sizeof name, "%s%zu.bin", NUMBERED[i].file, layer);
+            ok = save_array(ae_bundle_find(tensors, "%s.%zu.%s", NUMBERED[i].owner, layer, NUMBERED[i].part),
+                            folder, name, files, error);
+        }
+        if (layer < model->shape.layers)
+            json_array_append_new(activations, json_string(ae_units_name(model->shape.units[layer])));
     }
     json_t *manifest = json_pack("{si ss so so}", "format_version", 1, "byte_order", "little", "activations",
                                  activations, "files", files);

@@ -26,22 +26,33 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
     if (!options->epochs && !trainer->keeper)
         return true;
     const ae_stream shuffle = ae_row_order_stream(trainer, AE_FINETUNING);
+    const bool searches = options->rule.rule == AE_STORE;
+    const ae_objective objective = {ae_network_chain(network),
+                                    &network->parameters,
+                                    options->loss,
+                                    options->regularisers,
+                                    {.seed = trainer->seed, .index = AE_MAX_DEPTH}};
     ae_training_step step;
+    ae_conjugate conjugate = {0};
     const ae_stage stage = {.trainer = trainer,
                             .layer = AE_FINETUNING,
                             .epochs = options->epochs,
                             .patience = options->patience,
                             .step = &step,
+                            .conjugate = searches ? &conjugate : NULL,
                             .network = network,
                             .parameters = &network->parameters,
-                            .reconstruction = {network->layers, network->shape.layers},
+                            .measured = objective.chain,
                             .sets = sets,
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->schedule.peak};
     const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
-                    ae_network_plan_step(network, &step, options->loss, options->rule, error) &&
+                    ae_backprop_plan_step(&objective, &step, options->rule, error) &&
+                    (!searches || ae_conjugate_open(&conjugate, &step, &network->parameters,
+                                                    options->line_searches, error)) &&
                     ae_stage_run(&stage, error);
+    ae_conjugate_close(&conjugate);
     ae_training_step_close(&step);
     return ok;
 }

@@ -1,19 +1,20 @@
 #include <math.h>
 
+#include "model/contrast.h"
 #include "train/stage.h"
 #include "train/state.h"
 
 static void schedule(const void *settings, uint64_t number, uint64_t steps_an_epoch, ae_step *step) {
     const ae_pretrain_options *options = settings;
     const bool initial = number / steps_an_epoch < options->initial_epochs;
-    step->rate = (float)options->learning_rate;
+    step->rate = (float)ae_scheduled_rate(options->schedule, number, options->epochs * steps_an_epoch);
     step->momentum = (float)(initial ? options->initial_momentum : options->momentum);
 }
 
 /* Weights that no RBM will train get Glorot's spread, which keeps the signal alive through many layers. */
 static bool randomise(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer,
                       const ae_pretrain_options *options, ae_error *error) {
-    const double gain = rbm->hidden == AE_LOGISTIC ? 4 : 1;
+    const double gain = rbm->hidden == AE_LOGISTIC ? 4 : rbm->hidden == AE_RECTIFIED ? M_SQRT2 : 1;
     const double glorot = gain * sqrt(2 / (double)(rbm->weights.rows + rbm->weights.columns));
     ae_ops ops = {0};
     ae_ops_add(&ops, ae_op_normal(rbm->weights, (ae_stream){trainer->seed, AE_DRAW_WEIGHTS, layer},
@@ -21,12 +22,34 @@ static bool randomise(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
     return ae_ops_run_once(trainer->compute, &ops, (ae_step){0}, error);
 }
 
-static bool train_rbm(const ae_trainer *trainer, const ae_network *network, const ae_rbm *rbm, uint32_t layer,
-                      const ae_rows *sets, const ae_pretrain_options *options, ae_error *error) {
-    const ae_layer round_trip[] = {ae_rbm_up(rbm, (ae_stream){trainer->seed, AE_DRAW_EVALUATION, layer}),
-                                   ae_rbm_down(rbm)};
+/* An autoencoder has the parameters of an RBM, and so tied weights. */
+static bool plan_step(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer,
+                      const ae_pretrain_options *options, ae_training_step *step, ae_error *error) {
     const ae_update_rule rule = {.rule = AE_MOMENTUM, .weight_decay = (float)options->weight_cost};
-    const ae_stream states = {trainer->seed, AE_DRAW_HIDDEN_STATES, layer};
+    const ae_stream stream = {trainer->seed, AE_DRAW_HIDDEN_STATES, layer};
+    const ae_layer layers[] = {ae_rbm_up(rbm), ae_rbm_down(rbm)};
+    const ae_objective objective = {{layers, 2},
+                                    &rbm->parameters,
+                                    rbm->visible == AE_LOGISTIC ? AE_CROSS_ENTROPY : AE_SQUARED_ERROR,
+                                    {.noise = options->noise, .sparsity = options->sparsity},
+                                    stream};
+    const ae_contrast contrast = {options->gibbs_steps,
+                                  options->method == AE_BY_TEMPERING ? options->temperatures
+                                                                     : options->method == AE_BY_PCD,
+                                  options->sparsity, stream};
+    return options->method == AE_BY_AUTOENCODER ? ae_backprop_plan_step(&objective, step, rule, error)
+                                                : ae_contrast_plan_step(rbm, step, contrast, rule, error);
+}
+
+static bool train_layer(const ae_trainer *trainer, const ae_network *network, const ae_rbm *rbm,
+                        uint32_t layer, const ae_rows *sets, const ae_pretrain_options *options,
+                        ae_error *error) {
+    const bool samples = options->method != AE_BY_AUTOENCODER;
+    const ae_layer up = ae_rbm_up(rbm),
+                   round_trip[] = {
+                       samples ? ae_layer_sampling(up, (ae_stream){trainer->seed, AE_DRAW_EVALUATION, layer})
+                               : up,
+                       ae_rbm_down(rbm)};
     const ae_stream shuffle = ae_row_order_stream(trainer, (int)layer);
     ae_training_step step;
     const ae_stage stage = {.trainer = trainer,
@@ -35,16 +58,16 @@ static bool train_rbm(const ae_trainer *trainer, const ae_network *network, cons
                             .step = &step,
                             .network = network,
                             .parameters = &rbm->parameters,
-                            .reconstruction = {round_trip, 2},
+                            .measured = {round_trip, 2},
                             .sets = sets,
                             .schedule = schedule,
                             .options = options,
-                            .learning_rate = options->learning_rate};
+                            .learning_rate = options->schedule.peak};
     const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
-                    ae_rbm_plan_step(rbm, &step, options->gibbs_steps, states, rule, error) &&
-                    ae_stage_run(&stage, error);
+                    plan_step(trainer, rbm, layer, options, &step, error) && ae_stage_run(&stage, error);
     ae_training_step_close(&step);
-    return ok;
+    return ok && (!samples || !trainer->rbms ||
+                  ae_rbm_export(rbm, &trainer->compute->queue, layer, trainer->rbms, error));
 }
 
 /* Replaces each of `outputs` with a layer's activations for the same set of `inputs`, which may be them. */
@@ -59,17 +82,15 @@ static bool climb(const ae_layer *layer, const ae_rows *inputs, ae_rows *outputs
     return ok;
 }
 
-static bool add_rbm(const ae_trainer *trainer, ae_network *network, uint32_t index, const ae_rows *inputs,
-                    const ae_pretrain_options *options, ae_error *error) {
-    const ae_architecture *shape = &network->shape;
-    const ae_layer *encoder = &network->layers[index], *decoder = &network->layers[shape->layers - 1 - index];
+static bool add_layer(const ae_trainer *trainer, ae_network *network, uint32_t index, const ae_rows *inputs,
+                      const ae_pretrain_options *options, ae_error *error) {
     ae_queue *queue = &trainer->compute->queue;
     ae_rbm rbm;
-    const bool ok = ae_rbm_create(&rbm, queue, shape->widths[index], decoder->activation,
-                                  shape->widths[index + 1], encoder->activation, error) &&
-                    randomise(trainer, &rbm, index, options, error) &&
-                    (!options->epochs || train_rbm(trainer, network, &rbm, index, inputs, options, error)) &&
-                    ae_network_unroll(network, queue, index, &rbm, error);
+    const bool ok =
+        ae_rbm_create(&rbm, queue, &network->shape, index, error) &&
+        randomise(trainer, &rbm, index, options, error) &&
+        (!options->epochs || train_layer(trainer, network, &rbm, index, inputs, options, error)) &&
+        ae_network_unroll(network, queue, index, &rbm, error);
     ae_rbm_destroy(&rbm);
     return ok;
 }
@@ -77,9 +98,11 @@ static bool add_rbm(const ae_trainer *trainer, ae_network *network, uint32_t ind
 bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_pretrain_options *options, ae_error *error) {
     const ae_snapshot *resumed = trainer->resumed;
+    if (resumed && trainer->rbms && !ae_bundle_copy(&resumed->tensors, "rbms.", trainer->rbms, error))
+        return false;
     if (resumed && resumed->position.layer == AE_FINETUNING)
         return true;
-    const size_t depth = network->shape.layers / 2, done = resumed ? (size_t)resumed->position.layer : 0;
+    const size_t depth = ae_depth(&network->shape), done = resumed ? (size_t)resumed->position.layer : 0;
     size_t trained_depth = 0;
     for (size_t i = 0; i < depth; i++)
         trained_depth = options[i].epochs ? i + 1 : trained_depth;
@@ -90,7 +113,7 @@ bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows s
                                &resumed->tensors, error);
     for (uint32_t i = 0; ok && i < depth; i++) {
         const ae_rows *inputs = i ? hidden : sets;
-        ok = (i < done || add_rbm(trainer, network, i, inputs, &options[i], error)) &&
+        ok = (i < done || add_layer(trainer, network, i, inputs, &options[i], error)) &&
              (i + 1 >= trained_depth || climb(&network->layers[i], inputs, hidden, error));
     }
     for (ae_set set = 0; set < AE_SET_COUNT; set++)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/notify.h"
 #include "train/state.h"
 
@@ -14,14 +15,18 @@ typedef struct {
     ae_matrix best; /* a copy of the parameters, if fine-tuning has validation rows */
 } stage_run;
 
-enum { PARTS = 3 };
+enum { PARTS = 4 };
 
 static void list_state(const stage_run *run, ae_state_part parts[PARTS]) {
     const ae_stage *stage = run->stage;
     parts[0] = ae_arena_state("network", &stage->network->parameters);
-    parts[1] = (ae_state_part){"optimizer", stage->parameters, stage->step->optimizer.state};
-    parts[2] = stage->layer == AE_FINETUNING ? (ae_state_part){"best", stage->parameters, run->best}
+    parts[1] = (ae_state_part){"optimizer", stage->parameters, stage->step->optimizer.moments, NULL};
+    parts[2] = stage->layer == AE_FINETUNING ? (ae_state_part){"best", stage->parameters, run->best, NULL}
                                              : ae_arena_state("rbm", stage->parameters);
+    const ae_arena *chains = &stage->step->chains;
+    parts[3] = stage->conjugate
+                   ? ae_arena_state("search", &stage->conjugate->memory)
+                   : (ae_state_part){"chains", chains, ae_arena_flat(chains), &stage->step->sweep};
 }
 
 static bool resume(stage_run *run, ae_error *error) {
@@ -30,7 +35,7 @@ static bool resume(stage_run *run, ae_error *error) {
     if (!snapshot || snapshot->position.layer != run->stage->layer)
         return true;
     run->at = snapshot->position;
-    bool ok = (run->at.row < sweep->rows->count && run->at.row % sweep->batch == 0) ||
+    bool ok = (run->at.row < sweep->rows->count && run->at.row % sweep->whole_batch == 0) ||
               ae_fail(error, AE_BAD_INPUT, "the checkpoint's position does not fit these rows");
     ae_state_part parts[PARTS];
     list_state(run, parts);
@@ -48,6 +53,12 @@ static bool check_health(const stage_run *run, ae_error *error) {
         return false;
     if (isfinite(run->at.tally.sum) && sqrt(squares / (double)stage->parameters->words) < LARGEST_SANE_RMS)
         return true;
+    if (stage->conjugate)
+        return ae_fail(
+            error, AE_DIVERGED,
+            "fine-tuning diverged in epoch %zu, and no model was saved. Raise finetune.batch_size, or "
+            "check data.scale",
+            run->at.epoch + 1);
     if (stage->layer == AE_FINETUNING)
         return ae_fail(error, AE_DIVERGED,
                        "fine-tuning diverged in epoch %zu, and no model was saved. Lower "
@@ -66,7 +77,8 @@ static bool keep_snapshot(const stage_run *run, ae_error *error) {
     ae_snapshot snapshot = {.position = run->at};
     ae_state_part parts[PARTS];
     list_state(run, parts);
-    bool ok = check_health(run, error);
+    const ae_bundle *rbms = run->stage->trainer->rbms;
+    bool ok = check_health(run, error) && (!rbms || ae_bundle_copy(rbms, "rbms.", &snapshot.tensors, error));
     for (size_t i = 0; ok && i < PARTS; i++)
         ok = ae_state_save(run->queue, parts[i], &snapshot.tensors, error);
     ok = ok && keeper->keep(&snapshot, keeper->user, error);
@@ -83,16 +95,20 @@ static bool train_block(stage_run *run, ae_error *error) {
         stage->schedule(stage->options, (uint64_t)step->counter[1] << 32 | step->counter[0],
                         ae_sweep_steps_an_epoch(sweep), step);
     run->at.row += sweep->block.count;
-    return ae_sweep_run(sweep, stage->step->plan, error) &&
-           ae_sweep_tally(sweep, &run->at.tally, NULL, error);
+    const ae_team *team = &sweep->compute->team;
+    ae_tally *tally = &run->at.tally;
+    *tally = team->rank ? (ae_tally){0} : *tally;
+    return ae_sweep_run(sweep, stage->step->plan, error) && ae_sweep_tally(sweep, tally, NULL, error) &&
+           ae_tally_share(tally, team, error) &&
+           (!stage->conjugate || ae_conjugate_descend(stage->conjugate, error));
 }
 
 static bool measure_epoch(stage_run *run, double errors[AE_SET_COUNT], ae_error *error) {
     ae_position *at = &run->at;
     errors[AE_TRAINING] = at->tally.sum / (double)at->tally.rows;
     if (!check_health(run, error) ||
-        !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], NULL, error) ||
-        !ae_error_pass_run(&run->held_out[AE_TEST], &errors[AE_TEST], NULL, error))
+        !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], error) ||
+        !ae_error_pass_run(&run->held_out[AE_TEST], &errors[AE_TEST], error))
         return false;
     if (!run->best.buffer || !isfinite(errors[AE_VALIDATION]) ||
         (at->best_epoch && errors[AE_VALIDATION] >= at->best_error))
@@ -139,17 +155,26 @@ static bool out_of_patience(const stage_run *run) {
            run->at.epoch - run->at.best_epoch >= run->stage->patience;
 }
 
+/* The ranks meet after each block, so their blocks must be alike. Any of them can stop the run. */
 static bool train(stage_run *run, ae_error *error) {
     const ae_trainer *trainer = run->stage->trainer;
+    const ae_team *team = &trainer->compute->team;
+    ae_training_step *step = run->stage->step;
+    step->sweep.most_steps = ae_min(step->sweep.most_steps, ae_plan_brief_steps(step->plan));
+    if (!ae_team_least(team, &step->sweep.most_steps, error))
+        return false;
     while (run->at.epoch < run->stage->epochs && !out_of_patience(run)) {
+        enum { STOP, SAVE };
         ae_event event;
         if (!advance(run, &event, error))
             return false;
-        const bool goes_on = ae_notify(trainer->listener, &event, error);
-        const bool due = !goes_on || (trainer->keeper &&
-                                      ae_now() - trainer->keeper->last_time >= trainer->keeper->seconds);
-        if ((due && !keep_snapshot(run, error)) || !goes_on)
+        double votes[2] = {[STOP] = !ae_notify(trainer->listener, &event, error)};
+        votes[SAVE] = trainer->keeper && ae_now() - trainer->keeper->last_time >= trainer->keeper->seconds;
+        if (!ae_team_add(team, votes, AE_COUNT(votes), AE_F64, error) ||
+            (votes[STOP] + votes[SAVE] > 0 && !keep_snapshot(run, error)))
             return false;
+        if (votes[STOP] > 0)
+            return ae_cancel(error);
     }
     return true;
 }
@@ -172,7 +197,7 @@ bool ae_stage_run(const ae_stage *stage, ae_error *error) {
     bool ok = !finetunes || !stage->sets[AE_VALIDATION].count ||
               ae_matrix_create(&run.best, run.queue, 1, stage->parameters->words, "the best weights", error);
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
-        ok = ae_error_pass_open(&run.held_out[set], stage->reconstruction, &stage->sets[set], error);
+        ok = ae_error_pass_open(&run.held_out[set], stage->measured, &stage->sets[set], error);
     ok = ok && resume(&run, error) && train(&run, error) && (!finetunes || conclude_finetuning(&run, error));
     for (ae_set set = AE_VALIDATION; set < AE_SET_COUNT; set++)
         ae_pass_close(&run.held_out[set]);

@@ -3,6 +3,7 @@
 #define AE_TRAIN_STAGE_H
 
 #include "model/pass.h"
+#include "train/conjugate.h"
 #include "train/trainer.h"
 
 typedef struct {
@@ -10,9 +11,10 @@ typedef struct {
     int layer; /* the RBM, or AE_FINETUNING */
     size_t epochs, patience;
     ae_training_step *step;
+    ae_conjugate *conjugate; /* which moves the parameters after each step, unless it is NULL */
     const ae_arena *parameters;
     const ae_network *network; /* whose parameters those are in fine-tuning */
-    ae_chain reconstruction;   /* what held-out rows go through */
+    ae_chain measured;         /* what held-out rows go through */
     const ae_rows *sets;
     /* Fills in the rate and the momentum of step `number`, where an epoch has `steps_an_epoch`. */
     void (*schedule)(const void *options, uint64_t number, uint64_t steps_an_epoch, ae_step *step);

@@ -4,6 +4,7 @@
 #define AE_TRAIN_TRAINER_H
 
 #include "base/snapshot.h"
+#include "model/backprop.h"
 #include "model/network.h"
 
 /* Gets a snapshot every so many seconds, when the listener cancels, and at the end. It may add tensors. */
@@ -21,14 +22,8 @@ typedef struct {
     ae_history *history;
     ae_keeper *keeper;          /* or NULL */
     const ae_snapshot *resumed; /* or NULL. The history must be the one that goes with it */
+    ae_bundle *rbms;            /* gets the tensors of each RBM that is trained; or NULL */
 } ae_trainer;
-
-typedef struct {
-    size_t epochs, batch_size, gibbs_steps;
-    double learning_rate, weight_cost, initial_spread;
-    double initial_momentum, momentum;
-    size_t initial_epochs; /* those that use the initial momentum */
-} ae_pretrain_options;
 
 typedef enum { AE_DECAY_LINEAR, AE_DECAY_COSINE, AE_DECAY_NONE } ae_decay;
 
@@ -38,17 +33,32 @@ typedef struct {
     ae_decay decay;
 } ae_schedule;
 
+typedef enum { AE_BY_CD, AE_BY_PCD, AE_BY_TEMPERING, AE_BY_AUTOENCODER } ae_pretrain_method;
+
+typedef struct {
+    ae_pretrain_method method;
+    size_t epochs, batch_size, gibbs_steps, temperatures;
+    ae_schedule schedule;
+    double weight_cost, initial_spread;
+    double initial_momentum, momentum;
+    size_t initial_epochs; /* those that use the initial momentum */
+    ae_sparsity sparsity;
+    ae_noise noise; /* for an autoencoder */
+} ae_pretrain_options;
+
 typedef struct {
     size_t epochs, batch_size;
     ae_loss loss;
-    ae_update_rule rule;
-    double momentum; /* Adam's beta1 */
+    ae_regularisers regularisers;
+    ae_update_rule rule;  /* AE_STORE stands for conjugate gradient */
+    size_t line_searches; /* of that, for each batch */
+    double momentum;      /* Adam's beta1 */
     ae_schedule schedule;
     size_t patience; /* epochs without a lower validation error that end the stage; 0 for no such end */
 } ae_finetune_options;
 
-/* Trains an RBM for each encoder layer, bottom up, and unrolls them into the network. `options` has an
- * entry for each of those layers. An RBM with no epochs leaves its layers with random weights. */
+/* Trains an RBM or a small autoencoder for each encoder layer, bottom up, and unrolls them into the network.
+ * `options` has an entry for each of those layers. One with no epochs leaves random weights. */
 bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_pretrain_options *options, ae_error *error);
 

@@ -19,11 +19,17 @@ static ae_status run_for(int events, const char *const *settings) {
     return train_crosses("run", AE_TRAIN_RESUME, &(ae_listener){cancel_after, &events}, settings);
 }
 
-static const char *const RECIPES[][11] = {
+static const char *const RECIPES[][19] = {
     {RUN},
     {RUN, "device.engine", "clblast", "finetune.optimizer", "sgd"},
     {RUN, "network.layers", "20, 9, 4", "pretrain.1.epochs", "0"},
     {RUN, "finetune.patience", "1", "finetune.learning_rate", "2"},
+    {RUN, "finetune.optimizer", "cg", "finetune.learning_rate", "0.003", "pretrain.method", "pcd",
+     "network.tied", "yes"},
+    {RUN, "pretrain.0.method", "pt", "pretrain.temperatures", "3", "finetune.dropout", "0.1",
+     "finetune.shift", "1", "finetune.clip", "1"},
+    {RUN, "pretrain.method", "autoencoder", "pretrain.mask_noise", "0.2", "network.hidden", "relu",
+     "finetune.gaussian_noise", "0.1"},
 };
 
 TESTS(a_run_stopped_anywhere_resumes_to_the_same_bytes_and_metrics, AE_COUNT(RECIPES)) {
@@ -65,6 +71,7 @@ static const char *const CHANGES[][3] = {
     {"data.validation", "0.3", "data.validation was '0.2'"},
     {"data.scale", "minmax", "data.scale was 'bytes'"},
     {"pretrain.0.learning_rate", "0.2", "that stage is over"},
+    {"pretrain.method", "pcd", "pretrain.0.method was 'cd'"},
     {"run.seed", "2", "run.seed"},
     {"pretrain.1.batch_size", "5", "pretrain.1.batch_size"},
 };

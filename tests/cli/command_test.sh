@@ -107,6 +107,13 @@ expect "init needs its output" 2 "-o CONFIG.ini" "$aetrain" init sub/rows.idx
 expect "its config runs, and counts gaps" 0 "1 of the" "$aetrain" new/flowers.ini --device cpu
 expect "encode" 0 "wrote 6 rows" "$aetrain" encode runs/flowers "$checkout/tests/fixtures/flowers.csv" -o codes.csv --refine --device cpu
 expect "score" 0 "0 of 6 rows" "$aetrain" score runs/flowers "$checkout/tests/fixtures/flowers.csv" -o scores.csv --threshold 1e9 --device cpu
+expect "sample" 0 "wrote 3 samples" "$aetrain" sample runs/tiny -n 3 --rbm 0 --means -o samples.png --device cpu
+expect "likelihood" 0 '"method": "exact"' "$aetrain" likelihood runs/tiny sub/rows.idx --json --device cpu
+seq 50 | cut -c1 >labels.txt
+expect "a classifier" 0 "% wrong" "$aetrain" sub/tiny.ini -o sorter --set network.classifier=yes \
+    --set data.train_labels=labels.txt --set data.test_labels=labels.txt
+expect "classify" 0 "of the 50 with a label" "$aetrain" classify sorter sub/rows.idx --labels labels.txt -o classes.csv --device cpu
+expect "its report is rebuilt" 0 "" "$aetrain" report sorter --device cpu
 expect "an option of another command" 2 "decode does not take --refine" "$aetrain" decode runs/flowers codes.csv -o rows.csv --refine
 expect "a file in the way" 2 "a file has that name" "$aetrain" sub/tiny.ini -o log/run
 expect "the input's width among the layers" 0 "repeats the input's width" "$aetrain" sub/tiny.ini -o wide --set network.layers=16,2

@@ -31,12 +31,12 @@ TEST(scaling_is_exact_far_from_zero_skips_gaps_and_keeps_a_constant_column) {
     const ae_feed *feed = &read->inputs.feeds[AE_TRAINING];
     double offset[2], scale[2], mean[2];
     const ae_scaling scaling = {offset, scale, mean};
-    ck_assert_int_eq(ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_AUTO),
+    ck_assert_int_eq(ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_AUTO, false),
                      AE_SCALE_STANDARD);
     ck_assert(offset[0] == 1e12 + 3 && mean[0] == 1e12 + 3 && scale[0] == 0.5 && offset[1] == 7 &&
               scale[1] == 1);
     ck_assert(!ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &feed->survey)));
-    ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_MINMAX);
+    ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_MINMAX, false);
     ck_assert(offset[0] == 1e12 + 1 && scale[0] == 0.25 && scale[1] == 1);
     ck_assert(ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &feed->survey)));
 }
@@ -71,4 +71,19 @@ TEST(bytes_are_surveyed_exactly_as_the_same_values_in_doubles_are) {
 
 TEST(an_infinite_value_is_named) {
     REFUSED(table(AE_F32, 2, 2, (double[]){0, 0, INFINITY, 0}, NULL), "table: row 1, column 0");
+}
+
+TEST(pictures_that_will_be_moved_are_scaled_by_channel) {
+    double offset[6], scale[6], mean[6];
+    write_text("pixels.csv", "1,10,-5,3,10,-5\n5,30,-5,7,30,-5\n");
+    const loaded_rows *read = load_rows("pixels.csv", SETTINGS("data.image_shape", "1x2x3"));
+    OK(read);
+    const ae_feed *feed = &read->inputs.feeds[AE_TRAINING];
+    ae_scaling_fit((ae_scaling){offset, scale, mean}, feed->subset.view, &feed->survey, AE_SCALE_STANDARD,
+                   true);
+    for (size_t j = 0; j < 6; j++) {
+        ck_assert_double_eq_tol(offset[j], ((double[]){4, 20, -5})[j % 3], 1e-12);
+        ck_assert_double_eq_tol(1 / scale[j], ((double[]){sqrt(5), 10, 1})[j % 3], 1e-12);
+    }
+    ck_assert_double_eq(mean[3], 5);
 }

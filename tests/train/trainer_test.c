@@ -24,14 +24,26 @@ typedef struct {
 
 static outcome *train(ae_compute *compute, size_t rbm_epochs, size_t epochs, size_t batch, double rate) {
     const ae_architecture shape =
-        ae_architecture_mirror(COLUMNS, (size_t[]){70, 3}, 2, AE_UNITS_LINEAR, AE_UNITS_LOGISTIC);
-    const ae_pretrain_options rbm = {rbm_epochs, batch, 2, 0.01, 0.0002, 0.1, 0.5, 0.9, 1};
-    const ae_finetune_options options = {
-        epochs, batch, AE_CROSS_ENTROPY, {AE_ADAM, 0, 0.999F, 1e-12F}, 0.9, {rate, 0, AE_DECAY_NONE}, 0};
+        ae_architecture_mirror(COLUMNS, (size_t[]){70, 3}, 2,
+                               (ae_unit_choice){AE_UNITS_LOGISTIC, AE_UNITS_LOGISTIC, AE_UNITS_LINEAR});
+    const ae_pretrain_options rbm = {.epochs = rbm_epochs,
+                                     .batch_size = batch,
+                                     .gibbs_steps = 2,
+                                     .schedule = {0.01, 0, AE_DECAY_NONE},
+                                     .weight_cost = 0.0002,
+                                     .initial_spread = 0.1,
+                                     .initial_momentum = 0.5,
+                                     .momentum = 0.9,
+                                     .initial_epochs = 1};
+    const ae_finetune_options options = {.epochs = epochs,
+                                         .batch_size = batch,
+                                         .rule = {AE_ADAM, 0, 0.999F, 1e-12F, 0},
+                                         .momentum = 0.9,
+                                         .schedule = {rate, 0, AE_DECAY_NONE}};
     outcome *run = scratch(1, sizeof *run);
     const ae_trainer trainer = {.compute = compute, .seed = 1, .history = &run->history};
     run->sets[AE_TRAINING] = put_rows(compute, random_values(1, (size_t)ROWS * COLUMNS, 0, 1), ROWS, COLUMNS);
-    OK(ae_network_create(&run->network, &compute->queue, &shape, &error) &&
+    OK(ae_network_create(&run->network, &compute->queue, &shape, false, &error) &&
        ae_pretrain(&trainer, &run->network, run->sets, (ae_pretrain_options[]){rbm, rbm}, &error));
     run->before = get_matrix(compute, ae_arena_flat(&run->network.parameters));
     OK(ae_finetune(&trainer, &run->network, run->sets, &options, &error));

@@ -1,4 +1,4 @@
-#include "formats/sample.h"
+#include "formats/excerpt.h"
 
 #include <string.h>
 
@@ -11,7 +11,7 @@ bool ae_cell_is_text(const char *text) {
 
 static ae_visit keep_row(const ae_text_row *row, void *user, ae_error *error) {
     enum { FEWEST_ROWS = 12, ENOUGH_BYTES = 1 << 20 };
-    ae_sample *sample = user;
+    ae_excerpt *sample = user;
     char **cells = ae_alloc(row->count * sizeof *cells + row->bytes, 1, error);
     if (!cells)
         return AE_VISIT_FAILED;
@@ -26,7 +26,7 @@ static ae_visit keep_row(const ae_text_row *row, void *user, ae_error *error) {
                : AE_VISIT_NEXT;
 }
 
-void ae_sample_clear(ae_sample *sample) {
+void ae_excerpt_clear(ae_excerpt *sample) {
     for (size_t i = 0; i < sample->count; i++)
         free(sample->rows[i].cells);
     sample->count = sample->bytes = 0;
@@ -40,7 +40,7 @@ typedef struct {
 } verdict;
 
 /* Titles split in all sorts of ways, so rows with a number in them count double towards the usual width. */
-static void find_width(ae_sample *sample) {
+static void find_width(ae_excerpt *sample) {
     size_t weights[AE_SAMPLE_ROWS], most = 0;
     for (size_t i = 0; i < sample->count; i++)
         weights[i] = 1 + ae_cell_is_number(sample->rows[i].cells[sample->rows[i].used - 1]);
@@ -56,9 +56,9 @@ static void find_width(ae_sample *sample) {
     }
 }
 
-static bool try_separator(ae_sample *sample, const char *path, char separator, verdict *found,
+static bool try_separator(ae_excerpt *sample, const char *path, char separator, verdict *found,
                           ae_error *error) {
-    ae_sample_clear(sample);
+    ae_excerpt_clear(sample);
     sample->separator = separator;
     *found = (verdict){0};
     if (!ae_delimited_read(path, separator, keep_row, sample, error))
@@ -84,7 +84,7 @@ static bool beats(char separator, verdict new, char rival, verdict old) {
                            (!new.texts &&old.texts &&new.regular >= old.regular));
 }
 
-bool ae_sample_read(ae_sample *sample, const char *path, char separator, ae_error *error) {
+bool ae_excerpt_read(ae_excerpt *sample, const char *path, char separator, ae_error *error) {
     verdict found, best = {0};
     char chosen = separator;
     for (const char *next = "\t;|, "; !separator && *next; next++)

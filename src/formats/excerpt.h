@@ -1,6 +1,6 @@
 /* A table's first rows, as one separator splits them. Private to the formats module. */
-#ifndef AE_FORMATS_SAMPLE_H
-#define AE_FORMATS_SAMPLE_H
+#ifndef AE_FORMATS_EXCERPT_H
+#define AE_FORMATS_EXCERPT_H
 
 #include "formats/delimited.h"
 
@@ -11,11 +11,11 @@ typedef struct {
     ae_text_row rows[AE_SAMPLE_ROWS];
     size_t count, bytes;
     size_t width; /* the usual count of cells */
-} ae_sample;
+} ae_excerpt;
 
 /* Reads with the separator that suits the file best, unless one is given. Clear it even if this fails. */
-bool ae_sample_read(ae_sample *sample, const char *path, char separator, ae_error *error);
-void ae_sample_clear(ae_sample *sample);
+bool ae_excerpt_read(ae_excerpt *sample, const char *path, char separator, ae_error *error);
+void ae_excerpt_clear(ae_excerpt *sample);
 
 /* Neither a number nor a gap. */
 bool ae_cell_is_text(const char *text);

@@ -1,0 +1,100 @@
+/* ae_classify: each row's likeliest class, and the probabilities of all. */
+#include <math.h>
+
+#include "api/ledger.h"
+#include "api/result.h"
+#include "base/memory.h"
+
+typedef struct {
+    ae_job job;
+    ae_ledger ledger;
+    ae_slab truth; /* as ae_labelling_number gives it, if the rows have labels */
+    size_t labelled, wrong;
+} classifying;
+
+static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                      ae_error *error) {
+    (void)error;
+    classifying *self = user;
+    const uint32_t *truth = self->truth.bytes;
+    for (size_t row = first; row < first + count; row++, outputs += width) {
+        const size_t best = ae_likeliest(outputs, width);
+        ae_ledger_row(&self->ledger);
+        ae_ledger_text(&self->ledger, self->job.model->schema.classes.categories[best]);
+        if (self->ledger.line.stream)
+            ae_ledger_number(&self->ledger, outputs[best], 6);
+        ae_ledger_identifiers(&self->ledger);
+        for (size_t i = 0; i < width; i++)
+            ae_ledger_number(&self->ledger, outputs[i], 6);
+        ae_ledger_end(&self->ledger);
+        self->labelled += truth && truth[row] != AE_NO_LABEL;
+        self->wrong += truth && truth[row] != AE_NO_LABEL && truth[row] != best;
+    }
+    return true;
+}
+
+static bool write_classes(FILE *stream, void *state, ae_error *error) {
+    classifying *self = state;
+    const ae_column *classes = &self->job.model->schema.classes;
+    if (!ae_ledger_start(&self->ledger, &self->job, stream, classes->category_count, error))
+        return false;
+    ae_ledger_head(&self->ledger, (const char *[]){"label", "probability", NULL});
+    for (size_t i = 0; i < classes->category_count; i++) {
+        char *name = ae_format(error, "p_%s", classes->categories[i]);
+        if (!name)
+            return false;
+        ae_ledger_text(&self->ledger, name);
+        free(name);
+    }
+    ae_ledger_end(&self->ledger);
+    return ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, error);
+}
+
+static bool read_truth(classifying *self, const char *path, ae_error *error) {
+    const ae_job *job = &self->job;
+    ae_job_labels labels = {0};
+    ae_labelling labelling = {0};
+    const bool ok =
+        ae_job_open_labels(job, path, &labels, error) &&
+        (!labels.texts.count || (ae_labelling_read(&labelling, &labels.texts, error) &&
+                                 ae_labelling_number(&labelling, job->feed.subset,
+                                                     &job->model->schema.classes, &self->truth, error)));
+    ae_labelling_clear(&labelling);
+    ae_job_close_labels(&labels);
+    return ok;
+}
+
+static bool describe(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    const double share = ae_json_get_number(json, "error");
+    fprintf(stream, "classified %.0f rows", ae_json_get_number(json, "rows"));
+    if (!isnan(share))
+        fprintf(stream, "; %.0f of the %.0f with a label are wrong (%.2f%%)",
+                ae_json_get_number(json, "wrong"), ae_json_get_number(json, "labelled"), 100 * share);
+    fputc('\n', stream);
+    return true;
+}
+
+static json_t *summarise(const classifying *self) {
+    return json_pack("{sI sI sI so}", "rows", (json_int_t)self->job.rows.count, "labelled",
+                     (json_int_t)self->labelled, "wrong", (json_int_t)self->wrong, "error",
+                     ae_json_number(self->labelled ? (double)self->wrong / (double)self->labelled : NAN));
+}
+
+ae_status ae_classify(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
+                      const ae_listener *listener, ae_result **result, ae_error *error) {
+    classifying self = {0};
+    *result = NULL;
+    const bool ok =
+        (ae_classifies(&model->shape) ||
+         ae_fail(error, AE_BAD_INPUT, "%s is no classifier; train one with network.classifier = yes",
+                 ae_model_name(model))) &&
+        ae_ledger_check(&self.ledger, path, model, data, error) &&
+        ae_job_open(&self.job, config, model, model, data, listener, error) &&
+        read_truth(&self, path, error) && ae_produce(path, write_classes, &self, error) &&
+        ae_result_with_array(result, summarise(&self), describe, &self.ledger.array, error);
+    ae_ledger_clear(&self.ledger);
+    ae_slab_release(&self.truth);
+    ae_job_close(&self.job);
+    return ae_status_of(ok, error);
+}

@@ -1,0 +1,14 @@
+/* Settings that cannot go together. */
+#ifndef AE_API_CONFLICTS_H
+#define AE_API_CONFLICTS_H
+
+#include "config/config.h"
+
+/* Refuses a key that cannot apply to the chosen units, method or optimiser. It needs no data, and finds more
+ * once each "auto" has been resolved. */
+bool ae_check_conflicts(const ae_config *config, ae_error *error);
+
+/* Refuses shifts and flips that the rows cannot take. */
+bool ae_check_moves(const ae_config *config, ae_image_shape image, ae_error *error);
+
+#endif

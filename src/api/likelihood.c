@@ -1,0 +1,175 @@
+/* ae_likelihood: how probable rows are under one of a model's RBMs. */
+#include <math.h>
+
+#include "api/ledger.h"
+#include "api/result.h"
+#include "api/stack.h"
+#include "apply/energy.h"
+#include "apply/partition.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/notify.h"
+
+enum { FREE_ENERGY, PSEUDO_LIKELIHOOD, LOG_LIKELIHOOD, FIGURES };
+static const char *const NAMES[] = {"free_energy", "pseudo_likelihood", "log_likelihood", NULL};
+
+typedef struct {
+    ae_job job;
+    ae_stack stack;
+    const ae_rbm *rbm;
+    ae_rows climbed; /* the RBM's input, unless it is the first */
+    size_t method;
+    ae_partition partition;
+    ae_ledger ledger;
+    ae_progress progress;
+    double sums[FIGURES];
+    size_t rounded;
+} appraisal;
+
+static bool check_case(const appraisal *self, ae_error *error) {
+    const ae_job *job = &self->job;
+    if (self->rbm->visible == AE_RECTIFIED || self->rbm->hidden == AE_RECTIFIED)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "RBM %zu has rectified units, which have no energy and so no likelihood",
+                       self->stack.depth - 1);
+    return ae_job_refuse_gaps(job, "row", "has no likelihood; `aetrain impute` can fill it", error);
+}
+
+static bool climb(appraisal *self, ae_error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i + 1 < self->stack.depth; i++) {
+        const ae_layer up = ae_rbm_up(&self->stack.rbms[i]);
+        ae_rows hidden;
+        ok = ae_chain_apply((ae_chain){&up, 1}, i ? &self->climbed : &self->job.rows, &hidden, error);
+        ae_rows_destroy(&self->climbed);
+        self->climbed = hidden;
+    }
+    return ok;
+}
+
+static bool estimate_partition(appraisal *self, ae_error *error) {
+    ae_job *job = &self->job;
+    const ae_model *model = job->model;
+    double *means = ae_alloc(model->schema.features, sizeof *means, error);
+    for (size_t j = 0; means && j < model->schema.features; j++)
+        means[j] = (model->mean[j] - model->offset[j]) * model->scale[j];
+    const ae_annealing how = {
+        ae_config_whole(job->config, AE_KEY_CHAINS), ae_config_whole(job->config, AE_KEY_ANNEAL_STEPS),
+        self->stack.depth == 1 ? means : NULL, ae_config_whole(job->config, AE_KEY_SEED)};
+    const bool ok = means && ae_partition_estimate(self->rbm, &job->bench.compute, how, job->listener,
+                                                   &self->partition, error);
+    free(means);
+    if (ok && !isfinite(self->partition.log))
+        return ae_fail(
+            error, AE_DIVERGED,
+            "the chains ran away: with Gaussian units on both sides, these weights make no distribution");
+    return ok &&
+           (self->partition.chains >= fmin(10, (double)how.chains / 2) ||
+            ae_say(
+                job->listener, error,
+                "note: only %.1f of the %zu chains count, so the likelihood may be too high by more than its "
+                "error. Raise apply.anneal_steps.",
+                self->partition.chains, how.chains));
+}
+
+static bool find_partition(appraisal *self, ae_error *error) {
+    const double BEARABLE_WORK = 0x1p35, work = ae_partition_work(self->rbm);
+    self->method = ae_config_whole(self->job.config, AE_KEY_PARTITION);
+    self->partition = (ae_partition){NAN, NAN, NAN};
+    if (self->method == AE_PARTITION_AUTO)
+        self->method = work <= BEARABLE_WORK ? AE_PARTITION_EXACT : AE_PARTITION_AIS;
+    if (self->method != AE_PARTITION_EXACT)
+        return self->method == AE_PARTITION_NONE || estimate_partition(self, error);
+    if (isinf(work))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "an exact likelihood needs a side of at most %d logistic units, and RBM %zu has %zu "
+                       "and %zu units",
+                       AE_MOST_ENUMERATED_UNITS, self->stack.depth - 1, self->rbm->weights.rows,
+                       self->rbm->weights.columns);
+    return ae_partition_exactly(self->rbm, &self->job.bench.compute, self->job.listener, &self->partition,
+                                error);
+}
+
+static bool take_masses(void *user, size_t first, size_t count, const ae_state_mass *masses,
+                        ae_error *error) {
+    appraisal *self = user;
+    for (const ae_state_mass *row = masses; row < masses + count; row++) {
+        const double figures[FIGURES] = {-row->log_mass, row->pseudo_likelihood,
+                                         row->log_mass - self->partition.log};
+        ae_ledger_row(&self->ledger);
+        for (size_t i = 0; i < FIGURES; i++) {
+            ae_ledger_number(&self->ledger, figures[i], 7);
+            self->sums[i] += figures[i];
+        }
+        ae_ledger_identifiers(&self->ledger);
+        ae_ledger_end(&self->ledger);
+        self->rounded += row->rounded;
+    }
+    return ae_progress_tell(&self->progress, first + count, error);
+}
+
+static bool write_figures(FILE *stream, void *state, ae_error *error) {
+    appraisal *self = state;
+    ae_job *job = &self->job;
+    if (!ae_ledger_start(&self->ledger, job, stream, FIGURES, error) || !find_partition(self, error))
+        return false;
+    ae_ledger_head(&self->ledger, NAMES);
+    ae_ledger_end(&self->ledger);
+    self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
+    return ae_rbm_masses(self->rbm, self->stack.depth > 1 ? &self->climbed : &job->rows,
+                         (ae_mass_request){false, self->rbm->visible == AE_LOGISTIC, take_masses, self},
+                         error) &&
+           (!self->rounded ||
+            ae_say(job->listener, error,
+                   "note: the RBM's visible units are binary, so %zu of the %zu rows were rounded at 0.5.",
+                   self->rounded, job->rows.count));
+}
+
+static json_t *summarise(const appraisal *self) {
+    const double rows = (double)self->job.rows.count;
+    json_t *summary = json_pack(
+        "{sI sI ss so so}", "rows", (json_int_t)rows, "rbm", (json_int_t)self->stack.depth - 1, "method",
+        AE_KEYS[AE_KEY_PARTITION].choices[self->method], "log_partition", ae_json_number(self->partition.log),
+        "standard_error", ae_json_number(self->partition.error));
+    for (size_t i = 0; i < FIGURES; i++)
+        json_object_set_new(summary, NAMES[i], ae_json_number(self->sums[i] / rows));
+    return summary;
+}
+
+static bool describe(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    const double pseudo = ae_json_get_number(json, NAMES[PSEUDO_LIKELIHOOD]),
+                 likelihood = ae_json_get_number(json, NAMES[LOG_LIKELIHOOD]);
+    fprintf(stream, "RBM %.0f, means of %.0f rows\nfree energy            %.4f\n",
+            ae_json_get_number(json, "rbm"), ae_json_get_number(json, "rows"),
+            ae_json_get_number(json, NAMES[FREE_ENERGY]));
+    if (!isnan(pseudo))
+        fprintf(stream, "log pseudo-likelihood  %.4f\n", pseudo);
+    if (strcmp(ae_json_get_text(json, "method"), "exact") == 0)
+        fprintf(stream, "log-likelihood         %.4f, exact\n", likelihood);
+    else if (!isnan(likelihood))
+        fprintf(
+            stream,
+            "log-likelihood         %.4f, with a standard error of %.2g, by annealed importance sampling\n",
+            likelihood, ae_json_get_number(json, "standard_error"));
+    return true;
+}
+
+ae_status ae_likelihood(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
+                        const ae_listener *listener, ae_result **result, ae_error *error) {
+    appraisal self = {0};
+    *result = NULL;
+    bool ok = ae_ledger_check(&self.ledger, path, model, data, error) &&
+              ae_stack_choose(&self.stack, config, model, false, error) &&
+              ae_job_open(&self.job, config, model, model, data, listener, error) &&
+              ae_stack_upload(&self.stack, model, &self.job.bench.compute.queue, error);
+    self.rbm = ok ? &self.stack.rbms[self.stack.depth - 1] : NULL;
+    ok = ok && check_case(&self, error) && climb(&self, error) &&
+         ae_produce(path, write_figures, &self, error) &&
+         ae_result_with_array(result, summarise(&self), describe, &self.ledger.array, error);
+    ae_ledger_clear(&self.ledger);
+    ae_rows_destroy(&self.climbed);
+    ae_stack_clear(&self.stack);
+    ae_job_close(&self.job);
+    return ae_status_of(ok, error);
+}

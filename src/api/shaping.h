@@ -1,0 +1,20 @@
+/* A model's scaling and layers, from the config and the training rows, or from the model that a run starts
+ * with. */
+#ifndef AE_API_SHAPING_H
+#define AE_API_SHAPING_H
+
+#include "api/feed.h"
+#include "config/config.h"
+
+/* The autoencoder that the [network] keys describe, with no layers if they list none. "auto" input is
+ * logistic. */
+ae_architecture ae_shape_of_config(const ae_config *config, size_t features);
+
+/* Fits the scaling to the training rows and chooses the input units. The model has only its schema so far. */
+bool ae_fit_input(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error);
+
+/* Gives a model that has only its schema its scaling and shape, or holds a whole one against the config.
+ * Either way, the config then names the model's units. */
+bool ae_shape_model(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error);
+
+#endif

@@ -1,0 +1,75 @@
+#include "apply/anneal.h"
+
+#include "base/memory.h"
+#include "model/sampler.h"
+
+/* Each step moves the visible biases equally far, and `lean` is that move. */
+static bool set_base(const ae_annealer *self, ae_queue *queue, const float *base, ae_error *error) {
+    const size_t count = self->base.columns;
+    float *biases = ae_alloc(count, sizeof *biases, error);
+    bool ok = biases && ae_matrix_read(queue, self->rbm->visible_bias, biases, error) &&
+              ae_matrix_write(queue, self->base, base ? base : biases, error);
+    for (size_t i = 0; ok && base && i < count; i++)
+        biases[i] = (biases[i] - base[i]) / (float)self->rising;
+    ok = ok && (!base || ae_matrix_write(queue, self->lean, biases, error));
+    free(biases);
+    return ok;
+}
+
+/* A step's rate is how much the RBM counts, and its momentum how much it counted at the step before. */
+bool ae_annealer_open(ae_annealer *self, ae_compute *compute, const float *base, ae_error *error) {
+    const ae_rbm *rbm = self->rbm;
+    const ae_layer up = ae_layer_sampling(ae_rbm_up(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 0}),
+                   down = ae_layer_sampling(ae_rbm_down(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 1});
+    ae_arena_add(&self->arena, &self->hidden, self->chains, rbm->weights.columns);
+    ae_arena_add(&self->arena, &self->hidden_input, self->chains, rbm->weights.columns);
+    ae_arena_add(&self->arena, &self->visible, self->chains, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->visible_input, self->chains, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->log_weights, self->chains, 1);
+    ae_arena_add(&self->arena, &self->base, 1, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->lean, 1, rbm->weights.rows);
+    if (!ae_arena_commit(&self->arena, &compute->queue, "the chains", error) ||
+        !set_base(self, &compute->queue, base, error))
+        return false;
+    ae_op gain = ae_op_accumulating(
+        ae_op_row_sum(AE_MASS_GAIN, self->hidden_input, (ae_matrix){0}, self->log_weights));
+    gain.math.activation = rbm->hidden;
+    ae_ops ops = {0};
+    ae_ops_add(&ops, ae_op_net_input(&up, self->visible, self->hidden_input));
+    if (self->weighs) {
+        ae_ops_add(&ops, gain);
+        ae_ops_add(&ops,
+                   ae_op_accumulating(ae_op_row_sum(AE_DOT, self->visible, self->lean, self->log_weights)));
+    }
+    ae_ops_add(&ops, ae_op_temper(&up, self->hidden_input, (ae_matrix){0}, 0, 1, self->hidden));
+    ae_ops_add(&ops, ae_op_net_input(&down, self->hidden, self->visible_input));
+    ae_ops_add(&ops, ae_op_temper(&down, self->visible_input, self->base, 0, 1, self->visible));
+    return (self->plan = ae_plan_create(compute, &ops, AE_FP32, error));
+}
+
+void ae_annealer_close(ae_annealer *self) {
+    ae_plan_destroy(self->plan);
+    ae_arena_release(&self->arena);
+}
+
+/* Step 0 draws from the simple distribution, whatever came before. */
+bool ae_anneal(const ae_annealer *self, size_t first, const ae_progress *progress, size_t done,
+               ae_error *error) {
+    const size_t all = 1 + self->rising + self->resting, most = ae_min(ae_plan_brief_steps(self->plan), 1024);
+    ae_step *steps = ae_alloc(most, sizeof *steps, error);
+    bool ok = steps != NULL;
+    for (size_t next = 0; ok && next < all;) {
+        size_t count = 0;
+        for (; count < most && next < all; count++, next++)
+            steps[count] =
+                (ae_step){.rows = (ae_word)self->chains,
+                          .counter = {(ae_word)next},
+                          .rate = (float)((double)ae_min(next, self->rising) / (double)self->rising),
+                          .momentum = (float)((double)(next - (next > 0)) / (double)self->rising),
+                          .rows_before = (ae_word)first};
+        ok = ae_plan_run(self->plan, steps, count, NULL, error) &&
+             ae_progress_tell(progress, done + next - 1, error);
+    }
+    free(steps);
+    return ok;
+}

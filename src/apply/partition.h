@@ -1,0 +1,31 @@
+/* The log of an RBM's partition function, which is the sum of the masses of apply/energy.h. */
+#ifndef AE_APPLY_PARTITION_H
+#define AE_APPLY_PARTITION_H
+
+#include "model/rbm.h"
+#include "ops/compute.h"
+
+enum { AE_MOST_ENUMERATED_UNITS = 25 };
+
+typedef struct {
+    double log, error; /* the second is the first's standard error */
+    double chains;     /* how many equally weighted ones would be as good */
+} ae_partition;
+
+/* How many units' masses an exact sum takes; infinite if neither side can be enumerated. */
+double ae_partition_work(const ae_rbm *rbm);
+
+bool ae_partition_exactly(const ae_rbm *rbm, ae_compute *compute, const ae_listener *listener,
+                          ae_partition *found, ae_error *error);
+
+typedef struct {
+    size_t chains, steps;
+    const double *means; /* of the visible units, for a good start; or NULL */
+    uint64_t seed;
+} ae_annealing;
+
+/* By annealed importance sampling. */
+bool ae_partition_estimate(const ae_rbm *rbm, ae_compute *compute, ae_annealing how,
+                           const ae_listener *listener, ae_partition *found, ae_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* Labels as the numbers of classes. Letter case makes no difference, nor does the spelling of a number. */
+#ifndef AE_DATA_CLASSES_H
+#define AE_DATA_CLASSES_H
+
+#include "data/texts.h"
+#include "data/view.h"
+
+#define AE_NO_LABEL UINT32_MAX
+
+/* The labels of a whole file. Starts zeroed. */
+typedef struct {
+    ae_column words; /* each label once, as a category */
+    ae_slab of_rows; /* for each row, the number of its word */
+} ae_labelling;
+
+/* Takes the first column of opened texts. Clear the labelling even if this fails. */
+bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error);
+void ae_labelling_clear(ae_labelling *labelling);
+
+/* Gives `classes` the labels that occur in some rows, sorted. */
+bool ae_labelling_fit(const ae_labelling *labelling, ae_subset rows, ae_column *classes, ae_error *error);
+
+/* Makes a uint32 for each of the rows: its class; the count of classes if its label is none of them; or
+ * AE_NO_LABEL. */
+bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae_column *classes,
+                         ae_slab *numbers, ae_error *error);
+
+#endif

@@ -1,0 +1,45 @@
+/* How parameters follow their gradient. Where it can, the op that computes a gradient also applies it. Where
+ * the whole gradient is needed first, it is kept apart, and the updates come at the end of the step. */
+#ifndef AE_MODEL_OPTIMIZER_H
+#define AE_MODEL_OPTIMIZER_H
+
+#include "ops/compute.h"
+#include "ops/op.h"
+
+/* The rate and the momentum come with each step. */
+typedef struct {
+    ae_epilogue rule; /* AE_MOMENTUM, AE_NESTEROV or AE_ADAM; AE_STORE keeps the gradient and moves nothing */
+    float weight_decay, beta2, epsilon;
+    float clip; /* the longest that the mean gradient may be, or 0 */
+} ae_update_rule;
+
+/* It must stay where it is. The rows of the first two matrices are laid out as the parameters are. */
+typedef struct {
+    ae_update_rule rule;
+    ae_matrix moments;  /* as many as the rule remembers */
+    ae_matrix gradient; /* summed over the batch, if it is kept apart */
+    /* Private. */
+    ae_matrix row_squares, squares;
+    ae_arena arena;
+    ae_ops updates;
+} ae_optimizer;
+
+/* `tied` says that a parameter may get more than one gradient. Destroy it even if this fails. */
+bool ae_optimizer_create(ae_optimizer *optimizer, ae_compute *compute, const ae_arena *parameters,
+                         ae_update_rule rule, bool tied, ae_error *error);
+void ae_optimizer_destroy(ae_optimizer *optimizer);
+
+/* The part of the gradient that belongs to a parameter. */
+ae_matrix ae_optimizer_gradient(const ae_optimizer *optimizer, ae_matrix parameter);
+
+/* These take an op that has only its source, which is a gradient. Biases have no decay. */
+void ae_update_weights(ae_optimizer *optimizer, ae_ops *ops, ae_matrix weights, ae_op gradient);
+void ae_update_bias(ae_optimizer *optimizer, ae_ops *ops, ae_matrix bias, ae_op gradient);
+
+/* Says that a parameter has all its gradients, so that the ranks can start to add theirs up. */
+void ae_optimizer_share(const ae_optimizer *optimizer, ae_ops *ops, ae_matrix parameter);
+
+/* Ends the step. */
+void ae_optimizer_finish(ae_optimizer *optimizer, ae_ops *ops);
+
+#endif
