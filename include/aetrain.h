@@ -2,7 +2,8 @@
  *
  * The library never prints and never exits. A function that can fail returns an ae_status and explains
  * itself in the ae_error that it is given, which must not be NULL. Every destroy function accepts NULL.
- * A handle belongs to one thread at a time. */
+ * Threads may make calls at once, as long as none changes a handle that another uses. Once a process has used
+ * a device, a child that it forks cannot, and gets an error. docs/c-api.md has an example. */
 #ifndef AETRAIN_H
 #define AETRAIN_H
 
@@ -10,6 +11,10 @@
 
 #ifdef __cplusplus
 extern "C" {
+#endif
+
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
 #endif
 
 #define AE_VERSION "0.1.0"
@@ -137,12 +142,41 @@ typedef struct ae_data ae_data;
 
 /* `path` is a model file or a run folder. */
 ae_status ae_model_load(const char *path, ae_model **model, ae_error *error);
+ae_status ae_model_save(const ae_model *model, const char *path, ae_error *error);
 void ae_model_destroy(ae_model *model);
+
+/* The result's JSON is the model's schema, with its "widths", and the counts "features", "depth", "code" and
+ * "rbms".
+ */
+ae_status ae_model_describe(const ae_model *model, ae_result **result, ae_error *error);
+
+/* One of the tensors that docs/run-folder.md lists; a vector has one row. It lives as long as the model. */
+ae_status ae_model_tensor(const ae_model *model, const char *name, ae_array *array, ae_error *error);
+
+/* Writes the network for other tools, as apply.format and apply.part say: an ONNX file, or a folder of
+ * arrays. */
+ae_status ae_export(const ae_config *config, const ae_model *model, const char *path, ae_result **result,
+                    ae_error *error);
 
 /* A table, an array or a folder of pictures. Uses run.memory, and the [data] keys for header, separator and
  * decimal mark. `config` may be NULL. */
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error);
+
+/* Rows in memory, with NaN for gaps. The values are not copied, and must outlive the data. `names` is NULL,
+ * or has one for each column. */
+ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae_data **data,
+                             ae_error *error);
 void ae_data_destroy(ae_data *data);
+
+enum {
+    AE_FIT_PROPOSE = 1 /* choose the keys that were never set, as ae_init would */
+};
+
+/* Trains as ae_train does, but on `rows` in place of data.train, and writes no file. `labels` is NULL, or one
+ * column that stands for data.train_labels. The result has "train_error", "validation_error" and
+ * "test_error". */
+ae_status ae_fit(const ae_config *config, const ae_data *rows, const ae_data *labels, unsigned flags,
+                 const ae_listener *listener, ae_model **model, ae_result **result, ae_error *error);
 
 /* Measures the reconstruction error. Uses the [device] keys. The result has "error" and "rows". */
 ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_data *data,
@@ -155,13 +189,13 @@ typedef ae_status ae_application(const ae_config *config, const ae_model *model,
                                  const char *path, const ae_listener *listener, ae_result **result,
                                  ae_error *error);
 
-ae_application ae_encode;      /* the result has "rows" */
+/* Each result has "rows", and what is named here. */
+ae_application ae_encode;
 ae_application ae_decode;      /* the data is codes */
-ae_application ae_reconstruct; /* the result also has "error" */
-ae_application ae_impute;      /* the result also has "filled" */
-ae_application
-    ae_score; /* the result also has "anomalies", "threshold" and "roc_auc"; the array is the errors */
-ae_application ae_classify; /* the result also has "error"; the array is the probabilities */
+ae_application ae_reconstruct; /* "error" */
+ae_application ae_impute;      /* "filled" */
+ae_application ae_score;       /* "anomalies", "threshold" and "roc_auc"; the array is the errors */
+ae_application ae_classify;    /* "error"; the array is the probabilities */
 
 /* The result has the means "free_energy", "pseudo_likelihood" and "log_likelihood", and the array each row's.
  */
@@ -185,6 +219,17 @@ void ae_index_destroy(ae_index *index);
 ae_status ae_search(const ae_config *config, const ae_index *index, const ae_data *queries, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error);
 
+/* ---- Several processes: see docs/mpi.md ---- */
+
+/* If a launcher such as mpirun started several ranks, this joins them, and they must then call ae_train and
+ * ae_fit together. Otherwise it does nothing, and `rank` is 0. Call it once, before all else, from the thread
+ * that will train. */
+ae_status ae_ranks_join(int *rank, int *ranks, ae_error *error);
+
+/* With 0, waits for the other ranks and leaves. After a failure, give an exit code: then this is the one
+ * function that ends the process, and all ranks with it. It does nothing if there is only one. */
+void ae_ranks_leave(int exit_code);
+
 /* ---- Devices ---- */
 
 /* Lists the devices of all platforms. Fails with advice if there is none. */
@@ -197,6 +242,10 @@ ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_resu
  * the name of one job, or NULL for all. */
 ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener,
                    ae_result **result, ae_error *error);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 
 #ifdef __cplusplus
 }

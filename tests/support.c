@@ -11,7 +11,7 @@ ae_compute *open_compute(engine_kind kind) {
     ae_compute *compute = scratch(1, sizeof *compute);
     OK(ae_discover(list, &error));
     /* Oclgrind's one device claims to be of every kind. */
-    const ae_device_info *found = list->count == 1 ? list->devices : ae_choose_device(list, "cpu", &error);
+    const ae_device_info *found = list->count == 1 ? list->devices : ae_choose_device(list, "cpu", 0, &error);
     OK(found);
     ae_device_info info = *found;
     info.kind = kind == FUSED_AS_GPU ? AE_DEVICE_GPU : AE_DEVICE_CPU;

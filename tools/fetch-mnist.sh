@@ -1,11 +1,11 @@
 #!/bin/sh
 # Fetches the files that a list of checksums names into a folder, and keeps only those that match.
-#   fetch-mnist.sh CHECKSUMS FOLDER
+#   fetch-mnist.sh [CHECKSUMS FOLDER]     by default MNIST's, to where the example configs look for it
 # MNIST_MIRROR is another address, or a folder, to take them from.
 set -eu
 
-checksums=$1
-folder=$2
+checksums=${1:-$(dirname "$0")/../data/mnist.sha256}
+folder=${2:-$(dirname "$0")/../data/mnist}
 source=${MNIST_MIRROR:-https://ossci-datasets.s3.amazonaws.com/mnist}
 
 # The checksum is of the content, so a mirror may compress it as it likes, or not at all.

@@ -2,7 +2,7 @@
 # Finds what a job needs and this machine lacks.
 #   packages.sh check GROUP...     name the missing Debian packages, and fail if there are any
 #   packages.sh install GROUP...   install them with apt
-# The groups are build, run, test, fuzz, fashion and lint.
+# The groups are build, run, test, fuzz, python, deb, fashion and lint.
 set -eu
 
 has_program() {
@@ -39,6 +39,9 @@ missing_in() {
         need libcsv-dev has_header csv.h
         need libjansson-dev has_header jansson.h
         need nettle-dev has_header nettle/base64.h
+        need libprotobuf-c-dev has_header protobuf-c/protobuf-c.h
+        need protobuf-c-compiler has_program protoc-c
+        need pkg-config has_program pkg-config
         ;;
     run)
         need pocl-opencl-icd test -e /etc/OpenCL/vendors/pocl.icd
@@ -47,8 +50,17 @@ missing_in() {
         ;;
     test)
         need check has_header check.h
-        need pkg-config has_program pkg-config
         need oclgrind has_program oclgrind
+        need libopenmpi-dev has_package ompi-c
+        need openmpi-bin has_program mpirun
+        need locales test -e /usr/share/i18n/locales/de_DE
+        need groff-base has_program groff
+        ;;
+    python)
+        need python3-venv sh -c 'python3 -c "import ensurepip" 2>/dev/null'
+        ;;
+    deb)
+        need dpkg-dev has_program dpkg-shlibdeps
         ;;
     fuzz)
         need clang has_program clang
@@ -61,13 +73,16 @@ missing_in() {
         for program in clang-tidy shellcheck; do
             need "$program" has_program "$program"
         done
-        need python3-venv sh -c 'python3 -c "import ensurepip" 2>/dev/null'
         ;;
     *)
         echo "packages.sh: there is no group '$1'" >&2
         exit 2
         ;;
     esac
+}
+
+has_package() {
+    pkg-config --exists "$1" 2>/dev/null
 }
 
 has_library() {

@@ -4,6 +4,7 @@
 #include "api/inputs.h"
 #include "api/result.h"
 #include "api/workbench.h"
+#include "base/locale.h"
 #include "base/memory.h"
 #include "ops/speed.h"
 #include "train/trainer.h"
@@ -171,6 +172,7 @@ static bool run_jobs(ae_compute *compute, const char *wanted, const material *ro
 
 ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener,
                    ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     bool known = is_wanted(job_name, PRODUCTS);
     for (size_t i = 0; i < AE_COUNT(JOBS); i++)
         known = known || is_wanted(job_name, JOBS[i].name);

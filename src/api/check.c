@@ -1,6 +1,7 @@
 /* ae_check: every case on every engine and precision that the device has. */
 #include "api/result.h"
 #include "api/workbench.h"
+#include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
 #include "check/cases.h"
@@ -60,6 +61,7 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_result **result,
                    ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     const ae_engine_choice wanted = (ae_engine_choice)ae_config_whole(config, AE_KEY_ENGINE);
     json_t *rows = json_array();
     int failed = 0;

@@ -3,6 +3,7 @@
 
 #include "api/ledger.h"
 #include "api/result.h"
+#include "base/locale.h"
 #include "base/memory.h"
 
 typedef struct {
@@ -83,6 +84,7 @@ static json_t *summarise(const classifying *self) {
 
 ae_status ae_classify(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
                       const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     classifying self = {0};
     *result = NULL;
     const bool ok =

@@ -1,5 +1,6 @@
 /* ae_devices: what can be trained on, and how. */
 #include "api/result.h"
+#include "base/locale.h"
 #include "ops/compute.h"
 
 static json_t *precisions_of(const ae_device_info *info, ae_engine_choice engine) {
@@ -50,11 +51,12 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 }
 
 ae_status ae_devices(ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     ae_device_list list;
     *result = NULL;
     if (!ae_discover(&list, error))
         return error->status;
-    const ae_device_info *chosen = ae_choose_device(&list, "auto", error);
+    const ae_device_info *chosen = ae_choose_device(&list, "auto", 0, error);
     json_t *devices = json_array();
     for (const ae_device_info *info = list.devices; info < list.devices + list.count; info++)
         json_array_append_new(devices, describe_device(info, info == chosen));

@@ -1,6 +1,7 @@
 /* ae_evaluate: a model's error on a data set. */
 #include "api/job.h"
 #include "api/result.h"
+#include "base/locale.h"
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
@@ -11,6 +12,7 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_evaluate(const ae_config *config, const ae_model *model, const ae_data *data,
                       const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     *result = NULL;
     ae_job job = {0};
     double mean;

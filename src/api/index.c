@@ -2,6 +2,7 @@
 #include "api/index_file.h"
 #include "api/job.h"
 #include "api/result.h"
+#include "base/locale.h"
 #include "base/memory.h"
 
 static bool take_codes(void *user, size_t first, size_t count, size_t width, const float *codes,
@@ -35,12 +36,15 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_index_build(const ae_config *config, const ae_model *model, const ae_data *data,
                          const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     ae_job job = {0};
     ae_bundle tensors = {0};
     ae_binning binning = ae_index_shape(model, data->rows);
     char *texts = NULL;
     size_t size;
     *result = NULL;
+    if (!path)
+        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "an index is a file, and needs a path"), error);
     const bool ok =
         ae_check_output(path, model, data, error) &&
         ae_job_open(&job, config, model, model, data, listener, error) &&

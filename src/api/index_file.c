@@ -53,7 +53,7 @@ bool ae_index_save(const char *path, const ae_model *model, ae_bundle *tensors, 
     for (size_t i = 0; i < tensors->count; i++)
         all->items[all->count++] = tensors->items[i];
     *version = FORMAT_VERSION;
-    const bool ok = ae_model_save(&whole, path, error);
+    const bool ok = ae_model_save(&whole, path, error) == AE_OK;
     free(all->items);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "api/recipe.h"
 #include "api/result.h"
 #include "api/shaping.h"
+#include "base/locale.h"
 #include "base/memory.h"
 #include "data/columns.h"
 #include "data/guess.h"
@@ -206,6 +207,7 @@ static bool check_output(const char *data_path, const char *config_path, unsigne
 
 ae_status ae_init(const ae_config *config, const char *data_path, const char *config_path, unsigned flags,
                   const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     inspection look = {.aside = json_array()};
     *result = NULL;
     const bool ok = check_output(data_path, config_path, flags, error) &&

@@ -3,12 +3,14 @@
 #include <math.h>
 
 #include "api/labels.h"
+#include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
 #include "data/columns.h"
 #include "data/patches.h"
 
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     ae_read_options options = {0, AE_HEADER_AUTO, AE_DECIMAL_COUNT, ae_default_budget()};
     if (config) {
         const size_t decimal = ae_config_whole(config, AE_KEY_DECIMAL);
@@ -90,10 +92,10 @@ static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, a
     const ae_key rows = (const ae_key[]){AE_KEY_TRAIN, AE_KEY_VALIDATION, AE_KEY_TEST}[set],
                  labels =
                      (const ae_key[]){AE_KEY_TRAIN_LABELS, AE_KEY_VALIDATION_LABELS, AE_KEY_TEST_LABELS}[set];
-    if (*ae_config_text(config, rows) == '/' &&
+    if (!inputs->files[set] && *ae_config_text(config, rows) == '/' &&
         ae_data_open(config, ae_config_text(config, rows), &inputs->files[set], error) != AE_OK)
         return ae_config_blame_key(config, rows, error);
-    if (ae_config_is_default(config, labels))
+    if (inputs->labels[set] || ae_config_is_default(config, labels))
         return true;
     if (inputs->files[set])
         inputs->labels[set] = ae_labels_read(ae_config_text(config, labels), inputs->files[set], error);
@@ -108,7 +110,7 @@ bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schem
     const bool fits = !schema->count;
     ae_view *training = &inputs->views[AE_TRAINING];
     ae_subset subsets[AE_SET_COUNT] = {{0}};
-    bool ok = *ae_config_text(config, AE_KEY_TRAIN) ||
+    bool ok = inputs->files[AE_TRAINING] || *ae_config_text(config, AE_KEY_TRAIN) ||
               ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
         ok = open_files(inputs, config, set, error) && cut_patches(&inputs->files[set], config, set, error);

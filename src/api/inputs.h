@@ -17,8 +17,8 @@ typedef struct {
     ae_rows rows[AE_SET_COUNT];
 } ae_inputs;
 
-/* If `schema` is empty, the training rows and the config fill it in. It must outlive the inputs. Clear them
- * even if this fails. */
+/* If `schema` is empty, the training rows and the config fill it in. It must outlive the inputs. Training
+ * rows and labels that are already there stand for their keys. Clear them even if this fails. */
 bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
 
 /* Checks each set against the model, and gives it to the device. */

@@ -7,6 +7,7 @@
 #include "apply/energy.h"
 #include "apply/partition.h"
 #include "base/clock.h"
+#include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
 
@@ -157,6 +158,7 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_likelihood(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
                         const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     appraisal self = {0};
     *result = NULL;
     bool ok = ae_ledger_check(&self.ledger, path, model, data, error) &&

@@ -13,7 +13,7 @@ typedef struct {
 
 static void propose(proposal *draft, ae_key key, double value, const char *comment) {
     draft->comments[key] = comment;
-    if (draft->ok && ae_config_is_default(draft->config, key))
+    if (draft->ok && !draft->config->values[0][key].given)
         draft->ok = ae_config_resolve(draft->config, key, draft->error, "%.10g", value);
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     bool logistic; /* the input units */
 } ae_data_traits;
 
-/* Sets those keys that still have their default, and gives each a comment. */
+/* Sets those keys that were never set, and gives each a comment. */
 bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_KEY_COUNT], ae_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #include "api/findings.h"
 #include "api/run_folder.h"
 #include "api/workbench.h"
+#include "base/locale.h"
 #include "report/metrics.h"
 
 typedef struct {
@@ -45,6 +46,7 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_report(const ae_config *config, const char *folder, const ae_listener *listener,
                     ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     stored_run run = {0};
     ae_network network = {0};
     ae_findings findings = {0};

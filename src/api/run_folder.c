@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "report/metrics.h"
+#include "store/export.h"
 
 static const char *const OWN_FILES[] = {AE_MODEL_FILE,  AE_CONFIG_FILE,    AE_METRICS_FILE,   AE_SUMMARY_FILE,
                                         AE_REPORT_FILE, AE_WEIGHTS_FOLDER, AE_CHECKPOINT_FILE};
@@ -85,9 +86,9 @@ bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_conf
                         const ae_history *history, ae_error *error) {
     ae_path path;
     return ae_path_format(&path, error, "%s/" AE_MODEL_FILE, folder) &&
-           ae_model_save(model, path.text, error) &&
+           ae_model_save(model, path.text, error) == AE_OK &&
            ae_path_format(&path, error, "%s/" AE_WEIGHTS_FOLDER, folder) &&
-           ae_model_save_raw(model, path.text, error) &&
+           ae_export_arrays(model, AE_BOTH_PARTS, false, path.text, error) &&
            save(folder, AE_CONFIG_FILE, ae_config_write, config, error) &&
            save(folder, AE_METRICS_FILE, ae_metrics_write, history, error);
 }

@@ -6,6 +6,7 @@
 #include "api/result.h"
 #include "api/stack.h"
 #include "apply/draw.h"
+#include "base/locale.h"
 #include "base/memory.h"
 
 typedef struct {
@@ -52,6 +53,7 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_sample(const ae_config *config, const ae_model *model, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     const bool pictures = model->schema.image.height;
     sampling self = {
         .how = {ae_config_whole(config, AE_KEY_SAMPLES), ae_config_whole(config, AE_KEY_GIBBS_STEPS),

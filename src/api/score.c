@@ -4,6 +4,7 @@
 #include "api/ledger.h"
 #include "api/result.h"
 #include "apply/ranking.h"
+#include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
 
@@ -135,6 +136,7 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
                    const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     scoring state = {0}, *self = &state;
     *result = NULL;
     const bool ok =

@@ -6,6 +6,7 @@
 #include "api/output.h"
 #include "api/result.h"
 #include "base/clock.h"
+#include "base/locale.h"
 #include "base/memory.h"
 
 typedef struct {
@@ -88,12 +89,15 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 ae_status ae_search(const ae_config *config, const ae_index *index, const ae_data *queries, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     lookup state = {.index = index,
                     .probes =
                         ae_config_whole(config, AE_KEY_EXACT) ? 0 : ae_config_whole(config, AE_KEY_PROBES),
                     .wanted = ae_min(ae_config_whole(config, AE_KEY_NEIGHBOURS), index->binning.count)},
            *self = &state;
     *result = NULL;
+    if (!path)
+        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "a search writes a file, and needs a path"), error);
     const bool ok =
         ae_table_separator_of(path, &self->line.separator, error) &&
         ae_check_output(path, index->model, queries, error) &&

@@ -17,9 +17,10 @@ json_t *ae_summary_create(const ae_findings *findings, const ae_architecture *sh
     }
     failures |= json_object_update_new(
         summary,
-        json_pack("{ss ss ss ss sf ss}", "network", ae_architecture_describe(shape).text, "device",
+        json_pack("{ss ss ss ss sI sf ss}", "network", ae_architecture_describe(shape).text, "device",
                   ae_compute_device(compute)->name, "engine", ae_compute_engine_name(compute), "precision",
-                  ae_precision_name(compute->precision), "seconds", seconds, "version", AE_VERSION));
+                  ae_precision_name(compute->precision), "ranks", (json_int_t)compute->team.others + 1,
+                  "seconds", seconds, "version", AE_VERSION));
     if (ae_classifies(shape))
         failures |=
             json_object_set_new(summary, "classes", json_integer((json_int_t)shape->widths[shape->layers]));

@@ -6,6 +6,7 @@
 #include "api/output.h"
 #include "api/result.h"
 #include "base/clock.h"
+#include "base/locale.h"
 #include "base/memory.h"
 
 typedef struct {
@@ -168,6 +169,7 @@ static json_t *summarise(const transform *self) {
 
 static ae_status run(ae_product product, const ae_config *config, const ae_model *model, const ae_data *data,
                      const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     transform state = {.product = product}, *self = &state;
     *result = NULL;
     self->units = product == AE_CODES ? &self->codes.reader : model;

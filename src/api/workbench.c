@@ -1,5 +1,6 @@
 #include "api/workbench.h"
 
+#include "api/ranks.h"
 #include "base/memory.h"
 #include "base/notify.h"
 
@@ -8,7 +9,8 @@ const char *ae_version(void) {
 }
 
 void ae_shutdown(void) {
-    ae_device_close_all();
+    if (!ae_drivers_are_lost())
+        ae_device_close_all();
 }
 
 static void *open_device(void *argument) {
@@ -21,7 +23,9 @@ static void *open_device(void *argument) {
     const char *select = ae_config_text(config, AE_KEY_SELECT);
     ae_device_list list;
     const ae_device_info *info =
-        ae_discover(&list, &bench->failure) ? ae_choose_device(&list, select, &bench->failure) : NULL;
+        ae_discover(&list, &bench->failure)
+            ? ae_choose_device(&list, select, ae_joined_team().local_rank, &bench->failure)
+            : NULL;
     bench->opened = info && ae_compute_open(&bench->compute, info, options, &bench->failure);
     if (bench->opened && info->kind != AE_DEVICE_GPU && ae_names_match(select, "auto"))
         bench->advice = ae_hidden_gpu_advice(&list);

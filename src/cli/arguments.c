@@ -26,6 +26,7 @@ const char USAGE[] =
     "  aetrain sample MODEL -n N -o OUT       draw rows from the RBMs\n"
     "  aetrain index MODEL DATA -o INDEX      index the rows by their codes\n"
     "  aetrain search INDEX DATA -o OUT.csv   find each row's nearest indexed rows\n"
+    "  aetrain export MODEL --format F -o OUT write the network for other tools\n"
     "  aetrain report RUN                     rebuild a run folder's report.html\n"
     "  aetrain devices                        list the devices, with their engines and precisions\n"
     "  aetrain check                          compare the training kernels with the host, and time both\n"
@@ -46,6 +47,8 @@ const char USAGE[] =
     "      --means                  sample: write means in place of the last states; smoother pictures\n"
     "  -k, --neighbours K           search: how many to find (default: 10)\n"
     "      --exact                  search: scan every row, and not only the nearest bins\n"
+    "      --format FORMAT          export: onnx for a file; raw or npy for a folder of arrays\n"
+    "      --part PART              export: encoder, decoder or both (default: both)\n"
     "      --set SECTION.KEY=VALUE  override a key, as in --set finetune.epochs=5; may repeat\n"
     "      --device WHICH           auto, cpu, gpu, an index from `aetrain devices`, or part of a name\n"
     "      --profile                print queue and run time for each kernel\n"
@@ -71,6 +74,7 @@ static const struct {
     [CLASSIFY] = {"classify", "MODEL DATA -o OUT.csv", 2, 2, MUST_WRITE},
     [LIKELIHOOD] = {"likelihood", "MODEL DATA", 2, 2, MAY_WRITE},
     [SAMPLE] = {"sample", "MODEL -n N -o OUT", 1, 1, MUST_WRITE},
+    [EXPORT] = {"export", "MODEL --format raw|npy|onnx -o OUT", 1, 1, MUST_WRITE},
     [INDEX] = {"index", "MODEL DATA -o INDEX", 2, 2, MUST_WRITE},
     [SEARCH] = {"search", "INDEX QUERIES -o OUT.csv", 2, 2, MUST_WRITE},
     [EVAL] = {"eval", "MODEL DATA", 2, 2, NO_OUTPUT},
@@ -99,6 +103,8 @@ enum {
     PARTITION,
     SAMPLES,
     MEANS,
+    FORMAT,
+    PART,
     OPTION_END
 };
 
@@ -120,6 +126,8 @@ static const struct {
     {"apply.partition", 1 << LIKELIHOOD},
     {"apply.samples", 1 << SAMPLE},
     {"apply.means", 1 << SAMPLE},
+    {"apply.format", 1 << EXPORT},
+    {"apply.part", 1 << EXPORT},
 };
 
 static const struct option OPTIONS[] = {
@@ -140,6 +148,8 @@ static const struct option OPTIONS[] = {
     {"partition", required_argument, NULL, PARTITION},
     {"samples", required_argument, NULL, SAMPLES},
     {"means", no_argument, NULL, MEANS},
+    {"format", required_argument, NULL, FORMAT},
+    {"part", required_argument, NULL, PART},
     {"json", no_argument, NULL, JSON},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},

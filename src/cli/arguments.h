@@ -17,6 +17,7 @@ typedef enum {
     CLASSIFY,
     LIKELIHOOD,
     SAMPLE,
+    EXPORT,
     INDEX,
     SEARCH,
     EVAL,

@@ -12,6 +12,7 @@
 #include "cli/progress.h"
 
 static volatile sig_atomic_t caught_signal;
+static int rank, ranks = 1;
 
 /* `timeout` and job schedulers send one signal twice, so a second counts only if it comes a little later. */
 static void note_signal(int number) {
@@ -23,7 +24,7 @@ static void note_signal(int number) {
     long long earlier = 0;
     if (atomic_compare_exchange_strong(&first_time, &earlier, now)) {
         caught_signal = number;
-        const ssize_t written = write(STDERR_FILENO, NOTICE, sizeof NOTICE - 1);
+        const ssize_t written = write(STDERR_FILENO, NOTICE, rank ? 0 : sizeof NOTICE - 1);
         (void)written;
     } else if (now - earlier > 300) {
         _exit(128 + number);
@@ -76,11 +77,14 @@ static ae_status use_model(const arguments *given, const ae_config *config, cons
     ae_status status = ae_model_load(given->operands[0], &model, error);
     if (status == AE_OK && given->operands[1])
         status = ae_data_open(config, given->operands[1], &data, error);
-    if (status == AE_OK)
-        status = given->command == SAMPLE ? ae_sample(config, model, given->output, listener, result, error)
-                 : given->command == EVAL
-                     ? ae_evaluate(config, model, data, listener, result, error)
-                     : WRITERS[given->command](config, model, data, given->output, listener, result, error);
+    if (status == AE_OK && given->command == EXPORT)
+        status = ae_export(config, model, given->output, result, error);
+    else if (status == AE_OK && given->command == SAMPLE)
+        status = ae_sample(config, model, given->output, listener, result, error);
+    else if (status == AE_OK && given->command == EVAL)
+        status = ae_evaluate(config, model, data, listener, result, error);
+    else if (status == AE_OK)
+        status = WRITERS[given->command](config, model, data, given->output, listener, result, error);
     ae_data_destroy(data);
     ae_model_destroy(model);
     return status;
@@ -124,7 +128,7 @@ static ae_status dispatch(const arguments *given, const ae_config *config, const
 }
 
 static ae_status run(const arguments *given, ae_result **result, ae_error *error) {
-    audience self = {progress_start(given->quiet), given->command == TRAIN, false};
+    audience self = {progress_start(given->quiet || rank > 0), given->command == TRAIN, false};
     ae_config *config;
     ae_status status = ae_config_create(&config, error);
     if (status == AE_OK && given->command == TRAIN)
@@ -138,13 +142,21 @@ static ae_status run(const arguments *given, ae_result **result, ae_error *error
     return status;
 }
 
+/* Ranks mostly fail alike, and the first to report ends them all. So rank 0 gets a start. */
 static int fail(const ae_error *error) {
     if (error->status == AE_CANCELLED) {
-        fputs("aetrain: interrupted. A checkpoint is saved: add --resume to go on\n", stderr);
-        return 128 + caught_signal;
+        fputs(rank ? "" : "aetrain: interrupted. A checkpoint is saved: add --resume to go on\n", stderr);
+        return 128 + (caught_signal ? caught_signal : SIGTERM);
     }
-    fprintf(stderr, "aetrain: %s\n", error->message);
-    return error->status == AE_BAD_INPUT ? 2 : 1;
+    const int code = error->status == AE_BAD_INPUT ? 2 : 1;
+    if (ranks == 1) {
+        fprintf(stderr, "aetrain: %s\n", error->message);
+        return code;
+    }
+    sleep(rank ? 1 : 0);
+    fprintf(stderr, "aetrain: rank %d: %s\n", rank, error->message);
+    ae_ranks_leave(code);
+    return code;
 }
 
 static int print(const char *text) {
@@ -162,12 +174,15 @@ int main(int argc, char **argv) {
         return fail(&error);
     if (given.command == HELP || given.command == VERSION)
         return print(given.command == HELP ? USAGE : "aetrain " AE_VERSION "\n");
-    int code = run(&given, &result, &error) != AE_OK
-                   ? fail(&error)
-                   : print(given.json ? ae_result_json(result) : ae_result_text(result));
+    if (given.command == TRAIN && ae_ranks_join(&rank, &ranks, &error) != AE_OK)
+        return fail(&error);
+    int code = run(&given, &result, &error) != AE_OK ? fail(&error)
+               : rank                                ? 0
+                      : print(given.json ? ae_result_json(result) : ae_result_text(result));
     if (code == 0 && given.command == CHECK && ae_result_number(result, "failed") > 0)
         code = 1;
     ae_result_destroy(result);
+    ae_ranks_leave(0);
     ae_shutdown();
     return caught_signal ? 128 + caught_signal : code;
 }

@@ -3,9 +3,11 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/locale.h"
 #include "base/memory.h"
 
 ae_status ae_config_create(ae_config **config, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     bool ok = (*config = ae_alloc(1, sizeof **config, error));
     for (ae_key key = 0; ok && key < AE_KEY_COUNT; key++) {
         const ae_key_info *info = &AE_KEYS[key];
@@ -34,6 +36,7 @@ ae_config *ae_config_copy(const ae_config *config, ae_error *error) {
             const ae_value *from = &config->values[row][key];
             ae_value *to = &copy->values[row][key];
             to->number = from->number;
+            to->given = from->given;
             if ((from->text && !(to->text = ae_format(error, "%s", from->text))) ||
                 (from->origin && !(to->origin = ae_format(error, "%s", from->origin)))) {
                 ae_config_destroy(copy);
@@ -58,6 +61,7 @@ bool ae_config_put(ae_config *config, ae_key key, int layer, const char *typed, 
         ae_value_clear(&value);
         return false;
     }
+    value.given = true;
     ae_value_clear(&config->values[1 + layer][key]);
     config->values[1 + layer][key] = value;
     return true;
@@ -90,6 +94,7 @@ static void drop_outranked(ae_config *config, ae_key changed, ae_error *error) {
 }
 
 ae_status ae_config_set(ae_config *config, const char *key, const char *value, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     const char *dot = strrchr(key, '.');
     if (!dot)
         return ae_status_of(

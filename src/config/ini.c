@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/locale.h"
 #include "base/memory.h"
 #include "config/config.h"
 
@@ -149,6 +150,7 @@ static bool parse(ae_config *config, const char *path, char *text, size_t size, 
 }
 
 ae_status ae_config_load(ae_config *config, const char *path, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
     size_t size;
     char *text = ae_read_file(path, AE_MAX_CONFIG_BYTES, &size, error);
     const bool ok =

@@ -212,6 +212,11 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                        .low = 2, .high = 1e6},
     [AE_KEY_ANNEAL_STEPS] = {"apply", "anneal_steps", AE_VALUE_INTEGER, "10000", "Of each of those chains.",
                              .low = 1, .high = 1e6},
+    [AE_KEY_FORMAT] = {"apply", "format", AE_VALUE_CHOICE, "auto",
+                       "Of an export; `--format`. auto needs a name that ends with .onnx.",
+                       .choices = {"auto", "raw", "npy", "onnx"}},
+    [AE_KEY_PART] = {"apply", "part", AE_VALUE_CHOICE, "both", "What is exported; `--part`.",
+                     .choices = {"both", "encoder", "decoder"}},
 };
 
 bool ae_key_is_of_runs(ae_key key) {

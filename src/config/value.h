@@ -10,6 +10,7 @@ typedef struct {
     char *text;    /* in its usual spelling, and absolute if it is a path; NULL if not set */
     double number; /* a number, the index of a choice, or 0 or 1 for a switch; NaN for "auto" or a path */
     char *origin;  /* "file:line", or NULL if it did not come from a file */
+    bool given;    /* it was set, if only to its default */
 } ae_value;
 
 /* Sets the text and the number. A relative path starts from the folder of the file `beside`, or from the

@@ -43,6 +43,9 @@ static json_int_t look_up(const name_index *index, const char *name) {
 }
 
 static bool refuse_repeat(const ae_data *data, const char *name, ae_error *error) {
+    if (data->names)
+        return ae_fail(error, AE_BAD_INPUT, "%s has the column '%s' more than once; rename all but one",
+                       data->path, name);
     return ae_fail(error, AE_BAD_INPUT,
                    "%s:%zu: the header has the column '%s' more than once; rename all but one", data->path,
                    data->table.dialect.header_line, name);
@@ -226,6 +229,10 @@ bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sourc
             "the rows of %s start with a dimension of %zu, and the model takes pictures of height %zu, "
             "width %zu and %zu channels, in that order",
             data->path, data->first_axis, schema->image.height, schema->image.width, schema->image.channels);
+    const size_t text = ae_schema_find(schema, AE_CATEGORY);
+    if (text != SIZE_MAX && data->kind != AE_DATA_TABLE)
+        return ae_fail(error, AE_BAD_INPUT, "%s holds only numbers, and the model's %s is text", data->path,
+                       ae_describe_column(schema->columns[text].name, text).text);
     if (ae_data_name(data, 0) && schema->columns[0].name)
         return match_names(schema, data, sources, error);
     const size_t columns = count_columns(schema, data);
@@ -238,11 +245,7 @@ bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sourc
                              "%s has %zu columns, and the model takes %zu, or %zu with those that it "
                              "sets aside",
                              data->path, columns, schema->cells, schema->count);
-    for (size_t i = 0, next = 0; i < schema->count; i++) {
-        if (schema->columns[i].role == AE_CATEGORY && data->kind != AE_DATA_TABLE)
-            return ae_fail(error, AE_BAD_INPUT, "%s holds only numbers, and the model's %s is text",
-                           data->path, ae_describe_column(schema->columns[i].name, i).text);
+    for (size_t i = 0, next = 0; i < schema->count; i++)
         sources[i] = whole || ae_column_is_input(&schema->columns[i]) ? next++ : SIZE_MAX;
-    }
     return check_first_row(schema, data, error);
 }

@@ -89,7 +89,9 @@ static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
     struct stat status;
     if (stat(data->path, &status) != 0)
         return ae_fail(error, AE_BAD_INPUT, "cannot open %s: %s.%s", data->path, strerror(errno),
-                       errno == ENOENT && strstr(data->path, "-ubyte") ? " `make data` fetches MNIST" : "");
+                       errno == ENOENT && strstr(data->path, "-ubyte")
+                           ? " tools/fetch-mnist.sh, beside the configs, fetches MNIST"
+                           : "");
     if (S_ISDIR(status.st_mode))
         return open_pictures(data, error);
     if (!S_ISREG(status.st_mode))
@@ -124,8 +126,54 @@ ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error
     return NULL;
 }
 
+static bool name_columns(ae_data *data, const char *const *names, ae_error *error) {
+    data->names = json_array();
+    for (size_t i = 0; i < data->columns; i++)
+        if (json_array_append_new(data->names, json_string(names[i])) != 0)
+            return ae_fail(error, AE_BAD_INPUT,
+                           "the name of the array's column %zu (from 0) is missing, or not UTF-8", i);
+    return true;
+}
+
+ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae_data **data,
+                             ae_error *error) {
+    static const ae_type TYPES[] = {[AE_UINT8] = AE_U8, [AE_FLOAT32] = AE_F32, [AE_FLOAT64] = AE_F64};
+    *data = NULL;
+    if (!array->values || (size_t)array->element >= AE_COUNT(TYPES))
+        ae_error_set(error, AE_BAD_INPUT, "the array has no values, or their type is unknown");
+    else if (!array->rows || !array->columns || array->rows > AE_MAX_ROWS || array->columns > AE_MAX_WIDTH)
+        ae_error_set(error, AE_BAD_INPUT,
+                     "the array has %zu rows of %zu columns, and the limits are 1 to %d and 1 to %d",
+                     array->rows, array->columns, AE_MAX_ROWS, AE_MAX_WIDTH);
+    else
+        *data = ae_alloc(1, sizeof **data, error);
+    if (!*data)
+        return error->status;
+    **data = (ae_data){.path = ae_format(error, "the array"),
+                       .kind = AE_DATA_ARRAY,
+                       .rows = array->rows,
+                       .columns = array->columns,
+                       .budget = ae_default_budget(),
+                       .values = {array->values, TYPES[array->element], false, array->columns}};
+    if ((*data)->path && (!names || name_columns(*data, names, error)))
+        return AE_OK;
+    ae_data_destroy(*data);
+    *data = NULL;
+    return error->status;
+}
+
+ae_data *ae_data_borrow(const ae_data *data, ae_error *error) {
+    ae_data *copy = ae_alloc(1, sizeof *copy, error);
+    if (copy) {
+        *copy = *data;
+        copy->borrowed = true;
+    }
+    return copy;
+}
+
 void ae_data_destroy(ae_data *data) {
-    if (data) {
+    if (data && !data->borrowed) {
+        json_decref(data->names);
         ae_converted_release(&data->storage);
         ae_table_close(&data->table);
         ae_album_close(&data->album);
@@ -135,7 +183,8 @@ void ae_data_destroy(ae_data *data) {
 }
 
 const char *ae_data_name(const ae_data *data, size_t column) {
-    return ae_table_name(&data->table, column);
+    return data->names ? json_string_value(json_array_get(data->names, column))
+                       : ae_table_name(&data->table, column);
 }
 
 /* Whether a column of words has a header shows only in its length. */

@@ -28,10 +28,15 @@ struct ae_data {
     ae_values values;     /* likewise */
     ae_table table;
     ae_album album;
+    json_t *names; /* of an array's columns, or NULL */
+    bool borrowed; /* all that it points to is another's */
 };
 
 /* Tells the formats apart by their content. */
 ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error);
+
+/* A second handle on the same rows, which the first must outlive. */
+ae_data *ae_data_borrow(const ae_data *data, ae_error *error);
 
 /* NULL if the file has no header. */
 const char *ae_data_name(const ae_data *data, size_t column);

@@ -53,6 +53,8 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, a
         return open_table(view, error);
     if (data->kind == AE_DATA_ARRAY) {
         view->plain = data->columns == schema->cells;
+        for (size_t i = 0, input = 0; i < schema->count; i++)
+            view->plain &= !ae_column_is_input(&schema->columns[i]) || view->sources[i] == input++;
         return true;
     }
     const bool ok = ae_album_convert(&data->album, schema->image, data->budget, &view->storage, error);

@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 
@@ -51,6 +53,12 @@ static void add_platform(ae_device_list *list, cl_platform_id platform, ae_error
         list->count += describe(platform, ids[i], &list->devices[list->count], reason);
 }
 
+static _Atomic pid_t drivers_process;
+
+bool ae_drivers_are_lost(void) {
+    return drivers_process && drivers_process != getpid();
+}
+
 bool ae_discover(ae_device_list *list, ae_error *error) {
     /* Drivers set themselves up in the first call, and not all of them do so safely from two threads. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -58,6 +66,12 @@ bool ae_discover(ae_device_list *list, ae_error *error) {
     cl_uint count = 0;
     ae_error reason = {AE_DEVICE, "no OpenCL driver is registered"};
     list->count = 0;
+    if (ae_drivers_are_lost())
+        return ae_fail(
+            error, AE_DEVICE,
+            "OpenCL cannot be used after fork, since the parent had used it; fork before the first call, or "
+            "start a new process (in Python, with the 'spawn' method)");
+    drivers_process = getpid();
 
     pthread_mutex_lock(&lock);
     const cl_int status = clGetPlatformIDs(AE_MAX_DEVICES, platforms, &count);
@@ -102,20 +116,23 @@ static int preference(const ae_device_info *info, size_t index, const char *sele
     return !matches ? 0 : info->kind != AE_DEVICE_GPU ? 1 : info->shares_host_memory ? 2 : 3;
 }
 
-const ae_device_info *ae_choose_device(const ae_device_list *list, const char *select, ae_error *error) {
-    const ae_device_info *chosen = NULL;
-    int best = 0;
+const ae_device_info *ae_choose_device(const ae_device_list *list, const char *select, size_t turn,
+                                       ae_error *error) {
+    const ae_device_info *equals[AE_MAX_DEVICES];
+    size_t count = 0;
+    int best = 1;
     for (size_t i = 0; i < list->count; i++) {
         const int score = preference(&list->devices[i], i, select);
-        if (score > best) {
+        count = score > best ? 0 : count;
+        if (score >= best) {
             best = score;
-            chosen = &list->devices[i];
+            equals[count++] = &list->devices[i];
         }
     }
-    if (!chosen) {
+    if (!count) {
         const char *advice = ae_hidden_gpu_advice(list);
         ae_error_set(error, AE_BAD_INPUT, "no device matches '%s'; `aetrain devices` lists them.%s%s", select,
                      advice ? "\n" : "", advice ? advice : "");
     }
-    return chosen;
+    return count ? equals[turn % count] : NULL;
 }

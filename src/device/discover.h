@@ -24,11 +24,17 @@ typedef struct {
     size_t count;
 } ae_device_list;
 
+/* True in the child of a process that had used OpenCL. The drivers' threads are gone there, and a call would
+ * hang. */
+bool ae_drivers_are_lost(void);
+
 /* Fails with advice if there is no device at all. */
 bool ae_discover(ae_device_list *list, ae_error *error);
 
-/* `select` is auto, cpu, gpu, an index into the list, or part of a name. */
-const ae_device_info *ae_choose_device(const ae_device_list *list, const char *select, ae_error *error);
+/* `select` is auto, cpu, gpu, an index into the list, or part of a name. Devices that suit it equally are
+ * dealt out by `turn`. */
+const ae_device_info *ae_choose_device(const ae_device_list *list, const char *select, size_t turn,
+                                       ae_error *error);
 
 /* What to do if an NVIDIA driver is installed and the list lacks its GPUs. Otherwise NULL. */
 const char *ae_hidden_gpu_advice(const ae_device_list *list);

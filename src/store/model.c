@@ -42,7 +42,7 @@ void ae_model_drop_layers(ae_model *model) {
     ae_calibration_clear(&model->calibration);
 }
 
-static char *schema_text(const ae_model *model) {
+json_t *ae_model_schema(const ae_model *model) {
     json_t *activations = json_array();
     for (size_t i = 0; i < model->shape.layers; i++)
         json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));
@@ -53,16 +53,16 @@ static char *schema_text(const ae_model *model) {
                   image.height ? json_pack("[III]", (json_int_t)image.height, (json_int_t)image.width,
                                            (json_int_t)image.channels)
                                : json_null());
-    char *text = ae_columns_to_json(&model->schema, schema) &&
-                         ae_calibration_to_json(&model->calibration, ae_code_width(&model->shape), schema)
-                     ? json_dumps(schema, JSON_COMPACT | JSON_REAL_PRECISION(9))
-                     : NULL;
+    if (ae_columns_to_json(&model->schema, schema) &&
+        ae_calibration_to_json(&model->calibration, ae_code_width(&model->shape), schema))
+        return schema;
     json_decref(schema);
-    return text;
+    return NULL;
 }
 
-bool ae_model_save(const ae_model *model, const char *path, ae_error *error) {
-    char *schema = schema_text(model);
+ae_status ae_model_save(const ae_model *model, const char *path, ae_error *error) {
+    json_t *json = ae_model_schema(model);
+    char *schema = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));
     json_t *metadata =
         schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", FORMAT_VERSION), "schema",
                            schema, "crc32", ae_safetensors_checksum(schema, &model->tensors))
@@ -70,8 +70,9 @@ bool ae_model_save(const ae_model *model, const char *path, ae_error *error) {
     const bool ok =
         metadata ? ae_safetensors_write(path, &model->tensors, metadata, error) : ae_out_of_memory(error);
     json_decref(metadata);
+    json_decref(json);
     free(schema);
-    return ok;
+    return ae_status_of(ok, error);
 }
 
 static bool damaged(ae_error *error, const char *part) {

@@ -32,10 +32,7 @@ size_t ae_model_rbms(const ae_model *model);
 /* Removes the layers' tensors, and the calibration that went with them. The RBMs stay. */
 void ae_model_drop_layers(ae_model *model);
 
-bool ae_model_save(const ae_model *model, const char *path, ae_error *error);
-
-/* Writes the tensors into a folder as headerless files, with a manifest. Removes the files of layers that
- * an earlier, deeper model left there. */
-bool ae_model_save_raw(const ae_model *model, const char *folder, ae_error *error);
+/* As the file has it. NULL if memory ran out. */
+json_t *ae_model_schema(const ae_model *model);
 
 #endif

@@ -4,25 +4,8 @@ set -u
 
 aetrain=$(realpath "$1")
 checkout=$PWD
-workplace=$(mktemp -d)
-trap 'rm -rf "$workplace"' EXIT
-cd "$workplace" || exit
-passed=0
-failed=0
-
-# expect NAME EXIT_CODE TEXT COMMAND...: the command must end with that code, and print the text.
-expect() {
-    local name=$1 code=$2 text=$3 output actual
-    shift 3
-    output=$("$@" 2>&1)
-    actual=$?
-    if [ "$actual" -eq "$code" ] && [[ $output == *"$text"* ]]; then
-        passed=$((passed + 1))
-    else
-        failed=$((failed + 1))
-        printf 'FAILED: %s\n  wanted exit %s and "%s", got exit %s and:\n%s\n' "$name" "$code" "$text" "$actual" "$output"
-    fi
-}
+# shellcheck source=tests/cli/expect.sh
+. tests/cli/expect.sh
 
 only_output() { "$@" 2>/dev/null; }
 small_stack() (ulimit -s 1024 && "$@")
@@ -140,5 +123,4 @@ expect "fetch from nowhere" 1 "MNIST_MIRROR" env MNIST_MIRROR=absent "$fetch" su
 expect "a failed fetch keeps nothing" 0 "" rmdir three
 expect "missing packages are named" 1 "libclblast-dev" env CPPFLAGS=-nostdinc "$checkout/tools/packages.sh" check build
 
-echo "command: $passed passed, $failed failed"
-[ "$failed" -eq 0 ]
+conclude command

@@ -11,8 +11,8 @@ TEST(a_gpu_with_its_own_memory_is_preferred_and_any_device_can_be_named) {
                                         3};
     const char *const wishes[] = {"CPU", "1", "auto", "0", "iris", "gpu", "ryzen", "IRIS", "4090"};
     for (size_t i = 0; i < AE_COUNT(wishes); i++)
-        ck_assert_ptr_eq(ae_choose_device(&LIST, wishes[i], &error), &LIST.devices[i % 3]);
-    REFUSED(ae_choose_device(&LIST, "3", &error), "aetrain devices");
+        ck_assert_ptr_eq(ae_choose_device(&LIST, wishes[i], 0, &error), &LIST.devices[i % 3]);
+    REFUSED(ae_choose_device(&LIST, "3", 0, &error), "aetrain devices");
 }
 
 TEST(a_failed_build_shows_the_compilers_log) {

@@ -10,7 +10,7 @@ TEST(a_version_1_model_opens_whole_and_saves_the_same_tensors) {
     ck_assert_str_eq(ae_architecture_describe(&model->shape).text, "4-3-2-3-4");
     ck_assert(model->shape.units[1] == AE_UNITS_BINARY && model->schema.image.width == 2 &&
               model->scale[3] == 1 / 255.0);
-    OK(ae_model_save(model, "again", &error));
+    OK(ae_model_save(model, "again", &error) == AE_OK);
     ck_assert(same_tensors("again", source_path(FIXTURE)));
     ae_model_destroy(model);
 }
@@ -46,7 +46,7 @@ TEST(a_changed_weight_or_category_is_noticed) {
     ae_model *model;
     size_t size;
     API_OK(ae_model_load(source_path("tests/fixtures/table-model-v1.safetensors"), &model, &error));
-    OK(ae_model_save(model, "saved", &error));
+    OK(ae_model_save(model, "saved", &error) == AE_OK);
     char *bytes = ae_read_file("saved", INT_MAX, &size, &error),
          *places[] = {bytes + size - 4, strstr(bytes + 8, "blue")};
     OK(opens(bytes, size));

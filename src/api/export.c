@@ -1,0 +1,76 @@
+/* ae_export, ae_model_describe and ae_model_tensor: a model for other programs. */
+#include "store/export.h"
+
+#include "api/job.h"
+#include "api/result.h"
+#include "api/run_folder.h"
+
+static bool describe_export(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    fprintf(stream, "wrote %.0f layers as %s\n", ae_json_get_number(json, "layers"),
+            ae_json_get_text(json, "format"));
+    return true;
+}
+
+/* A run's own arrays stay whole. */
+static bool check_folder(const ae_model *model, const char *path, ae_error *error) {
+    ae_path own;
+    return !model->path || !ae_path_resolve(&own, AE_WEIGHTS_FOLDER, model->path, error) ||
+           !ae_same_file(path, own.text) ||
+           ae_fail(error, AE_BAD_INPUT, "%s belongs to the run; choose another output", path);
+}
+
+ae_status ae_export(const ae_config *config, const ae_model *model, const char *path, ae_result **result,
+                    ae_error *error) {
+    const ae_part part = (ae_part)ae_config_whole(config, AE_KEY_PART);
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    size_t format = ae_config_whole(config, AE_KEY_FORMAT);
+    if (format == AE_FORMAT_AUTO && dot && strcasecmp(dot, ".onnx") == 0)
+        format = AE_FORMAT_ONNX;
+    *result = NULL;
+    const bool ok =
+        ((path && *path) || ae_fail(error, AE_BAD_INPUT, "the export has no name")) &&
+        (format != AE_FORMAT_AUTO ||
+         ae_fail(error, AE_BAD_INPUT, "choose --format raw, npy or onnx, or a name that ends with .onnx")) &&
+        (part != AE_DECODER_PART || ae_check_decoder(model, error)) &&
+        ae_check_output(path, model, NULL, error) &&
+        (format == AE_FORMAT_ONNX
+             ? ae_export_onnx(model, part, path, error)
+             : check_folder(model, path, error) &&
+                   ae_export_arrays(model, part, format == AE_FORMAT_NPY, path, error)) &&
+        ae_result_create(
+            result,
+            json_pack("{ss sI}", "format", AE_KEYS[AE_KEY_FORMAT].choices[format], "layers",
+                      (json_int_t)(ae_part_end(&model->shape, part) - ae_part_start(&model->shape, part))),
+            describe_export, error);
+    return ae_status_of(ok, error);
+}
+
+static bool describe_model(FILE *stream, const void *json, ae_error *error) {
+    (void)error;
+    fprintf(stream, "%s\n", ae_json_get_text(json, "network"));
+    return true;
+}
+
+ae_status ae_model_describe(const ae_model *model, ae_result **result, ae_error *error) {
+    const ae_architecture *shape = &model->shape;
+    json_t *json = ae_model_schema(model), *widths = json_array();
+    for (size_t i = 0; i <= shape->layers; i++)
+        json_array_append_new(widths, json_integer((json_int_t)shape->widths[i]));
+    json_object_update_new(json,
+                           json_pack("{ss so sI sI sI sI}", "network", ae_architecture_describe(shape).text,
+                                     "widths", widths, "features", (json_int_t)shape->widths[0], "depth",
+                                     (json_int_t)ae_depth(shape), "code", (json_int_t)ae_code_width(shape),
+                                     "rbms", (json_int_t)ae_model_rbms(model)));
+    return ae_status_of(ae_result_create(result, json, describe_model, error), error);
+}
+
+ae_status ae_model_tensor(const ae_model *model, const char *name, ae_array *array, ae_error *error) {
+    const ae_tensor *tensor = ae_bundle_find(&model->tensors, "%s", name);
+    if (!tensor || (tensor->type != AE_F32 && tensor->type != AE_F64) || !ae_tensor_count(tensor))
+        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "%s has no tensor '%s'", ae_model_name(model), name),
+                            error);
+    const size_t rows = tensor->rank > 1 ? tensor->shape[0] : 1;
+    *array = (ae_array){tensor->data, ae_element_of(tensor->type), rows, ae_tensor_count(tensor) / rows};
+    return AE_OK;
+}

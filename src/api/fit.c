@@ -1,0 +1,81 @@
+/* ae_fit: from rows to a model, with no file. */
+#include <math.h>
+
+#include "api/findings.h"
+#include "api/proposal.h"
+#include "api/result.h"
+#include "api/shaping.h"
+#include "api/summary.h"
+#include "api/training.h"
+#include "base/clock.h"
+#include "base/locale.h"
+#include "base/memory.h"
+#include "model/pass.h"
+
+static bool lend(ae_inputs *inputs, const ae_data *rows, const ae_data *labels, ae_error *error) {
+    if (labels && (labels->rows != rows->rows || labels->columns != 1))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "the labels have %zu rows of %zu columns, and need %zu rows of one", labels->rows,
+                       labels->columns, rows->rows);
+    return (inputs->files[AE_TRAINING] = ae_data_borrow(rows, error)) &&
+           (!labels || (inputs->labels[AE_TRAINING] = ae_data_borrow(labels, error)));
+}
+
+/* The proposal may hold out rows, so they are read again afterwards. */
+static bool propose(ae_training *run, const ae_data *rows, const ae_data *labels, ae_error *error) {
+    ae_inputs *inputs = &run->inputs;
+    ae_model sketch = {0};
+    const char *comments[AE_KEY_COUNT];
+    const bool ok =
+        lend(inputs, rows, labels, error) && ae_inputs_read(inputs, run->config, &sketch.schema, error) &&
+        ae_fit_input(run->config, &inputs->feeds[AE_TRAINING], &sketch, error) &&
+        ae_propose(run->config,
+                   (ae_data_traits){inputs->files[AE_TRAINING]->rows, sketch.schema.features,
+                                    ae_config_whole(run->config, AE_KEY_INPUT) == AE_INPUT_LOGISTIC},
+                   comments, error);
+    ae_inputs_clear(inputs);
+    ae_schema_clear(&sketch.schema);
+    ae_bundle_clear(&sketch.tensors);
+    return ok;
+}
+
+static bool summarise(ae_training *run, double started, ae_result **result, ae_error *error) {
+    ae_findings findings = {.pca_errors = {NAN, NAN, NAN}};
+    bool ok = true;
+    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
+        findings.rows[set] = run->inputs.rows[set].count;
+        ok = ae_chain_error(ae_network_chain(&run->network), &run->inputs.rows[set], &findings.errors[set],
+                            NULL, error);
+    }
+    return ok && ae_result_create(result,
+                                  ae_summary_create(&findings, &run->model->shape, &run->bench.compute,
+                                                    ae_now() - started),
+                                  ae_summary_describe, error);
+}
+
+ae_status ae_fit(const ae_config *config, const ae_data *rows, const ae_data *labels, unsigned flags,
+                 const ae_listener *listener, ae_model **model, ae_result **result, ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
+    const double started = ae_now();
+    ae_training *run = ae_alloc(1, sizeof *run, error);
+    *model = NULL;
+    *result = NULL;
+    if (!run)
+        return error->status;
+    const bool ok =
+        ae_training_open(run, config, listener, error) &&
+        (!(flags & AE_FIT_PROPOSE) || ae_training_continues(run) || propose(run, rows, labels, error)) &&
+        ae_recipe_check(run->config, error) && lend(&run->inputs, rows, labels, error) &&
+        ae_training_read(run, false, error) && ae_training_run(run, NULL, NULL, error) &&
+        ae_model_calibrate(run->model, &run->network, &run->inputs, error) &&
+        summarise(run, started, result, error);
+    if (ok) {
+        free(run->model->path); /* of the model that it started from */
+        run->model->path = NULL;
+        *model = run->model;
+        run->model = NULL;
+    }
+    ae_training_close(run);
+    free(run);
+    return ae_status_of(ok, error);
+}

@@ -1,0 +1,113 @@
+#include "api/training.h"
+
+#include "api/ranks.h"
+#include "api/resume.h"
+#include "base/memory.h"
+#include "base/notify.h"
+
+bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
+                      ae_error *error) {
+    *run = (ae_training){.listener = listener, .team = ae_joined_team()};
+    ae_workbench_start(&run->bench, config);
+    return (run->config = ae_config_copy(config, error));
+}
+
+void ae_training_close(ae_training *run) {
+    ae_history_clear(&run->history);
+    ae_network_destroy(&run->network);
+    ae_inputs_clear(&run->inputs);
+    ae_model_destroy(run->model);
+    ae_workbench_close(&run->bench, run->listener);
+    json_decref(run->facts);
+    ae_config_destroy(run->config);
+}
+
+bool ae_training_read(ae_training *run, bool with_facts, ae_error *error) {
+    if (!ae_training_continues(run))
+        run->model = ae_alloc(1, sizeof *run->model, error);
+    else if (ae_model_load(ae_config_text(run->config, AE_KEY_START), &run->model, error) != AE_OK)
+        return ae_config_blame_key(run->config, AE_KEY_START, error);
+    return run->model && ae_inputs_read(&run->inputs, run->config, &run->model->schema, error) &&
+           ae_recipe_resolve(&run->recipe, run->config, &run->inputs.feeds[AE_TRAINING], run->model, error) &&
+           (!(with_facts || run->team.others) ||
+            (run->facts = ae_run_facts(run->config, &run->inputs, run->model)) || ae_out_of_memory(error));
+}
+
+/* Ranks that took different steps would wait for each other for ever. */
+static bool check_ranks(const ae_training *run, const ae_snapshot *resumed, ae_error *error) {
+    if (!run->team.others)
+        return true;
+    const ae_position at = resumed ? resumed->position : (ae_position){0};
+    char *facts = json_dumps(run->facts, JSON_COMPACT);
+    char *text = ae_format(error, "%s %zu %d %zu %zu", facts ? facts : "",
+                           run->inputs.feeds[AE_TEST].subset.count, at.layer, at.epoch, at.row);
+    const bool ok = text && ae_team_agree(&run->team, text, "its settings, rows or checkpoint", error) &&
+                    ae_say(run->listener, error, "ranks: %zu, which share each batch", 1 + run->team.others);
+    free(facts);
+    free(text);
+    return ok;
+}
+
+static bool announce(const ae_training *run, ae_error *error) {
+    const ae_feed *feeds = run->inputs.feeds;
+    const ae_architecture *shape = &run->model->shape;
+    const bool repeats = shape->widths[1] == shape->widths[0] || ae_code_width(shape) == shape->widths[0];
+    return ae_say(run->listener, error,
+                  "data: %zu training, %zu validation and %zu test rows of %zu columns; scale = %s",
+                  feeds[AE_TRAINING].subset.count, feeds[AE_VALIDATION].subset.count,
+                  feeds[AE_TEST].subset.count, run->model->schema.cells,
+                  ae_training_continues(run) ? "the model's" : ae_config_text(run->config, AE_KEY_SCALE)) &&
+           ae_say(run->listener, error, "network: %s, %s input, %s code, %zu weights%s",
+                  ae_architecture_describe(shape).text, ae_config_text(run->config, AE_KEY_INPUT),
+                  ae_config_text(run->config, AE_KEY_CODE),
+                  ae_weight_count(shape) >> ae_config_whole(run->config, AE_KEY_TIED),
+                  ae_training_continues(run)
+                      ? "; the model in network.start decides the columns and scaling, and is not pretrained"
+                      : "") &&
+           (!repeats || shape->widths[0] == 1 ||
+            ae_say(run->listener, error,
+                   "note: network.layers repeats the input's width. It should list neither the "
+                   "input nor the decoder.")) &&
+           (2 * run->model->schema.classes.category_count <= feeds[AE_TRAINING].subset.count ||
+            ae_say(run->listener, error,
+                   "note: the labels make %zu classes, so most have one row. Are they measurements?",
+                   run->model->schema.classes.category_count)) &&
+           (!run->recipe.finetune.patience || feeds[AE_VALIDATION].subset.count ||
+            ae_say(run->listener, error, "note: finetune.patience has no effect without data.validation."));
+}
+
+static bool prepare_device(ae_training *run, ae_error *error) {
+    ae_compute *compute = &run->bench.compute;
+    if (!ae_workbench_ready(&run->bench, true, run->listener, error))
+        return false;
+    compute->team = run->team;
+    return announce(run, error) &&
+           ae_config_resolve(run->config, AE_KEY_ENGINE, error, "%s", ae_compute_engine_name(compute)) &&
+           ae_config_resolve(run->config, AE_KEY_PRECISION, error, "%s",
+                             ae_precision_name(compute->precision)) &&
+           ae_recipe_fits(&run->recipe, &run->model->shape, &run->inputs, compute, error) &&
+           ae_network_create(&run->network, &compute->queue, &run->model->shape,
+                             ae_config_whole(run->config, AE_KEY_TIED), error) &&
+           ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
+           (run->inputs.rows[AE_TRAINING].values.buffer ||
+            ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
+}
+
+bool ae_training_run(ae_training *run, ae_keeper *keeper, const ae_snapshot *resumed, ae_error *error) {
+    const ae_trainer trainer = {&run->bench.compute,
+                                ae_config_whole(run->config, AE_KEY_SEED),
+                                run->listener,
+                                &run->history,
+                                keeper,
+                                resumed,
+                                &run->model->tensors};
+    ae_queue *queue = &trainer.compute->queue;
+    const bool ready =
+        check_ranks(run, resumed, error) && prepare_device(run, error) &&
+        (ae_training_continues(run)
+             ? ae_network_import(&run->network, queue, &run->model->tensors, error)
+             : ae_pretrain(&trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error));
+    ae_model_drop_layers(run->model);
+    return ready && ae_finetune(&trainer, &run->network, run->inputs.rows, &run->recipe.finetune, error) &&
+           ae_network_export(&run->network, queue, &run->model->tensors, error);
+}

@@ -1,0 +1,16 @@
+/* The ranks of a build without MPI: there are none. */
+#include "comm/comm.h"
+
+bool ae_comm_join(size_t ranks, ae_team *team, size_t *neighbours, ae_error *error) {
+    *team = (ae_team){0};
+    *neighbours = 1;
+    return ae_fail(
+        error, AE_BAD_INPUT,
+        "this aetrain was built without MPI, and cannot run as %zu ranks; install libopenmpi-dev or "
+        "libmpich-dev, and build it again",
+        ranks);
+}
+
+void ae_comm_leave(int exit_code) {
+    (void)exit_code;
+}

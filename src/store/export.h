@@ -1,0 +1,24 @@
+/* A model, or a part of it, in forms that other tools read. docs/export.md describes them. */
+#ifndef AE_STORE_EXPORT_H
+#define AE_STORE_EXPORT_H
+
+#include "store/model.h"
+
+typedef enum { AE_BOTH_PARTS, AE_ENCODER_PART, AE_DECODER_PART } ae_part;
+
+/* The layers of a part run from the first to before the second. */
+static inline size_t ae_part_start(const ae_architecture *shape, ae_part part) {
+    return part == AE_DECODER_PART ? ae_depth(shape) : 0;
+}
+
+static inline size_t ae_part_end(const ae_architecture *shape, ae_part part) {
+    return part == AE_ENCODER_PART ? ae_depth(shape) : shape->layers;
+}
+
+/* Writes the tensors into a folder, headerless or as NPY, with a manifest. Removes the files that another
+ * model left there. */
+bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char *folder, ae_error *error);
+
+bool ae_export_onnx(const ae_model *model, ae_part part, const char *path, ae_error *error);
+
+#endif

@@ -1,0 +1,117 @@
+/* A model as an ONNX graph, from the file's units to the file's units. */
+#include <math.h>
+
+#include "base/memory.h"
+#include "formats/onnx.h"
+#include "store/export.h"
+
+#define NODE(graph, operation, ...) ae_onnx_node(graph, operation, (const char *[]){__VA_ARGS__, NULL})
+
+typedef struct {
+    const ae_model *model;
+    ae_onnx *graph;
+    ae_type type;  /* of rows */
+    float *floats; /* the offsets, the scales, and the scaled means */
+    const char *offset, *scale, *half;
+} builder;
+
+/* A float cannot hold a value that is far larger than its spread. */
+static bool needs_doubles(const ae_model *model) {
+    bool needs = false;
+    for (size_t j = 0; j < model->schema.features; j++)
+        needs = needs || fabs(model->offset[j] * model->scale[j]) > 100 || fabs(log10(model->scale[j])) > 30;
+    return needs;
+}
+
+static const char *add_vector(const builder *self, const char *name, ae_type type, void *values) {
+    return ae_onnx_constant(self->graph, name, &(ae_tensor){type, 1, {self->model->schema.features}, values});
+}
+
+static void add_scaling(builder *self) {
+    const ae_model *model = self->model;
+    const size_t count = model->schema.features;
+    for (size_t j = 0; j < count; j++) {
+        self->floats[j] = (float)model->offset[j];
+        self->floats[count + j] = (float)model->scale[j];
+        self->floats[2 * count + j] = (float)((model->mean[j] - model->offset[j]) * model->scale[j]);
+    }
+    const bool doubles = self->type == AE_F64;
+    self->offset =
+        add_vector(self, "input.offset", self->type, doubles ? (void *)model->offset : self->floats);
+    self->scale =
+        add_vector(self, "input.scale", self->type, doubles ? (void *)model->scale : self->floats + count);
+}
+
+static const char *add_rows(const builder *self) {
+    ae_onnx *graph = self->graph;
+    const size_t count = self->model->schema.features;
+    const char *value = NODE(graph, "Sub", ae_onnx_input(graph, "rows", self->type, count), self->offset);
+    value = NODE(graph, "Mul", value, self->scale);
+    value = self->type == AE_F32 ? value : ae_onnx_cast(graph, value, AE_F32);
+    return NODE(graph, "Where", NODE(graph, "IsNaN", value),
+                add_vector(self, "input.fill", AE_F32, self->floats + 2 * count), value);
+}
+
+static const char *add_tensor(const builder *self, size_t layer, const char *kind) {
+    char name[32];
+    snprintf(name, sizeof name, "%.16s.%s", ae_layer_name(&self->model->shape, layer).text, kind);
+    return ae_onnx_constant(self->graph, name, ae_bundle_find(&self->model->tensors, "%s", name));
+}
+
+static const char *add_layer(builder *self, size_t layer, const char *value) {
+    static const char *const OPERATIONS[AE_UNITS_COUNT] = {[AE_UNITS_LOGISTIC] = "Sigmoid",
+                                                           [AE_UNITS_BINARY] = "Sigmoid",
+                                                           [AE_UNITS_RELU] = "Relu",
+                                                           [AE_UNITS_TANH] = "Tanh",
+                                                           [AE_UNITS_SOFTMAX] = "Softmax"};
+    static float half = 0.5F;
+    const ae_units units = self->model->shape.units[layer];
+    const char *weight = add_tensor(self, layer, "weight"), *bias = add_tensor(self, layer, "bias");
+    value = NODE(self->graph, "Gemm", value, weight, bias);
+    value = OPERATIONS[units] ? NODE(self->graph, OPERATIONS[units], value) : value;
+    if (units != AE_UNITS_BINARY)
+        return value;
+    self->half = self->half
+                     ? self->half
+                     : ae_onnx_constant(self->graph, "half", &(ae_tensor){.type = AE_F32, .data = &half});
+    return ae_onnx_cast(self->graph, NODE(self->graph, "Greater", value, self->half), AE_F32);
+}
+
+static void build(builder *self, ae_part part) {
+    const ae_architecture *shape = &self->model->shape;
+    ae_onnx *graph = self->graph;
+    add_scaling(self);
+    const char *value = part == AE_DECODER_PART ? ae_onnx_input(graph, "codes", AE_F32, ae_code_width(shape))
+                                                : add_rows(self);
+    for (size_t layer = ae_part_start(shape, part); layer < ae_part_end(shape, part); layer++) {
+        value = add_layer(self, layer, value);
+        if (layer + 1 == ae_depth(shape))
+            ae_onnx_output(graph, value, "codes", AE_F32, ae_code_width(shape));
+    }
+    if (part == AE_ENCODER_PART)
+        return;
+    if (ae_classifies(shape)) {
+        ae_onnx_output(graph, value, "probabilities", AE_F32, shape->widths[shape->layers]);
+        return;
+    }
+    value =
+        NODE(graph, "Div", self->type == AE_F32 ? value : ae_onnx_cast(graph, value, AE_F64), self->scale);
+    ae_onnx_output(graph, NODE(graph, "Add", value, self->offset), "reconstructions", self->type,
+                   shape->widths[0]);
+}
+
+bool ae_export_onnx(const ae_model *model, ae_part part, const char *path, ae_error *error) {
+    builder self = {model, ae_onnx_create(error), needs_doubles(model) ? AE_F64 : AE_F32,
+                    .floats = ae_alloc(3 * model->schema.features, sizeof(float), error)};
+    json_t *json = ae_model_schema(model);
+    char *schema = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    bool ok = self.graph && self.floats && (schema || ae_out_of_memory(error));
+    if (ok)
+        build(&self, part);
+    ok = ok && ae_onnx_save(self.graph, schema, path, error);
+    free(schema);
+    json_decref(json);
+    free(self.floats);
+    ae_onnx_destroy(self.graph);
+    return ok;
+}

@@ -1,0 +1,106 @@
+"""A trained model, and rows on their way to it."""
+
+import json
+import os
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from ctypes import byref, c_char_p, c_void_p
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from numpy.typing import NDArray
+
+from ._library import ELEMENTS, Array, Watch, call, config, handle, library
+
+FIT_PROPOSE = 1
+Settings = Mapping[str, object]
+PathName = str | os.PathLike[str]
+
+
+@dataclass
+class Rows:
+    """Numbers, with or without names; or a data frame with text, which the library reads as a table."""
+
+    values: Any
+    names: list[str] | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[c_void_p]:
+        with handle("data") as data:
+            if hasattr(self.values, "to_csv"):
+                form = {"data.header": "yes", "data.separator": "comma", "data.decimal": "point"}
+                with tempfile.TemporaryDirectory() as folder, config(form) as reading:
+                    path = Path(folder, "frame.csv")
+                    self.values.to_csv(path, index=False, na_rep="NA")
+                    call("ae_data_open", reading, bytes(path), byref(data))
+                    yield data
+            else:
+                array = Array(self.values.ctypes.data, ELEMENTS.index(self.values.dtype), *self.values.shape)
+                names = self.names and (c_char_p * len(self.names))(*map(str.encode, self.names))
+                call("ae_data_from_array", byref(array), names, byref(data))
+                yield data
+
+
+def read_json(result: c_void_p) -> dict[str, Any]:
+    return dict(json.loads(library.ae_result_json(result)))
+
+
+class Model:
+    """Owns an ae_model. Its pickle is the model's file."""
+
+    def __init__(self) -> None:
+        self.pointer = c_void_p()
+        weakref.finalize(self, library.ae_model_destroy, self.pointer)
+
+    @classmethod
+    def load(cls, path: PathName) -> Self:
+        model = cls()
+        call("ae_model_load", os.fsencode(path), byref(model.pointer))
+        return model
+
+    @classmethod
+    def fit(cls, settings: Settings, rows: Rows, verbose: bool) -> tuple[Self, dict[str, Any]]:
+        model, watch = cls(), Watch(verbose)
+        with config(settings) as keys, rows.open() as data, handle("result") as result:
+            watch.call(
+                "ae_fit", keys, data, None, FIT_PROPOSE, watch.listener, byref(model.pointer), byref(result)
+            )
+            return model, read_json(result)
+
+    def save(self, path: PathName) -> None:
+        call("ae_model_save", self.pointer, os.fsencode(path))
+
+    def export(self, settings: Settings, path: PathName) -> None:
+        with config(settings) as keys, handle("result") as result:
+            call("ae_export", keys, self.pointer, os.fsencode(path), byref(result))
+
+    def describe(self) -> dict[str, Any]:
+        with handle("result") as result:
+            call("ae_model_describe", self.pointer, byref(result))
+            return read_json(result)
+
+    def tensor(self, name: str) -> NDArray[Any]:
+        array = Array()
+        call("ae_model_tensor", self.pointer, name.encode(), byref(array))
+        return array.copy()
+
+    def run(self, function: str, settings: Settings, *data: c_void_p) -> tuple[NDArray[Any], dict[str, Any]]:
+        watch = Watch()
+        with config(settings) as keys, handle("result") as result:
+            watch.call(function, keys, self.pointer, *data, None, watch.listener, byref(result))
+            return library.ae_result_array(result).contents.copy(), read_json(result)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
+        with tempfile.TemporaryDirectory() as folder:
+            self.save(Path(folder, "model"))
+            return from_bytes, (Path(folder, "model").read_bytes(),)
+
+
+def from_bytes(content: bytes) -> Model:
+    """Pickles name this function, so it keeps its name and its module."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "model").write_bytes(content)
+        return Model.load(Path(folder, "model"))
