@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 SHARE = $(PREFIX)/share
 EXAMPLES = $(wildcard configs/*.ini) data/README.md data/mnist.sha256
-MANUAL = README.md LICENSE $(wildcard docs/*)
+MANUAL = README.md LICENSE data/README.md $(wildcard docs/*)
 
 # Each is SOURCE:TARGET.
 PROGRAMS = $(BUILD)/aetrain:$(PREFIX)/bin/aetrain tools/fetch-mnist.sh:$(SHARE)/aetrain/tools/fetch-mnist.sh
@@ -15,7 +15,7 @@ FILES = $(BUILD)/libaetrain.so:$(LIBDIR)/libaetrain.so.$(VERSION) $(BUILD)/libae
     $(foreach file,$(MANUAL),$(file):$(SHARE)/doc/aetrain/$(file))
 LINKS = $(LIBDIR)/$(SONAME) $(LIBDIR)/libaetrain.so
 PKG_CONFIG_FILE = $(LIBDIR)/pkgconfig/aetrain.pc
-OWN_FOLDERS = $(addprefix $(SHARE)/,aetrain/configs aetrain/data aetrain/tools aetrain doc/aetrain/docs doc/aetrain)
+OWN_FOLDERS = $(addprefix $(SHARE)/,aetrain/configs aetrain/data aetrain/tools aetrain doc/aetrain/docs doc/aetrain/data doc/aetrain)
 
 check_prefix = $(if $(filter-out 1,$(words $(PREFIX)))$(filter-out /%,$(PREFIX)), \
     $(error PREFIX must be an absolute path with no spaces))

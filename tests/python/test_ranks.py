@@ -3,11 +3,13 @@ import os
 import signal
 import subprocess
 import time
+from ctypes import byref, c_int
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from aetrain import BadInputError, _library
 
 
 @pytest.fixture(autouse=True)
@@ -127,3 +129,9 @@ def test_a_failure_on_one_rank_ends_all_with_its_message(train, pictures):
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
         assert done.returncode == 2
         assert "aetrain: rank 1: " in done.stderr and message in done.stderr
+
+
+def test_a_build_without_mpi_refuses_to_be_several_ranks(monkeypatch):
+    monkeypatch.setenv("PMI_SIZE", "2")
+    with pytest.raises(BadInputError, match="built without MPI, and cannot run as 2 ranks"):
+        _library.call("ae_ranks_join", byref(c_int()), byref(c_int()))
