@@ -50,16 +50,11 @@ static bool climb(appraisal *self, ae_error *error) {
 
 static bool estimate_partition(appraisal *self, ae_error *error) {
     ae_job *job = &self->job;
-    const ae_model *model = job->model;
-    double *means = ae_alloc(model->schema.features, sizeof *means, error);
-    for (size_t j = 0; means && j < model->schema.features; j++)
-        means[j] = (model->mean[j] - model->offset[j]) * model->scale[j];
-    const ae_annealing how = {
-        ae_config_whole(job->config, AE_KEY_CHAINS), ae_config_whole(job->config, AE_KEY_ANNEAL_STEPS),
-        self->stack.depth == 1 ? means : NULL, ae_config_whole(job->config, AE_KEY_SEED)};
-    const bool ok = means && ae_partition_estimate(self->rbm, &job->bench.compute, how, job->listener,
-                                                   &self->partition, error);
-    free(means);
+    const ae_annealing how = {ae_config_whole(job->config, AE_KEY_CHAINS),
+                              ae_config_whole(job->config, AE_KEY_ANNEAL_STEPS), self->stack.means,
+                              ae_config_whole(job->config, AE_KEY_SEED)};
+    const bool ok =
+        ae_partition_estimate(self->rbm, &job->bench.compute, how, job->listener, &self->partition, error);
     if (ok && !isfinite(self->partition.log))
         return ae_fail(
             error, AE_DIVERGED,

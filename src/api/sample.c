@@ -37,6 +37,7 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
 
 static bool write_samples(FILE *stream, void *state, ae_error *error) {
     sampling *self = state;
+    self->how.start = self->stack.means;
     const bool ok = ae_output_start(&self->output, stream, error) &&
                     ae_draw_rows(self->stack.rbms, self->stack.depth, &self->bench.compute, self->how,
                                  (ae_host_sink){take_rows, self}, error);
@@ -57,7 +58,7 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
     const bool pictures = model->schema.image.height;
     sampling self = {
         .how = {ae_config_whole(config, AE_KEY_SAMPLES), ae_config_whole(config, AE_KEY_GIBBS_STEPS),
-                ae_config_whole(config, AE_KEY_MEANS), ae_config_whole(config, AE_KEY_SEED), listener},
+                ae_config_whole(config, AE_KEY_MEANS), ae_config_whole(config, AE_KEY_SEED), listener, NULL},
         .output = {.units = model,
                    .rows = ae_config_whole(config, AE_KEY_SAMPLES),
                    .type = pictures ? AE_F32 : AE_F64,

@@ -19,6 +19,7 @@ bool ae_stack_choose(ae_stack *stack, const ae_config *config, const ae_model *m
 }
 
 bool ae_stack_upload(ae_stack *stack, const ae_model *model, ae_queue *queue, ae_error *error) {
+    stack->means = ae_bundle_find(&model->tensors, "rbms.%zu.visible_mean", stack->depth - 1)->data;
     bool ok = (stack->rbms = ae_alloc(stack->depth, sizeof *stack->rbms, error));
     for (size_t i = 0; ok && i < stack->depth; i++)
         ok = ae_rbm_create(&stack->rbms[i], queue, &model->shape, i, error) &&

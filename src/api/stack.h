@@ -10,6 +10,7 @@
 typedef struct {
     size_t depth;
     ae_rbm *rbms;
+    const float *means; /* of the last one's visible units in training */
 } ae_stack;
 
 /* Sets the depth by apply.rbm, whose "auto" is the top RBM or the first. */

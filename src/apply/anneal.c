@@ -1,23 +1,38 @@
 #include "apply/anneal.h"
 
+#include <math.h>
+
+#include "apply/energy.h"
 #include "base/memory.h"
 #include "model/sampler.h"
 
+/* A unit that was never on must still be able to be. */
+static float bias_for(ae_activation units, double mean) {
+    const double chance = fmin(fmax(mean, 0.001), 0.999);
+    return (float)(units == AE_LOGISTIC ? log(chance / (1 - chance)) : mean);
+}
+
 /* Each step moves the visible biases equally far, and `lean` is that move. */
-static bool set_base(const ae_annealer *self, ae_queue *queue, const float *base, ae_error *error) {
+static bool set_base(ae_annealer *self, ae_queue *queue, ae_error *error) {
+    const ae_rbm *rbm = self->rbm;
     const size_t count = self->base.columns;
-    float *biases = ae_alloc(count, sizeof *biases, error);
-    bool ok = biases && ae_matrix_read(queue, self->rbm->visible_bias, biases, error) &&
-              ae_matrix_write(queue, self->base, base ? base : biases, error);
-    for (size_t i = 0; ok && base && i < count; i++)
-        biases[i] = (biases[i] - base[i]) / (float)self->rising;
-    ok = ok && (!base || ae_matrix_write(queue, self->lean, biases, error));
-    free(biases);
+    float *base = ae_alloc(2 * count, sizeof *base, error), *lean = base ? base + count : NULL;
+    bool ok = base && ae_matrix_read(queue, rbm->visible_bias, lean, error);
+    self->log_partition =
+        ae_visible_log_factor(rbm) + (double)rbm->weights.columns * ae_unit_log_mass(rbm->hidden, 0);
+    for (size_t i = 0; ok && i < count; i++) {
+        base[i] = bias_for(rbm->visible, self->means[i]);
+        lean[i] = (lean[i] - base[i]) / (float)self->rising;
+        self->log_partition += ae_unit_log_mass(rbm->visible, base[i]);
+    }
+    ok = ok && ae_matrix_write(queue, self->base, base, error) &&
+         ae_matrix_write(queue, self->lean, lean, error);
+    free(base);
     return ok;
 }
 
 /* A step's rate is how much the RBM counts, and its momentum how much it counted at the step before. */
-bool ae_annealer_open(ae_annealer *self, ae_compute *compute, const float *base, ae_error *error) {
+bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
     const ae_rbm *rbm = self->rbm;
     const ae_layer up = ae_layer_sampling(ae_rbm_up(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 0}),
                    down = ae_layer_sampling(ae_rbm_down(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 1});
@@ -29,7 +44,7 @@ bool ae_annealer_open(ae_annealer *self, ae_compute *compute, const float *base,
     ae_arena_add(&self->arena, &self->base, 1, rbm->weights.rows);
     ae_arena_add(&self->arena, &self->lean, 1, rbm->weights.rows);
     if (!ae_arena_commit(&self->arena, &compute->queue, "the chains", error) ||
-        !set_base(self, &compute->queue, base, error))
+        !set_base(self, &compute->queue, error))
         return false;
     ae_op gain = ae_op_accumulating(
         ae_op_row_sum(AE_MASS_GAIN, self->hidden_input, (ae_matrix){0}, self->log_weights));

@@ -42,6 +42,7 @@ bool ae_draw_rows(const ae_rbm *rbms, size_t depth, ae_compute *compute, ae_draw
                            .chains = batch,
                            .rising = rising,
                            .resting = how.gibbs_steps - rising,
+                           .means = how.start,
                            .seed = how.seed}};
     for (size_t i = 0; i < depth; i++) {
         ae_arena_add(&self.workspace, &self.means[i], batch, rbms[i].weights.rows);
@@ -50,7 +51,7 @@ bool ae_draw_rows(const ae_rbm *rbms, size_t depth, ae_compute *compute, ae_draw
     const ae_progress progress = {how.listener, "sample", ae_divide_up(how.count, batch) * how.gibbs_steps,
                                   ae_now()};
     bool ok = ae_arena_commit(&self.workspace, &compute->queue, "a batch's activations", error) &&
-              ae_annealer_open(&self.top, compute, NULL, error);
+              ae_annealer_open(&self.top, compute, error);
     for (size_t first = 0; ok && first < how.count; first += batch)
         ok = ae_anneal(&self.top, first, &progress, first / batch * how.gibbs_steps, error) &&
              descend(&self, rbms, depth, compute, first, error) &&

@@ -10,6 +10,7 @@ typedef struct {
     bool means;                /* of the first RBM's visible units, in place of their states */
     uint64_t seed;
     const ae_listener *listener;
+    const float *start; /* the means of the top RBM's visible units, where the chains start */
 } ae_drawing;
 
 bool ae_draw_rows(const ae_rbm *rbms, size_t depth, ae_compute *compute, ae_drawing how, ae_host_sink sink,

@@ -69,21 +69,7 @@ bool ae_partition_exactly(const ae_rbm *rbm, ae_compute *compute, const ae_liste
     return ok;
 }
 
-/* Visible biases that give the units their means. A unit that was never on must still be able to be. */
-static bool choose_base(const ae_rbm *rbm, ae_queue *queue, const double *means, float *base,
-                        ae_error *error) {
-    for (size_t i = 0; means && i < rbm->weights.rows; i++) {
-        const double chance = fmin(fmax(means[i], 0.001), 0.999);
-        base[i] = (float)(rbm->visible == AE_LOGISTIC ? log(chance / (1 - chance)) : means[i]);
-    }
-    return means || ae_matrix_read(queue, rbm->visible_bias, base, error);
-}
-
-static ae_partition conclude(const ae_rbm *rbm, const float *base, const float *log_weights, size_t chains) {
-    double simple =
-        ae_visible_log_factor(rbm) + (double)rbm->weights.columns * ae_unit_log_mass(rbm->hidden, 0);
-    for (size_t i = 0; i < rbm->weights.rows; i++)
-        simple += ae_unit_log_mass(rbm->visible, base[i]);
+static ae_partition conclude(double simple, const float *log_weights, size_t chains) {
     log_sum weights = {-INFINITY, 0}, squares = weights;
     for (size_t i = 0; i < chains; i++) {
         add_term(&weights, log_weights[i]);
@@ -96,18 +82,20 @@ static ae_partition conclude(const ae_rbm *rbm, const float *base, const float *
 
 bool ae_partition_estimate(const ae_rbm *rbm, ae_compute *compute, ae_annealing how,
                            const ae_listener *listener, ae_partition *found, ae_error *error) {
-    ae_annealer annealer = {
-        .rbm = rbm, .chains = how.chains, .rising = how.steps, .weighs = true, .seed = how.seed};
-    float *base = ae_alloc(rbm->weights.rows + how.chains, sizeof *base, error);
-    float *log_weights = base ? base + rbm->weights.rows : NULL;
+    ae_annealer annealer = {.rbm = rbm,
+                            .chains = how.chains,
+                            .rising = how.steps,
+                            .weighs = true,
+                            .means = how.means,
+                            .seed = how.seed};
+    float *log_weights = ae_alloc(how.chains, sizeof *log_weights, error);
     const bool ok =
-        base && choose_base(rbm, &compute->queue, how.means, base, error) &&
-        ae_annealer_open(&annealer, compute, base, error) &&
+        log_weights && ae_annealer_open(&annealer, compute, error) &&
         ae_anneal(&annealer, 0, &(ae_progress){listener, "anneal", how.steps, ae_now()}, 0, error) &&
         ae_matrix_read(&compute->queue, annealer.log_weights, log_weights, error);
     if (ok)
-        *found = conclude(rbm, base, log_weights, how.chains);
+        *found = conclude(annealer.log_partition, log_weights, how.chains);
     ae_annealer_close(&annealer);
-    free(base);
+    free(log_weights);
     return ok;
 }

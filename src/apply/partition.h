@@ -20,7 +20,7 @@ bool ae_partition_exactly(const ae_rbm *rbm, ae_compute *compute, const ae_liste
 
 typedef struct {
     size_t chains, steps;
-    const double *means; /* of the visible units, for a good start; or NULL */
+    const float *means; /* of the visible units, where the chains start */
     uint64_t seed;
 } ae_annealing;
 

@@ -37,20 +37,9 @@ static bool download(const iteration *state, ae_matrix matrix, double *values, a
 }
 
 static bool find_mean(iteration *state, ae_error *error) {
-    ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_gather(&state->sweep, state->input, true));
-    ae_ops_add(&ops, (ae_op){.name = "mean",
-                             .source = AE_FROM_COLUMN_SUM,
-                             .a = {state->input},
-                             .math = {.epilogue = AE_ACCUMULATE},
-                             .in = {state->shift},
-                             .out = {state->shift}});
-    ae_plan *plan = ae_plan_create(state->compute, &ops, AE_FP32, error);
-    const bool ok = plan && ae_sweep_all(&state->sweep, plan, error) &&
-                    download(state, state->shift, state->mean, error) &&
-                    upload(state, state->shift, state->mean, -1, error);
-    ae_plan_destroy(plan);
-    return ok;
+    return ae_sweep_sum(&state->sweep, state->input, state->shift, error) &&
+           download(state, state->shift, state->mean, error) &&
+           upload(state, state->shift, state->mean, -1, error);
 }
 
 static ae_plan *plan_product(const iteration *state, ae_error *error) {

@@ -20,6 +20,17 @@ bool ae_sweep_all(ae_sweep *sweep, ae_plan *plan, ae_error *error) {
     return true;
 }
 
+bool ae_sweep_sum(ae_sweep *sweep, ae_matrix batch, ae_matrix sums, ae_error *error) {
+    ae_ops ops = {0};
+    ae_ops_add(&ops, ae_op_gather(sweep, batch, true));
+    ae_ops_add(&ops, ae_op_accumulating(
+                         (ae_op){.name = "mean", .source = AE_FROM_COLUMN_SUM, .a = {batch}, .out = {sums}}));
+    ae_plan *plan = ae_plan_create(sweep->compute, &ops, AE_FP32, error);
+    const bool ok = plan && ae_sweep_all(sweep, plan, error);
+    ae_plan_destroy(plan);
+    return ok;
+}
+
 typedef enum { OUTPUTS, ERRORS, SHARED_ERRORS } pass_kind;
 
 static bool open_sweep(ae_sweep *sweep, ae_chain chain, const ae_rows *rows, pass_kind kind,

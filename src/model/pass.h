@@ -54,6 +54,9 @@ bool ae_chain_apply(ae_chain chain, const ae_rows *rows, ae_rows *output, ae_err
 /* A batch size that keeps the device busy, and `floats_a_row` floats for each row within bounds. */
 size_t ae_inference_batch(const ae_rows *rows, size_t floats_a_row);
 
+/* Adds the rows, with their gaps filled, to the one row of `sums`. `batch` is scratch for a step's. */
+bool ae_sweep_sum(ae_sweep *sweep, ae_matrix batch, ae_matrix sums, ae_error *error);
+
 /* Runs a plan over all of a sweep's rows. */
 bool ae_sweep_all(ae_sweep *sweep, ae_plan *plan, ae_error *error);
 

@@ -63,7 +63,8 @@ static bool save_layers(const shelf *self, const ae_architecture *shape, ae_part
 }
 
 static bool save_rbms(const shelf *self, bool wanted, ae_error *error) {
-    static const char *const STEMS[] = {"rbm_weight", "rbm_visible_bias", "rbm_hidden_bias"};
+    static const char *const STEMS[] = {"rbm_weight", "rbm_visible_bias", "rbm_hidden_bias",
+                                        "rbm_visible_mean"};
     bool ok = true;
     for (int layer = 0; layer < AE_MAX_DEPTH; layer++)
         for (size_t i = 0; ok && i < AE_COUNT(STEMS); i++)

@@ -137,6 +137,7 @@ static bool check_rbms(const ae_model *model, ae_error *error) {
         if (weight->type != AE_F32 || weight->rank != 2 || weight->shape[0] != widths[i + 1] ||
             weight->shape[1] != widths[i] ||
             !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.visible_bias", i), AE_F32, widths[i]) ||
+            !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.visible_mean", i), AE_F32, widths[i]) ||
             !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.hidden_bias", i), AE_F32, widths[i + 1]))
             return ae_fail(error, AE_BAD_INPUT, "is damaged: RBM %zu has the wrong shape", i);
     }

@@ -22,6 +22,29 @@ static bool randomise(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
     return ae_ops_run_once(trainer->compute, &ops, (ae_step){0}, error);
 }
 
+/* Chains on the finished RBM start from the means of its rows. */
+static bool keep_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer, const ae_rows *rows,
+                     ae_error *error) {
+    ae_queue *queue = &trainer->compute->queue;
+    ae_sweep sweep;
+    ae_arena arena = {0};
+    ae_matrix batch, sums;
+    float *means = NULL;
+    bool ok = ae_sweep_open(&sweep, rows, ae_inference_batch(rows, rows->columns), NULL, error);
+    ae_arena_add(&arena, &batch, sweep.batch, rows->columns);
+    ae_arena_add(&arena, &sums, 1, rows->columns);
+    ok = ok && ae_arena_commit(&arena, queue, "a batch's rows", error) &&
+         ae_sweep_sum(&sweep, batch, sums, error) && ae_rbm_export(rbm, queue, layer, trainer->rbms, error) &&
+         (means = ae_bundle_add(trainer->rbms, (ae_tensor){AE_F32, 1, {rows->columns}, NULL}, error,
+                                "rbms.%u.visible_mean", layer)) &&
+         ae_matrix_read(queue, sums, means, error);
+    for (size_t i = 0; ok && i < rows->columns; i++)
+        means[i] /= (float)rows->count;
+    ae_arena_release(&arena);
+    ae_sweep_close(&sweep);
+    return ok;
+}
+
 /* An autoencoder has the parameters of an RBM, and so tied weights. */
 static bool plan_step(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer,
                       const ae_pretrain_options *options, ae_training_step *step, ae_error *error) {
@@ -66,8 +89,7 @@ static bool train_layer(const ae_trainer *trainer, const ae_network *network, co
     const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
                     plan_step(trainer, rbm, layer, options, &step, error) && ae_stage_run(&stage, error);
     ae_training_step_close(&step);
-    return ok && (!samples || !trainer->rbms ||
-                  ae_rbm_export(rbm, &trainer->compute->queue, layer, trainer->rbms, error));
+    return ok && (!samples || !trainer->rbms || keep_rbm(trainer, rbm, layer, &sets[AE_TRAINING], error));
 }
 
 /* Replaces each of `outputs` with a layer's activations for the same set of `inputs`, which may be them. */

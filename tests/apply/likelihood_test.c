@@ -15,6 +15,8 @@ static const struct {
              {6, AE_UNITS_LOGISTIC, 3, AE_UNITS_LINEAR, 0.8},
              {2, AE_UNITS_LINEAR, 5, AE_UNITS_LOGISTIC, 1}};
 
+static const float MEANS[] = {0.3F, 0.5F, 0.8F, 0.4F, 0.6F, 0.2F, 0.5F, 0.7F, 0.5F};
+
 static const tiny_rbm *make_kind(ae_compute *compute, int kind) {
     return make_tiny_rbm(compute, KINDS[kind].visible, KINDS[kind].visible_units, KINDS[kind].hidden,
                          KINDS[kind].hidden_units, KINDS[kind].reach);
@@ -65,10 +67,8 @@ TESTS(both_partition_functions_match_enumeration, AE_COUNT(KINDS) * ENGINE_COUNT
     const double expected = log(tiny_partition(rbm));
     ae_partition exact, estimate;
     OK(ae_partition_exactly(&rbm->device, compute, NULL, &exact, &error) &&
-       ae_partition_estimate(
-           &rbm->device, compute,
-           (ae_annealing){400, 60, _i % 2 ? random_values(5, rbm->visible, 0.2, 0.8) : NULL, 1}, NULL,
-           &estimate, &error));
+       ae_partition_estimate(&rbm->device, compute, (ae_annealing){400, 60, MEANS, 1}, NULL, &estimate,
+                             &error));
     ck_assert_double_eq_tol(exact.log, expected, 2e-5);
     ck_assert_double_lt(estimate.error, 0.05);
     ck_assert_double_eq_tol(estimate.log, expected, 4 * estimate.error);
@@ -81,7 +81,7 @@ TEST(the_standard_error_is_the_spread_of_the_estimates) {
     double squares = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         ae_partition estimate;
-        OK(ae_partition_estimate(&rbm->device, compute, (ae_annealing){200, 40, NULL, seed}, NULL, &estimate,
+        OK(ae_partition_estimate(&rbm->device, compute, (ae_annealing){200, 40, MEANS, seed}, NULL, &estimate,
                                  &error));
         squares += pow((estimate.log - log(tiny_partition(rbm))) / estimate.error, 2);
     }
@@ -122,7 +122,7 @@ TESTS(samples_of_an_rbm_and_of_a_stack_match_the_enumerated_distribution, ENGINE
     const ae_rbm stack[] = {lower->device, upper->device};
     double *rows = scratch((size_t)ROWS * VISIBLE, sizeof *rows);
     for (size_t depth = 1; depth <= 2; depth++) {
-        OK(ae_draw_rows(stack, depth, compute, (ae_drawing){ROWS, 20, false, 1, NULL},
+        OK(ae_draw_rows(stack, depth, compute, (ae_drawing){ROWS, 20, false, 1, NULL, MEANS},
                         (ae_host_sink){keep_rows, rows}, &error));
         ck_assert_int_eq(fits_distribution(rows, ROWS, VISIBLE, tiny_distribution(lower)), depth == 1);
         ck_assert_int_eq(fits_distribution(rows, ROWS, VISIBLE, stack_distribution(lower, upper)),

@@ -69,7 +69,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Trains on the rows of X. y is ignored."""
         keys = self._keys({"run.seed": self._seed(), **self._training_keys()})
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         model, self.summary_ = Model.fit(keys, self._rows(X, reset=True), self.verbose)
         return self._adopt(model)
 
