@@ -13,7 +13,7 @@ static inline void ae_restore_locale(const locale_t *earlier) {
 /* Holds for this thread until the block ends. Each public function that reads or writes a number starts with
  * it. */
 #define AE_USE_PLAIN_LOCALE                                                                                  \
-    __attribute__((cleanup(ae_restore_locale))) const locale_t callers_locale =                              \
+    __attribute__((cleanup(ae_restore_locale), unused)) const locale_t callers_locale =                      \
         uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0))
 
 #endif

@@ -63,9 +63,9 @@ ae_relay *ae_relay_create(ae_compute *compute, const ae_ops *ops, ae_precision p
 void ae_relay_destroy(ae_relay *relay) {
     if (!relay)
         return;
-    for (size_t i = 0; i < relay->leg_count; i++)
+    for (size_t i = 0; relay->legs && i < relay->leg_count; i++)
         ae_plan_destroy(relay->legs[i]);
-    for (size_t i = 0; i < relay->sum_count; i++)
+    for (size_t i = 0; relay->sums && i < relay->sum_count; i++)
         free(relay->sums[i].host);
     free(relay->legs);
     free(relay->sums);
