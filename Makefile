@@ -5,13 +5,15 @@ CFLAGS ?= -O2 -g
 JOBS ?= $(shell nproc)
 export CC CPPFLAGS LDFLAGS
 
-# MPI is the name that pkg-config knows one by, such as ompi-c or mpich; or "no".
+# MPI is the name that pkg-config knows one by, such as ompi-c or mpich; or "no". A build folder remembers it.
 ifndef MPI
-MPI := $(firstword $(foreach name,mpi-c ompi-c mpich,$(shell pkg-config --exists $(name) 2>/dev/null && echo $(name))) no)
+MPI := $(firstword $(filter-out none,$(patsubst $(BUILD)/mpi-is-%,%,$(wildcard $(BUILD)/mpi-is-*))) \
+    $(foreach name,mpi-c ompi-c mpich,$(shell pkg-config --exists $(name) 2>/dev/null && echo $(name))) none)
 endif
-ifneq ($(MPI),no)
+ifeq ($(filter no none,$(MPI)),)
 MPI_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(MPI)))
 MPI_LIBRARIES := $(shell pkg-config --libs $(MPI))
+$(if $(MPI_LIBRARIES),,$(error pkg-config does not know $(MPI); set PKG_CONFIG_PATH, or MPI to another or to no))
 endif
 
 VERSION := $(shell sed -n 's/^.define AE_VERSION "\(.*\)"/\1/p' include/aetrain.h)
@@ -127,7 +129,6 @@ $(BUILD)/libaetrain.so: $(LIBRARY_OBJECTS)
 # This file's name changes with the choice of MPI, which then rebuilds what depends on it.
 $(call objects,$(wildcard src/comm/*.c)): $(BUILD)/mpi-is-$(MPI)
 $(BUILD)/mpi-is-$(MPI):
-	@[ $(MPI) = no ] || pkg-config --print-errors --exists $(MPI)
 	@mkdir -p $(@D) && rm -f $(BUILD)/mpi-is-* && touch $@
 
 $(BUILD)/src/formats/onnx.o: $(BUILD)/onnx.pb-c.o

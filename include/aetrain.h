@@ -1,9 +1,10 @@
 /* aetrain: trains stacked autoencoders on any OpenCL device.
  *
- * The library never prints and never exits. A function that can fail returns an ae_status and explains
- * itself in the ae_error that it is given, which must not be NULL. Every destroy function accepts NULL.
- * Threads may make calls at once, as long as none changes a handle that another uses. Once a process has used
- * a device, a child that it forks cannot, and gets an error. docs/c-api.md has an example. */
+ * The library never prints, and exits only in ae_ranks_leave. A function that can fail returns an ae_status
+ * and explains itself in the ae_error that it is given. No pointer may be NULL unless that is said. Every
+ * destroy function accepts NULL. Threads may make calls at once, as long as none changes a handle that
+ * another uses. Once a process has used a device, a child that it forks cannot, and gets an error.
+ * docs/c-api.md has an example. */
 #ifndef AETRAIN_H
 #define AETRAIN_H
 
@@ -126,8 +127,8 @@ enum {
     AE_TRAIN_RESUME = 2 /* go on from the folder's checkpoint, if it has one */
 };
 
-/* Pretrains, unrolls and fine-tunes, then writes the run folder. The result's JSON is summary.json. A
- * listener that cancels at a progress or epoch event leaves a checkpoint. */
+/* Pretrains, unrolls and fine-tunes, then writes the run folder. The result's JSON is summary.json, or empty
+ * on ranks above 0. A listener that cancels at a progress or epoch event leaves a checkpoint. */
 ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, const ae_listener *listener,
                    ae_result **result, ae_error *error);
 
@@ -158,14 +159,19 @@ ae_status ae_model_tensor(const ae_model *model, const char *name, ae_array *arr
 ae_status ae_export(const ae_config *config, const ae_model *model, const char *path, ae_result **result,
                     ae_error *error);
 
-/* A table, an array or a folder of pictures. Uses run.memory, and the [data] keys for header, separator and
- * decimal mark. `config` may be NULL. */
+/* A table, an array or a folder of pictures. Uses run.memory, and the [data] keys for header, separator,
+ * decimal mark and patches. `config` may be NULL. */
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error);
 
 /* Rows in memory, with NaN for gaps. The values are not copied, and must outlive the data. `names` is NULL,
  * or has one for each column. */
 ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae_data **data,
                              ae_error *error);
+
+/* Makes a column of such an array text: each of its values is then the index of a word, or NaN. The words are
+ * copied. */
+ae_status ae_data_set_words(ae_data *data, size_t column, const char *const *words, size_t count,
+                            ae_error *error);
 void ae_data_destroy(ae_data *data);
 
 enum {

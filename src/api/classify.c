@@ -62,7 +62,7 @@ static bool read_truth(classifying *self, const char *path, ae_error *error) {
                                                      &job->model->schema.classes, &self->truth, error)));
     ae_labelling_clear(&labelling);
     ae_job_close_labels(&labels);
-    return ok;
+    return ok && ae_classes_announce(&self->truth, &job->model->schema.classes, "", job->listener, error);
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {

@@ -94,8 +94,8 @@ static bool check_method(const ae_config *config, const ae_architecture *shape, 
     if (below != AE_LOGISTIC || above != AE_LOGISTIC)
         ae_error_set(error, AE_BAD_INPUT,
                      "parallel tempering needs logistic units on both sides, and RBM %zu has others; give "
-                     "[pretrain.%zu] another method",
-                     layer, layer);
+                     "[pretrain.%zu] another method%s",
+                     layer, layer, !layer && below == AE_LINEAR ? ", or set data.scale = minmax" : "");
     else if (layer_number(config, AE_KEY_RBM_TEMPERATURES, layer) *
                  layer_number(config, AE_KEY_RBM_GIBBS_STEPS, layer) >
              MOST_SWEEPS)
@@ -162,10 +162,25 @@ bool ae_check_conflicts(const ae_config *config, ae_error *error) {
            (!shape.layers || check_pretraining(config, &shape, error));
 }
 
-bool ae_check_moves(const ae_config *config, ae_image_shape image, ae_error *error) {
+/* A model that a run starts from has its own scaling. */
+static bool scales_by_channel(const ae_model *model) {
+    const size_t channels = model->schema.image.channels;
+    bool alike = true;
+    for (size_t j = channels; channels && j < model->schema.features; j++)
+        alike = alike && model->offset[j] == model->offset[j - channels] &&
+                model->scale[j] == model->scale[j - channels];
+    return alike;
+}
+
+bool ae_check_moves(const ae_config *config, const ae_model *model, ae_error *error) {
+    static const char ALIKE[] =
+        "pixels that are scaled alike, and those of the model in network.start are not";
+    const ae_image_shape image = model->schema.image;
     static const char PICTURES[] = "pictures; if these rows are, give their data.image_shape";
     const rule rules[] = {{AE_KEY_FLIP, image.height, PICTURES},
                           {AE_KEY_SHIFT, image.height, PICTURES},
+                          {AE_KEY_FLIP, scales_by_channel(model), ALIKE},
+                          {AE_KEY_SHIFT, scales_by_channel(model), ALIKE},
                           {AE_KEY_SHIFT,
                            ae_config_whole(config, AE_KEY_SHIFT) < ae_min(image.height, image.width),
                            "to be less than the pictures' height and width"}};

@@ -1,23 +1,46 @@
 /* ae_export, ae_model_describe and ae_model_tensor: a model for other programs. */
 #include "store/export.h"
 
+#include <dirent.h>
+#include <unistd.h>
+
 #include "api/job.h"
 #include "api/result.h"
 #include "api/run_folder.h"
 
 static bool describe_export(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "wrote %.0f layers as %s\n", ae_json_get_number(json, "layers"),
+    fprintf(stream, "wrote %.0f layers as %s", ae_json_get_number(json, "layers"),
             ae_json_get_text(json, "format"));
+    if (json_object_get(json, "row_type"))
+        fprintf(stream, ", for rows of %s", ae_json_get_text(json, "row_type"));
+    fputc('\n', stream);
     return true;
 }
 
-/* A run's own arrays stay whole. */
-static bool check_folder(const ae_model *model, const char *path, ae_error *error) {
-    ae_path own;
-    return !model->path || !ae_path_resolve(&own, AE_WEIGHTS_FOLDER, model->path, error) ||
-           !ae_same_file(path, own.text) ||
-           ae_fail(error, AE_BAD_INPUT, "%s belongs to the run; choose another output", path);
+static bool holds_files(const char *folder) {
+    DIR *listing = opendir(folder);
+    size_t entries = 0;
+    while (listing && entries < 3 && readdir(listing))
+        entries++;
+    if (listing)
+        closedir(listing);
+    return entries > 2;
+}
+
+/* An export replaces only an earlier one. */
+static bool check_folder(const char *folder, ae_error *error) {
+    ae_path weights, model;
+    if (!ae_path_format(&weights, error, "%s/../" AE_WEIGHTS_FOLDER, folder) ||
+        !ae_path_format(&model, error, "%s/../" AE_MODEL_FILE, folder))
+        return false;
+    if (ae_same_file(folder, weights.text) && access(model.text, F_OK) == 0)
+        return ae_fail(error, AE_BAD_INPUT, "%s belongs to a run; choose another output", folder);
+    json_t *manifest = ae_read_manifest(folder);
+    const bool free_to_use = manifest || !holds_files(folder);
+    json_decref(manifest);
+    return free_to_use ||
+           ae_fail(error, AE_BAD_INPUT, "%s holds other files; choose a new or empty folder", folder);
 }
 
 ae_status ae_export(const ae_config *config, const ae_model *model, const char *path, ae_result **result,
@@ -27,6 +50,9 @@ ae_status ae_export(const ae_config *config, const ae_model *model, const char *
     size_t format = ae_config_whole(config, AE_KEY_FORMAT);
     if (format == AE_FORMAT_AUTO && dot && strcasecmp(dot, ".onnx") == 0)
         format = AE_FORMAT_ONNX;
+    const bool doubles = ae_config_is_default(config, AE_KEY_ROW_TYPE)
+                             ? ae_rows_need_doubles(model)
+                             : strcmp(ae_config_text(config, AE_KEY_ROW_TYPE), "float64") == 0;
     *result = NULL;
     const bool ok =
         ((path && *path) || ae_fail(error, AE_BAD_INPUT, "the export has no name")) &&
@@ -35,12 +61,13 @@ ae_status ae_export(const ae_config *config, const ae_model *model, const char *
         (part != AE_DECODER_PART || ae_check_decoder(model, error)) &&
         ae_check_output(path, model, NULL, error) &&
         (format == AE_FORMAT_ONNX
-             ? ae_export_onnx(model, part, path, error)
-             : check_folder(model, path, error) &&
+             ? ae_export_onnx(model, part, doubles, path, error)
+             : check_folder(path, error) &&
                    ae_export_arrays(model, part, format == AE_FORMAT_NPY, path, error)) &&
         ae_result_create(
             result,
-            json_pack("{ss sI}", "format", AE_KEYS[AE_KEY_FORMAT].choices[format], "layers",
+            json_pack("{ss ss* sI}", "format", AE_KEYS[AE_KEY_FORMAT].choices[format], "row_type",
+                      format == AE_FORMAT_ONNX ? ae_type_name(doubles ? AE_F64 : AE_F32) : NULL, "layers",
                       (json_int_t)(ae_part_end(&model->shape, part) - ae_part_start(&model->shape, part))),
             describe_export, error);
     return ae_status_of(ok, error);

@@ -63,7 +63,7 @@ ae_status ae_fit(const ae_config *config, const ae_data *rows, const ae_data *la
     if (!run)
         return error->status;
     const bool ok =
-        ae_training_open(run, config, listener, error) &&
+        ae_check_flags(flags, AE_FIT_PROPOSE, error) && ae_training_open(run, config, listener, error) &&
         (!(flags & AE_FIT_PROPOSE) || ae_training_continues(run) || propose(run, rows, labels, error)) &&
         ae_recipe_check(run->config, error) && lend(&run->inputs, rows, labels, error) &&
         ae_training_read(run, false, error) && ae_training_run(run, NULL, NULL, error) &&

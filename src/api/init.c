@@ -100,7 +100,7 @@ static bool drop_empty_columns(inspection *look, ae_error *error) {
 static bool choose_settings(inspection *look, ae_error *error) {
     const ae_image_shape image = look->model.schema.image;
     look->comments[AE_KEY_SCALE] = "bytes, minmax, standard or none";
-    look->comments[AE_KEY_CODE] = "linear, logistic or binary";
+    look->comments[AE_KEY_CODE] = "linear, logistic, binary, relu or tanh";
     look->comments[AE_KEY_INPUT] = "logistic for values within [0, 1], and else gaussian";
     if (look->data->kind == AE_DATA_PICTURES) {
         look->comments[AE_KEY_IMAGE_SHAPE] = "height x width x channels";
@@ -210,7 +210,8 @@ ae_status ae_init(const ae_config *config, const char *data_path, const char *co
     AE_USE_PLAIN_LOCALE;
     inspection look = {.aside = json_array()};
     *result = NULL;
-    const bool ok = check_output(data_path, config_path, flags, error) &&
+    const bool ok = ae_check_flags(flags, AE_INIT_FORCE, error) &&
+                    check_output(data_path, config_path, flags, error) &&
                     (look.config = ae_config_copy(config, error)) &&
                     ae_config_put(look.config, AE_KEY_TRAIN, AE_ALL_LAYERS, data_path, NULL, 0, error) &&
                     ae_data_open(config, data_path, &look.data, error) == AE_OK &&

@@ -7,7 +7,22 @@
 #include "base/memory.h"
 #include "base/notify.h"
 #include "data/columns.h"
+#include "data/label_file.h"
 #include "data/patches.h"
+
+static bool cut_patches(ae_data **data, const ae_config *config, ae_error *error) {
+    ae_patching how = {.side = ae_config_whole(config, AE_KEY_PATCH),
+                       .count = ae_config_whole(config, AE_KEY_PATCHES),
+                       .stream = {ae_config_whole(config, AE_KEY_SEED), AE_DRAW_PATCHES, 0}};
+    ae_data *whole = *data;
+    if (!whole || !how.side || whole->patches)
+        return true;
+    *data = ae_shape_parse(ae_config_text(config, AE_KEY_IMAGE_SHAPE), &how.whole, error)
+                ? ae_cut_patches(whole, how, error)
+                : NULL;
+    ae_data_destroy(whole);
+    return *data != NULL;
+}
 
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error) {
     AE_USE_PLAIN_LOCALE;
@@ -20,7 +35,8 @@ ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data
         options.budget = ae_config_is_default(config, AE_KEY_MEMORY) ? options.budget
                                                                      : ae_config_whole(config, AE_KEY_MEMORY);
     }
-    return ae_status_of((*data = ae_data_read(path, options, error)), error);
+    return ae_status_of(
+        (*data = ae_data_read(path, options, error)) && (!config || cut_patches(data, config, error)), error);
 }
 
 bool ae_data_announce(const ae_data *data, const ae_listener *listener, ae_error *error) {
@@ -74,20 +90,6 @@ static bool fit_schema(ae_schema *schema, const ae_data *data, const ae_config *
     return ae_config_blame_key(config, AE_KEY_IMAGE_SHAPE, error);
 }
 
-static bool cut_patches(ae_data **data, const ae_config *config, ae_set set, ae_error *error) {
-    ae_patching how = {.side = ae_config_whole(config, AE_KEY_PATCH),
-                       .count = ae_config_whole(config, AE_KEY_PATCHES),
-                       .stream = {ae_config_whole(config, AE_KEY_SEED), AE_DRAW_PATCHES, set}};
-    ae_data *whole = *data;
-    if (!whole || !how.side)
-        return true;
-    *data = ae_shape_parse(ae_config_text(config, AE_KEY_IMAGE_SHAPE), &how.whole, error)
-                ? ae_cut_patches(whole, how, error)
-                : NULL;
-    ae_data_destroy(whole);
-    return *data || ae_config_blame_key(config, AE_KEY_PATCH, error);
-}
-
 static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, ae_error *error) {
     const ae_key rows = (const ae_key[]){AE_KEY_TRAIN, AE_KEY_VALIDATION, AE_KEY_TEST}[set],
                  labels =
@@ -113,7 +115,7 @@ bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schem
     bool ok = inputs->files[AE_TRAINING] || *ae_config_text(config, AE_KEY_TRAIN) ||
               ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
-        ok = open_files(inputs, config, set, error) && cut_patches(&inputs->files[set], config, set, error);
+        ok = open_files(inputs, config, set, error) && cut_patches(&inputs->files[set], config, error);
     if (!ok || (fits && !fit_schema(schema, inputs->files[AE_TRAINING], config, error)) ||
         !ae_view_open(training, inputs->files[AE_TRAINING], schema, error))
         return false;
@@ -138,9 +140,11 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
     static const char *const WORDS[AE_SET_COUNT] = {"training ", "validation ", "test "};
     bool ok = true;
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
-        ok = (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
-             ae_feed_check(&inputs->feeds[set], model, WORDS[set], listener, error) &&
-             ae_feed_rows(&inputs->feeds[set], model, compute, &inputs->rows[set], error);
+        ok =
+            (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
+            ae_feed_check(&inputs->feeds[set], model, WORDS[set], listener, error) &&
+            ae_classes_announce(&inputs->classes[set], &model->schema.classes, WORDS[set], listener, error) &&
+            ae_feed_rows(&inputs->feeds[set], model, compute, &inputs->rows[set], error);
         inputs->rows[set].classes = inputs->classes[set].bytes;
     }
     return ok;

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notify.h"
+#include "data/label_file.h"
 
 bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, const ae_model *reader,
                  const ae_data *data, const ae_listener *listener, ae_error *error) {

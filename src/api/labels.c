@@ -1,6 +1,7 @@
 #include "api/labels.h"
 
 #include "base/memory.h"
+#include "base/notify.h"
 
 _Static_assert(AE_NO_LABEL == AE_NO_CLASS, "the device takes the numbers of classes as they are");
 
@@ -29,11 +30,25 @@ bool ae_open_labels(const ae_view *view, const ae_config *config, const ae_data 
     return ae_texts_open(texts, file ? file : view->data, error);
 }
 
+static bool check_not_learnt(const ae_view *view, const ae_texts *labels, ae_error *error) {
+    const ae_schema *schema = view->schema;
+    for (size_t i = 0;
+         labels->data == view->data && view->data->kind != AE_DATA_PICTURES && i < schema->count; i++)
+        if (view->sources[i] == labels->columns[0] && ae_column_is_input(&schema->columns[i]))
+            return ae_fail(
+                error, AE_BAD_INPUT,
+                "the model in network.start takes the labels' %s as an input; train it again with that "
+                "column in data.label",
+                ae_describe_column(schema->columns[i].name, i).text);
+    return true;
+}
+
 static bool read_labelling(const ae_inputs *inputs, const ae_config *config, ae_set set,
                            ae_labelling *labelling, ae_error *error) {
     ae_texts texts = {0};
     const bool ok = ae_open_labels(&inputs->views[set], config, inputs->labels[set], &texts, error) &&
-                    (!texts.count || ae_labelling_read(labelling, &texts, error));
+                    (!texts.count || (check_not_learnt(&inputs->views[set], &texts, error) &&
+                                      ae_labelling_read(labelling, &texts, error)));
     ae_texts_close(&texts);
     return ok &&
            (labelling->words.category_count ||
@@ -72,4 +87,18 @@ bool ae_inputs_read_classes(ae_inputs *inputs, const ae_config *config, ae_schem
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
         ae_labelling_clear(&labellings[set]);
     return ok && check_training_classes(inputs, classes, error);
+}
+
+bool ae_classes_announce(const ae_slab *numbers, const ae_column *classes, const char *which,
+                         const ae_listener *listener, ae_error *error) {
+    const size_t rows = numbers->size / sizeof(uint32_t), missing = ae_count_class(numbers, AE_NO_LABEL),
+                 unknown = ae_count_class(numbers, (uint32_t)classes->category_count);
+    return (!missing ||
+            ae_say(listener, error,
+                   "note: %zu of the %zu %srows have no label, or one such as NA, and count in no error.",
+                   missing, rows, which)) &&
+           (!unknown ||
+            ae_say(listener, error,
+                   "note: %zu of the %zu %srows have a label that is no class, and count as wrong.", unknown,
+                   rows, which));
 }

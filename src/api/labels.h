@@ -16,4 +16,9 @@ bool ae_open_labels(const ae_view *view, const ae_config *config, const ae_data 
 /* Numbers the classes of every set. A schema with no classes gets those of the training rows. */
 bool ae_inputs_read_classes(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
 
+/* Tells the listener of rows that have no class. `which` is a word for the set, with a space after it, or "".
+ */
+bool ae_classes_announce(const ae_slab *numbers, const ae_column *classes, const char *which,
+                         const ae_listener *listener, ae_error *error);
+
 #endif

@@ -79,9 +79,11 @@ static bool find_partition(appraisal *self, ae_error *error) {
     if (isinf(work))
         return ae_fail(error, AE_BAD_INPUT,
                        "an exact likelihood needs a side of at most %d logistic units, and RBM %zu has %zu "
-                       "and %zu units",
+                       "%s and %zu %s units",
                        AE_MOST_ENUMERATED_UNITS, self->stack.depth - 1, self->rbm->weights.rows,
-                       self->rbm->weights.columns);
+                       self->rbm->visible == AE_LOGISTIC ? "logistic" : "Gaussian",
+                       self->rbm->weights.columns,
+                       self->rbm->hidden == AE_LOGISTIC ? "logistic" : "Gaussian");
     return ae_partition_exactly(self->rbm, &self->job.bench.compute, self->job.listener, &self->partition,
                                 error);
 }

@@ -35,7 +35,7 @@ static void propose_layers(proposal *draft, ae_data_traits data) {
     size_t first =
         (size_t)exp2(round(log2(clamp(fmin(4 * features, rows / 2), fmax(32, 2 * (double)code), 512))));
     first += first == data.features ? first / 2 : 0;
-    draft->comments[AE_KEY_LAYERS] = "the last is the code; the decoder mirrors them";
+    draft->comments[AE_KEY_LAYERS] = "the encoder, ending with the code";
     if (!draft->ok || !ae_config_is_default(draft->config, AE_KEY_LAYERS))
         return;
     draft->ok = data.features >= 100 && data.rows >= 5000
@@ -61,8 +61,9 @@ bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_
     if (ae_config_number(config, AE_KEY_VALIDATION) != 0)
         propose(&draft, AE_KEY_PATIENCE, tidy(ceil(fmax(epochs / 4, 5))),
                 "stop after this many epochs without a gain");
-    propose(&draft, AE_KEY_BATCH_SIZE, batch, "");
-    if (ae_config_whole(config, AE_KEY_OPTIMIZER) != AE_OPTIMIZER_CG)
+    const bool searches = ae_config_whole(config, AE_KEY_OPTIMIZER) == AE_OPTIMIZER_CG;
+    propose(&draft, AE_KEY_BATCH_SIZE, searches ? 1000 : batch, "");
+    if (!searches)
         propose(&draft, AE_KEY_LEARNING_RATE, tidy(fmin(0.003, 3 / features)), "");
     return draft.ok;
 }

@@ -28,7 +28,7 @@ static bool resolve_loss(ae_config *config, const ae_architecture *shape, ae_err
 }
 
 static bool default_to(ae_config *config, ae_key key, int layer, const char *text, ae_error *error) {
-    return !isnan(ae_config_layer_value(config, key, layer)->number) ||
+    return strcmp(ae_config_layer_value(config, key, layer)->text, "auto") != 0 ||
            ae_config_put(config, key, layer, text, NULL, 0, error);
 }
 
@@ -38,10 +38,14 @@ static bool resolve_pretraining(ae_pretrain_options *options, ae_config *config,
     const ae_pretrain_method method = (ae_pretrain_method)NUMBER(METHOD);
     const ae_activation below = ae_activation_of(ae_units_below(shape, (size_t)layer)),
                         above = ae_activation_of(shape->units[layer]);
-    const char *rate = below == AE_LINEAR || above == AE_LINEAR                                      ? "0.001"
-                       : below == AE_LOGISTIC && above == AE_LOGISTIC && method != AE_BY_AUTOENCODER ? "0.1"
-                                                                                                     : "0.01";
-    if (!default_to(config, AE_KEY_RBM_LEARNING_RATE, layer, rate, error))
+    /* Persistent chains cannot follow weights that move as fast as those of contrastive divergence do. */
+    const bool persists = method == AE_BY_PCD || method == AE_BY_TEMPERING;
+    const char *rate = below == AE_LINEAR || above == AE_LINEAR || method == AE_BY_AUTOENCODER ? "0.001"
+                       : below == AE_LOGISTIC && above == AE_LOGISTIC ? (persists ? "0.03" : "0.1")
+                                                                      : (persists ? "0.003" : "0.01");
+    if (!default_to(config, AE_KEY_RBM_LEARNING_RATE, layer, rate, error) ||
+        !default_to(config, AE_KEY_RBM_DECAY, layer, persists ? "linear" : "none", error) ||
+        !default_to(config, AE_KEY_RBM_MOMENTUM, layer, persists ? "0.5" : "0.9", error))
         return false;
     *options = (ae_pretrain_options){
         .method = method,
@@ -92,8 +96,8 @@ static bool resolve_finetuning(ae_finetune_options *options, ae_config *config, 
 
 bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, const ae_feed *training, ae_model *model,
                        ae_error *error) {
-    if (!ae_check_moves(config, model->schema.image, error) ||
-        !ae_shape_model(config, training, model, error) || !ae_check_conflicts(config, error))
+    if (!ae_shape_model(config, training, model, error) || !ae_check_moves(config, model, error) ||
+        !ae_check_conflicts(config, error))
         return false;
     for (size_t layer = 0; layer < ae_depth(&model->shape); layer++)
         if (!resolve_pretraining(&recipe->pretrain[layer], config, &model->shape, (int)layer, error))

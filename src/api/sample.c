@@ -19,12 +19,13 @@ typedef struct {
 
 static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
                       ae_error *error) {
+    const float FURTHEST = 1e6F; /* once scaled */
     sampling *self = user;
     const ae_model *model = self->output.units;
     for (size_t i = 0; i < count; i++) {
         ae_unscale(model, outputs + i * width, self->features);
         for (size_t j = 0; j < width; j++)
-            if (!isfinite(self->features[j]))
+            if (!(fabsf(outputs[i * width + j]) < FURTHEST))
                 return ae_fail(
                     error, AE_DIVERGED,
                     "the chain of sample %zu ran away, as one with no logistic side can; try another --rbm, "

@@ -80,7 +80,9 @@ static bool warn_if_poor(const ae_training *training, const ae_findings *finding
     const ae_set set = findings->rows[AE_VALIDATION] ? AE_VALIDATION : AE_TRAINING;
     return !training->recipe.finetune.epochs || ae_code_units(&training->model->shape) == AE_UNITS_BINARY ||
            !(findings->errors[set] > 1.5 * findings->pca_errors[set]) ||
-           ae_say(training->listener, error, "note: PCA fits these rows better. More epochs%s may help.",
+           ae_say(training->listener, error,
+                  "note: PCA fits these rows better. More epochs%s may help, or a lower "
+                  "pretrain.learning_rate if a layer's error rose.",
                   training->recipe.finetune.rule.rule == AE_STORE ? ""
                                                                   : " or another finetune.learning_rate");
 }
@@ -126,7 +128,10 @@ ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, 
                    ae_result **result, ae_error *error) {
     AE_USE_PLAIN_LOCALE;
     *result = NULL;
-    stored_run *run = ae_recipe_check(config, error) ? ae_alloc(1, sizeof *run, error) : NULL;
+    stored_run *run =
+        ae_check_flags(flags, AE_TRAIN_FORCE | AE_TRAIN_RESUME, error) && ae_recipe_check(config, error)
+            ? ae_alloc(1, sizeof *run, error)
+            : NULL;
     if (!run)
         return error->status;
     run->folder = folder;

@@ -5,9 +5,18 @@
 #include "base/memory.h"
 #include "base/notify.h"
 
+/* Ranks can only stop together, which is between blocks. A wish to stop at a message waits for that. */
+static int defer_stop(const ae_event *event, void *user) {
+    ae_training *run = user;
+    ae_error ignored;
+    run->stop_wanted |= !ae_notify(run->callers, event, &ignored);
+    return run->stop_wanted && !event->text;
+}
+
 bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
                       ae_error *error) {
-    *run = (ae_training){.listener = listener, .team = ae_joined_team()};
+    *run = (ae_training){.team = ae_joined_team(), .deferring = {defer_stop, run}, .callers = listener};
+    run->listener = run->team.others ? &run->deferring : listener;
     ae_workbench_start(&run->bench, config);
     return (run->config = ae_config_copy(config, error));
 }
@@ -27,6 +36,13 @@ bool ae_training_read(ae_training *run, bool with_facts, ae_error *error) {
         run->model = ae_alloc(1, sizeof *run->model, error);
     else if (ae_model_load(ae_config_text(run->config, AE_KEY_START), &run->model, error) != AE_OK)
         return ae_config_blame_key(run->config, AE_KEY_START, error);
+    const ae_value *classifier = &run->config->values[0][AE_KEY_CLASSIFIER];
+    if (run->model && run->model->schema.classes.category_count && classifier->given &&
+        classifier->number == 0) {
+        ae_error_set(error, AE_BAD_INPUT,
+                     "network.classifier is no, and the model in network.start is a classifier");
+        return ae_config_blame(classifier, error);
+    }
     return run->model && ae_inputs_read(&run->inputs, run->config, &run->model->schema, error) &&
            ae_recipe_resolve(&run->recipe, run->config, &run->inputs.feeds[AE_TRAINING], run->model, error) &&
            (!(with_facts || run->team.others) ||
@@ -46,6 +62,22 @@ static bool check_ranks(const ae_training *run, const ae_snapshot *resumed, ae_e
     free(facts);
     free(text);
     return ok;
+}
+
+static bool announce_classes(const ae_training *run, ae_error *error) {
+    enum { MOST = 20 };
+    const ae_column *classes = &run->model->schema.classes;
+    char names[MOST * 32] = "";
+    for (size_t i = 0, used = 0; i < ae_min(classes->category_count, MOST); i++)
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%.24s", i ? ", " : "",
+                                 classes->categories[i]);
+    return !classes->category_count ||
+           (ae_say(run->listener, error, "classes: %s%s", names,
+                   classes->category_count > MOST ? " and more" : "") &&
+            (2 * classes->category_count <= run->inputs.feeds[AE_TRAINING].subset.count ||
+             ae_say(run->listener, error,
+                    "note: the labels make %zu classes, so most have one row. Are they measurements?",
+                    classes->category_count)));
 }
 
 static bool announce(const ae_training *run, ae_error *error) {
@@ -68,10 +100,7 @@ static bool announce(const ae_training *run, ae_error *error) {
             ae_say(run->listener, error,
                    "note: network.layers repeats the input's width. It should list neither the "
                    "input nor the decoder.")) &&
-           (2 * run->model->schema.classes.category_count <= feeds[AE_TRAINING].subset.count ||
-            ae_say(run->listener, error,
-                   "note: the labels make %zu classes, so most have one row. Are they measurements?",
-                   run->model->schema.classes.category_count)) &&
+           announce_classes(run, error) &&
            (!run->recipe.finetune.patience || feeds[AE_VALIDATION].subset.count ||
             ae_say(run->listener, error, "note: finetune.patience has no effect without data.validation."));
 }

@@ -8,6 +8,9 @@
 typedef struct {
     const ae_listener *listener;
     ae_team team;
+    ae_listener deferring;
+    const ae_listener *callers; /* which that passes events on to */
+    bool stop_wanted;
     ae_config *config; /* a copy, in which each "auto" gets resolved */
     ae_workbench bench;
     ae_inputs inputs;

@@ -94,7 +94,7 @@ static bool prepare_conditionals(weigher *self, ae_error *error) {
                                      AE_ARGUMENT(visible),
                                      AE_ARGUMENT(hidden),
                                      AE_ARGUMENT(activation)};
-    cl_program program = ae_compute_program(compute, (const char *[]){"flips.cl", NULL}, "", error);
+    cl_program program = ae_compute_program(compute, (const char *[]){"conditionals.cl", NULL}, "", error);
     return program && ae_kernel_create(&self->kernel, &compute->queue, program, "conditionals", 64, error) &&
            ae_kernel_bind(&self->kernel, 0, arguments, AE_COUNT(arguments), error);
 }

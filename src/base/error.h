@@ -21,6 +21,11 @@ static inline bool ae_false(void) {
     return false;
 }
 
+/* So that a flag can be added later without changing what an older program does. */
+static inline bool ae_check_flags(unsigned flags, unsigned known, ae_error *error) {
+    return !(flags & ~known) || ae_fail(error, AE_BAD_INPUT, "the flags %#x are unknown", flags & ~known);
+}
+
 /* What a public function returns. */
 static inline ae_status ae_status_of(bool ok, const ae_error *error) {
     return ok ? AE_OK : error->status;

@@ -69,9 +69,8 @@ bool ae_comm_join(size_t ranks, ae_team *team, size_t *neighbours, ae_error *err
     MPI_Get_library_version(library, &length);
     ae_comm_leave(0);
     return ae_fail(error, AE_BAD_INPUT,
-                   "%zu ranks were started, but they cannot see each other; use the launcher of the MPI that "
-                   "aetrain was "
-                   "built with, which is %.*s",
+                   "%zu ranks were started, but they cannot see each other. aetrain was built with %.*s: use "
+                   "its launcher, or srun with --mpi. For separate jobs, set AETRAIN_RANKS=1",
                    ranks, (int)strcspn(library, ",\n"), library);
 }
 

@@ -93,6 +93,7 @@ typedef enum {
     AE_KEY_ANNEAL_STEPS,
     AE_KEY_FORMAT,
     AE_KEY_PART,
+    AE_KEY_ROW_TYPE,
     AE_KEY_COUNT
 } ae_key;
 

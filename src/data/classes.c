@@ -6,13 +6,20 @@
 #include "base/memory.h"
 #include "formats/cell.h"
 
-/* What all spellings of a label share. */
-static char *key_of(const char *label, ae_error *error) {
+/* A whole number in its shortest form, and any other label as it is. */
+static const char *plain_spelling(const char *label, ae_phrase *room) {
     char *end;
     const double number = strtod(label, &end);
-    return *label && !*end && fabs(number) < 1e15 && !label[strspn(label, "0123456789+-.e")]
-               ? ae_format(error, "%.15g", number + 0)
-               : ae_fold(label, error);
+    if (!*label || *end || !(fabs(number) < 1e15) || number != floor(number) ||
+        label[strspn(label, "0123456789+-.e")] || !strchr(label, '.'))
+        return label;
+    snprintf(room->text, sizeof room->text, "%.0f", number + 0);
+    return room->text;
+}
+
+/* What all spellings of a label share. The labels A and a are likely to stand for those letters. */
+static char *key_of(const char *label, ae_error *error) {
+    return strlen(label) == 1 ? ae_format(error, "%s", label) : ae_fold(label, error);
 }
 
 /* The label's number in `known`, which gets it as `otherwise` if it is new. -1 on failure. */
@@ -34,7 +41,8 @@ bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error
     bool ok = ae_slab_create(&labelling->of_rows, data->rows * sizeof(uint32_t), data->budget, error);
     uint32_t *of_rows = labelling->of_rows.bytes;
     for (size_t row = 0; ok && row < data->rows; row++) {
-        const char *label = ae_texts_next(texts);
+        ae_phrase room;
+        const char *label = plain_spelling(ae_texts_next(texts), &room);
         const json_int_t word =
             ae_cell_is_gap(label) ? AE_NO_LABEL : enter(known, label, words->category_count, error);
         of_rows[row] = (uint32_t)word;
@@ -93,4 +101,11 @@ bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae
     }
     json_decref(known);
     return ok;
+}
+
+size_t ae_count_class(const ae_slab *numbers, uint32_t wanted) {
+    size_t count = 0;
+    for (size_t i = 0; i < numbers->size / sizeof wanted; i++)
+        count += ((const uint32_t *)numbers->bytes)[i] == wanted;
+    return count;
 }

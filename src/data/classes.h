@@ -1,4 +1,4 @@
-/* Labels as the numbers of classes. Letter case makes no difference, nor does the spelling of a number. */
+/* Labels as the numbers of classes. The case of words makes no difference, and 1.0 is 1. */
 #ifndef AE_DATA_CLASSES_H
 #define AE_DATA_CLASSES_H
 
@@ -24,5 +24,8 @@ bool ae_labelling_fit(const ae_labelling *labelling, ae_subset rows, ae_column *
  * AE_NO_LABEL. */
 bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae_column *classes,
                          ae_slab *numbers, ae_error *error);
+
+/* How many of those numbers are `wanted`. */
+size_t ae_count_class(const ae_slab *numbers, uint32_t wanted);
 
 #endif

@@ -108,6 +108,14 @@ static ae_visit assign_items(const ae_text_row *list, void *user, ae_error *erro
                              ae_role_name(task->role));
                 return AE_VISIT_FAILED;
             }
+            if (task->role == AE_CATEGORY && task->data->kind == AE_DATA_ARRAY &&
+                !ae_data_words(task->data, (size_t)first)) {
+                ae_error_set(
+                    error, AE_BAD_INPUT,
+                    "only a CSV or TSV file, or a column of text, can have categories, and %s holds numbers",
+                    task->data->path);
+                return AE_VISIT_FAILED;
+            }
             column->role = task->role;
         }
     }
@@ -123,9 +131,7 @@ bool ae_schema_assign(ae_schema *schema, const ae_data *data, const char *list, 
                        "%s holds pictures, which have no columns: file names identify them, and "
                        "subfolders label them",
                        data->path);
-    if (data->kind == AE_DATA_ARRAY && role == AE_CATEGORY)
-        return ae_fail(error, AE_BAD_INPUT, "only a CSV or TSV file can have categories, and %s is an array",
-                       data->path);
+
     assignment task = {schema, data, {0}, role};
     const bool ok =
         index_names(&task.names, data, error) && ae_delimited_split(list, assign_items, &task, error);
@@ -161,9 +167,22 @@ static bool settle_column(ae_column *column, const ae_data *data, size_t positio
     return true;
 }
 
+static bool settle_words(ae_column *column, const ae_data *data, size_t index, ae_error *error) {
+    const size_t count = json_array_size(ae_data_words(data, index));
+    column->role = AE_CATEGORY;
+    return count <= AE_FEW_VALUES ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s: %s has %zu different texts. List it in data.ignore, data.id or data.categories",
+                   data->path, ae_describe_column(column->name, index).text, count);
+}
+
 bool ae_schema_settle(ae_schema *schema, const ae_data *data, ae_error *error) {
     for (size_t i = 0; data->kind == AE_DATA_TABLE && i < schema->count; i++)
         if (schema->columns[i].role == AE_NUMBER && !settle_column(&schema->columns[i], data, i, error))
+            return false;
+    for (size_t i = 0; data->words && i < schema->count; i++)
+        if (schema->columns[i].role == AE_NUMBER && ae_data_words(data, i) &&
+            !settle_words(&schema->columns[i], data, i, error))
             return false;
     ae_schema_lay_out(schema);
     if (ae_image_values(schema->image) != schema->features || schema->features != schema->cells)
@@ -229,10 +248,6 @@ bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sourc
             "the rows of %s start with a dimension of %zu, and the model takes pictures of height %zu, "
             "width %zu and %zu channels, in that order",
             data->path, data->first_axis, schema->image.height, schema->image.width, schema->image.channels);
-    const size_t text = ae_schema_find(schema, AE_CATEGORY);
-    if (text != SIZE_MAX && data->kind != AE_DATA_TABLE)
-        return ae_fail(error, AE_BAD_INPUT, "%s holds only numbers, and the model's %s is text", data->path,
-                       ae_describe_column(schema->columns[text].name, text).text);
     if (ae_data_name(data, 0) && schema->columns[0].name)
         return match_names(schema, data, sources, error);
     const size_t columns = count_columns(schema, data);

@@ -126,42 +126,6 @@ ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error
     return NULL;
 }
 
-static bool name_columns(ae_data *data, const char *const *names, ae_error *error) {
-    data->names = json_array();
-    for (size_t i = 0; i < data->columns; i++)
-        if (json_array_append_new(data->names, json_string(names[i])) != 0)
-            return ae_fail(error, AE_BAD_INPUT,
-                           "the name of the array's column %zu (from 0) is missing, or not UTF-8", i);
-    return true;
-}
-
-ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae_data **data,
-                             ae_error *error) {
-    static const ae_type TYPES[] = {[AE_UINT8] = AE_U8, [AE_FLOAT32] = AE_F32, [AE_FLOAT64] = AE_F64};
-    *data = NULL;
-    if (!array->values || (size_t)array->element >= AE_COUNT(TYPES))
-        ae_error_set(error, AE_BAD_INPUT, "the array has no values, or their type is unknown");
-    else if (!array->rows || !array->columns || array->rows > AE_MAX_ROWS || array->columns > AE_MAX_WIDTH)
-        ae_error_set(error, AE_BAD_INPUT,
-                     "the array has %zu rows of %zu columns, and the limits are 1 to %d and 1 to %d",
-                     array->rows, array->columns, AE_MAX_ROWS, AE_MAX_WIDTH);
-    else
-        *data = ae_alloc(1, sizeof **data, error);
-    if (!*data)
-        return error->status;
-    **data = (ae_data){.path = ae_format(error, "the array"),
-                       .kind = AE_DATA_ARRAY,
-                       .rows = array->rows,
-                       .columns = array->columns,
-                       .budget = ae_default_budget(),
-                       .values = {array->values, TYPES[array->element], false, array->columns}};
-    if ((*data)->path && (!names || name_columns(*data, names, error)))
-        return AE_OK;
-    ae_data_destroy(*data);
-    *data = NULL;
-    return error->status;
-}
-
 ae_data *ae_data_borrow(const ae_data *data, ae_error *error) {
     ae_data *copy = ae_alloc(1, sizeof *copy, error);
     if (copy) {
@@ -174,6 +138,7 @@ ae_data *ae_data_borrow(const ae_data *data, ae_error *error) {
 void ae_data_destroy(ae_data *data) {
     if (data && !data->borrowed) {
         json_decref(data->names);
+        json_decref(data->words);
         ae_converted_release(&data->storage);
         ae_table_close(&data->table);
         ae_album_close(&data->album);
@@ -187,27 +152,9 @@ const char *ae_data_name(const ae_data *data, size_t column) {
                        : ae_table_name(&data->table, column);
 }
 
-/* Whether a column of words has a header shows only in its length. */
-ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) {
-    ae_read_options options = {0, AE_HEADER_NO, AE_DECIMAL_POINT, data->budget};
-    ae_dialect dialect;
-    /* Spaces belong to the labels. */
-    if (!ae_dialect_find(path, 0, AE_HEADER_NO, &dialect, error) || dialect.separator == ' ')
-        options.separator = '\t';
-    ae_data *labels = ae_data_read(path, options, error);
-    if (labels && labels->kind == AE_DATA_TABLE && labels->rows == data->rows + 1) {
-        ae_data_destroy(labels);
-        options.header = AE_HEADER_YES;
-        labels = ae_data_read(path, options, error);
-    }
-    const size_t most_columns = labels && labels->kind == AE_DATA_TABLE ? 2 : 1; /* an index may come first */
-    if (!labels || (labels->rows == data->rows && labels->columns && labels->columns <= most_columns))
-        return labels;
-    ae_error_set(error, AE_BAD_INPUT,
-                 "%s has %zu rows of %zu columns, and needs one label for each of the %zu rows of %s", path,
-                 labels->rows, labels->columns, data->rows, data->path);
-    ae_data_destroy(labels);
-    return NULL;
+const json_t *ae_data_words(const ae_data *data, size_t column) {
+    const json_t *words = json_array_get(data->words, column);
+    return json_is_array(words) ? words : NULL;
 }
 
 typedef struct {
@@ -246,9 +193,16 @@ static void describe_element(const ae_values *values, size_t row, size_t column,
                  (unsigned long long)(negative ? -bits : bits));
         return;
     }
-    double value;
-    ae_read_doubles(element, values->type, values->big_endian, 1, &value);
-    snprintf(cell->text, sizeof cell->text, "%.16g", value);
+    snprintf(cell->text, sizeof cell->text, "%.16g", ae_values_get(values, row, column));
+}
+
+static void describe_word(const ae_data *data, size_t row, size_t column, ae_phrase *cell) {
+    const json_t *words = ae_data_words(data, column);
+    const double index = ae_values_get(&data->values, row, column);
+    snprintf(cell->text, sizeof cell->text, "%s",
+             index >= 0 && index < (double)json_array_size(words)
+                 ? json_string_value(json_array_get(words, (size_t)index))
+                 : "");
 }
 
 bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, size_t count, ae_phrase *cells,
@@ -261,6 +215,8 @@ bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, siz
             const char *name = data->album.names[rows[i]], *slash = strrchr(name, '/');
             const size_t length = column == AE_FILE_NAMES ? strlen(name) : slash ? (size_t)(slash - name) : 0;
             snprintf(cells[i].text, sizeof cells[i].text, "%.*s", (int)length, name);
+        } else if (ae_data_words(data, column)) {
+            describe_word(data, rows[i], column, &cells[i]);
         } else {
             describe_element(&data->values, rows[i], column, &cells[i]);
         }

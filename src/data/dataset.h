@@ -16,6 +16,13 @@ typedef struct {
     size_t columns;
 } ae_values;
 
+static inline double ae_values_get(const ae_values *values, size_t row, size_t column) {
+    double value;
+    ae_read_doubles(values->bytes + (row * values->columns + column) * ae_type_size(values->type),
+                    values->type, values->big_endian, 1, &value);
+    return value;
+}
+
 struct ae_data {
     char *path;
     ae_data_kind kind;
@@ -23,12 +30,14 @@ struct ae_data {
     ae_image_shape image; /* of an array's rows, if they look like pictures */
     size_t first_axis;    /* the length of their first dimension, if they have several */
     bool pixels;          /* the values are bytes that stand for 0 to 1 */
+    bool patches;         /* the rows were cut from larger pictures */
     size_t budget;
     ae_converted storage; /* of an array */
     ae_values values;     /* likewise */
     ae_table table;
     ae_album album;
     json_t *names; /* of an array's columns, or NULL */
+    json_t *words; /* for each of those, null or the words that its values index; or NULL */
     bool borrowed; /* all that it points to is another's */
 };
 
@@ -41,8 +50,8 @@ ae_data *ae_data_borrow(const ae_data *data, ae_error *error);
 /* NULL if the file has no header. */
 const char *ae_data_name(const ae_data *data, size_t column);
 
-/* Opens a file with one label for each row of `data`. They are in its last column. */
-ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error);
+/* NULL unless that is an array's column of text. */
+const json_t *ae_data_words(const ae_data *data, size_t column);
 
 /* A few rows' cells of one column, as text. For pictures, these are file names or subfolders. */
 enum { AE_FILE_NAMES, AE_SUBFOLDERS };

@@ -11,7 +11,7 @@ static bool find_shape(const ae_data *pictures, ae_patching *how, ae_error *erro
         !ae_album_choose_shape(&pictures->album, MOST_PIXELS, whole, error))
         return false;
     *whole = whole->height ? *whole : pictures->image;
-    if (pictures->kind == AE_DATA_TABLE ||
+    if (pictures->kind == AE_DATA_TABLE || pictures->words ||
         (pictures->kind == AE_DATA_ARRAY && ae_image_values(*whole) != pictures->columns))
         return ae_fail(error, AE_BAD_INPUT,
                        "patches are cut from a folder of pictures, or from an array whose shape or "
@@ -50,6 +50,7 @@ ae_data *ae_cut_patches(const ae_data *pictures, ae_patching how, ae_error *erro
     *patches = (ae_data){.rows = pictures->rows * how.count,
                          .columns = ae_image_values(shape),
                          .image = shape,
+                         .patches = true,
                          .pixels = from.type == AE_U8,
                          .budget = pictures->budget};
     const bool ok =

@@ -19,13 +19,20 @@ typedef struct {
     const ae_table *table;
     ae_row_visitor *visitor;
     void *user;
+    size_t line; /* the last that was visited */
 } row_filter;
 
 static ae_visit filter_row(const ae_text_row *row, void *user, ae_error *error) {
-    const row_filter *filter = user;
+    row_filter *filter = user;
     const ae_dialect *dialect = &filter->table->dialect;
     if (row->line < dialect->first_line)
         return AE_VISIT_NEXT;
+    while (filter->table->empty_lines_count && ++filter->line < row->line) {
+        const ae_visit next =
+            filter->visitor(&(ae_text_row){(char *[]){""}, 1, 1, 1, filter->line}, filter->user, error);
+        if (next != AE_VISIT_NEXT)
+            return next;
+    }
     if (row->count >= dialect->columns && row->used <= dialect->columns)
         return filter->visitor(row, filter->user, error);
     ae_error_set(error, AE_BAD_INPUT,
@@ -37,7 +44,7 @@ static ae_visit filter_row(const ae_text_row *row, void *user, ae_error *error) 
 
 bool ae_table_visit(const ae_table *table, ae_row_visitor *visitor, void *user, ae_error *error) {
     return ae_delimited_read(table->path, table->dialect.separator, filter_row,
-                             &(row_filter){table, visitor, user}, error);
+                             &(row_filter){table, visitor, user, table->dialect.header_line}, error);
 }
 
 ae_cell_note ae_note_cell(const ae_text_row *row, size_t column) {

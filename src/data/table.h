@@ -48,7 +48,8 @@ typedef struct {
     ae_decimal decimal;
     ae_converted scan;
     const ae_table_profile *profile;
-    const json_t *names; /* NULL if there is no header */
+    const json_t *names;    /* NULL if there is no header */
+    bool empty_lines_count; /* a visit takes each that comes before a row as a row of one empty cell */
 } ae_table;
 
 /* `path` must outlive the table. Close it even if this fails. */

@@ -11,37 +11,79 @@
 #define UNSEEN UINT32_MAX
 
 static const json_t *words_of(const ae_view *view, size_t column) {
-    return json_array_get(json_object_get(view->storage.notes, "words"), column);
+    return view->data->kind == AE_DATA_ARRAY
+               ? ae_data_words(view->data, view->sources[column])
+               : json_array_get(json_object_get(view->storage.notes, "words"), column);
+}
+
+static uint32_t find_category(const ae_column *column, const json_t *word) {
+    for (uint32_t i = 0; i < column->category_count; i++)
+        if (strcasecmp(json_string_value(word), column->categories[i]) == 0)
+            return i;
+    return UNSEEN;
 }
 
 static void match_categories(const ae_view *view, size_t index) {
     const ae_column *column = &view->schema->columns[index];
     const json_t *words = words_of(view, index);
-    for (size_t i = 0; i < json_array_size(words); i++) {
-        uint32_t *found = &view->categories[index][i];
-        *found = UNSEEN;
-        for (uint32_t j = 0; *found == UNSEEN && j < column->category_count; j++)
-            if (strcasecmp(json_string_value(json_array_get(words, i)), column->categories[j]) == 0)
-                *found = j;
-    }
+    for (size_t i = 0; i < json_array_size(words); i++)
+        view->categories[index][i] = find_category(column, json_array_get(words, i));
 }
 
-static bool open_table(ae_view *view, ae_error *error) {
+static bool check_indexes(const ae_view *view, size_t column, ae_error *error) {
+    const size_t count = json_array_size(words_of(view, column));
+    for (size_t row = 0; row < view->data->rows; row++) {
+        const double index = ae_values_get(&view->values, row, view->sources[column]);
+        if (index < 0 || index >= (double)count || index > floor(index))
+            return ae_fail(
+                error, AE_BAD_INPUT, "%s: %s has %g in row %zu (from 0), which is none of its %zu words",
+                view->data->path, ae_describe_column(view->schema->columns[column].name, column).text, index,
+                row, count);
+    }
+    return true;
+}
+
+static bool open_categories(ae_view *view, ae_error *error) {
     const ae_schema *schema = view->schema;
-    if (!ae_table_convert(&view->data->table, schema, view->sources, view->data->budget, &view->storage,
-                          error) ||
-        !(view->categories = ae_alloc(schema->count, sizeof *view->categories, error)))
+    if (ae_schema_find(schema, AE_CATEGORY) == SIZE_MAX)
+        return true;
+    view->plain = false;
+    if (!(view->categories = ae_alloc(schema->count, sizeof *view->categories, error)))
         return false;
-    view->values = (ae_values){view->storage.slab.bytes, AE_F64, false, schema->cells};
-    view->plain = ae_schema_find(schema, AE_CATEGORY) == SIZE_MAX;
     for (size_t i = 0; i < schema->count; i++) {
         if (schema->columns[i].role != AE_CATEGORY)
             continue;
-        if (!(view->categories[i] = ae_alloc(json_array_size(words_of(view, i)), sizeof(uint32_t), error)))
+        if ((view->data->kind == AE_DATA_ARRAY && !check_indexes(view, i, error)) ||
+            !(view->categories[i] = ae_alloc(json_array_size(words_of(view, i)), sizeof(uint32_t), error)))
             return false;
         match_categories(view, i);
     }
     return true;
+}
+
+static bool open_table(ae_view *view, ae_error *error) {
+    if (!ae_table_convert(&view->data->table, view->schema, view->sources, view->data->budget, &view->storage,
+                          error))
+        return false;
+    view->values = (ae_values){view->storage.slab.bytes, AE_F64, false, view->schema->cells};
+    return open_categories(view, error);
+}
+
+static bool open_array(ae_view *view, ae_error *error) {
+    const ae_schema *schema = view->schema;
+    view->plain = view->data->columns == schema->cells;
+    for (size_t i = 0, input = 0; i < schema->count; i++) {
+        const ae_column *column = &schema->columns[i];
+        if (!ae_column_is_input(column))
+            continue;
+        const bool text = words_of(view, i);
+        if (text != (column->role == AE_CATEGORY))
+            return ae_fail(error, AE_BAD_INPUT, "%s holds %s, and the model's %s is %s", view->data->path,
+                           text ? "text" : "only numbers", ae_describe_column(column->name, i).text,
+                           text ? "a number" : "text");
+        view->plain &= view->sources[i] == input++;
+    }
+    return open_categories(view, error);
 }
 
 bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, ae_error *error) {
@@ -51,12 +93,8 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, a
         return false;
     if (data->kind == AE_DATA_TABLE)
         return open_table(view, error);
-    if (data->kind == AE_DATA_ARRAY) {
-        view->plain = data->columns == schema->cells;
-        for (size_t i = 0, input = 0; i < schema->count; i++)
-            view->plain &= !ae_column_is_input(&schema->columns[i]) || view->sources[i] == input++;
-        return true;
-    }
+    if (data->kind == AE_DATA_ARRAY)
+        return open_array(view, error);
     const bool ok = ae_album_convert(&data->album, schema->image, data->budget, &view->storage, error);
     view->values = (ae_values){view->storage.slab.bytes, AE_U8, false, schema->cells};
     return ok;
@@ -88,12 +126,8 @@ uint32_t ae_view_checksum(const ae_view *view) {
 
 /* A table stores only its inputs, and an array all its columns. */
 static double read_cell(const ae_view *view, size_t row, size_t column, size_t input) {
-    const ae_values *values = &view->values;
-    const size_t place = view->data->kind == AE_DATA_TABLE ? input : view->sources[column];
-    double value;
-    ae_read_doubles(values->bytes + (row * values->columns + place) * ae_type_size(values->type),
-                    values->type, values->big_endian, 1, &value);
-    return value;
+    return ae_values_get(&view->values, row,
+                         view->data->kind == AE_DATA_TABLE ? input : view->sources[column]);
 }
 
 uint32_t ae_subset_row(ae_subset subset, size_t index, double *features) {
@@ -130,6 +164,8 @@ static bool fit_column(ae_view *view, ae_column *column, size_t index, size_t in
         if (isnan(word) || view->categories[index][(size_t)word] != UNSEEN)
             continue;
         view->categories[index][(size_t)word] = 0;
+        if (find_category(column, json_array_get(words_of(view, index), (size_t)word)) != UNSEEN)
+            continue;
         if (column->category_count == AE_MAX_CATEGORIES)
             return ae_fail(error, AE_BAD_INPUT, "%s: %s has more than the limit of %d categories",
                            view->data->path, ae_describe_column(column->name, index).text, AE_MAX_CATEGORIES);

@@ -127,8 +127,8 @@ static bool finish(row_reader *reader) {
     return reader->state != AE_VISIT_FAILED;
 }
 
-bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor, void *user,
-                       ae_error *error) {
+static bool read_file(const char *path, char separator, ae_row_visitor *visitor, void *user, size_t *lines,
+                      ae_error *error) {
     static const char BOM[] = "\xEF\xBB\xBF";
     row_reader reader = {
         .path = path, .separator = separator, .visitor = visitor, .user = user, .error = error};
@@ -150,7 +150,25 @@ bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor
         reader.state = AE_VISIT_FAILED;
     }
     gzclose(file);
+    *lines = reader.line - (reader.last_byte == '\n' || reader.last_byte == '\r');
     return finish(&reader);
+}
+
+bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor, void *user,
+                       ae_error *error) {
+    size_t lines;
+    return read_file(path, separator, visitor, user, &lines, error);
+}
+
+static ae_visit pass_by(const ae_text_row *row, void *user, ae_error *error) {
+    (void)row;
+    (void)user;
+    (void)error;
+    return AE_VISIT_NEXT;
+}
+
+bool ae_delimited_lines(const char *path, char separator, size_t *lines, ae_error *error) {
+    return read_file(path, separator, pass_by, NULL, lines, error);
 }
 
 bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, ae_error *error) {

@@ -20,7 +20,10 @@ typedef ae_visit ae_row_visitor(const ae_text_row *row, void *user, ae_error *er
 bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor, void *user,
                        ae_error *error);
 
-/* The same for one line in memory, such as a list of names. */
+/* Counts the lines, with those that have no text. */
+bool ae_delimited_lines(const char *path, char separator, size_t *lines, ae_error *error);
+
+/* Visits one line in memory, such as a list of names. */
 bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, ae_error *error);
 
 #endif

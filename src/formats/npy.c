@@ -35,13 +35,14 @@ static bool read_type(const char *value, ae_array_header *header, ae_error *erro
             header->layout.type = type;
             return true;
         }
-    return ae_fail(error, AE_BAD_INPUT,
-                   "holds %s (%c%s), and not real numbers; convert it, as with astype(float)",
-                   *code == 'O'          ? "pickled Python objects"
-                   : *code == 'c'        ? "complex numbers"
-                   : strchr("SU", *code) ? "text"
-                                         : "another type",
-                   order, code);
+    return ae_fail(
+        error, AE_BAD_INPUT,
+        "holds %s (%c%s), and not real numbers; convert it, as with astype(float), or save text as CSV",
+        *code == 'O'          ? "pickled Python objects"
+        : *code == 'c'        ? "complex numbers"
+        : strchr("SU", *code) ? "text"
+                              : "another type",
+        order, code);
 }
 
 static bool read_shape(const char *value, ae_tensor *layout, ae_error *error) {

@@ -6,12 +6,11 @@
 
 static void write_shares(FILE *stream, const ae_findings *findings) {
     fputs("<h2>Classification error</h2><p>The share of the labelled rows whose likeliest class is not their "
-          "label.</p><table class='errors'><tr><th><th>rows<th>wrong",
+          "label.</p><table class='errors'><tr><th><th>wrong",
           stream);
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
         if (!isnan(findings->errors[set]))
-            fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.2f%%</b>", ae_set_word(set), findings->rows[set],
-                    100 * findings->errors[set]);
+            fprintf(stream, "<tr><th>%s<td><b>%.2f%%</b>", ae_set_word(set), 100 * findings->errors[set]);
     fputs("</table>\n", stream);
 }
 

@@ -1,4 +1,5 @@
 /* A model as a folder of little-endian arrays. */
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -6,6 +7,8 @@
 #include "formats/array_file.h"
 #include "formats/json_file.h"
 #include "store/export.h"
+
+#define MANIFEST "manifest.json"
 
 typedef struct {
     const ae_bundle *tensors;
@@ -22,7 +25,7 @@ static bool write_npy(FILE *stream, const void *content, ae_error *error) {
     return true;
 }
 
-/* `number` ends the file's stem, unless it is negative. The file is removed if there is no tensor. */
+/* `number` ends the file's stem, unless it is negative. `tensor` may be NULL. */
 static bool save_array(const shelf *self, const ae_tensor *tensor, const char *stem, int number,
                        ae_error *error) {
     char digits[12] = "", name[48];
@@ -32,10 +35,8 @@ static bool save_array(const shelf *self, const ae_tensor *tensor, const char *s
     ae_path path;
     if (!ae_path_format(&path, error, "%s/%s", self->folder, name))
         return false;
-    if (!tensor) {
-        unlink(path.text);
+    if (!tensor)
         return true;
-    }
     json_t *shape = json_array();
     for (size_t axis = 0; axis < tensor->rank; axis++)
         json_array_append_new(shape, json_integer((json_int_t)tensor->shape[axis]));
@@ -50,38 +51,58 @@ static bool save_array(const shelf *self, const ae_tensor *tensor, const char *s
 static bool save_layers(const shelf *self, const ae_architecture *shape, ae_part part, json_t *activations,
                         ae_error *error) {
     bool ok = true;
-    for (size_t i = 0, layer = ae_part_start(shape, part); ok && i < AE_MAX_LAYERS; i++, layer++) {
-        const bool there = layer < ae_part_end(shape, part);
-        const ae_architecture_text name = there ? ae_layer_name(shape, layer) : (ae_architecture_text){""};
+    for (size_t i = 0, layer = ae_part_start(shape, part); ok && layer < ae_part_end(shape, part);
+         i++, layer++) {
+        const ae_architecture_text name = ae_layer_name(shape, layer);
         ok = save_array(self, ae_bundle_find(self->tensors, "%s.weight", name.text), "weight", (int)i,
                         error) &&
              save_array(self, ae_bundle_find(self->tensors, "%s.bias", name.text), "bias", (int)i, error);
-        if (there)
-            json_array_append_new(activations, json_string(ae_units_name(shape->units[layer])));
+        json_array_append_new(activations, json_string(ae_units_name(shape->units[layer])));
     }
     return ok;
 }
 
-static bool save_rbms(const shelf *self, bool wanted, ae_error *error) {
+static bool save_rbms(const shelf *self, ae_error *error) {
     static const char *const STEMS[] = {"rbm_weight", "rbm_visible_bias", "rbm_hidden_bias",
                                         "rbm_visible_mean"};
     bool ok = true;
     for (int layer = 0; layer < AE_MAX_DEPTH; layer++)
         for (size_t i = 0; ok && i < AE_COUNT(STEMS); i++)
-            ok = save_array(
-                self,
-                wanted ? ae_bundle_find(self->tensors, "rbms.%d.%s", layer, STEMS[i] + sizeof "rbm") : NULL,
-                STEMS[i], layer, error);
+            ok = save_array(self, ae_bundle_find(self->tensors, "rbms.%d.%s", layer, STEMS[i] + sizeof "rbm"),
+                            STEMS[i], layer, error);
     return ok;
+}
+
+json_t *ae_read_manifest(const char *folder) {
+    ae_error ignored;
+    ae_path path;
+    json_t *manifest =
+        ae_path_format(&path, &ignored, "%s/" MANIFEST, folder) ? ae_json_read(path.text, &ignored) : NULL;
+    if (json_object_get(manifest, "byte_order") && json_object_get(manifest, "activations"))
+        return manifest;
+    json_decref(manifest);
+    return NULL;
+}
+
+static void remove_stale_files(const shelf *self, json_t *earlier) {
+    ae_error ignored;
+    const char *name;
+    const json_t *entry;
+    json_object_foreach(earlier, name, entry) {
+        ae_path path;
+        if (!json_object_get(self->files, name) && !strchr(name, '/') &&
+            ae_path_format(&path, &ignored, "%s/%s", self->folder, name))
+            unlink(path.text);
+    }
 }
 
 bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char *folder, ae_error *error) {
     static const char *const SCALING[] = {"offset", "scale", "mean"}, *const PARTS[] = {"both", "encoder",
                                                                                         "decoder"};
     const shelf self = {&model->tensors, folder, npy, json_object()};
-    json_t *activations = json_array(), *schema = ae_model_schema(model);
+    json_t *activations = json_array(), *schema = ae_model_schema(model), *earlier = ae_read_manifest(folder);
     bool ok = ae_make_folder(folder, error) && save_layers(&self, &model->shape, part, activations, error) &&
-              save_rbms(&self, part == AE_BOTH_PARTS, error);
+              (part != AE_BOTH_PARTS || save_rbms(&self, error));
     for (size_t i = 0; ok && i < AE_COUNT(SCALING); i++)
         ok = save_array(&self, ae_bundle_find(self.tensors, "input.%s", SCALING[i]), SCALING[i], -1, error);
     json_t *manifest =
@@ -89,8 +110,11 @@ bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char 
                   PARTS[part], "activations", activations, "files", self.files, "columns",
                   json_object_get(schema, "columns"), "classes", json_object_get(schema, "classes"));
     ae_path path;
-    ok = ok && ae_path_format(&path, error, "%s/manifest.json", folder) &&
+    ok = ok && ae_path_format(&path, error, "%s/" MANIFEST, folder) &&
          ae_write_file(path.text, ae_json_write, manifest, error);
+    if (ok)
+        remove_stale_files(&self, json_object_get(earlier, "files"));
+    json_decref(earlier);
     json_decref(manifest);
     json_decref(schema);
     return ok;

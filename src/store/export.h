@@ -15,10 +15,16 @@ static inline size_t ae_part_end(const ae_architecture *shape, ae_part part) {
     return part == AE_ENCODER_PART ? ae_depth(shape) : shape->layers;
 }
 
-/* Writes the tensors into a folder, headerless or as NPY, with a manifest. Removes the files that another
- * model left there. */
+/* Writes the tensors into a folder, headerless or as NPY, with a manifest. Removes the other files of an
+ * earlier one. */
 bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char *folder, ae_error *error);
 
-bool ae_export_onnx(const ae_model *model, ae_part part, const char *path, ae_error *error);
+/* NULL unless the folder has such a manifest. */
+json_t *ae_read_manifest(const char *folder);
+
+/* Whether a float is too coarse for some column of the model's rows. */
+bool ae_rows_need_doubles(const ae_model *model);
+
+bool ae_export_onnx(const ae_model *model, ae_part part, bool doubles, const char *path, ae_error *error);
 
 #endif

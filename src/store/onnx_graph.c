@@ -16,7 +16,7 @@ typedef struct {
 } builder;
 
 /* A float cannot hold a value that is far larger than its spread. */
-static bool needs_doubles(const ae_model *model) {
+bool ae_rows_need_doubles(const ae_model *model) {
     bool needs = false;
     for (size_t j = 0; j < model->schema.features; j++)
         needs = needs || fabs(model->offset[j] * model->scale[j]) > 100 || fabs(log10(model->scale[j])) > 30;
@@ -100,8 +100,8 @@ static void build(builder *self, ae_part part) {
                    shape->widths[0]);
 }
 
-bool ae_export_onnx(const ae_model *model, ae_part part, const char *path, ae_error *error) {
-    builder self = {model, ae_onnx_create(error), needs_doubles(model) ? AE_F64 : AE_F32,
+bool ae_export_onnx(const ae_model *model, ae_part part, bool doubles, const char *path, ae_error *error) {
+    builder self = {model, ae_onnx_create(error), doubles ? AE_F64 : AE_F32,
                     .floats = ae_alloc(3 * model->schema.features, sizeof(float), error)};
     json_t *json = ae_model_schema(model);
     char *schema = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));

@@ -12,12 +12,16 @@ double ae_scheduled_rate(ae_schedule schedule, uint64_t step, uint64_t steps) {
                                                                 : 1);
 }
 
+void ae_step_unbias(ae_step *step, uint64_t number, float beta2) {
+    step->unbias1 = (float)(1 / (1 - pow(step->momentum, (double)(number + 1))));
+    step->unbias2 = (float)(1 / (1 - pow(beta2, (double)(number + 1))));
+}
+
 static void schedule(const void *settings, uint64_t number, uint64_t steps_an_epoch, ae_step *step) {
     const ae_finetune_options *options = settings;
     step->rate = (float)ae_scheduled_rate(options->schedule, number, options->epochs * steps_an_epoch);
     step->momentum = (float)options->momentum;
-    step->unbias1 = (float)(1 / (1 - pow(step->momentum, (double)(number + 1))));
-    step->unbias2 = (float)(1 / (1 - pow(options->rule.beta2, (double)(number + 1))));
+    ae_step_unbias(step, number, options->rule.beta2);
 }
 
 bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],

@@ -4,11 +4,14 @@
 #include "train/stage.h"
 #include "train/state.h"
 
+static const float BETA2 = 0.999F;
+
 static void schedule(const void *settings, uint64_t number, uint64_t steps_an_epoch, ae_step *step) {
     const ae_pretrain_options *options = settings;
     const bool initial = number / steps_an_epoch < options->initial_epochs;
     step->rate = (float)ae_scheduled_rate(options->schedule, number, options->epochs * steps_an_epoch);
     step->momentum = (float)(initial ? options->initial_momentum : options->momentum);
+    ae_step_unbias(step, number, BETA2);
 }
 
 /* Weights that no RBM will train get Glorot's spread, which keeps the signal alive through many layers. */
@@ -45,10 +48,12 @@ static bool keep_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t laye
     return ok;
 }
 
-/* An autoencoder has the parameters of an RBM, and so tied weights. */
+/* An autoencoder has the parameters of an RBM, and so tied weights. Its gradients have no set scale, so it
+ * takes Adam. */
 static bool plan_step(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer,
                       const ae_pretrain_options *options, ae_training_step *step, ae_error *error) {
-    const ae_update_rule rule = {.rule = AE_MOMENTUM, .weight_decay = (float)options->weight_cost};
+    const ae_update_rule rule = {options->method == AE_BY_AUTOENCODER ? AE_ADAM : AE_MOMENTUM,
+                                 (float)options->weight_cost, BETA2, 1e-8F, 0};
     const ae_stream stream = {trainer->seed, AE_DRAW_HIDDEN_STATES, layer};
     const ae_layer layers[] = {ae_rbm_up(rbm), ae_rbm_down(rbm)};
     const ae_objective objective = {{layers, 2},

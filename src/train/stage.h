@@ -26,6 +26,9 @@ static inline ae_stream ae_row_order_stream(const ae_trainer *trainer, int layer
     return (ae_stream){trainer->seed, AE_DRAW_ROW_ORDER, (uint32_t)layer};
 }
 
+/* Fills in Adam's corrections for a step that has its momentum. */
+void ae_step_unbias(ae_step *step, uint64_t number, float beta2);
+
 /* Goes on from the trainer's snapshot if that is of this stage. */
 bool ae_stage_run(const ae_stage *stage, ae_error *error);
 

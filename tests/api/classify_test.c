@@ -112,3 +112,39 @@ TEST(a_classifier_of_format_1_still_gives_its_answers) {
     ae_data_destroy(data);
     ae_model_destroy(model);
 }
+
+/* Each is a file of labels for four rows, and then their classes, or what the refusal says. */
+static const char *const LABEL_FILES[][2] = {
+    {"x\ny\nx\ny\n\n", "0101"},
+    {"kind\nx\n\"\"\n\"\"\ny\n", "0--1"},
+    {"x\n\n\ny\n", "0--1"},
+    {"kind\r\n\r\nx\r\ny\r\n\r\n", "-01-"},
+    {"kind\n\nx\n\ny\n\nx\n\ny\n", "0101"},
+    {",kind\n7,x\n3,\n9,y\n1,x\n", "0-10"},
+    {"A\na\n1.1\n1.10\n", "2301"},
+    {"0.000e+00\n1.0\n0\n1\n", "0101"},
+    {"kind\nx\n\"\"\nx\ny\n", "is ambiguous"},
+    {"kind\nx\ny\nx\n\"\"\n", "is ambiguous"},
+    {"id,kind\nd,x\nb,y\nc,x\na,y\n", "does not count the rows"},
+};
+
+TEST(labels_from_a_file_stay_with_their_rows_or_are_refused) {
+    write_text("rows.csv", "1,2\n3,4\n5,6\n7,9\n");
+    for (size_t i = 0; i < AE_COUNT(LABEL_FILES); i++) {
+        write_text("labels.csv", LABEL_FILES[i][0]);
+        const loaded_rows *read =
+            load_rows("rows.csv", SETTINGS("data.train_labels", "labels.csv", "network.classifier", "yes"));
+        char found[5] = "";
+        for (size_t row = 0; read && row < 4; row++) {
+            const uint32_t number = ((const uint32_t *)read->inputs.classes[AE_TRAINING].bytes)[row];
+            found[row] = "0123-"[number == AE_NO_CLASS ? 4 : number];
+        }
+        MENTIONS(read ? found : error.message, LABEL_FILES[i][1]);
+    }
+}
+
+TEST(a_label_that_the_starting_model_learnt_is_refused) {
+    API_OK(train("first", 0, NULL,
+                 SETTINGS("network.classifier", "no", "data.label", "", "data.categories", "kind")));
+    REFUSED(train("run", 0, NULL, SETTINGS("network.start", "first")) == AE_OK, "column 'kind' as an input");
+}

@@ -158,3 +158,24 @@ TEST(an_array_that_makes_no_sense_is_refused) {
             "column 1");
     ck_assert_ptr_null(data);
 }
+
+TEST(words_name_an_arrays_categories_and_labels) {
+    float values[] = {0, 0.5F, 1, 0.25F, NAN, 1, 1, 0}, kinds[] = {1, 0, NAN, 0};
+    ae_data *rows, *labels;
+    ae_model *model;
+    API_OK(ae_data_from_array(&(ae_array){values, AE_FLOAT32, 4, 2}, NULL, &rows, &error));
+    API_OK(ae_data_from_array(&(ae_array){kinds, AE_FLOAT32, 4, 1}, NULL, &labels, &error));
+    API_OK(ae_data_set_words(rows, 0, (const char *[]){"red", "blue"}, 2, &error));
+    API_OK(ae_data_set_words(labels, 0, (const char *[]){"oak", "elm"}, 2, &error));
+    const ae_config *config = make_config(NULL, SETTINGS("network.layers", "3", "network.classifier", "yes"));
+    API_OK(ae_fit(config, rows, labels, 0, NULL, &model, &result, &error));
+    ck_assert_str_eq(model->schema.columns[0].categories[0], "blue");
+    ck_assert_str_eq(model->schema.classes.categories[0], "elm");
+    ae_result_destroy(result);
+    values[2] = 2;
+    REFUSED(ae_encode(config, model, rows, NULL, NULL, &result, &error) == AE_OK, "2 in row 1");
+    ae_model_destroy(model);
+    REFUSED(ae_fit(config, rows, labels, 64, NULL, &model, &result, &error) == AE_OK, "flags");
+    ae_data_destroy(rows);
+    ae_data_destroy(labels);
+}

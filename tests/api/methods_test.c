@@ -12,6 +12,7 @@ static const char *const METHODS[][13] = {
      "0.01"},
     {"network.hidden", "relu", "finetune.learning_rate", "0.01"},
     {"pretrain.method", "autoencoder", "pretrain.gaussian_noise", "0.1", "network.tied", "yes"},
+    {"pretrain.method", "autoencoder", "network.hidden", "relu", "finetune.learning_rate", "0.01"},
     {"pretrain.method", "pcd", "pretrain.sparsity_target", "0.2", "finetune.flip", "both", "finetune.clip",
      "5"},
     {"finetune.dropout", "0.05", "finetune.mask_noise", "0.05", "device.engine", "clblast"},
@@ -97,6 +98,9 @@ TEST(what_the_rows_cannot_take_is_refused_by_name) {
     REFUSED(train_crosses("run", 0, NULL, SETTINGS("pretrain.0.method", "pt", "data.scale", "standard")) ==
                 AE_OK,
             "RBM 0 has others");
+    API_OK(train_crosses("first", 0, NULL, SETTINGS("data.scale", "standard", "finetune.epochs", "1")));
+    REFUSED(train_crosses("run", 0, NULL, SETTINGS("network.start", "first", "finetune.shift", "1")) == AE_OK,
+            "scaled alike");
     write_text("table.csv", "1,2\n3,4\n");
     REFUSED(train_crosses("run", 0, NULL,
                           SETTINGS("data.train", "table.csv", "data.test", "", "finetune.flip", "both")) ==

@@ -18,8 +18,7 @@ static ae_status sample(const char *path, const char *const *settings) {
 TESTS(each_method_raises_the_likelihood_and_both_ways_to_it_agree, 3) {
     API_OK(train_crosses("run", 0, NULL,
                          SETTINGS(ONE_RBM, "pretrain.method", ((const char *[]){"cd", "pcd", "pt"})[_i],
-                                  "pretrain.epochs", "100", "pretrain.decay", "linear",
-                                  "pretrain.learning_rate", "0.03")));
+                                  "pretrain.epochs", "300")));
     API_OK(apply(ae_likelihood, "test.gz", "rows.csv", NULL));
     const double exact = ae_result_number(result, "log_likelihood");
     MENTIONS(ae_result_text(result), "exact");

@@ -113,6 +113,6 @@ TEST(a_header_is_not_believed) {
     REFUSED(load_rows("deep", NULL), "the limit is 65536");
     write_text("book.xlsx", "PK\3\4");
     REFUSED(load_rows("book.xlsx", NULL), "ZIP archive");
-    REFUSED(load_rows("absent-idx3-ubyte", NULL), "make data");
+    REFUSED(load_rows("absent-idx3-ubyte", NULL), "fetch-mnist.sh");
     REFUSED(load_rows("/dev/null", NULL), "save it as a file");
 }

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from aetrain import RBM, Autoencoder, BadInputError, Error, Note
 from sklearn.linear_model import LogisticRegression
@@ -92,7 +93,7 @@ def test_failures_have_the_librarys_messages(train, pictures):
     with pytest.raises(Error, match="diverged"):
         Autoencoder(learning_rate=1e6).fit(pictures)
     train("pictures.npy")
-    with pytest.raises(BadInputError, match="several layers"):
+    with pytest.raises(BadInputError, match="not one RBM"):
         RBM.load("run")
 
 
@@ -112,3 +113,33 @@ except KeyboardInterrupt:
             assert child.communicate(timeout=120)[0] == "(203, 3)\n"
         finally:
             child.kill()
+
+
+def test_a_frames_types_decide_what_is_text_and_no_row_is_lost():
+    frame = pd.DataFrame(
+        {
+            "word": ["sum", "NA", "", "a\rb", "SUM"] * 8,
+            "zip": ["02134", "10001", " ", "$10", None] * 8,
+            "kind": pd.Categorical([10, 20, None, 30, 10] * 8),
+        }
+    )
+    fitted = Autoencoder(2, epochs=1, validation=0).fit(frame)
+    found = [column["categories"] for column in fitted.schema_["columns"]]
+    assert found == [["a\rb", "NA", "sum"], ["$10", "02134", "10001"], ["10", "20", "30"]]
+    codes = fitted.transform(frame)
+    assert len(codes) == 40 and np.isnan(fitted.score_samples(frame)[2])
+    np.testing.assert_allclose(
+        fitted.transform(frame[4:5].assign(zip=np.nan, kind=10.0)), codes[4:5], atol=1e-6
+    )
+    with pytest.raises(BadInputError, match="101 different texts"):
+        Autoencoder().fit(pd.DataFrame({"id": list(map(str, range(101))), "x": range(101)}))
+
+
+def test_a_model_decides_which_of_a_frames_columns_are_categories(aetrain, train, table):
+    table.assign(flag=table["noise"] > 0, colour=table["noise"].round().astype(int)).to_csv(
+        "table.csv", index=False
+    )
+    train("table.csv", data__id="id", data__categories="colour")
+    aetrain("encode", "run", "table.csv", "-o", "codes.npy")
+    frame = pd.read_csv("table.csv", float_precision="round_trip").drop(columns="id")
+    np.testing.assert_array_equal(Autoencoder.load("run").transform(frame), np.load("codes.npy"))

@@ -95,11 +95,17 @@ def test_the_manuals_numpy_gives_what_the_commands_give(aetrain, train, pictures
 
 def test_an_export_spoils_no_input(aetrain, train, pictures):
     train("pictures.npy")
-    assert (
-        "belongs to the run" in aetrain("export", "run", "--format=raw", "-o", "run/weights", code=2).stderr
-    )
+    assert "belongs to a run" in aetrain("export", "run", "--format=raw", "-o", "run/weights", code=2).stderr
     assert (
         "is an input"
         in aetrain("export", "run", "--format=onnx", "-o", "run/model.safetensors", code=2).stderr
     )
     assert "--format" in aetrain("export", "run", "-o", "somewhere", code=2).stderr
+    Path("mine").mkdir()
+    Path("mine/mean.npy").write_text("mine")
+    assert "holds other files" in aetrain("export", "run", "--format=npy", "-o", "mine", code=2).stderr
+    aetrain("export", "run", "--format=raw", "-o", "out")
+    Path("out/weight9.npy").write_text("mine")
+    aetrain("export", "run", "--format=npy", "--part=encoder", "-o", "out")
+    assert not list(Path("out").glob("*.bin")) and Path("out/weight9.npy").exists()
+    assert "rows of float64" in aetrain("export", "run", "-o", "x.onnx", apply__row_type="float64").stdout

@@ -92,7 +92,8 @@ def children_of(pid):
     return found + [grandchild for child in found for grandchild in children_of(child)]
 
 
-def test_a_killed_rank_ends_all_and_the_run_resumes_on_other_ranks(train, pictures):
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_killed_rank_ends_all_and_the_run_resumes_on_other_ranks(train, pictures, number):
     keys = {
         **SMALL,
         "pretrain__method": "pcd",
@@ -111,7 +112,7 @@ def test_a_killed_rank_ends_all_and_the_run_resumes_on_other_ranks(train, pictur
     with subprocess.Popen(command, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as launcher:
         while launcher.poll() is None and not Path("cut/checkpoint.safetensors").exists():
             time.sleep(0.002)
-        os.kill(children_of(launcher.pid)[-1], signal.SIGKILL)
+        os.kill(children_of(launcher.pid)[-1], number)
         assert launcher.wait(60) != 0
     assert not Path("cut/model.safetensors").exists()
     assert "resuming pretrain 0" in train("pictures.npy", "cut", "--resume", launcher=ranks(3), **keys).stderr

@@ -11,14 +11,11 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._library import BadInputError
-from ._model import Model, PathName, Rows
+from ._model import Model, PathName
+from ._rows import Rows, names_of, text_columns
 
 Seed = int | np.random.RandomState | None
 NUMBERS = {"dtype": (np.float64, np.float32, np.uint8), "order": "C"}
-
-
-def holds_text(table: ArrayLike) -> bool:
-    return hasattr(table, "to_csv") and any(kind.kind not in "biuf" for kind in getattr(table, "dtypes", ()))
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -42,16 +39,17 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _rows(self, X: ArrayLike, reset: bool = False) -> Rows:
         """A loaded model has no feature names here, and leaves the matching of columns to the library."""
-        names = list(getattr(X, "columns", ()))
         known = reset or hasattr(self, "n_features_in_")
-        if holds_text(X):
-            return Rows(validate_data(self, X, reset=reset, skip_check_array=True) if known else X)
-        checks = {
-            **NUMBERS,
-            "ensure_all_finite": "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True,
-        }
-        values = validate_data(self, X, reset=reset, **checks) if known else check_array(X, **checks)
-        return Rows(values, names if names and all(isinstance(name, str) for name in names) else None)
+        is_frame = hasattr(X, "iloc") and hasattr(X, "columns")
+        if is_frame and (text := text_columns(X, [] if reset else self.schema_.get("columns", []))):
+            return Rows.of_frame(
+                validate_data(self, X, reset=reset, skip_check_array=True) if known else X, text
+            )
+        gaps = self.__sklearn_tags__().input_tags.allow_nan
+        checks = {**NUMBERS, "ensure_all_finite": "allow-nan" if gaps else True}
+        return Rows(
+            validate_data(self, X, reset=reset, **checks) if known else check_array(X, **checks), names_of(X)
+        )
 
     def _adopt(self, model: Model) -> Self:
         self.model_ = model
@@ -106,7 +104,7 @@ class Autoencoder(Estimator):
     """A stacked autoencoder. What is left as None is chosen from the data, as by `aetrain init`.
 
     layers: the encoder's widths, ending with the code's.
-    code: linear, logistic, binary, relu or tanh.
+    code: linear, logistic, binary or relu; or tanh, with pretrain_epochs=0.
     pretrain_epochs: for each layer. epochs and learning_rate: of fine-tuning. batch_size: of both.
     validation: the share of the rows that is held out to choose the best epoch.
     settings: any other config keys, such as {"finetune.dropout": 0.1}.
@@ -223,10 +221,15 @@ class RBM(Estimator):
         """From a model file or a run folder that has one layer, and was not fine-tuned."""
         model = Model.load(path)
         schema = model.describe()
-        if schema["depth"] > 1 or not np.array_equal(
-            model.tensor("rbms.0.weight"), model.tensor("layers.0.weight")
-        ):
-            raise BadInputError(f"{path} has several layers or was fine-tuned; load it as an Autoencoder")
+        plain = (
+            schema["depth"] == schema["rbms"] == 1
+            and schema["activations"][0] == "logistic"
+            and "classes" not in schema
+        )
+        if not (plain and np.array_equal(model.tensor("rbms.0.weight"), model.tensor("layers.0.weight"))):
+            raise BadInputError(
+                f"{path} is not one RBM with a logistic code and no fine-tuning; use Autoencoder.load"
+            )
         return cls(schema["code"])._adopt(model)
 
     def _training_keys(self) -> dict[str, object]:

@@ -1,47 +1,22 @@
-"""A trained model, and rows on their way to it."""
+"""A trained model."""
 
 import json
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from ctypes import byref, c_char_p, c_void_p
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from ctypes import byref, c_void_p
 from pathlib import Path
 from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from ._library import ELEMENTS, Array, Watch, call, config, handle, library
+from ._library import Array, Watch, call, config, handle, library
+from ._rows import Rows
 
 FIT_PROPOSE = 1
 Settings = Mapping[str, object]
 PathName = str | os.PathLike[str]
-
-
-@dataclass
-class Rows:
-    """Numbers, with or without names; or a data frame with text, which the library reads as a table."""
-
-    values: Any
-    names: list[str] | None = None
-
-    @contextmanager
-    def open(self) -> Iterator[c_void_p]:
-        with handle("data") as data:
-            if hasattr(self.values, "to_csv"):
-                form = {"data.header": "yes", "data.separator": "comma", "data.decimal": "point"}
-                with tempfile.TemporaryDirectory() as folder, config(form) as reading:
-                    path = Path(folder, "frame.csv")
-                    self.values.to_csv(path, index=False, na_rep="NA")
-                    call("ae_data_open", reading, bytes(path), byref(data))
-                    yield data
-            else:
-                array = Array(self.values.ctypes.data, ELEMENTS.index(self.values.dtype), *self.values.shape)
-                names = self.names and (c_char_p * len(self.names))(*map(str.encode, self.names))
-                call("ae_data_from_array", byref(array), names, byref(data))
-                yield data
 
 
 def read_json(result: c_void_p) -> dict[str, Any]:

@@ -1,0 +1,94 @@
+#include "data/label_file.h"
+
+#include <string.h>
+
+#include "data/columns.h"
+
+/* Whether a column of words has a header, and whether its empty lines are missing labels, show only in its
+ * length. */
+static bool fits(size_t count, size_t rows) {
+    return count == rows || count == rows + 1;
+}
+
+typedef struct {
+    ae_phrase first;
+    bool recurs;
+    size_t last_line;
+} outline;
+
+static ae_visit note_label(const ae_text_row *row, void *user, ae_error *error) {
+    (void)error;
+    outline *seen = user;
+    if (!seen->last_line)
+        snprintf(seen->first.text, sizeof seen->first.text, "%s", row->cells[0]);
+    else
+        seen->recurs |= strcasecmp(seen->first.text, row->cells[0]) == 0;
+    seen->last_line = row->line;
+    return AE_VISIT_NEXT;
+}
+
+/* Gives the number of lines that count, with any header. */
+static bool count_lines(const ae_data *labels, size_t rows, size_t *count, ae_error *error) {
+    outline seen = {0};
+    size_t lines = labels->rows;
+    if (labels->columns == 1 &&
+        !(ae_delimited_lines(labels->path, labels->table.dialect.separator, &lines, error) &&
+          ae_table_visit(&labels->table, note_label, &seen, error)))
+        return false;
+    *count = fits(labels->rows, rows) || !fits(lines, rows) ? labels->rows : lines;
+    return lines == labels->rows || !fits(labels->rows, rows) || !fits(lines, rows) ||
+           (seen.last_line == labels->rows && (seen.recurs || ae_cell_is_number(seen.first.text))) ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s is ambiguous: either its first line is a header and its empty line a missing label, "
+                   "or neither "
+                   "is. Write NA for a missing label, or remove the empty line",
+                   labels->path);
+}
+
+static bool settle_table(ae_data **labels, const char *path, size_t rows, ae_read_options options,
+                         ae_error *error) {
+    size_t count;
+    if (!count_lines(*labels, rows, &count, error))
+        return false;
+    const bool with_gaps = count != (*labels)->rows;
+    if (count == rows + 1) {
+        ae_data_destroy(*labels);
+        options.header = AE_HEADER_YES;
+        if (!(*labels = ae_data_read(path, options, error)))
+            return false;
+    }
+    (*labels)->table.empty_lines_count = with_gaps;
+    (*labels)->rows = with_gaps ? rows : (*labels)->rows;
+    return true;
+}
+
+/* Anything but an index before the labels suggests an order of its own. */
+static bool check_shape(const ae_data *labels, const ae_data *data, ae_error *error) {
+    const bool pairs = labels->kind == AE_DATA_TABLE && labels->columns == 2;
+    if (labels->rows != data->rows || (labels->columns != 1 && !pairs))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s has %zu rows of %zu columns, and needs one label for each of the %zu rows of %s",
+                       labels->path, labels->rows, labels->columns, data->rows, data->path);
+    return !pairs || ae_is_index_column(labels, 0) ||
+           labels->table.profile->columns[0].rises == labels->rows ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s has two columns, and the first does not count the rows. Labels are matched by their "
+                   "order alone: "
+                   "put them in the order of %s, and leave the other column out",
+                   labels->path, data->path);
+}
+
+ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) {
+    ae_read_options options = {0, AE_HEADER_NO, AE_DECIMAL_POINT, data->budget};
+    ae_dialect dialect;
+    /* Spaces belong to the labels. */
+    if (!ae_dialect_find(path, 0, AE_HEADER_NO, &dialect, error) || dialect.separator == ' ')
+        options.separator = '\t';
+    ae_data *labels = ae_data_read(path, options, error);
+    if (labels &&
+        (labels->kind != AE_DATA_TABLE || settle_table(&labels, path, data->rows, options, error)) &&
+        check_shape(labels, data, error))
+        return labels;
+    ae_data_destroy(labels);
+    return NULL;
+}
