@@ -116,7 +116,7 @@ $(BUILD)/target: $(BUILD)/tests/fuzz/target.o $(BUILD)/libaetrain.a
 	@echo "link $@"
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
-$(BUILD)/reference: $(call objects,tools/reference.c src/cli/arguments.c) $(BUILD)/libaetrain.a
+$(BUILD)/reference: $(call objects,tools/reference.c src/cli/usage.c) $(BUILD)/libaetrain.a
 	@$(LINK) -o $@ $^ $(LIBRARIES)
 
 $(BUILD)/libaetrain.a: $(LIBRARY_OBJECTS)

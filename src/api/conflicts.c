@@ -89,6 +89,14 @@ static bool check_method(const ae_config *config, const ae_architecture *shape, 
             config, ae_config_whole(config, AE_KEY_CODE) == AE_UNITS_TANH ? AE_KEY_CODE : AE_KEY_HIDDEN,
             error);
     }
+    if (method == AE_BY_PCD && below != AE_LOGISTIC && (below == AE_RECTIFIED || above == AE_RECTIFIED)) {
+        ae_error_set(error, AE_BAD_INPUT,
+                     "persistent chains run away on relu units unless the visible ones are logistic, and "
+                     "those of RBM %zu "
+                     "are not; give [pretrain.%zu] another method",
+                     layer, layer);
+        return ae_config_blame(value, error);
+    }
     if (method != AE_BY_TEMPERING)
         return true;
     if (below != AE_LOGISTIC || above != AE_LOGISTIC)

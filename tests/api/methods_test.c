@@ -74,6 +74,7 @@ static const char *const CONFLICTS[][8] = {
     {"cross_entropy for a classifier", "finetune.loss", "squared_error", "network.classifier", "yes"},
     {"cannot have tanh units", "network.hidden", "tanh"},
     {"give [pretrain.1] another method", "pretrain.method", "pt"},
+    {"run away on relu units", "pretrain.method", "pcd", "network.hidden", "relu"},
     {"past the limit of 200", "pretrain.0.method", "pt", "pretrain.gibbs_steps", "21"},
     {"pretrain.temperatures needs", "pretrain.temperatures", "4"},
     {"pretrain.mask_noise needs", "pretrain.0.method", "autoencoder", "pretrain.1.mask_noise", "0.1"},

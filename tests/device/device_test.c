@@ -51,3 +51,14 @@ TEST(a_buffer_that_cannot_fit_is_explained) {
         !ae_matrix_create(&matrix, &open_compute(CLBLAST)->queue, 1 << 22, 1 << 22, "the weights", &error));
     MENTIONS(error.message, "the weights need 70368744177");
 }
+
+TEST(ranks_take_the_best_devices_in_turn) {
+    ae_device_list *list = scratch(1, sizeof *list);
+    list->count = 4;
+    list->devices[1].kind = list->devices[2].kind = list->devices[3].kind = AE_DEVICE_GPU;
+    list->devices[2].shares_host_memory = true;
+    for (size_t turn = 0; turn < 3; turn++) {
+        ck_assert_ptr_eq(ae_choose_device(list, "auto", turn, &error), &list->devices[turn == 1 ? 3 : 1]);
+        ck_assert_ptr_eq(ae_choose_device(list, "2", turn, &error), &list->devices[2]);
+    }
+}

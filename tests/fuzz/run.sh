@@ -12,7 +12,7 @@ seeds_of() {
     case $1 in
     table) echo tests/fixtures/*.csv tests/fuzz/seeds/*.csv ;;
     config) echo configs/*.ini tests/fixtures/*.ini tests/fuzz/seeds/*.ini ;;
-    model) echo tests/fixtures/*model*.safetensors ;;
+    model) echo tests/fixtures/*model*.safetensors tests/fixtures/classifier* ;;
     # Without its checksum, a changed file gets as far as the index's own reader.
     index) LC_ALL=C sed 's/"crc32"/"spare"/' tests/fixtures/index-v1.safetensors >"$work/index-seed" && echo "$work/index-seed" ;;
     run) echo tests/fixtures/checkpoint*.safetensors tests/fuzz/seeds/metrics.txt ;;

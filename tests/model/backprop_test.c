@@ -286,3 +286,40 @@ TESTS(binary_codes_are_exactly_0_or_1_and_the_error_matches_the_twin, ENGINE_COU
     }
     ck_assert(ones > 0 && ones < 3 * ROWS);
 }
+
+/* The other rank has the same rows. */
+static bool add_twin(void *values, size_t count, ae_type type, ae_error *failure) {
+    (void)failure;
+    for (size_t i = 0; type == AE_F32 && i < count; i++)
+        ((float *)values)[i] *= 2;
+    return true;
+}
+
+TESTS(a_step_that_is_cut_at_the_sums_across_ranks_makes_the_same_update, 2 * ENGINE_COUNT) {
+    rig *self = build((engine_kind)(_i % ENGINE_COUNT), RECIPES[_i < ENGINE_COUNT ? 2 : 6]);
+    const recipe *how = &self->net.how;
+    const ae_objective objective = {ae_network_chain(&self->network),
+                                    &self->network.parameters,
+                                    how->loss,
+                                    how->regularisers,
+                                    {.seed = SEED}};
+    const ae_matrix parameters = ae_arena_flat(&self->network.parameters);
+    double *before = get_matrix(self->compute, parameters), *after[2];
+    for (size_t others = 0; others < 2; others++) {
+        const ae_step own = {.rows = 4, .rate = 0.5F, .other_rows = 4 * (ae_word)others};
+        self->compute->team = (ae_team){.others = others, .add = add_twin};
+        put_matrix(self->compute, parameters, before);
+        OK(ae_training_step_open(&self->step, &self->rows, BATCH, NULL, &error) &&
+           ae_backprop_plan_step(&objective, &self->step, (ae_update_rule){.rule = AE_MOMENTUM}, &error));
+        run_in_order(&self->step.sweep, self->step.plan, (uint32_t[BATCH]){3, 1, 0, 2}, (ae_step[]){own, own},
+                     2);
+        after[others] = get_matrix(self->compute, parameters);
+        ae_training_step_close(&self->step);
+    }
+    double moved = 0, miss = 0;
+    for (size_t i = 0; i < parameters.columns; i++) {
+        moved = hypot(moved, after[0][i] - before[i]);
+        miss = hypot(miss, after[1][i] - after[0][i]);
+    }
+    ck_assert_double_lt(miss, 1e-4 * moved);
+}

@@ -141,5 +141,5 @@ def test_a_model_decides_which_of_a_frames_columns_are_categories(aetrain, train
     )
     train("table.csv", data__id="id", data__categories="colour")
     aetrain("encode", "run", "table.csv", "-o", "codes.npy")
-    frame = pd.read_csv("table.csv", float_precision="round_trip").drop(columns="id")
+    frame = pd.read_csv("table.csv").drop(columns="id")
     np.testing.assert_array_equal(Autoencoder.load("run").transform(frame), np.load("codes.npy"))
