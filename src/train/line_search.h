@@ -6,8 +6,8 @@
 
 /* A step must gain this share of what the first slope promises, and leave at most this share of that slope.
  */
-#define AE_WOLFE_GAIN 0.01
-#define AE_WOLFE_SLOPE 0.5
+#define AE_WOLFE_GAIN 0.05
+#define AE_WOLFE_SLOPE 0.1
 
 typedef struct {
     double step, loss, slope;
