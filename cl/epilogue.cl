@@ -2,13 +2,13 @@
 
 INLINE bool draws_normal(uint kind, const ae_math *math) {
     return kind == AE_NORMAL || math->second == AE_GAUSSIAN ||
-           (EXTRAS && (kind == AE_NOISE || math->second == AE_NOISY_RECTIFIED));
+           EXTRA(kind == AE_NOISE || math->second == AE_NOISY_RECTIFIED);
 }
 
 INLINE bool draws_numbers(const ae_math *math) {
     return math->epilogue == AE_UNIFORM || math->second == AE_BERNOULLI ||
            draws_normal(math->epilogue, math) ||
-           (EXTRAS && (math->epilogue == AE_MASK || math->epilogue == AE_ACCEPT));
+           EXTRA(math->epilogue == AE_MASK || math->epilogue == AE_ACCEPT);
 }
 
 INLINE uint whole_batch(const ae_step *step) {

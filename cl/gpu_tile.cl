@@ -106,7 +106,7 @@ INLINE void finish_vector(uint kind, local const brief *work, const ports *self,
     finish(kind, self, row, column, sum, in, out);
     UNROLL for (uint port = 0; port < 2; port++) {
         const ae_place place = work->op.out[port];
-        if ((port == 0 || kind == AE_ACTIVATE || (EXTRAS && kind == AE_SWAP)) && place.shadow)
+        if ((port == 0 || kind == AE_ACTIVATE || EXTRA(kind == AE_SWAP)) && place.shadow)
             store_shadow(shadow_at(shadows, place, row, column), out[port]);
     }
 }

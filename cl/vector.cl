@@ -5,6 +5,7 @@
 #ifndef EXTRAS
 #define EXTRAS 1
 #endif
+#define EXTRA(condition) ((bool)(EXTRAS && (condition)))
 
 #define INLINE static inline __attribute__((always_inline))
 /* PoCL 5 crashes on inline assembly in a kernel's own body, so on a CPU it must stay in one of these. */

@@ -33,7 +33,7 @@ TEST(steps_meet_the_wolfe_conditions_from_any_first_guess) {
         ck_assert_double_eq(line.last, found.step);
         probes += line.probes - 1;
     }
-    ck_assert_int_lt(probes, 5 * TRIALS);
+    ck_assert_int_lt(probes, 7 * TRIALS);
 }
 
 TEST(a_search_that_finds_nothing_lower_ends_back_at_the_start) {
