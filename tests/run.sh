@@ -1,5 +1,6 @@
 #!/bin/sh
-# Runs all tests on what `make test` has built in the folder given.
+# Runs the C tests on what `make test-c` has built in a folder, a part on each core.
+#   run.sh FOLDER [PART]
 set -eu
 
 build=$1
@@ -13,16 +14,32 @@ export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
 # of thread-local storage that happens to start 16 bytes into a page, which crashes the leak check.
 export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
 
-echo "The custom kernels under Oclgrind"
 # Optimising and inlining bring in LLVM intrinsics that Oclgrind lacks.
-log=$build/oclgrind.log
-if ! CK_RUN_CASE=the_custom_kernels_match_at_a_small_size CK_VERBOSITY=minimal XDG_CACHE_HOME=/dev/null \
-    oclgrind --build-options "-cl-opt-disable -Dalways_inline=unused" \
-    --data-races --uniform-writes --check-api --local-mem-size 49152 "$build/run-tests" 2>"$log" || [ -s "$log" ]; then
-    head -n 60 "$log"
+check_kernels() {
+    log=$build/oclgrind.log
+    if ! CK_RUN_CASE=the_custom_kernels_match_at_a_small_size XDG_CACHE_HOME=/dev/null \
+        oclgrind --build-options "-cl-opt-disable -Dalways_inline=unused" \
+        --data-races --uniform-writes --check-api --local-mem-size 49152 "$build/run-tests" 2>"$log" || [ -s "$log" ]; then
+        head -n 60 "$log"
+        return 1
+    fi
+}
+
+run_part() {
+    case $1 in
+    oclgrind) check_kernels ;;
+    command) tests/cli/command_test.sh "$build/sanitized/aetrain" ;;
+    *) CK_RUN_SUITE=$1 "$build/sanitized/run-tests" ;;
+    esac
+}
+
+if [ $# -eq 1 ]; then
+    suites=$(printf '%s\n' tests/*/*_test.c | cut -d / -f 2 | sort -u)
+    # shellcheck disable=SC2086 # one word for each suite
+    printf '%s\n' oclgrind command $suites | xargs -P "$(nproc)" -n 1 "$0" "$build"
+elif output=$(run_part "$2" 2>&1); then
+    echo "$2: $(echo "$output" | tail -n 1)"
+else
+    printf '%s FAILED:\n%s\n' "$2" "$output"
     exit 1
 fi
-
-echo "The command and the library under ASan and UBSan"
-tests/cli/command_test.sh "$build/sanitized/aetrain"
-"$build/sanitized/run-tests"
