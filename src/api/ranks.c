@@ -15,8 +15,8 @@ ae_team ae_joined_team(void) {
     return joined;
 }
 
-/* What the user, or Open MPI's, MPICH's and Slurm's launchers say. Starting MPI to ask it would cost every
- * run a third of a second. */
+/* What the user, or Open MPI's, MPICH's and Slurm's launchers say. Starting MPI to ask it would slow every
+ * run. */
 static size_t count_launched(void) {
     static const char *const NAMES[] = {"AETRAIN_RANKS", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
                                         "SLURM_STEP_NUM_TASKS"};

@@ -25,8 +25,7 @@ ae_status ae_config_create(ae_config **config, ae_error *error) {
 void ae_config_destroy(ae_config *config) {
     for (size_t row = 0; config && row < AE_COUNT(config->values); row++)
         for (ae_key key = 0; key < AE_KEY_COUNT; key++)
-            if (config->values[row][key].text)
-                ae_value_clear(&config->values[row][key]);
+            ae_value_clear(&config->values[row][key]);
     free(config);
 }
 

@@ -209,14 +209,18 @@ static rig *build(engine_kind engine, recipe how) {
     return self;
 }
 
+static ae_objective objective_of(const rig *self) {
+    const recipe *how = &self->net.how;
+    return (ae_objective){ae_network_chain(&self->network),
+                          &self->network.parameters,
+                          how->loss,
+                          how->regularisers,
+                          {.seed = SEED}};
+}
+
 /* A full batch goes first, so that the short one meets its leftovers. Only the second has a rate. */
 static void run_steps(rig *self, ae_update_rule rule) {
-    const recipe *how = &self->net.how;
-    const ae_objective objective = {ae_network_chain(&self->network),
-                                    &self->network.parameters,
-                                    how->loss,
-                                    how->regularisers,
-                                    {.seed = SEED}};
+    const ae_objective objective = objective_of(self);
     ae_training_step *step = &self->step;
     OK(ae_training_step_open(step, &self->rows, BATCH, NULL, &error) &&
        ae_backprop_plan_step(&objective, step, rule, &error));
@@ -297,12 +301,7 @@ static bool add_twin(void *values, size_t count, ae_type type, ae_error *failure
 
 TESTS(a_step_that_is_cut_at_the_sums_across_ranks_makes_the_same_update, 2 * ENGINE_COUNT) {
     rig *self = build((engine_kind)(_i % ENGINE_COUNT), RECIPES[_i < ENGINE_COUNT ? 2 : 6]);
-    const recipe *how = &self->net.how;
-    const ae_objective objective = {ae_network_chain(&self->network),
-                                    &self->network.parameters,
-                                    how->loss,
-                                    how->regularisers,
-                                    {.seed = SEED}};
+    const ae_objective objective = objective_of(self);
     const ae_matrix parameters = ae_arena_flat(&self->network.parameters);
     double *before = get_matrix(self->compute, parameters), *after[2];
     for (size_t others = 0; others < 2; others++) {
