@@ -1,4 +1,4 @@
-/* The sources that only some steps have. One work item computes each vector alone. */
+/* The sources that only some steps have. */
 
 typedef union {
     floatv vector;
@@ -27,15 +27,22 @@ INLINE floatv addend(DESCRIBED const ae_math *math, const ae_step *step, floatv 
     }
 }
 
-INLINE float sum_row(DESCRIBED const ae_record *op, const ae_step *step, global const float *a,
-                     global const float *b) {
+/* One of `parts` numbers that add up to a row's reduction. Where that is no plain sum, the first is all of
+ * it. */
+INLINE float sum_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
+                     uint row, uint part, uint parts) {
+    global const float *a = at(locate(all, op->a[0]), row, 0),
+                       *b = op->has_b ? at(locate(all, op->b[0]), row, 0) : a;
     const uint reduction = op->math.variant, count = op->depth;
+    if (reduction >= AE_LOG_SUM_EXP && part > 0)
+        return 0;
+    parts = reduction >= AE_LOG_SUM_EXP ? 1 : parts;
     const uint best = reduction >= AE_LOG_SUM_EXP ? place_of_largest(a, count) : 0;
     if (reduction == AE_MISCLASSIFIED)
         return isnan(b[best]) ? 0 : 1 - b[best];
     const float largest = reduction >= AE_LOG_SUM_EXP ? a[best] : 0;
     floatv sum = 0, chosen = 0;
-    for (uint column = 0; column < count; column += LANES) {
+    for (uint column = part * LANES; column < count; column += parts * LANES) {
         const floatv x = load(a + column) - largest, y = load(b + column);
         const intv counts = LANE_NUMBERS < (int)(count - column) && is_known(y);
         sum += counts ? addend(&op->math, step, x, y) : (floatv)0;
@@ -79,14 +86,13 @@ INLINE bool is_extra(uint source) {
 
 INLINE floatv read_extra(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
                          uint row, uint column) {
-    global const float *a = at(locate(all, op->a[0]), row, 0),
-                       *b = op->has_b ? at(locate(all, op->b[0]), row, 0) : a;
+    global const float *a = at(locate(all, op->a[0]), row, 0);
     if (op->source == AE_FROM_FIRST_COLUMN)
         return a[0];
     if (op->source == AE_FROM_ROW_SUM)
-        return sum_row(op, step, a, b);
+        return sum_row(op, all, step, row, 0, 1);
     if (op->source == AE_FROM_PICTURES)
-        return move_picture(op, a, b, column);
+        return move_picture(op, a, at(locate(all, op->b[0]), row, 0), column);
     const uint named = row < step->rows ? ((global const uint *)a)[step->first_row + row] : AE_NO_CLASS;
     return named == AE_NO_CLASS ? (floatv)NAN : one_where(LANE_NUMBERS == (int)(named - column));
 }

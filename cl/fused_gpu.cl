@@ -126,9 +126,7 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *shadows, volatile 
             small_tile small = plan_small_tile(work, &all, shadows);
             if (!await_tile(work, now.step, briefs + (turn ^ 1), word, shift, counters, timed_out, &gave_up))
                 break;
-            if (small.chosen)
-                start_small_tile(&small, (local float *)scratch);
-            else
+            if (!start_small_tile(&small, (local float *)scratch))
                 start_tile(work, &all, shadows, (local float *)scratch);
             barrier(CLK_LOCAL_MEM_FENCE);
             if (small.chosen)

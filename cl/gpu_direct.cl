@@ -1,20 +1,14 @@
-/* A warp's 32 x 32 sums, from operands that go straight from global memory to registers.
+/* A warp's 32 x 32 sums on the tensor cores, from operands that go straight from global memory to registers.
  *
  * Small products are bound by latency, and registers can hold more loads in flight than 48 KB of local
  * memory can. With g = lane / 4 and t = lane % 4, a lane ends with rows 4g to 4g + 3 and columns 8t to
  * 8t + 7. */
 
-#define WARP_PITCH (AE_BLOCK_SIDE + 4) /* of a warp's sums in local memory */
-#define WARP_FLOATS (AE_BLOCK_SIDE * WARP_PITCH)
+#if TF32 || BF16
+
 /* The tensor cores take a step in slices of 16 words: one in bf16, and two in tf32. */
 #define SLICE_DEPTH (16 * WORD_DEPTH)
 #define SLICES (AE_BLOCK_SIDE / SLICE_DEPTH)
-
-INLINE void negate(float (*sums)[8]) {
-    UNROLL for (uint i = 0; i < 32; i++) {
-        sums[i / 8][i % 8] = -sums[i / 8][i % 8];
-    }
-}
 
 /* Where step k of a line lies in a block. */
 INLINE uint in_block(bool along, uint line, uint k) {
@@ -39,8 +33,6 @@ INLINE void load_square(global const element *corner, bool along, uint (*words)[
         }
     }
 }
-
-#if TF32 || BF16
 
 INLINE void pair_up(uint (*words)[4]) {
     UNROLL for (uint i = 0; i < 8; i++) {
@@ -72,7 +64,7 @@ INLINE void multiply_squares(float (*sums)[8], uint (*a)[4], uint (*b)[4]) {
 #define STEPS_IN_FLIGHT (SLICES_IN_FLIGHT / SLICES)
 
 /* Any order of the sum will do if a and b agree, so lane t simply takes a slice's words 4t to 4t + 3. */
-INLINE uint lane_start(bool is_a, bool along, uint lane) {
+INLINE uint lane_start(bool along, uint lane) {
     return in_block(along, lane / 4 * 4, lane % 4 * (SLICE_DEPTH / 4));
 }
 
@@ -101,31 +93,6 @@ INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, u
     }
 }
 
-#else
-
-/* Plain multiply-adds: each lane loads its own 4 rows and 8 columns, and the cache shares them. */
-INLINE uint lane_start(bool is_a, bool along, uint lane) {
-    return in_block(along, is_a ? lane / 4 * 4 : lane % 4 * 8, 0);
-}
-
-INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip,
-                      global const element *b, bool b_along, uint b_skip, int steps) {
-    for (; steps > 0; steps--, a += (size_t)a_skip * BLOCK_VALUES, b += (size_t)b_skip * BLOCK_VALUES) {
-        _Pragma("unroll 4") for (uint k = 0; k < AE_BLOCK_SIDE; k += 4) {
-            uint a_words[4][4], b_words[8][4];
-            load_square(a + in_block(a_along, 0, k), a_along, a_words);
-            load_square(b + in_block(b_along, 0, k), b_along, b_words);
-            load_square(b + in_block(b_along, 4, k), b_along, b_words + 4);
-            UNROLL for (uint i = 0; i < 4 * 32; i++) {
-                const uint w = i / 32, row = i / 8 % 4, column = i % 8;
-                sums[row][column] += as_float(a_words[row][w]) * as_float(b_words[column][w]);
-            }
-        }
-    }
-}
-
-#endif
-
 INLINE void store_sums(float (*sums)[8], local float *result) {
     const uint lane = item_number() % 32;
     local float *mine = result + lane / 4 * 4 * WARP_PITCH + lane % 4 * 8;
@@ -142,12 +109,14 @@ INLINE void multiply_direct(const product *job, bool a_along, bool b_along, uint
     const uint lane = item_number() % 32, steps = (job->steps + (1 << part_bits) - 1 - part) >> part_bits;
     float sums[4][8] = {{0}};
     _Pragma("unroll 1") for (uint term = job->terms; term-- > 0;) {
-        add_steps(sums, block_at(job->a, term, corner.x, part) + lane_start(true, a_along, lane), a_along,
+        add_steps(sums, block_at(job->a, term, corner.x, part) + lane_start(a_along, lane), a_along,
                   job->a.step_pitch << part_bits,
-                  block_at(job->b, term, corner.y, part) + lane_start(false, b_along, lane), b_along,
+                  block_at(job->b, term, corner.y, part) + lane_start(b_along, lane), b_along,
                   job->b.step_pitch << part_bits, steps);
         if (term)
             negate(sums);
     }
     store_sums(sums, result);
 }
+
+#endif

@@ -96,3 +96,12 @@ typedef struct {
     operand a, b;
     uint terms, steps;
 } product;
+
+#define WARP_PITCH (AE_BLOCK_SIDE + 4) /* of a warp's block of sums in local memory */
+#define WARP_FLOATS (AE_BLOCK_SIDE * WARP_PITCH)
+
+INLINE void negate(float (*sums)[8]) {
+    UNROLL for (uint i = 0; i < 32; i++) {
+        sums[i / 8][i % 8] = -sums[i / 8][i % 8];
+    }
+}

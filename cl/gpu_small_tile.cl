@@ -2,7 +2,7 @@
  *
  * At a small batch a step is a chain of these, each waiting for the one before. So everything that does
  * not depend on the data, addresses and random numbers included, is worked out before the wait ends. Each
- * warp takes every eighth step of the sum, and each work item finishes one vector. */
+ * warp takes an eighth of the sum, and each work item finishes one vector. */
 
 typedef struct {
     bool chosen, b_along, derives;
@@ -31,15 +31,17 @@ INLINE small_tile plan_small_tile(local const brief *work, local const buffers *
     if (!self.chosen)
         return self;
 
-    const uint item = item_number(), warp = item / 32, row = tile.row + item / 8,
-               column = tile.column + item % 8 * 4;
+    const uint item = item_number(), row = tile.row + item / 8, column = tile.column + item % 8 * 4;
+#if TF32 || BF16
+    const uint warp = item / 32;
     self.b_along = op->transpose_b;
     const operand b = open_operand(shadows, op->b, self.b_along, tile.column, op->columns);
     self.a = block_at(open_operand(shadows, op->a, true, tile.row, op->rows), false, 0, warp) +
-             lane_start(true, true, item % 32);
-    self.b = block_at(b, false, 0, warp) + lane_start(false, self.b_along, item % 32);
+             lane_start(true, item % 32);
+    self.b = block_at(b, false, 0, warp) + lane_start(self.b_along, item % 32);
     self.b_skip = WARPS * b.step_pitch;
     self.steps = (divide_up(op->depth, AE_BLOCK_SIDE) + WARPS - 1 - warp) / WARPS;
+#endif
 
     const ae_step step = work->step;
     const bool inside = row < op->rows && column < op->columns;
@@ -54,17 +56,23 @@ INLINE small_tile plan_small_tile(local const brief *work, local const buffers *
     return self;
 }
 
-INLINE void start_small_tile(small_tile *self, local float *scratch) {
-    float sums[4][8] = {{0}};
+/* Returns false if the product is left to start_tile. */
+INLINE bool start_small_tile(small_tile *self, local float *scratch) {
+    if (!self->chosen)
+        return false;
     UNROLL for (uint port = 0; port < 2; port++) {
         if (self->from[port])
             self->in[port] = load(self->from[port]);
     }
+#if TF32 || BF16
+    float sums[4][8] = {{0}};
     if (self->b_along)
         add_steps(sums, self->a, true, WARPS, self->b, true, self->b_skip, self->steps);
     else
         add_steps(sums, self->a, true, WARPS, self->b, false, self->b_skip, self->steps);
     store_sums(sums, scratch + item_number() / 32 * WARP_FLOATS);
+#endif
+    return TF32 + BF16;
 }
 
 INLINE void finish_small_tile(const small_tile *self, local const float *scratch) {

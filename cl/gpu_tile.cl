@@ -1,6 +1,6 @@
 /* One tile of any op on one group of 256 work items.
  *
- * Products and column sums leave partial sums in local memory. The epilogue adds
+ * Products, and sums of rows or columns, leave partial sums in local memory. The epilogue adds
  * those up in a fixed order, four columns to a work item, so that its loads and stores are whole lines. */
 
 #define GROUP_SIZE 256
@@ -32,9 +32,12 @@ INLINE void multiply_oriented(local const brief *work, ae_tile tile, global elem
         multiply_staged(&job, a_along, b_along, corner, (local uint *)scratch, scratch + warp * WARP_FLOATS);
         return;
     }
-#endif
     multiply_direct(&job, a_along, b_along, corner, warp >> block_bits, 3 - block_bits,
                     scratch + warp * WARP_FLOATS);
+#else
+    multiply_fp32(&job, a_along, b_along, (uint2)(tile.rows / AE_BLOCK_SIDE, across), corner,
+                  warp >> block_bits, scratch, scratch + warp * WARP_FLOATS);
+#endif
 }
 
 /* Leaves the partial sums of the sources that have any. */
@@ -44,12 +47,16 @@ INLINE void start_tile(local const brief *work, local const buffers *all, global
     const ae_tile tile = work->tile;
     const uint item = item_number();
     if (op->source == AE_FROM_PRODUCT) {
+#if TF32 || BF16
         if (op->transpose_a)
             multiply_oriented(work, tile, shadows, false, false, scratch);
         else if (op->transpose_b)
             multiply_oriented(work, tile, shadows, true, true, scratch);
         else
             multiply_oriented(work, tile, shadows, true, false, scratch);
+#else
+        multiply_oriented(work, tile, shadows, !op->transpose_a, op->transpose_b, scratch);
+#endif
     } else if (op->source == AE_FROM_COLUMN_SUM) {
         const uint quad_bits = 29 - clz(tile.columns), column = tile.column + (item * 4 & (tile.columns - 1));
         ((local float4 *)scratch)[item] =
@@ -59,6 +66,10 @@ INLINE void start_tile(local const brief *work, local const buffers *all, global
         const uint row = tile.row + item / 32;
         scratch[item / 32 * WARP_PITCH + item % 32] =
             row < op->rows ? sum_row_error(op, all, row, item % 32, 32) : 0;
+    } else if (EXTRA(op->source == AE_FROM_ROW_SUM)) {
+        const uint parts = GROUP_SIZE / tile.rows, row = tile.row + item / parts;
+        const ae_step step = work->step;
+        scratch[item] = row < op->rows ? sum_row(op, all, &step, row, item % parts, parts) : 0;
     }
 }
 
@@ -86,6 +97,14 @@ INLINE float4 column_sum_at(ae_tile tile, uint column, local const float *scratc
     _Pragma("unroll 1") for (uint i = 0; i < 4 * GROUP_SIZE; i += 8 * tile.columns) {
         sum += add_partial_sums(scratch + i + column, 8, tile.columns);
     }
+    return sum;
+}
+
+INLINE float row_sum_at(ae_tile tile, uint row, local const float *scratch) {
+    const uint parts = GROUP_SIZE / tile.rows;
+    float sum = 0;
+    for (uint i = 0; i < parts; i++)
+        sum += scratch[row * parts + i];
     return sum;
 }
 
@@ -173,8 +192,9 @@ INLINE void finish_any(local const brief *work, local const buffers *all, ports 
         float4 in[AE_PORTS];
         fetch_inputs(&self, tile.row + row, column, in);
         const float4 sum =
-            source == AE_FROM_PRODUCT ? product_at(tile, row, share.column, scratch)
-            : is_extra(source)        ? read_extra(&work->op, all, &self.step, tile.row + row, column)
+            source == AE_FROM_PRODUCT          ? product_at(tile, row, share.column, scratch)
+            : EXTRA(source == AE_FROM_ROW_SUM) ? (float4)row_sum_at(tile, row, scratch)
+            : is_extra(source) ? read_extra(&work->op, all, &self.step, tile.row + row, column)
             : source == AE_FROM_COLUMN_SUM
                 ? column_sum_at(tile, share.column, scratch)
                 : read_source(source, source_row(&work->op, all, &self.step, tile.row + row), column);

@@ -5,9 +5,8 @@
 
 #define UPDATE_ROWS 8 /* for each work item: every 16th, and so two in each block */
 
-/* Without tensor cores the product needs the registers. Other devices take this way only to test it. */
 INLINE bool is_update_tile(local const brief *work) {
-    return TF32 + BF16 + !PTX > 0 && work->op.owns_state && work->tile.rows == 128;
+    return work->op.owns_state && work->tile.rows == 128;
 }
 
 /* The same tile, in a form from which the compiler can tell that most offsets are constants. */

@@ -39,7 +39,7 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
     if (op->source == AE_FROM_ROW_ERROR)
         return (ae_tile_shape){WARPS, 1};
     if (op->source == AE_FROM_ROW_SUM)
-        return (ae_tile_shape){32, 4};
+        return (ae_tile_shape){op->depth > 256 ? WARPS : 32, 4};
     /* Whole rows where possible, because gathered rows lie far apart. A work item takes up to 8 vectors. */
     size_t columns = 128;
     while (columns < ae_min(op->columns, 4 * (size_t)GROUP_SIZE))
@@ -58,7 +58,7 @@ static double clocks_of(const ae_plan *plan, ae_tile tile) {
         return 3000 + epilogue + sums * depth / 8;
     const double operands = (tile.rows + tile.columns) * depth * (tile.rows > 32 ? 1.7 : 1);
     return 4000 + epilogue +
-           (plan->precision == AE_FP32 ? sums * depth / 50
+           (plan->precision == AE_FP32 ? sums * depth / 80
                                        : operands / (plan->precision == AE_BF16 ? 20 : 10));
 }
 
@@ -118,11 +118,12 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     char defines[sizeof(ae_defines) + 128];
     snprintf(defines, sizeof defines, "%s -DEXTRAS=%d -DLOCAL_DESCRIPTIONS",
              ae_multiply_defines(compute, plan->precision).text, ae_plan_has_extras(plan));
-    cl_program program = ae_compute_program(
-        compute,
-        (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl", "gpu_staged.cl",
-                         "gpu_tile.cl", "gpu_small_tile.cl", "gpu_update_tile.cl", "fused_gpu.cl", NULL},
-        defines, error);
+    cl_program program =
+        ae_compute_program(compute,
+                           (const char *[]){"schedule.cl", "multiply.cl", "gpu_shadow.cl", "gpu_direct.cl",
+                                            "gpu_staged.cl", "gpu_fp32.cl", "gpu_tile.cl",
+                                            "gpu_small_tile.cl", "gpu_update_tile.cl", "fused_gpu.cl", NULL},
+                           defines, error);
     const bool ok =
         program &&
         ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
