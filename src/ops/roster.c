@@ -13,12 +13,18 @@ typedef struct {
     bool placed;
 } task;
 
-/* A tile's turn on a group. Each group's bookings are a list in order of time. */
-typedef struct booking {
+/* A tile's turn on a group. */
+typedef struct {
     const ae_tile *tile;
-    double start, end;
-    struct booking *next;
+    size_t group;
+    double start;
 } booking;
+
+/* A time in which a group is free. Its latest has no end. */
+typedef struct gap {
+    double start, end;
+    struct gap *earlier;
+} gap;
 
 typedef struct {
     const ae_plan *plan;
@@ -26,7 +32,8 @@ typedef struct {
     const ae_wait *waits;
     task *tasks; /* by op */
     size_t task_count, groups, booked;
-    booking *bookings, **lists;
+    booking *bookings;
+    gap *gaps; /* each group's latest, and then one for each booking to leave before it */
 } planner;
 
 static void find_remaining(planner *state) {
@@ -43,24 +50,25 @@ static void find_remaining(planner *state) {
 
 /* Takes the earliest start, and among equals the group that was busy last, which leaves long gaps whole. */
 static double book(planner *state, const ae_tile *tile, double ready, double length, bool at_end) {
-    booking **best = state->lists;
-    double best_start = INFINITY, best_idle = INFINITY;
-    for (booking **list = state->lists; list < state->lists + state->groups; list++) {
-        booking **link = list;
-        double free_from = 0;
-        for (; *link && (at_end || fmax(free_from, ready) + length > (*link)->start); link = &(*link)->next)
-            free_from = (*link)->end;
-        const double start = fmax(free_from, ready), idle = start - free_from;
-        if (start < best_start || (start == best_start && idle < best_idle)) {
-            best = link;
-            best_start = start;
-            best_idle = idle;
+    booking best = {tile, 0, INFINITY};
+    gap *taken = state->gaps;
+    for (size_t group = 0; group < state->groups; group++)
+        for (gap *open = &state->gaps[group]; open && open->end > ready;
+             open = at_end ? NULL : open->earlier) {
+            const double start = fmax(open->start, ready);
+            if (start + length <= open->end &&
+                (start < best.start || (start == best.start && open->start > taken->start))) {
+                best = (booking){tile, group, start};
+                taken = open;
+            }
         }
+    if (best.start > taken->start) {
+        gap *left = &state->gaps[state->groups + state->booked];
+        *left = (gap){taken->start, best.start, taken->earlier};
+        taken->earlier = left;
     }
-    booking *added = &state->bookings[state->booked++];
-    *added = (booking){tile, best_start, best_start + length, *best};
-    *best = added;
-    return added->end;
+    state->bookings[state->booked++] = best;
+    return taken->start = best.start + length;
 }
 
 static void place(planner *state, task *job, bool ahead) {
@@ -89,25 +97,29 @@ static void place_all(planner *state) {
     place(state, state->tasks, true);
 }
 
+static int by_turn(const void *a, const void *b) {
+    const booking *first = a, *second = b;
+    if (first->group != second->group)
+        return first->group < second->group ? -1 : 1;
+    if (!first->tile->op != !second->tile->op)
+        return first->tile->op ? 1 : -1;
+    return (first->start > second->start) - (first->start < second->start);
+}
+
 static size_t write_rings(const planner *state, ae_tile *roster) {
+    const booking *turns = state->bookings;
+    qsort(state->bookings, state->booked, sizeof *turns, by_turn);
     size_t groups = 0;
-    for (size_t i = 0; i < state->groups; i++)
-        groups += state->lists[i] != NULL;
-    size_t head = 0, spare = groups;
-    for (booking *const *list = state->lists; list < state->lists + state->groups; list++) {
-        ae_tile *last = NULL;
-        for (int first_op = 1; first_op >= 0; first_op--)
-            for (const booking *entry = *list; entry; entry = entry->next) {
-                if ((entry->tile->op == 0) != first_op)
-                    continue;
-                const size_t place = last ? spare++ : head;
-                if (last)
-                    last->next = (ae_word)place;
-                last = &roster[place];
-                *last = *entry->tile;
-                last->next = (ae_word)head;
-            }
-        head += last != NULL;
+    for (size_t i = 0; i < state->booked; i++)
+        groups += i == 0 || turns[i].group != turns[i - 1].group;
+    for (size_t i = 0, heads = 0, spare = groups, last = 0; i < state->booked; i++) {
+        const bool first = i == 0 || turns[i].group != turns[i - 1].group;
+        const size_t place = first ? heads++ : spare++;
+        if (!first)
+            roster[last].next = (ae_word)place;
+        roster[place] = *turns[i].tile;
+        roster[place].next = (ae_word)(heads - 1);
+        last = place;
     }
     return groups;
 }
@@ -118,7 +130,9 @@ bool ae_roster_build(const ae_plan *plan, const ae_tile *tiles, size_t count, co
         .plan = plan, .timer = timer, .waits = waits, .task_count = plan->ops.count, .groups = *groups};
     const bool ok = (state.tasks = ae_alloc(state.task_count, sizeof *state.tasks, error)) &&
                     (state.bookings = ae_alloc(count, sizeof *state.bookings, error)) &&
-                    (state.lists = ae_alloc(state.groups, sizeof(void *), error));
+                    (state.gaps = ae_alloc(state.groups + count, sizeof *state.gaps, error));
+    for (size_t group = 0; ok && group < state.groups; group++)
+        state.gaps[group].end = INFINITY;
     for (const ae_tile *tile = tiles; ok && tile < tiles + count; tile++) {
         task *job = &state.tasks[tile->op];
         if (job->count++ == 0)
@@ -131,6 +145,6 @@ bool ae_roster_build(const ae_plan *plan, const ae_tile *tiles, size_t count, co
     }
     free(state.tasks);
     free(state.bookings);
-    free(state.lists);
+    free(state.gaps);
     return ok;
 }
