@@ -29,6 +29,23 @@ INLINE uint take_ticket(SCHEDULE_ARGUMENTS) {
     return UINT_MAX;
 }
 
+/* With all that is constant known to the compiler, this is several times as fast as run_rectangle. */
+APART void gather_bytes(global const ae_record *op, const buffers *all, global const ae_step *step,
+                        ae_tile tile) {
+    ports self = open_ports(op, all, step);
+    self.math = (ae_math){0};
+    self.inputs = 2;
+    self.outputs = 1;
+    for (uint row = tile.row; row < min(tile.row + tile.rows, self.rows); row++) {
+        global const float *from = source_row(op, all, &self.step, row);
+        for (uint column = 0; column < self.columns; column += LANES) {
+            floatv in[AE_PORTS], out[AE_PORTS];
+            fetch_inputs(&self, row, column, in);
+            finish(AE_SCALE, &self, row, column, read_source(AE_FROM_BYTE_ROWS, from, column), in, out);
+        }
+    }
+}
+
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS) {
     const buffers all = PLAN_BUFFERS;
     workspace space;
@@ -42,6 +59,8 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUME
         global const ae_step *step = steps + shift.first_step + ticket / shift.end_tile;
         if (op->source == AE_FROM_PRODUCT)
             run_product(op, &all, step, tile, &space);
+        else if (op->source == AE_FROM_BYTE_ROWS && op->math.epilogue == AE_SCALE)
+            gather_bytes(op, &all, step, tile);
         else
             run_rectangle(op, &all, step, (matrix){0, 0}, (uint2)(tile.row, tile.row + tile.rows),
                           (uint2)(tile.column, tile.column + tile.columns));

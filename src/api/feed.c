@@ -121,7 +121,8 @@ bool ae_feed_rows(ae_feed *feed, const ae_model *model, ae_compute *compute, ae_
                       .flaws = feed->survey.flaws.bytes,
                       .cells = model->schema.cells,
                       .reader = kind == AE_BYTE_ROWS ? read_bytes : read_floats,
-                      .source = feed};
+                      .source = feed,
+                      .read_once = feed->read_once};
     float *constants = ae_alloc(2 * features, sizeof *constants, error);
     for (size_t j = 0; constants && j < features; j++) {
         constants[j] = (float)(kind == AE_BYTE_ROWS ? model->offset[j]

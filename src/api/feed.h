@@ -12,7 +12,8 @@ typedef struct {
     ae_subset subset;
     ae_survey survey;
     ae_scaling scaling;
-    double *row; /* scratch */
+    double *row;    /* scratch */
+    bool read_once; /* for its rows; a caller may set it */
 } ae_feed;
 
 /* Close it even if this fails. */

@@ -20,6 +20,7 @@ bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, co
                     ae_network_create(&job->network, queue, &model->shape, false, error) &&
                     ae_network_import(&job->network, queue, &model->tensors, error);
     job->started = ae_now();
+    job->feed.read_once = true;
     return ok && ae_feed_rows(&job->feed, reader, &job->bench.compute, &job->rows, error);
 }
 

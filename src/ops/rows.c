@@ -14,13 +14,14 @@ static size_t pitch_of(const ae_rows *rows) {
 
 /* Half the budget is for rows that stay. The rest covers three sweeps of three blocks each, and slabs. */
 size_t ae_rows_in_a_block(const ae_rows *rows) {
-    return ae_divide_up(ae_min(rows->compute->budget / 40, 1 << 26) + 1, pitch_of(rows));
+    return ae_divide_up(ae_min(rows->compute->budget / 40, rows->read_once ? 1 << 20 : 1 << 26) + 1,
+                        pitch_of(rows));
 }
 
 static bool may_stay(const ae_rows *rows) {
     const ae_compute *compute = rows->compute;
     const size_t bytes = ae_times(rows->count, pitch_of(rows));
-    return bytes <= compute->budget / 2 - compute->held &&
+    return !rows->read_once && bytes <= compute->budget / 2 - compute->held &&
            bytes + AE_ROW_ALIGN * sizeof(float) <= ae_compute_device(compute)->largest_buffer;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     const uint32_t *classes; /* for each row, or NULL */
     ae_row_reader *reader;   /* NULL for floats that ae_rows_store fills in */
     const void *source;
+    bool read_once; /* so a copy on the device would gain nothing */
     /* Set by ae_rows_open. */
     ae_compute *compute;
     ae_matrix values;    /* all rows, with bytes packed four to a word; no matrix if they are streamed */
