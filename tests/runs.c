@@ -9,7 +9,7 @@ ae_config *make_config(const char *path, const char *const *settings) {
     static ae_config *config;
     ae_config_destroy(config);
     API_OK(ae_config_create(&config, &error));
-    API_OK(ae_config_set(config, "device.select", "cpu", &error));
+    API_OK(ae_config_set(config, "device.select", test_device(), &error));
     if (path)
         API_OK(ae_config_load(config, path, &error));
     for (; settings && *settings; settings += 2)

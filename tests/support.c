@@ -6,15 +6,21 @@
 #include "base/random.h"
 #include "ops/engine.h"
 
+const char *test_device(void) {
+    const char *wish = getenv("AETRAIN_TEST_DEVICE");
+    return wish ? wish : "cpu";
+}
+
 ae_compute *open_compute(engine_kind kind) {
     ae_device_list *list = scratch(1, sizeof *list);
     ae_compute *compute = scratch(1, sizeof *compute);
     OK(ae_discover(list, &error));
     /* Oclgrind's one device claims to be of every kind. */
-    const ae_device_info *found = list->count == 1 ? list->devices : ae_choose_device(list, "cpu", 0, &error);
+    const ae_device_info *found =
+        list->count == 1 ? list->devices : ae_choose_device(list, test_device(), 0, &error);
     OK(found);
     ae_device_info info = *found;
-    info.kind = kind == FUSED_AS_GPU ? AE_DEVICE_GPU : AE_DEVICE_CPU;
+    info.kind = kind == FUSED_AS_GPU || strcmp(test_device(), "gpu") == 0 ? AE_DEVICE_GPU : AE_DEVICE_CPU;
     /* PoCL 5's usual compiler crashes on the GPU kernel's barriers, and its other one does not. */
     if (kind == FUSED_AS_GPU && strtol(info.driver, NULL, 10) >= 4)
         setenv("POCL_WORK_GROUP_METHOD", "cbs", true);

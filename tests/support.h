@@ -41,6 +41,9 @@ void register_test(const TTest *test, int count);
 /* The engines as a CPU can run them. The last is the GPU's kernel, with plain multiply-adds. */
 typedef enum { CLBLAST, FUSED, FUSED_AS_GPU, ENGINE_COUNT } engine_kind;
 
+/* "cpu", or what AETRAIN_TEST_DEVICE says. */
+const char *test_device(void);
+
 /* Both last until the test ends. */
 ae_compute *open_compute(engine_kind kind);
 void *scratch(size_t count, size_t size);

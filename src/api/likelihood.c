@@ -18,7 +18,6 @@ typedef struct {
     ae_job job;
     ae_stack stack;
     const ae_rbm *rbm;
-    ae_rows climbed; /* the RBM's input, unless it is the first */
     size_t method;
     ae_partition partition;
     ae_ledger ledger;
@@ -36,14 +35,12 @@ static bool check_case(const appraisal *self, ae_error *error) {
     return ae_job_refuse_gaps(job, "row", "has no likelihood; `aetrain impute` can fill it", error);
 }
 
+/* The job's rows become the RBM's input. */
 static bool climb(appraisal *self, ae_error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i + 1 < self->stack.depth; i++) {
         const ae_layer up = ae_rbm_up(&self->stack.rbms[i]);
-        ae_rows hidden;
-        ok = ae_chain_apply((ae_chain){&up, 1}, i ? &self->climbed : &self->job.rows, &hidden, error);
-        ae_rows_destroy(&self->climbed);
-        self->climbed = hidden;
+        ok = ae_chain_apply((ae_chain){&up, 1}, &self->job.rows, &self->job.rows, error);
     }
     return ok;
 }
@@ -114,7 +111,7 @@ static bool write_figures(FILE *stream, void *state, ae_error *error) {
     ae_ledger_head(&self->ledger, NAMES);
     ae_ledger_end(&self->ledger);
     self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
-    return ae_rbm_masses(self->rbm, self->stack.depth > 1 ? &self->climbed : &job->rows,
+    return ae_rbm_masses(self->rbm, &job->rows,
                          (ae_mass_request){false, self->rbm->visible == AE_LOGISTIC, take_masses, self},
                          error) &&
            (!self->rounded ||
@@ -167,7 +164,6 @@ ae_status ae_likelihood(const ae_config *config, const ae_model *model, const ae
          ae_produce(path, write_figures, &self, error) &&
          ae_result_with_array(result, summarise(&self), describe, &self.ledger.array, error);
     ae_ledger_clear(&self.ledger);
-    ae_rows_destroy(&self.climbed);
     ae_stack_clear(&self.stack);
     ae_job_close(&self.job);
     return ae_status_of(ok, error);

@@ -166,8 +166,11 @@ static bool store_outputs(void *rows, size_t first, ae_matrix outputs, ae_queue 
 }
 
 bool ae_chain_apply(ae_chain chain, const ae_rows *rows, ae_rows *output, ae_error *error) {
-    *output = (ae_rows){.count = rows->count,
-                        .columns = chain.count ? chain.layers[chain.count - 1].bias.columns : rows->columns};
-    return !rows->count || (ae_rows_open(output, rows->compute, NULL, error) &&
-                            ae_chain_each(chain, rows, store_outputs, output, error));
+    ae_rows made = {.count = rows->count,
+                    .columns = chain.count ? chain.layers[chain.count - 1].bias.columns : rows->columns};
+    const bool ok = !rows->count || (ae_rows_open(&made, rows->compute, NULL, error) &&
+                                     ae_chain_each(chain, rows, store_outputs, &made, error));
+    ae_rows_destroy(output);
+    *output = made;
+    return ok;
 }

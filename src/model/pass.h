@@ -48,7 +48,8 @@ static inline size_t ae_likeliest(const float *outputs, size_t count) {
     return best;
 }
 
-/* Makes rows of the chain's outputs, which the caller destroys even on failure. No rows give no rows. */
+/* Replaces `output`, which is zeroed or may be `rows`, with rows of the chain's outputs. The caller destroys
+ * them even on failure. No rows give no rows. */
 bool ae_chain_apply(ae_chain chain, const ae_rows *rows, ae_rows *output, ae_error *error);
 
 /* A batch size that keeps the device busy, and `floats_a_row` floats for each row within bounds. */

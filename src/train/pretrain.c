@@ -97,18 +97,6 @@ static bool train_layer(const ae_trainer *trainer, const ae_network *network, co
     return ok && (!samples || !trainer->rbms || keep_rbm(trainer, rbm, layer, &sets[AE_TRAINING], error));
 }
 
-/* Replaces each of `outputs` with a layer's activations for the same set of `inputs`, which may be them. */
-static bool climb(const ae_layer *layer, const ae_rows *inputs, ae_rows *outputs, ae_error *error) {
-    bool ok = true;
-    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
-        ae_rows hidden;
-        ok = ae_chain_apply((ae_chain){layer, 1}, &inputs[set], &hidden, error);
-        ae_rows_destroy(&outputs[set]);
-        outputs[set] = hidden;
-    }
-    return ok;
-}
-
 static bool add_layer(const ae_trainer *trainer, ae_network *network, uint32_t index, const ae_rows *inputs,
                       const ae_pretrain_options *options, ae_error *error) {
     ae_queue *queue = &trainer->compute->queue;
@@ -140,8 +128,9 @@ bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows s
                                &resumed->tensors, error);
     for (uint32_t i = 0; ok && i < depth; i++) {
         const ae_rows *inputs = i ? hidden : sets;
-        ok = (i < done || add_layer(trainer, network, i, inputs, &options[i], error)) &&
-             (i + 1 >= trained_depth || climb(&network->layers[i], inputs, hidden, error));
+        ok = i < done || add_layer(trainer, network, i, inputs, &options[i], error);
+        for (ae_set set = 0; ok && i + 1 < trained_depth && set < AE_SET_COUNT; set++)
+            ok = ae_chain_apply((ae_chain){&network->layers[i], 1}, &inputs[set], &hidden[set], error);
     }
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
         ae_rows_destroy(&hidden[set]);

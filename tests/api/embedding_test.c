@@ -24,7 +24,8 @@ static void *fit_and_encode(void *argument) {
     ae_model *model = NULL;
     ae_result *summary = NULL, *codes = NULL;
     failure->status = AE_OK;
-    if (!(ae_config_create(&config, failure) || ae_config_set(config, "device.select", "cpu", failure) ||
+    if (!(ae_config_create(&config, failure) ||
+          ae_config_set(config, "device.select", test_device(), failure) ||
           ae_config_set(config, "device.engine", job->engine, failure) ||
           ae_config_set(config, "network.layers", "9, 2", failure) ||
           ae_config_set(config, "pretrain.epochs", "1", failure) ||

@@ -40,5 +40,5 @@ fuzz() {
 export work fuzzer
 export -f fuzz seeds_of
 # shellcheck disable=SC2086 # one word for each target
-printf '%s\n' ${TARGETS:-table idx npy png jpeg config model index run} |
+printf '%s\n' ${TARGETS:-table idx npy png jpeg labels config model index run} |
     xargs -P "${JOBS:-$(nproc)}" -I {} bash -c 'fuzz "$@"' fuzz {} "$@"

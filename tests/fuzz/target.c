@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "data/columns.h"
 #include "data/guess.h"
+#include "data/label_file.h"
+#include "data/texts.h"
 #include "report/metrics.h"
 #include "store/checkpoint.h"
 
@@ -34,15 +36,32 @@ static void read_rows(const char *path) {
     ae_data_destroy(data);
 }
 
-static void read_config(const char *path) {
-    ae_config *config;
-    ae_schema schema = {0};
+static const ae_data *flowers(void) {
     static ae_data *table;
     if (!table && ae_data_open(NULL, "tests/fixtures/flowers.csv", &table, &error) != AE_OK)
         abort();
+    return table;
+}
+
+/* A file that is accepted must give a label for each row. */
+static void read_labels(const char *path) {
+    ae_data *labels = ae_labels_read(path, flowers(), &error);
+    ae_texts texts = {0};
+    if (labels && labels->rows != flowers()->rows)
+        abort();
+    if (labels && ae_texts_add(&texts, labels->columns - 1, &error) && ae_texts_open(&texts, labels, &error))
+        for (size_t row = 0; row < labels->rows; row++)
+            ae_cell_is_number(ae_texts_next(&texts));
+    ae_texts_close(&texts);
+    ae_data_destroy(labels);
+}
+
+static void read_config(const char *path) {
+    ae_config *config;
+    ae_schema schema = {0};
     if (ae_config_create(&config, &error) == AE_OK && ae_config_load(config, path, &error) == AE_OK) {
         free(ae_write_string(ae_config_write, config, NULL, &error));
-        ae_schema_from_config(&schema, table, config, &error);
+        ae_schema_from_config(&schema, flowers(), config, &error);
     }
     ae_schema_clear(&schema);
     ae_config_destroy(config);
@@ -78,6 +97,7 @@ static const struct {
     {"npy", "\x93NUMPY", 6, read_rows},
     {"png", "\x89PNG", 4, read_rows},
     {"jpeg", "\xFF\xD8\xFF", 3, read_rows},
+    {"labels", "", 0, read_labels},
     {"config", "", 0, read_config},
     {"model", "", 0, read_model},
     {"index", "", 0, read_index},

@@ -277,7 +277,7 @@ TESTS(an_update_follows_that_gradient_and_clipping_only_shortens_it, 2 * ENGINE_
 
 TESTS(binary_codes_are_exactly_0_or_1_and_the_error_matches_the_twin, ENGINE_COUNT) {
     rig *self = build((engine_kind)_i, RECIPES[1]);
-    ae_rows codes;
+    ae_rows codes = {0};
     double mean, ones = 0;
     self->rows.count = ROWS;
     OK(ae_chain_error(ae_network_chain(&self->network), &self->rows, &mean, NULL, &error) &&

@@ -164,8 +164,9 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10_000, help="of the test set, to refine and impute")
     parser.add_argument("--jobs", nargs="+", choices=list(jobs), default=list(jobs))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for name in options.jobs:
+    for name in options.jobs:
+        # PyTorch's codes stay in memory, so aetrain's file does too.
+        with tempfile.TemporaryDirectory(dir="/dev/shm" if name == "encode" else None) as folder:
             jobs[name](Bench(options, Path(folder)))
 
 
