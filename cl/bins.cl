@@ -18,7 +18,7 @@ INLINE float distance_between(global const uint *a, global const uint *b) {
 #endif
 }
 
-/* All kernels take the same sizes. They use every `skip`th code, which makes `count` of them. */
+/* The kernels that sort take the same sizes. They use every `skip`th code, which makes `count` of them. */
 typedef struct {
     uint count, skip, bins, chunks;
 } sizes;
@@ -98,49 +98,63 @@ INLINE bool is_nearer(neighbour a, neighbour b) {
     return a.distance < b.distance || (a.distance == b.distance && a.number < b.number);
 }
 
-/* Keeps a list sorted, and drops its last. */
-INLINE void offer(global neighbour *list, uint length, neighbour found) {
+/* Keeps a list sorted, and drops its last. Returns false if `found` has no place in it. */
+INLINE bool offer(global neighbour *list, uint length, neighbour found) {
     if (!is_nearer(found, list[length - 1]))
-        return;
+        return false;
     uint place = length - 1;
     for (; place > 0 && is_nearer(found, list[place - 1]); place--)
         list[place] = list[place - 1];
     list[place] = found;
+    return true;
 }
 
-INLINE void scan(global const uint *query, global const uint *codes, global const uint *numbers, uint first,
-                 uint end, global neighbour *list, uint length) {
-    float bound = list[length - 1].distance;
-    for (uint i = first; i < end; i++) {
-        const float distance = distance_between(query, codes + (size_t)i * WORDS);
-        if (distance <= bound) {
-            offer(list, length, (neighbour){distance, numbers ? numbers[i] : i});
-            bound = list[length - 1].distance;
-        }
+/* `parts` work items share each query, and each keeps a list of the `wanted` nearest that it has seen. */
+typedef struct {
+    uint queries, parts, wanted;
+    uint count, bins, probes; /* of the codes, of all bins, and of those to scan */
+} inquiry;
+
+INLINE void scan(inquiry is, global const uint *query, global const uint *codes, global const uint *numbers,
+                 uint first, uint end, global neighbour *list) {
+    float bound = list[is.wanted - 1].distance;
+    for (size_t i = first + get_global_id(0) % is.parts; i < end; i += is.parts) {
+        const float distance = distance_between(query, codes + i * WORDS);
+        if (distance <= bound && offer(list, is.wanted, (neighbour){distance, numbers ? numbers[i] : i}))
+            bound = list[is.wanted - 1].distance;
     }
 }
 
-/* A work item takes a query. It scans its `probes` nearest bins; or all codes, if that is 0 or those hold too
- * few. */
-kernel void search(sizes are, global const uint *queries, uint query_count, global const uint *codes,
-                   global const uint *order, global const uint *starts, global const uint *centres,
-                   uint probes, uint wanted, global neighbour *near_bins, global neighbour *found) {
-    const size_t number = get_global_id(0);
-    if (number >= query_count)
+/* Scans the query's near bins; or all codes, if those hold too few. `numbers` may be null. */
+kernel void search(inquiry is, global neighbour *lists, global const uint *queries, global const uint *codes,
+                   global const uint *numbers, global const uint *starts, global const neighbour *near_bins) {
+    const size_t number = get_global_id(0) / is.parts;
+    if (number >= is.queries)
         return;
     global const uint *query = queries + number * WORDS;
-    near_bins += number * probes;
-    found += number * wanted;
-    for (uint i = 0; i < probes + wanted; i++)
-        *(i < probes ? near_bins + i : found + (i - probes)) = (neighbour){INFINITY, UINT_MAX};
+    global neighbour *list = lists + get_global_id(0) * is.wanted;
+    near_bins += number * is.probes;
+    for (uint i = 0; i < is.wanted; i++)
+        list[i] = (neighbour){INFINITY, UINT_MAX};
     uint candidates = 0;
-    if (probes)
-        scan(query, centres, 0, 0, are.bins, near_bins, probes);
-    for (uint i = 0; i < probes && near_bins[i].number < are.bins; i++)
+    for (uint i = 0; i < is.probes && near_bins[i].number < is.bins; i++)
         candidates += starts[near_bins[i].number + 1] - starts[near_bins[i].number];
-    if (candidates < wanted)
-        scan(query, codes, order, 0, are.count, found, wanted);
-    for (uint i = 0; candidates >= wanted && i < probes && near_bins[i].number < are.bins; i++)
-        scan(query, codes, order, starts[near_bins[i].number], starts[near_bins[i].number + 1], found,
-             wanted);
+    if (candidates < is.wanted)
+        scan(is, query, codes, numbers, 0, is.count, list);
+    for (uint i = 0; candidates >= is.wanted && i < is.probes && near_bins[i].number < is.bins; i++)
+        scan(is, query, codes, numbers, starts[near_bins[i].number], starts[near_bins[i].number + 1], list);
+}
+
+/* A work item makes one list of a query's. */
+kernel void merge(inquiry is, global const neighbour *lists, global neighbour *found) {
+    const size_t number = get_global_id(0);
+    if (number >= is.queries)
+        return;
+    lists += number * is.parts * is.wanted;
+    found += number * is.wanted;
+    for (uint i = 0; i < is.wanted; i++)
+        found[i] = lists[i];
+    for (uint part = 1; part < is.parts; part++)
+        for (uint i = 0; i < is.wanted && offer(found, is.wanted, lists[part * is.wanted + i]);)
+            i++;
 }

@@ -15,6 +15,11 @@ typedef struct {
     cl_uint count, skip, bins, chunks;
 } sizes;
 
+typedef struct {
+    cl_uint queries, parts, wanted;
+    cl_uint count, bins, probes;
+} inquiry;
+
 ae_binning ae_binning_shape(size_t count, size_t width, bool bits) {
     return (ae_binning){.bits = bits,
                         .count = count,
@@ -123,37 +128,67 @@ bool ae_binning_build(const ae_binning *binning, ae_compute *compute, ae_error *
 bool ae_searcher_open(ae_searcher *searcher, const ae_binning *binning, ae_compute *compute,
                       ae_error *error) {
     *searcher = (ae_searcher){.binning = binning, .compute = compute};
-    return create_kernel(&searcher->kernel, binning, compute, "search", error) &&
+    return create_kernel(&searcher->search, binning, compute, "search", error) &&
+           create_kernel(&searcher->merge, binning, compute, "merge", error) &&
            upload(searcher->arrays, binning, &compute->queue, error);
 }
 
 void ae_searcher_close(ae_searcher *searcher) {
-    ae_kernel_destroy(&searcher->kernel);
+    ae_kernel_destroy(&searcher->search);
+    ae_kernel_destroy(&searcher->merge);
     for (int i = 0; i < AE_BIN_ARRAYS; i++)
         ae_buffer_destroy(searcher->arrays[i]);
+}
+
+/* Enough to fill the device, unless that would leave long lists to merge. The results do not depend on it. */
+static cl_uint parts_for(const ae_compute *compute, inquiry is) {
+    enum { MOST_MERGED = 2048 };
+    const size_t items =
+        (size_t)ae_compute_device(compute)->compute_units * (ae_compute_on_cpu(compute) ? 1 : 1024);
+    return (cl_uint)ae_max(ae_min(items / is.queries, MOST_MERGED / is.wanted), 1);
+}
+
+/* Makes `found`, with each query's nearest codes. Without `near_bins` it scans them all. */
+static bool find_nearest(const ae_searcher *searcher, inquiry is, cl_mem queries, cl_mem codes,
+                         cl_mem numbers, cl_mem near_bins, cl_mem *found, ae_error *error) {
+    ae_queue *queue = &searcher->compute->queue;
+    const size_t bytes = (size_t)is.queries * is.wanted * sizeof(ae_neighbour);
+    is.parts = parts_for(searcher->compute, is);
+    cl_mem lists = ae_buffer_create(queue, is.parts * bytes, "the neighbours", error);
+    const ae_argument searching[] = {AE_ARGUMENT(is),     AE_BUFFER(lists),
+                                     AE_BUFFER(queries),  AE_BUFFER(codes),
+                                     AE_BUFFER(numbers),  AE_BUFFER(searcher->arrays[STARTS]),
+                                     AE_BUFFER(near_bins)},
+                      merging[] = {AE_ARGUMENT(is), AE_BUFFER(lists), AE_BUFFER(*found)};
+    const bool ok = lists && (*found = ae_buffer_create(queue, bytes, "the neighbours", error)) &&
+                    ae_kernel_bind(&searcher->search, 0, searching, AE_COUNT(searching), error) &&
+                    ae_launch(queue, &searcher->search, (size_t)is.queries * is.parts, "search", error) &&
+                    ae_kernel_bind(&searcher->merge, 0, merging, AE_COUNT(merging), error) &&
+                    ae_launch(queue, &searcher->merge, is.queries, "merge", error);
+    ae_buffer_destroy(lists);
+    return ok;
 }
 
 bool ae_searcher_run(const ae_searcher *searcher, const uint32_t *queries, size_t count, size_t probes,
                      size_t wanted, ae_neighbour *found, ae_error *error) {
     const ae_binning *binning = searcher->binning;
     ae_queue *queue = &searcher->compute->queue;
-    const sizes are = {(cl_uint)binning->count, 1, (cl_uint)binning->bins, CHUNKS};
-    const cl_uint numbers[] = {(cl_uint)count, probes < binning->bins ? (cl_uint)probes : 0, (cl_uint)wanted};
-    cl_mem asked = NULL, near_bins = NULL, answers = NULL;
     const cl_mem *arrays = searcher->arrays;
-    const ae_argument arguments[] = {
-        AE_ARGUMENT(are),           AE_BUFFER(asked),         AE_ARGUMENT(numbers[0]),
-        AE_BUFFER(arrays[CODES]),   AE_BUFFER(arrays[ORDER]), AE_BUFFER(arrays[STARTS]),
-        AE_BUFFER(arrays[CENTRES]), AE_ARGUMENT(numbers[1]),  AE_ARGUMENT(numbers[2]),
-        AE_BUFFER(near_bins),       AE_BUFFER(answers)};
+    const inquiry for_codes = {.queries = (cl_uint)count,
+                               .wanted = (cl_uint)wanted,
+                               .count = (cl_uint)binning->count,
+                               .bins = (cl_uint)binning->bins,
+                               .probes = probes < binning->bins ? (cl_uint)probes : 0},
+                  for_bins = {
+                      .queries = for_codes.queries, .wanted = for_codes.probes, .count = for_codes.bins};
+    cl_mem asked = ae_buffer_upload(queue, queries, count * binning->words * sizeof *queries, "the queries",
+                                    error),
+           near_bins = NULL, answers = NULL;
     const bool ok =
-        (asked = ae_buffer_upload(queue, queries, count * binning->words * sizeof *queries, "the queries",
-                                  error)) &&
-        (near_bins =
-             ae_buffer_create(queue, count * numbers[1] * sizeof *found, "the nearest bins", error)) &&
-        (answers = ae_buffer_create(queue, count * wanted * sizeof *found, "the neighbours", error)) &&
-        ae_kernel_bind(&searcher->kernel, 0, arguments, AE_COUNT(arguments), error) &&
-        ae_launch(queue, &searcher->kernel, count, "search", error) &&
+        asked &&
+        (!for_codes.probes ||
+         find_nearest(searcher, for_bins, asked, arrays[CENTRES], NULL, NULL, &near_bins, error)) &&
+        find_nearest(searcher, for_codes, asked, arrays[CODES], arrays[ORDER], near_bins, &answers, error) &&
         ae_region_read(queue, ae_span(answers, 0, count * wanted * sizeof *found), found, error);
     ae_buffer_destroy(asked);
     ae_buffer_destroy(near_bins);

@@ -35,7 +35,7 @@ enum { AE_BIN_ARRAYS = 4 };
 typedef struct {
     const ae_binning *binning;
     ae_compute *compute;
-    ae_kernel kernel;
+    ae_kernel search, merge;
     cl_mem arrays[AE_BIN_ARRAYS];
 } ae_searcher;
 

@@ -67,5 +67,10 @@ TESTS(exact_search_matches_the_host_and_a_few_bins_find_nearly_the_same, 4) {
         same += binned[i].row == exact[i].row;
     ck_assert_uint_gt(same, AE_COUNT(exact) * 9 / 10);
     expect_nearest(all, COUNT, asked, units);
+    /* More work items share a query that comes alone. */
+    for (size_t i = 0; i < QUERIES; i++) {
+        OK(ae_searcher_run(&searcher, queries + i * binning.words, 1, i % 2 * 4, WANTED, all, &error));
+        ck_assert_mem_eq(all, (i % 2 ? binned : exact) + i * WANTED, WANTED * sizeof *all);
+    }
     ae_searcher_close(&searcher);
 }
