@@ -31,7 +31,9 @@ static size_t distance(const char *typed, const char *name) {
 }
 
 bool ae_names_match(const char *typed, const char *name) {
-    return distance(typed, name) == 0;
+    for (; *typed && fold(*typed) == *name; typed++)
+        name++;
+    return !*typed && !*name;
 }
 
 /* What other tools call things. These are suggested, and not accepted. */
