@@ -108,6 +108,7 @@ static const char *const CONTRADICTIONS[][6] = {
 
 TESTS(a_contradiction_is_refused_before_any_work, AE_COUNT(CONTRADICTIONS)) {
     write_idx("narrow", (ae_tensor){AE_U8, 2, {1, 3}, NULL}, (double[]){1, 2, 3});
+    unsetenv("AETRAIN_TEST_DEVICE"); /* a GPU has tf32 */
     REFUSED(train_crosses("run", 0, NULL, CONTRADICTIONS[_i] + 1) == AE_OK, CONTRADICTIONS[_i][0]);
     ck_assert_int_ne(access("run", F_OK), 0);
 }
