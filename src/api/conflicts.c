@@ -11,7 +11,8 @@ typedef struct {
     const char *needs;
 } rule;
 
-/* A weight decay of 0 is what "auto" comes to where there can be none. */
+/* A key at its default counts as unset, since a run's config.ini has them all. "auto" reads as the number 0,
+ * which is what it comes to where its key cannot apply. */
 static bool is_set(const ae_value *value, ae_key key) {
     const ae_key_info *info = &AE_KEYS[key];
     if (strcmp(value->text, info->fallback) == 0)
@@ -58,6 +59,8 @@ static bool check_general(const ae_config *config, const ae_architecture *shape,
          "a finetune.sparsity_target"},
         {AE_KEY_DROPOUT, unknown || classifies || ae_depth(shape) > 1,
          "a layer besides the code; finetune.mask_noise drops inputs"},
+        {AE_KEY_HIDDEN, unknown || ae_depth(shape) > 1,
+         "a layer besides the code, whose units are set by network.code"},
         {AE_KEY_SHIFT_SHARE, ae_config_whole(config, AE_KEY_SHIFT), "a finetune.shift"},
         {AE_KEY_TIED, !classifies, DECODER},
         {AE_KEY_LOSS, !classifies || ae_config_whole(config, AE_KEY_LOSS) != AE_LOSS_SQUARED_ERROR,
@@ -171,15 +174,6 @@ bool ae_check_conflicts(const ae_config *config, ae_error *error) {
 }
 
 /* A model that a run starts from has its own scaling. */
-static bool scales_by_channel(const ae_model *model) {
-    const size_t channels = model->schema.image.channels;
-    bool alike = true;
-    for (size_t j = channels; channels && j < model->schema.features; j++)
-        alike = alike && model->offset[j] == model->offset[j - channels] &&
-                model->scale[j] == model->scale[j - channels];
-    return alike;
-}
-
 bool ae_check_moves(const ae_config *config, const ae_model *model, ae_error *error) {
     static const char ALIKE[] =
         "pixels that are scaled alike, and those of the model in network.start are not";
@@ -187,8 +181,8 @@ bool ae_check_moves(const ae_config *config, const ae_model *model, ae_error *er
     static const char PICTURES[] = "pictures; if these rows are, give their data.image_shape";
     const rule rules[] = {{AE_KEY_FLIP, image.height, PICTURES},
                           {AE_KEY_SHIFT, image.height, PICTURES},
-                          {AE_KEY_FLIP, scales_by_channel(model), ALIKE},
-                          {AE_KEY_SHIFT, scales_by_channel(model), ALIKE},
+                          {AE_KEY_FLIP, ae_scales_by_channel(model), ALIKE},
+                          {AE_KEY_SHIFT, ae_scales_by_channel(model), ALIKE},
                           {AE_KEY_SHIFT,
                            ae_config_whole(config, AE_KEY_SHIFT) < ae_min(image.height, image.width),
                            "to be less than the pictures' height and width"}};

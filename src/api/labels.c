@@ -67,7 +67,8 @@ static bool check_training_classes(const ae_inputs *inputs, const ae_column *cla
     for (size_t i = 0; i < rows.count; i++)
         if (numbers[i] == classes->category_count)
             return ae_fail(error, AE_BAD_INPUT,
-                           "%s: the label of row %zu (from 0) is no class of the model in network.start",
+                           "%s: the label of row %zu (from 0) is no class of the classifier in "
+                           "network.start, which keeps its classes; for others, start from an autoencoder",
                            rows.view->data->path, ae_subset_number(rows, i));
     return true;
 }

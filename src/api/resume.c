@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "api/result.h"
+#include "api/shaping.h"
 #include "base/memory.h"
 #include "base/notify.h"
 
@@ -74,7 +75,8 @@ json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_
         if (inputs->files[set])
             failures |= json_object_set_new(checksums, ae_set_name(set),
                                             json_sprintf("%08x", checksum_of(inputs, set)));
-    json_t *facts = json_pack("{so so}", "settings", settings, "data", checksums);
+    json_t *facts = json_pack("{so so sb}", "settings", settings, "data", checksums, "scaled_alike",
+                              ae_scales_by_channel(model));
     if (!failures)
         return facts;
     json_decref(facts);
@@ -91,10 +93,11 @@ static bool refuse(ae_error *error) {
 /* Whether the stage that a key belongs to has no steps left. */
 static bool comes_too_late(const ae_resumption *change, ae_key key, size_t layer) {
     const ae_position *at = change->position;
+    const bool ended = at->epoch && at->epoch >= change->epochs;
     if (ae_key_is_per_layer(key))
-        return at->layer == AE_FINETUNING || layer < (size_t)at->layer;
-    return at->layer == AE_FINETUNING && at->epoch >= change->epochs && at->epoch && key != AE_KEY_EPOCHS &&
-           key != AE_KEY_PATIENCE;
+        return at->layer == AE_FINETUNING || layer < (size_t)at->layer ||
+               (layer == (size_t)at->layer && ended && key != AE_KEY_RBM_EPOCHS);
+    return at->layer == AE_FINETUNING && ended && key != AE_KEY_EPOCHS && key != AE_KEY_PATIENCE;
 }
 
 /* A key that the checkpoint lacks is newer than it. */
@@ -118,6 +121,24 @@ static bool compare_key(const ae_resumption *change, ae_key key, const ae_listen
     return true;
 }
 
+static bool compare_keys(const ae_resumption *change, const ae_listener *listener, ae_error *error) {
+    for (ae_key key = 0; key < AE_KEY_COUNT; key++)
+        if (!compare_key(change, key, listener, error))
+            return false;
+    return true;
+}
+
+/* With the rows and the firm keys as they were, only shifts and flips can change it. */
+static bool compare_scaling(const ae_resumption *change, ae_error *error) {
+    const json_t *before = json_object_get(change->before, "scaled_alike");
+    if (!before || json_equal(before, json_object_get(change->now, "scaled_alike")))
+        return true;
+    ae_error_set(error, AE_BAD_INPUT,
+                 "turning finetune.shift or finetune.flip on or off changes this data.scale, because moved "
+                 "pixels must share one scaling");
+    return refuse(error);
+}
+
 /* Keys that choose what is read come first, and then the data, so that a cause is named before its effect. */
 bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, const ae_listener *listener,
                           ae_error *error) {
@@ -136,8 +157,6 @@ bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, 
                          inputs->files[set]->path, inputs->classes[set].bytes ? "or their labels, " : "");
             return refuse(error);
         }
-    for (ae_key key = 0; key < AE_KEY_COUNT; key++)
-        if (!compare_key(change, key, listener, error))
-            return false;
-    return true;
+    return compare_keys(change, NULL, error) && compare_scaling(change, error) &&
+           compare_keys(change, listener, error);
 }

@@ -11,11 +11,11 @@ json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_
 typedef struct {
     const json_t *before, *now; /* facts */
     const ae_position *position;
-    size_t epochs; /* of fine-tuning, now */
+    size_t epochs; /* that the position's stage has now */
 } ae_resumption;
 
-/* Refuses a change to the data, the network, the order of the steps or a stage that is over. Tells the
- * listener of any other. */
+/* Refuses a change to the data, its scaling, the network, the order of the steps or a stage that is over.
+ * Tells the listener of any other. */
 bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, const ae_listener *listener,
                           ae_error *error);
 

@@ -46,6 +46,15 @@ bool ae_fit_input(ae_config *config, const ae_feed *training, ae_model *model, a
            ae_config_choose(config, AE_KEY_INPUT, input, error);
 }
 
+bool ae_scales_by_channel(const ae_model *model) {
+    const size_t channels = model->schema.image.channels;
+    bool alike = true;
+    for (size_t j = channels; channels && j < model->schema.features; j++)
+        alike = alike && model->offset[j] == model->offset[j - channels] &&
+                model->scale[j] == model->scale[j - channels];
+    return alike;
+}
+
 /* With patches, data.image_shape is that of the whole pictures. */
 static bool shape_afresh(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error) {
     const ae_image_shape image = model->schema.image;

@@ -17,4 +17,8 @@ bool ae_fit_input(ae_config *config, const ae_feed *training, ae_model *model, a
  * Either way, the config then names the model's units. */
 bool ae_shape_model(ae_config *config, const ae_feed *training, ae_model *model, ae_error *error);
 
+/* Whether all pixels of each channel share one scaling, as shifts and flips make them. True without pictures.
+ */
+bool ae_scales_by_channel(const ae_model *model);
+
 #endif

@@ -48,9 +48,11 @@ static bool take_up_checkpoint(stored_run *run, unsigned flags, ae_error *error)
     run->started -= fmax(ae_json_get_number(run->resumed.facts, "seconds"), 0);
     char stage[32];
     snprintf(stage, sizeof stage, "pretrain %d", at->layer);
-    return ae_run_facts_compare(
-               &(ae_resumption){run->resumed.facts, training->facts, at, training->recipe.finetune.epochs},
-               &training->inputs, training->listener, error) &&
+    return ae_run_facts_compare(&(ae_resumption){run->resumed.facts, training->facts, at,
+                                                 at->layer == AE_FINETUNING
+                                                     ? training->recipe.finetune.epochs
+                                                     : training->recipe.pretrain[at->layer].epochs},
+                                &training->inputs, training->listener, error) &&
            ae_say(training->listener, error, "resuming %s after %zu epochs and %zu rows",
                   at->layer == AE_FINETUNING ? "finetune" : stage, at->epoch, at->row);
 }

@@ -101,6 +101,10 @@ static bool announce(const ae_training *run, ae_error *error) {
                    "note: network.layers repeats the input's width. It should list neither the "
                    "input nor the decoder.")) &&
            announce_classes(run, error) &&
+           (!ae_training_continues(run) || run->recipe.finetune.epochs ||
+            ae_say(run->listener, error,
+                   "note: with network.start and finetune.epochs = 0, nothing is trained. To pretrain for "
+                   "longer, use --resume.")) &&
            (!run->recipe.finetune.patience || feeds[AE_VALIDATION].subset.count ||
             ae_say(run->listener, error, "note: finetune.patience has no effect without data.validation."));
 }
@@ -122,6 +126,12 @@ static bool prepare_device(ae_training *run, ae_error *error) {
             ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
 }
 
+static bool pretrains_last(const ae_training *run, const ae_snapshot *resumed) {
+    return !run->recipe.finetune.epochs && !ae_training_continues(run) &&
+           !(resumed && resumed->position.layer == AE_FINETUNING) &&
+           ae_pretrained_depth(run->recipe.pretrain, ae_depth(&run->model->shape));
+}
+
 bool ae_training_run(ae_training *run, ae_keeper *keeper, const ae_snapshot *resumed, ae_error *error) {
     const ae_trainer trainer = {&run->bench.compute,
                                 ae_config_whole(run->config, AE_KEY_SEED),
@@ -129,7 +139,8 @@ bool ae_training_run(ae_training *run, ae_keeper *keeper, const ae_snapshot *res
                                 &run->history,
                                 keeper,
                                 resumed,
-                                &run->model->tensors};
+                                &run->model->tensors,
+                                pretrains_last(run, resumed)};
     ae_queue *queue = &trainer.compute->queue;
     const bool ready =
         check_ranks(run, resumed, error) && prepare_device(run, error) &&

@@ -26,8 +26,8 @@ static void schedule(const void *settings, uint64_t number, uint64_t steps_an_ep
 
 bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_finetune_options *options, ae_error *error) {
-    /* Even a stage of no epochs leaves a snapshot, from which a later run can fine-tune. */
-    if (!options->epochs && !trainer->keeper)
+    /* Unless pretraining has, even a stage of no epochs leaves a snapshot. */
+    if (!options->epochs && (!trainer->keeper || trainer->pretrains_last))
         return true;
     const ae_stream shuffle = ae_row_order_stream(trainer, AE_FINETUNING);
     const bool searches = options->rule.rule == AE_STORE;
@@ -42,6 +42,7 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
                             .layer = AE_FINETUNING,
                             .epochs = options->epochs,
                             .patience = options->patience,
+                            .is_last = true,
                             .step = &step,
                             .conjugate = searches ? &conjugate : NULL,
                             .network = network,

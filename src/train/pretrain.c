@@ -63,14 +63,15 @@ static bool plan_step(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
                                     stream};
     const ae_contrast contrast = {options->gibbs_steps,
                                   options->method == AE_BY_TEMPERING ? options->temperatures
-                                                                     : options->method == AE_BY_PCD,
+                                  : options->method == AE_BY_PCD     ? 1
+                                                                     : 0,
                                   options->sparsity, stream};
     return options->method == AE_BY_AUTOENCODER ? ae_backprop_plan_step(&objective, step, rule, error)
                                                 : ae_contrast_plan_step(rbm, step, contrast, rule, error);
 }
 
 static bool train_layer(const ae_trainer *trainer, const ae_network *network, const ae_rbm *rbm,
-                        uint32_t layer, const ae_rows *sets, const ae_pretrain_options *options,
+                        uint32_t layer, const ae_rows *sets, const ae_pretrain_options *options, bool is_last,
                         ae_error *error) {
     const bool samples = options->method != AE_BY_AUTOENCODER;
     const ae_layer up = ae_rbm_up(rbm),
@@ -83,6 +84,7 @@ static bool train_layer(const ae_trainer *trainer, const ae_network *network, co
     const ae_stage stage = {.trainer = trainer,
                             .layer = (int)layer,
                             .epochs = options->epochs,
+                            .is_last = is_last,
                             .step = &step,
                             .network = network,
                             .parameters = &rbm->parameters,
@@ -98,16 +100,22 @@ static bool train_layer(const ae_trainer *trainer, const ae_network *network, co
 }
 
 static bool add_layer(const ae_trainer *trainer, ae_network *network, uint32_t index, const ae_rows *inputs,
-                      const ae_pretrain_options *options, ae_error *error) {
+                      const ae_pretrain_options *options, bool is_last, ae_error *error) {
     ae_queue *queue = &trainer->compute->queue;
     ae_rbm rbm;
     const bool ok =
         ae_rbm_create(&rbm, queue, &network->shape, index, error) &&
         randomise(trainer, &rbm, index, options, error) &&
-        (!options->epochs || train_layer(trainer, network, &rbm, index, inputs, options, error)) &&
+        (!options->epochs || train_layer(trainer, network, &rbm, index, inputs, options, is_last, error)) &&
         ae_network_unroll(network, queue, index, &rbm, error);
     ae_rbm_destroy(&rbm);
     return ok;
+}
+
+size_t ae_pretrained_depth(const ae_pretrain_options *options, size_t depth) {
+    while (depth && !options[depth - 1].epochs)
+        depth--;
+    return depth;
 }
 
 bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
@@ -118,9 +126,7 @@ bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows s
     if (resumed && resumed->position.layer == AE_FINETUNING)
         return true;
     const size_t depth = ae_depth(&network->shape), done = resumed ? (size_t)resumed->position.layer : 0;
-    size_t trained_depth = 0;
-    for (size_t i = 0; i < depth; i++)
-        trained_depth = options[i].epochs ? i + 1 : trained_depth;
+    const size_t trained_depth = ae_pretrained_depth(options, depth);
 
     ae_rows hidden[AE_SET_COUNT] = {{0}};
     bool ok = !resumed ||
@@ -128,7 +134,8 @@ bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows s
                                &resumed->tensors, error);
     for (uint32_t i = 0; ok && i < depth; i++) {
         const ae_rows *inputs = i ? hidden : sets;
-        ok = i < done || add_layer(trainer, network, i, inputs, &options[i], error);
+        ok = i < done || add_layer(trainer, network, i, inputs, &options[i],
+                                   trainer->pretrains_last && i + 1 == trained_depth, error);
         for (ae_set set = 0; ok && i + 1 < trained_depth && set < AE_SET_COUNT; set++)
             ok = ae_chain_apply((ae_chain){&network->layers[i], 1}, &inputs[set], &hidden[set], error);
     }

@@ -181,8 +181,6 @@ static bool train(stage_run *run, ae_error *error) {
 
 static bool conclude_finetuning(const stage_run *run, ae_error *error) {
     const ae_position *at = &run->at;
-    if (!keep_snapshot(run, error))
-        return false;
     return !run->best.buffer || !at->best_epoch || at->best_epoch == at->epoch ||
            (ae_matrix_copy(run->queue, run->best, ae_arena_flat(run->stage->parameters), error) &&
             ae_say(run->stage->trainer->listener, error,
@@ -198,7 +196,8 @@ bool ae_stage_run(const ae_stage *stage, ae_error *error) {
               ae_matrix_create(&run.best, run.queue, 1, stage->parameters->words, "the best weights", error);
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
         ok = ae_error_pass_open(&run.held_out[set], stage->measured, &stage->sets[set], error);
-    ok = ok && resume(&run, error) && train(&run, error) && (!finetunes || conclude_finetuning(&run, error));
+    ok = ok && resume(&run, error) && train(&run, error) && (!stage->is_last || keep_snapshot(&run, error)) &&
+         (!finetunes || conclude_finetuning(&run, error));
     for (ae_set set = AE_VALIDATION; set < AE_SET_COUNT; set++)
         ae_pass_close(&run.held_out[set]);
     ae_matrix_destroy(&run.best);

@@ -23,6 +23,7 @@ typedef struct {
     ae_keeper *keeper;          /* or NULL */
     const ae_snapshot *resumed; /* or NULL. The history must be the one that goes with it */
     ae_bundle *rbms;            /* gets the tensors of each RBM that is trained; or NULL */
+    bool pretrains_last; /* no fine-tuning follows, so the last snapshot is of the top layer that trains */
 } ae_trainer;
 
 typedef enum { AE_DECAY_LINEAR, AE_DECAY_COSINE, AE_DECAY_NONE } ae_decay;
@@ -56,6 +57,9 @@ typedef struct {
     ae_schedule schedule;
     size_t patience; /* epochs without a lower validation error that end the stage; 0 for no such end */
 } ae_finetune_options;
+
+/* The layers up to the top one that has any epochs. */
+size_t ae_pretrained_depth(const ae_pretrain_options *options, size_t depth);
 
 /* Trains an RBM or a small autoencoder for each encoder layer, bottom up, and unrolls them into the network.
  * `options` has an entry for each of those layers. One with no epochs leaves random weights. */

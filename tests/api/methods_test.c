@@ -3,6 +3,7 @@
 
 #include "support.h"
 
+/* The rate is the default, which undoes that of crosses.ini. */
 #define CG "finetune.optimizer", "cg", "finetune.learning_rate", "0.003"
 
 static const char *const METHODS[][13] = {
@@ -69,6 +70,7 @@ static const char *const CONFLICTS[][8] = {
     {"needs network.code = logistic", "finetune.sparsity_target", "0.1"},
     {"needs a finetune.sparsity_target", "finetune.sparsity_cost", "1"},
     {"finetune.dropout needs a layer", "network.layers", "5", "finetune.dropout", "0.5"},
+    {"network.hidden needs a layer", "network.layers", "5", "network.hidden", "relu"},
     {"finetune.shift_share needs", "finetune.shift_share", "0.5"},
     {"network.tied needs a decoder", "network.tied", "yes", "network.classifier", "yes"},
     {"cross_entropy for a classifier", "finetune.loss", "squared_error", "network.classifier", "yes"},

@@ -63,6 +63,35 @@ TEST(a_run_resumes_on_another_engine_and_for_more_epochs) {
     ck_assert_double_lt(ae_result_number(result, "test_error"), 0.7 * expected);
 }
 
+#define RBMS_ALONE RUN, "pretrain.method", "pcd", "pretrain.decay", "none", "finetune.epochs", "0"
+
+TEST(a_run_that_ended_with_pretraining_goes_on_with_either_stage) {
+    API_OK(train_crosses("longer", 0, NULL, SETTINGS(RBMS_ALONE, "pretrain.1.epochs", "5")));
+    API_OK(train_crosses("tuned", 0, NULL,
+                         SETTINGS(RBMS_ALONE, "pretrain.1.epochs", "5", "finetune.epochs", "2")));
+    API_OK(run_for(0, SETTINGS(RBMS_ALONE)));
+    REFUSED(run_for(0, SETTINGS(RBMS_ALONE, "pretrain.1.learning_rate", "0.5")) == AE_OK,
+            "that stage is over");
+    REFUSED(run_for(0, SETTINGS(RBMS_ALONE, "pretrain.epochs", "5")) == AE_OK, "pretrain.0.epochs");
+    API_OK(run_for(0, SETTINGS(RBMS_ALONE, "pretrain.1.epochs", "5")));
+    ck_assert(same_files("longer/" AE_MODEL_FILE, "run/" AE_MODEL_FILE));
+    API_OK(run_for(0, SETTINGS(RBMS_ALONE, "pretrain.1.epochs", "5", "finetune.epochs", "2")));
+    ck_assert(same_files("tuned/" AE_MODEL_FILE, "run/" AE_MODEL_FILE));
+}
+
+TEST(moves_can_start_or_end_on_resuming_unless_that_changes_the_scaling) {
+    API_OK(run_for(0, SETTINGS(RUN)));
+    API_OK(run_for(0, SETTINGS(RUN, "finetune.epochs", "5", "finetune.shift", "1")));
+    for (int flipped = 0; flipped < 2; flipped++) {
+        API_OK(train_crosses(
+            "run", AE_TRAIN_FORCE, NULL,
+            SETTINGS(RUN, "data.scale", "standard", "finetune.flip", flipped ? "both" : "none")));
+        REFUSED(run_for(0, SETTINGS(RUN, "data.scale", "standard", "finetune.epochs", "5", "finetune.shift",
+                                    flipped ? "0" : "1")) == AE_OK,
+                "changes this data.scale");
+    }
+}
+
 static const char *const CHANGES[][3] = {
     {"network.layers", "40, 7", "network.layers was '36-40-6-40-36', and is now '36-40-7-40-36'"},
     {"network.code", "binary", "network.code was 'linear'"},
