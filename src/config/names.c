@@ -38,8 +38,9 @@ bool ae_names_match(const char *typed, const char *name) {
 
 /* What other tools call things. These are suggested, and not accepted. */
 static const char *const SYNONYMS[][2] = {
-    {"sigmoid", "logistic"}, {"mse", "squared_error"}, {"bce", "cross_entropy"}, {"lr", "learning_rate"},
-    {"beta1", "momentum"},   {"hidden", "layers"},     {"zscore", "standard"},   {"float32", "fp32"}};
+    {"sigmoid", "logistic"}, {"mse", "squared_error"}, {"bce", "cross_entropy"},
+    {"lr", "learning_rate"}, {"beta1", "momentum"},    {"hidden", "layers"},
+    {"zscore", "standard"},  {"float32", "fp32"},      {"dae", "autoencoder"}};
 
 /* "batch" is nearer to batch_size than its count of edits says. */
 static size_t remoteness(const char *typed, const char *name) {
@@ -48,6 +49,10 @@ static size_t remoteness(const char *typed, const char *name) {
         if (ae_names_match(typed, SYNONYMS[i][0]) && strcmp(name, SYNONYMS[i][1]) == 0)
             return 1;
     return strlen(typed) > 2 && strcasestr(name, typed) ? ae_min(edits, 2) : edits;
+}
+
+bool ae_names_resemble(const char *typed, const char *name) {
+    return remoteness(typed, name) <= ae_max(strlen(name), strlen(typed)) / 2;
 }
 
 size_t ae_nearest_name(const char *typed, const char *const *names) {

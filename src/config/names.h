@@ -10,6 +10,9 @@ enum { AE_ALL_LAYERS = -1 };
 /* Ignores letter case, and takes '-' and ' ' for '_'. */
 bool ae_names_match(const char *typed, const char *name);
 
+/* Whether the one may be a slip for the other. */
+bool ae_names_resemble(const char *typed, const char *name);
+
 /* The index of the nearest of `names`, which ends with NULL. */
 size_t ae_nearest_name(const char *typed, const char *const *names);
 

@@ -70,8 +70,9 @@ static bool parse_number(const ae_key_info *key, const char *typed, double *numb
 
 static bool parse_choice(const ae_key_info *key, const char *typed, double *index, ae_error *error) {
     const size_t nearest = ae_nearest_name(typed, key->choices);
-    char hint[64];
-    snprintf(hint, sizeof hint, "; did you mean '%s'?", key->choices[nearest]);
+    char hint[64] = "";
+    if (ae_names_resemble(typed, key->choices[nearest]))
+        snprintf(hint, sizeof hint, "; did you mean '%s'?", key->choices[nearest]);
     *index = (double)nearest;
     return ae_names_match(typed, key->choices[nearest]) || refuse(key, typed, hint, error);
 }

@@ -67,6 +67,7 @@ static const char *const MISTAKES[][2] = {
     {"[finetune]\nlr = 1", "did you mean 'learning_rate'?"},
     {"[network]\ncode = sigmoid", "did you mean 'logistic'?"},
     {"[finetune]\noptimizer = adamw", "did you mean 'adam'?"},
+    {"[pretrain]\nmethod = dae", "did you mean 'autoencoder'?"},
     {"[finetune]\nnesterov = maybe", "yes or no"},
     {"[data]\nvalidation = 10%", "0.1"},
     {"[data]\ntrain = \"open", "does not end"},
