@@ -1,4 +1,5 @@
 /* ae_sample: rows that a model's RBMs make up. */
+#include <float.h>
 #include <math.h>
 
 #include "api/job.h"
@@ -14,24 +15,46 @@ typedef struct {
     ae_stack stack;
     ae_drawing how;
     ae_output output;
-    double *features;
+    bool gives_means;
+    double *features, *means;
 } sampling;
 
-static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
+/* An RBM's units know nothing of each other, so any number of a category's may be on. One is drawn by their
+ * means. */
+static void draw_category(const sampling *self, const ae_column *column, size_t row) {
+    const double *means = self->means + column->first_feature;
+    double left = 0;
+    for (size_t i = 0; i < column->category_count; i++)
+        left += fmax(means[i], DBL_MIN);
+    left *= ae_random_uniform((ae_stream){self->how.seed, AE_DRAW_CATEGORIES, 0}, 0, (uint32_t)row,
+                              (uint32_t)column->first_feature);
+    size_t drawn = 0;
+    while (drawn + 1 < column->category_count && (left -= fmax(means[drawn], DBL_MIN)) >= 0)
+        drawn++;
+    for (size_t i = 0; i < column->category_count; i++)
+        self->features[column->first_feature + i] = i == drawn;
+}
+
+static bool take_rows(void *user, size_t first, size_t count, const float *states, const float *means,
                       ae_error *error) {
     const float FURTHEST = 1e6F; /* once scaled */
     sampling *self = user;
     const ae_model *model = self->output.units;
+    const size_t width = model->schema.features;
     for (size_t i = 0; i < count; i++) {
-        ae_unscale(model, outputs + i * width, self->features);
         for (size_t j = 0; j < width; j++)
-            if (!(fabsf(outputs[i * width + j]) < FURTHEST))
+            if (!(fabsf(states[i * width + j]) < FURTHEST))
                 return ae_fail(
                     error, AE_DIVERGED,
                     "the chain of sample %zu ran away, as one with no logistic side can; try another --rbm, "
                     "or fewer apply.gibbs_steps",
                     first + i);
-        ae_output_row(&self->output, self->features);
+        ae_unscale(model, states + i * width, self->features);
+        ae_unscale(model, means + i * width, self->means);
+        for (size_t j = 0; j < model->schema.count; j++)
+            if (model->schema.columns[j].role == AE_CATEGORY)
+                draw_category(self, &model->schema.columns[j], first + i);
+        ae_output_row(&self->output, self->gives_means ? self->means : self->features);
     }
     return true;
 }
@@ -41,7 +64,7 @@ static bool write_samples(FILE *stream, void *state, ae_error *error) {
     self->how.start = self->stack.means;
     const bool ok = ae_output_start(&self->output, stream, error) &&
                     ae_draw_rows(self->stack.rbms, self->stack.depth, &self->bench.compute, self->how,
-                                 (ae_host_sink){take_rows, self}, error);
+                                 (ae_draw_sink){take_rows, self}, error);
     return ae_output_end(&self->output, ok, error);
 }
 
@@ -57,14 +80,15 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
                     const ae_listener *listener, ae_result **result, ae_error *error) {
     AE_USE_PLAIN_LOCALE;
     const bool pictures = model->schema.image.height;
-    sampling self = {
-        .how = {ae_config_whole(config, AE_KEY_SAMPLES), ae_config_whole(config, AE_KEY_GIBBS_STEPS),
-                ae_config_whole(config, AE_KEY_MEANS), ae_config_whole(config, AE_KEY_SEED), listener, NULL},
-        .output = {.units = model,
-                   .rows = ae_config_whole(config, AE_KEY_SAMPLES),
-                   .type = pictures ? AE_F32 : AE_F64,
-                   .digits = pictures ? 9 : 12,
-                   .identifiers = &(ae_texts){0}}};
+    sampling self = {.how = {ae_config_whole(config, AE_KEY_SAMPLES),
+                             ae_config_whole(config, AE_KEY_GIBBS_STEPS),
+                             ae_config_whole(config, AE_KEY_SEED), listener, NULL},
+                     .gives_means = ae_config_whole(config, AE_KEY_MEANS),
+                     .output = {.units = model,
+                                .rows = ae_config_whole(config, AE_KEY_SAMPLES),
+                                .type = pictures ? AE_F32 : AE_F64,
+                                .digits = pictures ? 9 : 12,
+                                .identifiers = &(ae_texts){0}}};
     *result = NULL;
     ae_workbench_start(&self.bench, config);
     const bool ok = ae_output_format_of(path, &self.output.format, error) &&
@@ -73,6 +97,7 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
                     ae_workbench_ready(&self.bench, false, listener, error) &&
                     ae_stack_upload(&self.stack, model, &self.bench.compute.queue, error) &&
                     (self.features = ae_alloc(model->schema.features, sizeof(double), error)) &&
+                    (self.means = ae_alloc(model->schema.features, sizeof(double), error)) &&
                     ae_produce(path, write_samples, &self, error) &&
                     ae_result_with_array(result,
                                          json_pack("{sI sI}", "rows", (json_int_t)self.how.count, "rbm",
@@ -80,6 +105,7 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
                                          describe, &self.output.array, error);
     free(self.output.array.data);
     free(self.features);
+    free(self.means);
     ae_stack_clear(&self.stack);
     ae_workbench_close(&self.bench, listener);
     return ae_status_of(ok, error);

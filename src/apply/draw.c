@@ -1,8 +1,10 @@
 #include "apply/draw.h"
 
 #include "apply/anneal.h"
+#include "apply/partition.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "model/pass.h"
 #include "model/sampler.h"
 
 typedef struct {
@@ -31,7 +33,18 @@ static bool descend(const drawer *self, const ae_rbm *rbms, size_t depth, ae_com
     return ok;
 }
 
-bool ae_draw_rows(const ae_rbm *rbms, size_t depth, ae_compute *compute, ae_drawing how, ae_host_sink sink,
+static bool deliver(const drawer *self, ae_queue *queue, size_t first, size_t count, ae_draw_sink sink,
+                    ae_error *error) {
+    const size_t floats = count * self->states[0].columns;
+    float *host = ae_alloc(2 * floats, sizeof *host, error);
+    const bool ok = host && ae_matrix_read(queue, ae_matrix_rows(self->states[0], 0, count), host, error) &&
+                    ae_matrix_read(queue, ae_matrix_rows(self->means[0], 0, count), host + floats, error) &&
+                    sink.take(sink.user, first, count, host, host + floats, error);
+    free(host);
+    return ok;
+}
+
+bool ae_draw_rows(const ae_rbm *rbms, size_t depth, ae_compute *compute, ae_drawing how, ae_draw_sink sink,
                   ae_error *error) {
     size_t floats = rbms[depth - 1].weights.columns;
     for (size_t i = 0; i < depth; i++)
@@ -50,15 +63,13 @@ bool ae_draw_rows(const ae_rbm *rbms, size_t depth, ae_compute *compute, ae_draw
     }
     const ae_progress progress = {how.listener, "sample", ae_divide_up(how.count, batch) * how.gibbs_steps,
                                   ae_now()};
-    bool ok = ae_arena_commit(&self.workspace, &compute->queue, "a batch's activations", error) &&
+    bool ok = ae_partition_check(self.top.rbm, &compute->queue, error) &&
+              ae_arena_commit(&self.workspace, &compute->queue, "a batch's activations", error) &&
               ae_annealer_open(&self.top, compute, error);
     for (size_t first = 0; ok && first < how.count; first += batch)
         ok = ae_anneal(&self.top, first, &progress, first / batch * how.gibbs_steps, error) &&
              descend(&self, rbms, depth, compute, first, error) &&
-             ae_sink_to_host(&sink, first,
-                             ae_matrix_rows(how.means ? self.means[0] : self.states[0], 0,
-                                            ae_min(batch, how.count - first)),
-                             &compute->queue, error);
+             deliver(&self, &compute->queue, first, ae_min(batch, how.count - first), sink, error);
     ae_annealer_close(&self.top);
     ae_arena_release(&self.workspace);
     return ok;

@@ -4,6 +4,7 @@
 
 #include "apply/anneal.h"
 #include "apply/energy.h"
+#include "apply/gaussian.h"
 #include "base/clock.h"
 #include "base/memory.h"
 
@@ -17,7 +18,13 @@ static double hidden_work(const ae_rbm *rbm) {
 }
 
 double ae_partition_work(const ae_rbm *rbm) {
-    return fmin(hidden_work(rbm), work_of(rbm->visible, rbm->weights.rows, rbm->weights.columns));
+    return fmin(ae_gaussian_work(rbm),
+                fmin(hidden_work(rbm), work_of(rbm->visible, rbm->weights.rows, rbm->weights.columns)));
+}
+
+bool ae_partition_check(const ae_rbm *rbm, ae_queue *queue, ae_error *error) {
+    double unused;
+    return ae_gaussian_work(rbm) > AE_BEARABLE_WORK || ae_gaussian_partition(rbm, queue, &unused, error);
 }
 
 /* A sum of exponentials, kept as sum * exp(largest). */
@@ -59,13 +66,16 @@ static bool add_masses(void *user, size_t first, size_t count, const ae_state_ma
 
 bool ae_partition_exactly(const ae_rbm *rbm, ae_compute *compute, const ae_listener *listener,
                           ae_partition *found, ae_error *error) {
+    *found = (ae_partition){NAN, 0, NAN};
+    if (isfinite(ae_gaussian_work(rbm)))
+        return ae_gaussian_partition(rbm, &compute->queue, &found->log, error);
     const bool hidden = hidden_work(rbm) == ae_partition_work(rbm);
     const size_t units = hidden ? rbm->weights.columns : rbm->weights.rows, count = (size_t)1 << units;
     enumeration self = {units, {-INFINITY, 0}, {listener, "enumerate", count, ae_now()}};
     const ae_rows states = {
         .count = count, .columns = units, .reader = read_states, .source = &self, .compute = compute};
     const bool ok = ae_rbm_masses(rbm, &states, (ae_mass_request){hidden, false, add_masses, &self}, error);
-    *found = (ae_partition){log_of(self.total) + ae_visible_log_factor(rbm), 0, NAN};
+    found->log = log_of(self.total) + ae_visible_log_factor(rbm);
     return ok;
 }
 
@@ -90,7 +100,8 @@ bool ae_partition_estimate(const ae_rbm *rbm, ae_compute *compute, ae_annealing 
                             .seed = how.seed};
     float *log_weights = ae_alloc(how.chains, sizeof *log_weights, error);
     const bool ok =
-        log_weights && ae_annealer_open(&annealer, compute, error) &&
+        log_weights && ae_partition_check(rbm, &compute->queue, error) &&
+        ae_annealer_open(&annealer, compute, error) &&
         ae_anneal(&annealer, 0, &(ae_progress){listener, "anneal", how.steps, ae_now()}, 0, error) &&
         ae_matrix_read(&compute->queue, annealer.log_weights, log_weights, error);
     if (ok)

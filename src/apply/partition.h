@@ -12,8 +12,14 @@ typedef struct {
     double chains;     /* how many equally weighted ones would be as good */
 } ae_partition;
 
-/* How many units' masses an exact sum takes; infinite if neither side can be enumerated. */
+/* How many units' masses an exact sum takes, or multiplications a closed form; infinite if there is neither.
+ */
 double ae_partition_work(const ae_rbm *rbm);
+
+#define AE_BEARABLE_WORK 0x1p35
+
+/* Refuses an RBM whose partition function is infinite, unless finding out is more work than that. */
+bool ae_partition_check(const ae_rbm *rbm, ae_queue *queue, ae_error *error);
 
 bool ae_partition_exactly(const ae_rbm *rbm, ae_compute *compute, const ae_listener *listener,
                           ae_partition *found, ae_error *error);

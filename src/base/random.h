@@ -19,7 +19,8 @@ typedef enum {
     AE_DRAW_MOVES,
     AE_DRAW_PATCHES,
     AE_DRAW_CHAINS,
-    AE_DRAW_ANNEALING
+    AE_DRAW_ANNEALING,
+    AE_DRAW_CATEGORIES
 } ae_purpose;
 
 /* The key of threefry4x32. `index` tells apart uses with one purpose, such as layers. */

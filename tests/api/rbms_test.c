@@ -57,6 +57,29 @@ TEST(samples_are_in_the_files_units_and_go_by_the_seed) {
         ck_assert(read->features[i] == 0 || read->features[i] == 255);
 }
 
+TESTS(a_sample_has_one_category_and_each_is_about_as_common_as_in_training, 2) {
+    enum { ROWS = 2000 };
+    static const double SHARES[] = {0.2, 0.2, 0.6};
+    FILE *file = fopen("t.csv", "w");
+    fputs("colour,size\n", file);
+    for (size_t i = 0; i < 500; i++)
+        fprintf(file, "%s,%zu\n", i % 5 == 0 ? "blue" : i % 5 == 1 ? "green" : "red", i % 7);
+    ck_assert_int_eq(fclose(file), 0);
+    API_OK(run_config(NULL, "run", 0, NULL,
+                      SETTINGS(ONE_RBM, "data.train", "t.csv", "data.scale", _i ? "standard" : "minmax",
+                               "pretrain.method", "pcd", "pretrain.epochs", "300", "pretrain.learning_rate",
+                               "0.03")));
+    API_OK(sample(NULL, SETTINGS("apply.samples", "2000", "apply.gibbs_steps", "50")));
+    const double *row = ae_result_array(result)->values;
+    double counts[3] = {0};
+    for (size_t i = 0; i < ROWS; i++, row += 4) {
+        ck_assert(row[0] + row[1] + row[2] == 1 && fmax(row[0], fmax(row[1], row[2])) == 1);
+        counts[(size_t)(row[1] + 2 * row[2])]++;
+    }
+    for (size_t i = 0; i < 3; i++)
+        ck_assert_double_eq_tol(counts[i] / ROWS, SHARES[i], 0.06);
+}
+
 TEST(what_has_no_likelihood_is_refused_with_the_cause) {
     API_OK(train_crosses("run", 0, NULL, SETTINGS("finetune.epochs", "0")));
     REFUSED(apply(ae_likelihood, "test.gz", "out.csv", SETTINGS("apply.partition", "exact")) == AE_OK,

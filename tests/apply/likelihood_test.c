@@ -10,10 +10,10 @@ static const struct {
     size_t hidden;
     ae_units hidden_units;
     double reach;
-} KINDS[] = {{5, AE_UNITS_LOGISTIC, 19, AE_UNITS_LOGISTIC, 1.5},
-             {9, AE_UNITS_LOGISTIC, 4, AE_UNITS_LOGISTIC, 2},
-             {6, AE_UNITS_LOGISTIC, 3, AE_UNITS_LINEAR, 0.8},
-             {2, AE_UNITS_LINEAR, 5, AE_UNITS_LOGISTIC, 1}};
+} KINDS[] = {
+    {5, AE_UNITS_LOGISTIC, 19, AE_UNITS_LOGISTIC, 1.5}, {9, AE_UNITS_LOGISTIC, 4, AE_UNITS_LOGISTIC, 2},
+    {6, AE_UNITS_LOGISTIC, 3, AE_UNITS_LINEAR, 0.8},    {2, AE_UNITS_LINEAR, 5, AE_UNITS_LOGISTIC, 1},
+    {2, AE_UNITS_LINEAR, 5, AE_UNITS_LINEAR, 0.4},      {2, AE_UNITS_LINEAR, 1, AE_UNITS_LINEAR, 0.6}};
 
 static const float MEANS[] = {0.3F, 0.5F, 0.8F, 0.4F, 0.6F, 0.2F, 0.5F, 0.7F, 0.5F};
 
@@ -88,12 +88,35 @@ TEST(the_standard_error_is_the_spread_of_the_estimates) {
     ck_assert_double_eq_tol(sqrt(squares / SEEDS), 1, 0.3);
 }
 
-static bool keep_rows(void *kept, size_t first, size_t count, size_t width, const float *outputs,
+enum { VISIBLE = 4 };
+
+static bool keep_rows(void *kept, size_t first, size_t count, const float *states, const float *means,
                       ae_error *failure) {
+    (void)means;
     (void)failure;
-    for (size_t i = 0; i < count * width; i++)
-        ((double *)kept)[first * width + i] = outputs[i];
+    for (size_t i = 0; i < count * VISIBLE; i++)
+        ((double *)kept)[first * VISIBLE + i] = states[i];
     return true;
+}
+
+/* Each weight is small, and their one singular value is just below 1 or just above. */
+TESTS(gaussian_units_on_both_sides_make_a_distribution_only_with_small_weights, 2) {
+    ae_compute *compute = open_compute(FUSED);
+    const tiny_rbm *rbm = make_tiny_rbm(compute, VISIBLE, AE_UNITS_LINEAR, 4, AE_UNITS_LINEAR, 0.1);
+    for (size_t i = 0; i < rbm->visible * rbm->hidden; i++)
+        rbm->weights[i] = (_i ? 1.001 : 0.999) / 4;
+    put_tiny_rbm(compute, rbm);
+    ae_partition found;
+    double row[VISIBLE];
+    const bool works[] = {
+        ae_partition_exactly(&rbm->device, compute, NULL, &found, &error),
+        ae_partition_estimate(&rbm->device, compute, (ae_annealing){2, 2, MEANS, 1}, NULL, &found, &error),
+        ae_draw_rows(&rbm->device, 1, compute, (ae_drawing){1, 2, 1, NULL, MEANS},
+                     (ae_draw_sink){keep_rows, row}, &error)};
+    for (size_t i = 0; i < AE_COUNT(works); i++)
+        ck_assert_int_eq(works[i], !_i);
+    if (_i)
+        MENTIONS(error.message, "no distribution");
 }
 
 /* The lower RBM's visible units, given hidden states that follow the upper one. */
@@ -115,15 +138,15 @@ static double *stack_distribution(const tiny_rbm *lower, const tiny_rbm *upper) 
 }
 
 TESTS(samples_of_an_rbm_and_of_a_stack_match_the_enumerated_distribution, ENGINE_COUNT) {
-    enum { ROWS = 4001, VISIBLE = 4 };
+    enum { ROWS = 4001 };
     ae_compute *compute = open_compute((engine_kind)_i);
     const tiny_rbm *lower = make_tiny_rbm(compute, VISIBLE, AE_UNITS_LOGISTIC, 3, AE_UNITS_LOGISTIC, 2),
                    *upper = make_tiny_rbm(compute, 3, AE_UNITS_LOGISTIC, 5, AE_UNITS_LOGISTIC, 1.5);
     const ae_rbm stack[] = {lower->device, upper->device};
     double *rows = scratch((size_t)ROWS * VISIBLE, sizeof *rows);
     for (size_t depth = 1; depth <= 2; depth++) {
-        OK(ae_draw_rows(stack, depth, compute, (ae_drawing){ROWS, 20, false, 1, NULL, MEANS},
-                        (ae_host_sink){keep_rows, rows}, &error));
+        OK(ae_draw_rows(stack, depth, compute, (ae_drawing){ROWS, 20, 1, NULL, MEANS},
+                        (ae_draw_sink){keep_rows, rows}, &error));
         ck_assert_int_eq(fits_distribution(rows, ROWS, VISIBLE, tiny_distribution(lower)), depth == 1);
         ck_assert_int_eq(fits_distribution(rows, ROWS, VISIBLE, stack_distribution(lower, upper)),
                          depth == 2);
