@@ -155,6 +155,7 @@ kernel void merge(inquiry is, global const neighbour *lists, global neighbour *f
     for (uint i = 0; i < is.wanted; i++)
         found[i] = lists[i];
     for (uint part = 1; part < is.parts; part++)
-        for (uint i = 0; i < is.wanted && offer(found, is.wanted, lists[part * is.wanted + i]);)
-            i++;
+        for (uint i = 0; i < is.wanted; i++)
+            if (!offer(found, is.wanted, lists[part * is.wanted + i]))
+                break;
 }

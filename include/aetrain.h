@@ -203,8 +203,8 @@ ae_application ae_impute;      /* "filled" */
 ae_application ae_score;       /* "anomalies", "threshold" and "roc_auc"; the array is the errors */
 ae_application ae_classify;    /* "error"; the array is the probabilities */
 
-/* The result has the means "free_energy", "pseudo_likelihood" and "log_likelihood", and the array each row's.
- */
+/* The result has the means "free_energy", "pseudo_likelihood", which is a log too, and "log_likelihood". The
+ * array has each row's. */
 ae_application ae_likelihood;
 
 /* Draws rows from the model's RBMs. Also uses run.seed. */
@@ -215,13 +215,16 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
 
 typedef struct ae_index ae_index;
 
-/* Writes an index of the rows' codes, which holds the model too. The result has "rows" and "bins". */
+/* Writes an index of the rows' codes, which holds the model too. It needs a path. The result has "rows" and
+ * "bins". */
 ae_application ae_index_build;
 
 ae_status ae_index_load(const char *path, ae_index **index, ae_error *error);
 void ae_index_destroy(ae_index *index);
 
-/* Writes each query's nearest rows to a CSV file. Uses the [device] and [apply] keys. */
+/* Writes each query's nearest rows to a CSV file. If `path` is NULL, the result has that file's first four
+ * columns as a float64 array: query, rank, row and distance. Uses the [device] and [apply] keys. The result
+ * has "queries", "neighbours" and "search_seconds". */
 ae_status ae_search(const ae_config *config, const ae_index *index, const ae_data *queries, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error);
 

@@ -39,16 +39,11 @@ static bool write_classes(FILE *stream, void *state, ae_error *error) {
     const ae_column *classes = &self->job.model->schema.classes;
     if (!ae_ledger_start(&self->ledger, &self->job, stream, classes->category_count, error))
         return false;
-    ae_ledger_head(&self->ledger, (const char *[]){"label", "probability", NULL});
-    for (size_t i = 0; i < classes->category_count; i++) {
-        char *name = ae_format(error, "p_%s", classes->categories[i]);
-        if (!name)
-            return false;
-        ae_ledger_text(&self->ledger, name);
-        free(name);
-    }
-    ae_ledger_end(&self->ledger);
-    return ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, error);
+    ae_csv_header header = ae_ledger_head(&self->ledger, (const char *[]){"label", "probability", NULL});
+    for (size_t i = 0; i < classes->category_count; i++)
+        ae_csv_header_add(&header, AE_OWN_NAME, "p_", classes->categories[i]);
+    return ae_csv_header_write(&header, &self->ledger.line, error) &&
+           ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, error);
 }
 
 static bool read_truth(classifying *self, const char *path, ae_error *error) {

@@ -24,12 +24,14 @@ static bool note_flaws(const ae_feed *feed, const char *which, const ae_listener
     const ae_view *view = feed->subset.view;
     return (!survey->gaps ||
             ae_say(listener, error,
-                   "note: %zu of the %zu cells in the %srows of %s are empty. They enter as the training "
+                   "note: %zu of the %zu cells in the %srows of %s are empty. They start as the training "
                    "mean, and count in no error.",
                    survey->gaps, feed->subset.count * view->schema->cells, which, view->data->path)) &&
            (!survey->empty_rows ||
-            ae_say(listener, error, "note: %zu of those rows have no known cell, and so no error.",
-                   survey->empty_rows)) &&
+            ae_say(
+                listener, error,
+                "note: %zu of those rows have no known cell: they have no error, and the code of the means.",
+                survey->empty_rows)) &&
            (!survey->unseen ||
             ae_say(listener, error,
                    "note: %zu cells in the %srows of %s hold a category that training did not see. They "

@@ -124,12 +124,11 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
                         ae_error *error) {
     const ae_rows *rows = &inputs->rows[inputs->rows[AE_VALIDATION].count ? AE_VALIDATION : AE_TRAINING];
     ae_slab errors;
-    double mean;
     if (ae_classifies(&model->shape))
         return true;
     const bool ok = ae_slab_create(&errors, rows->count * sizeof(float), rows->compute->budget, error) &&
                     ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
-                    ae_chain_error(ae_network_chain(network), rows, &mean, errors.bytes, error) &&
+                    ae_chain_errors_refilled(ae_network_chain(network), rows, errors.bytes, error) &&
                     ae_chain_moments(ae_network_encoder(network), rows, model->calibration.code, error);
     if (ok)
         ae_calibration_set_errors(&model->calibration, errors.bytes, rows->count);

@@ -1,6 +1,7 @@
 /* ae_index_build: from rows to a file in which their codes can be searched. */
 #include "api/index_file.h"
 #include "api/job.h"
+#include "api/output.h"
 #include "api/result.h"
 #include "base/locale.h"
 #include "base/memory.h"
@@ -34,6 +35,16 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
+static bool check_name(const char *path, ae_error *error) {
+    ae_output_format format;
+    if (!path)
+        return ae_fail(error, AE_BAD_INPUT, "an index is a file, and needs a path");
+    return !ae_output_format_of(path, &format, error) ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "'%s' is named like data, and an index has its own format; choose a name such as my.index",
+                   path);
+}
+
 ae_status ae_index_build(const ae_config *config, const ae_model *model, const ae_data *data,
                          const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
     AE_USE_PLAIN_LOCALE;
@@ -43,9 +54,8 @@ ae_status ae_index_build(const ae_config *config, const ae_model *model, const a
     char *texts = NULL;
     size_t size;
     *result = NULL;
-    if (!path)
-        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "an index is a file, and needs a path"), error);
     const bool ok =
+        check_name(path, error) && ae_check_unrefined(config, "an index is", error) &&
         ae_check_output(path, model, data, error) &&
         ae_job_open(&job, config, model, model, data, listener, error) &&
         ae_index_add_arrays(&tensors, &binning, error) &&

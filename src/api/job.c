@@ -1,5 +1,6 @@
 #include "api/job.h"
 
+#include "api/run_folder.h"
 #include "apply/refine.h"
 #include "apply/solver.h"
 #include "base/clock.h"
@@ -59,7 +60,6 @@ static bool take_and_tell(void *user, size_t first, size_t count, size_t width, 
 }
 
 bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *error) {
-    enum { REFILLS = 5 };
     ae_host_sink sink = {take_and_tell,
                          &(watched_sink){taker, {job->listener, "rows", job->rows.count, ae_now()}}};
     const ae_architecture *shape = &job->model->shape;
@@ -67,6 +67,8 @@ bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *e
     const size_t depth = ae_depth(shape);
     const ae_chain chain = {job->network.layers + (product == AE_DECODINGS ? depth : 0),
                             product == AE_CODES || product == AE_DECODINGS ? depth : shape->layers};
+    if (product == AE_REFILLED)
+        return ae_chain_each_refilled(chain, &job->rows, ae_sink_to_host, &sink, error);
     const bool refines = product == AE_FILLINGS
                              ? job->feed.survey.gaps > 0
                              : product != AE_DECODINGS && ae_config_whole(job->config, AE_KEY_REFINE);
@@ -89,7 +91,7 @@ bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *e
                "note: the code is not linear or logistic, or has more than %d units, so gaps are filled by "
                "repeated reconstruction.",
                AE_MAX_UNKNOWNS) &&
-           ae_chain_each_refilled(chain, &job->rows, REFILLS, ae_sink_to_host, &sink, error);
+           ae_chain_each_refilled(chain, &job->rows, ae_sink_to_host, &sink, error);
 }
 
 static bool is_in_album(const char *path, const ae_album *album) {
@@ -112,6 +114,11 @@ bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *cons
     return true;
 }
 
+bool ae_check_unrefined(const ae_config *config, const char *subject, ae_error *error) {
+    return !ae_config_whole(config, AE_KEY_REFINE) ||
+           ae_fail(error, AE_BAD_INPUT, "%s of unrefined codes; leave out apply.refine", subject);
+}
+
 bool ae_check_decoder(const ae_model *model, ae_error *error) {
     return !ae_classifies(&model->shape) ||
            ae_fail(error, AE_BAD_INPUT,
@@ -120,6 +127,9 @@ bool ae_check_decoder(const ae_model *model, ae_error *error) {
 }
 
 bool ae_check_output(const char *path, const ae_model *model, const ae_data *data, ae_error *error) {
+    if (path && model->path && ae_is_file_of_run(path, model->path))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s is an input, as part of the model's run; choose another output", path);
     return !path ||
            !((data && (ae_same_file(path, data->path) || is_in_album(path, &data->album))) ||
              (model->path && ae_same_file(path, model->path))) ||

@@ -39,7 +39,8 @@ typedef struct {
 bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *labels, ae_error *error);
 void ae_job_close_labels(ae_job_labels *labels);
 
-typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_FILLINGS, AE_DECODINGS } ae_product;
+/* AE_REFILLED are reconstructions, for which a row's gaps were filled by earlier ones. */
+typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_REFILLED, AE_FILLINGS, AE_DECODINGS } ae_product;
 
 /* A classifier's reconstructions are its probabilities. Gives the sink the network's outputs, still scaled.
  * The [apply] keys say how they are refined. */
@@ -48,10 +49,13 @@ bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *e
 /* The texts go before the row's number, and after "has a gap, and". */
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error);
 
+/* Refuses apply.refine. `subject` goes before "of unrefined codes". */
+bool ae_check_unrefined(const ae_config *config, const char *subject, ae_error *error);
+
 /* Refuses a classifier. */
 bool ae_check_decoder(const ae_model *model, ae_error *error);
 
-/* Refuses an output that is also an input. `path` and `data` may be NULL. */
+/* Refuses an output that is also an input, or a file of the model's run. `path` and `data` may be NULL. */
 bool ae_check_output(const char *path, const ae_model *model, const ae_data *data, ae_error *error);
 
 #endif

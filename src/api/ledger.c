@@ -22,12 +22,14 @@ void ae_ledger_clear(ae_ledger *ledger) {
     free(ledger->array.data);
 }
 
-void ae_ledger_head(ae_ledger *ledger, const char *const *names) {
-    ae_ledger_text(ledger, "row");
+ae_csv_header ae_ledger_head(ae_ledger *ledger, const char *const *names) {
+    ae_csv_header header = {0};
+    ae_csv_header_add(&header, AE_OWN_NAME, "", "row");
     while (*names)
-        ae_ledger_text(ledger, *names++);
+        ae_csv_header_add(&header, AE_OWN_NAME, "", *names++);
     for (size_t i = 0; i < ledger->identifiers.count; i++)
-        ae_ledger_text(ledger, ae_texts_name(&ledger->identifiers, i));
+        ae_csv_header_add(&header, AE_CARRIED_NAME, "", ae_texts_name(&ledger->identifiers, i));
+    return header;
 }
 
 void ae_ledger_row(ae_ledger *ledger) {

@@ -5,6 +5,7 @@
 
 #include "api/job.h"
 #include "api/output.h"
+#include "formats/csv_header.h"
 
 /* Starts zeroed. A line is the row's number, the leading cells, the identifiers, and the other cells. */
 typedef struct {
@@ -21,8 +22,8 @@ bool ae_ledger_check(ae_ledger *ledger, const char *path, const ae_model *model,
 bool ae_ledger_start(ae_ledger *ledger, const ae_job *job, FILE *stream, size_t numbers, ae_error *error);
 void ae_ledger_clear(ae_ledger *ledger);
 
-/* The header's first cells: "row", these names, which end with NULL, and those of the identifiers. */
-void ae_ledger_head(ae_ledger *ledger, const char *const *names);
+/* Starts a header with "row", these names, which end with NULL, and those of the identifiers. */
+ae_csv_header ae_ledger_head(ae_ledger *ledger, const char *const *names);
 
 void ae_ledger_row(ae_ledger *ledger);
 void ae_ledger_number(ae_ledger *ledger, double value, int digits);

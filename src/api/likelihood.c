@@ -66,11 +66,11 @@ static bool estimate_partition(appraisal *self, ae_error *error) {
 }
 
 static bool find_partition(appraisal *self, ae_error *error) {
-    const double BEARABLE_WORK = 0x1p35, work = ae_partition_work(self->rbm);
+    const double work = ae_partition_work(self->rbm);
     self->method = ae_config_whole(self->job.config, AE_KEY_PARTITION);
     self->partition = (ae_partition){NAN, NAN, NAN};
     if (self->method == AE_PARTITION_AUTO)
-        self->method = work <= BEARABLE_WORK ? AE_PARTITION_EXACT : AE_PARTITION_AIS;
+        self->method = work <= AE_BEARABLE_WORK ? AE_PARTITION_EXACT : AE_PARTITION_AIS;
     if (self->method != AE_PARTITION_EXACT)
         return self->method == AE_PARTITION_NONE || estimate_partition(self, error);
     if (isinf(work))
@@ -108,10 +108,10 @@ static bool write_figures(FILE *stream, void *state, ae_error *error) {
     ae_job *job = &self->job;
     if (!ae_ledger_start(&self->ledger, job, stream, FIGURES, error) || !find_partition(self, error))
         return false;
-    ae_ledger_head(&self->ledger, NAMES);
-    ae_ledger_end(&self->ledger);
+    ae_csv_header header = ae_ledger_head(&self->ledger, NAMES);
     self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
-    return ae_rbm_masses(self->rbm, &job->rows,
+    return ae_csv_header_write(&header, &self->ledger.line, error) &&
+           ae_rbm_masses(self->rbm, &job->rows,
                          (ae_mass_request){false, self->rbm->visible == AE_LOGISTIC, take_masses, self},
                          error) &&
            (!self->rounded ||

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "formats/array_file.h"
+#include "formats/csv_header.h"
 #include "formats/png_image.h"
 
 bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error) {
@@ -49,10 +50,9 @@ void ae_unscale(const ae_model *units, const float *outputs, double *features) {
         features[j] = outputs[j] / units->scale[j] + units->offset[j];
 }
 
-void ae_csv_name(ae_csv_line *line, const ae_schema *schema, size_t column) {
-    char made[32];
-    snprintf(made, sizeof made, "column_%zu", column);
-    ae_csv_text(line, schema->columns[column].name ? schema->columns[column].name : made);
+const char *ae_column_title(const ae_schema *schema, size_t column, ae_phrase *room) {
+    snprintf(room->text, sizeof room->text, "column_%zu", column);
+    return schema->columns[column].name ? schema->columns[column].name : room->text;
 }
 
 void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *features, int digits) {
@@ -118,13 +118,15 @@ bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
     output->line = (ae_csv_line){.stream = stream, .separator = output->format == AE_TO_TSV ? '\t' : ','};
     if (output->format != AE_TO_CSV && output->format != AE_TO_TSV)
         return output->format == AE_TO_PNG ? start_png(output, error) : start_array(output, error);
+    const ae_schema *schema = &output->units->schema;
+    ae_csv_header header = {0};
+    ae_phrase room;
     for (size_t i = 0; i < output->identifiers->count; i++)
-        ae_csv_text(&output->line, ae_texts_name(output->identifiers, i));
-    for (size_t i = 0; i < output->units->schema.count; i++)
-        if (ae_column_is_input(&output->units->schema.columns[i]))
-            ae_csv_name(&output->line, &output->units->schema, i);
-    ae_csv_end(&output->line);
-    return true;
+        ae_csv_header_add(&header, AE_CARRIED_NAME, "", ae_texts_name(output->identifiers, i));
+    for (size_t i = 0; i < schema->count; i++)
+        if (ae_column_is_input(&schema->columns[i]))
+            ae_csv_header_add(&header, AE_OWN_NAME, "", ae_column_title(schema, i, &room));
+    return ae_csv_header_write(&header, &output->line, error);
 }
 
 static void write_array_row(const ae_output *output, const double *features) {

@@ -46,6 +46,6 @@ void ae_unscale(const ae_model *units, const float *outputs, double *features);
 void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *features, int digits);
 
 /* The column's name, or one made from its position. */
-void ae_csv_name(ae_csv_line *line, const ae_schema *schema, size_t column);
+const char *ae_column_title(const ae_schema *schema, size_t column, ae_phrase *room);
 
 #endif

@@ -28,6 +28,9 @@ void ae_run_folder_unlock(ae_folder_lock *lock);
 /* Fails if a run would overwrite one of its inputs or, unless it `replaces`, another run. */
 bool ae_run_folder_check(const char *folder, const ae_config *config, bool replaces, ae_error *error);
 
+/* Whether `path` is one of the files that a run has left beside this model. */
+bool ae_is_file_of_run(const char *path, const char *model_path);
+
 /* All that training leaves: the model, the raw weights, the config and the metrics. */
 bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_config *config,
                         const ae_history *history, ae_error *error);

@@ -1,12 +1,11 @@
 /* ae_score: each row's error, whether it is an anomaly, and why. */
 #include <math.h>
 
+#include "api/auc.h"
 #include "api/ledger.h"
 #include "api/result.h"
-#include "apply/ranking.h"
 #include "base/locale.h"
 #include "base/memory.h"
-#include "base/notify.h"
 
 enum { CAUSES = 3 };
 
@@ -17,29 +16,14 @@ typedef struct {
     ae_job_labels labels;
     double *given, *parts;
     size_t anomalies;
-    /* The rows that have an error and a label, while there are at most two classes. */
-    ae_slab scored;
-    size_t scored_count, class_count, class_sizes[2];
-    ae_phrase classes[2];
+    ae_auc auc;
+    double area;
+    const char *anomalous_label;
 } scoring;
-
-static void note_label(scoring *self, const char *label, double score) {
-    if (isnan(score) || ae_cell_is_gap(label) || self->class_count > 2)
-        return;
-    size_t which = 0;
-    while (which < self->class_count &&
-           strncasecmp(label, self->classes[which].text, sizeof(ae_phrase) - 1) != 0)
-        which++;
-    self->class_count += which == self->class_count;
-    if (which == 2)
-        return;
-    if (!self->class_sizes[which]++)
-        snprintf(self->classes[which].text, sizeof(ae_phrase), "%s", label);
-    ((ae_scored *)self->scored.bytes)[self->scored_count++] = (ae_scored){(float)score, (unsigned)which};
-}
 
 static void write_causes(scoring *self) {
     const ae_schema *schema = &self->job.model->schema;
+    ae_phrase room;
     double total = 0;
     for (size_t i = 0; i < schema->count; i++)
         total += isnan(self->parts[i]) ? 0 : self->parts[i];
@@ -47,10 +31,8 @@ static void write_causes(scoring *self) {
         size_t largest = 0;
         for (size_t i = 1; i < schema->count; i++)
             largest = isnan(self->parts[largest]) || self->parts[i] > self->parts[largest] ? i : largest;
-        if (isnan(self->parts[largest]))
-            ae_csv_text(&self->ledger.line, "");
-        else
-            ae_csv_name(&self->ledger.line, schema, largest);
+        ae_csv_text(&self->ledger.line,
+                    isnan(self->parts[largest]) ? "" : ae_column_title(schema, largest, &room));
         ae_csv_number(&self->ledger.line, self->parts[largest] / total, 3);
         self->parts[largest] = NAN;
     }
@@ -58,7 +40,6 @@ static void write_causes(scoring *self) {
 
 static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
                       ae_error *error) {
-    (void)error;
     scoring *self = user;
     const ae_model *model = self->job.model;
     for (size_t row = first; row < first + count; row++, outputs += width) {
@@ -74,8 +55,9 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
             write_causes(self);
         }
         ae_ledger_end(&self->ledger);
-        if (self->labels.texts.count)
-            note_label(self, ae_texts_next(&self->labels.texts), score);
+        if (self->labels.texts.count &&
+            !ae_auc_add(&self->auc, ae_texts_next(&self->labels.texts), score, error))
+            return false;
     }
     return true;
 }
@@ -85,42 +67,39 @@ static bool write_scores(FILE *stream, void *state, ae_error *error) {
     scoring *self = state;
     if (!ae_ledger_start(&self->ledger, &self->job, stream, 1, error))
         return false;
-    ae_ledger_head(&self->ledger, (const char *[]){"error", "anomaly", NULL});
+    ae_csv_header header = ae_ledger_head(&self->ledger, (const char *[]){"error", "anomaly", NULL});
     for (size_t i = 0; i < 2 * ae_min(CAUSES, self->job.model->schema.cells); i++)
-        ae_ledger_text(&self->ledger, NAMES[i]);
-    ae_ledger_end(&self->ledger);
-    return ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, error);
+        ae_csv_header_add(&header, AE_OWN_NAME, "", NAMES[i]);
+    return ae_csv_header_write(&header, &self->ledger.line, error) &&
+           ae_job_run(&self->job, AE_REFILLED, (ae_host_sink){take_rows, self}, error);
 }
 
 static bool choose_threshold(scoring *self, const ae_config *config, const ae_model *model, ae_error *error) {
     self->threshold = ae_config_number(config, AE_KEY_THRESHOLD);
+    if (!isnan(self->threshold) && !ae_config_is_default(config, AE_KEY_QUANTILE))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "--quantile and --threshold both set the threshold; leave one out");
     if (isnan(self->threshold) && model->calibration.quantiles)
         self->threshold =
             ae_calibration_quantile(&model->calibration, ae_config_number(config, AE_KEY_QUANTILE));
-    if (ae_config_whole(config, AE_KEY_REFINE))
-        return ae_fail(error, AE_BAD_INPUT,
-                       "scores are of unrefined codes, as the threshold is; leave out --refine");
     return !isnan(self->threshold) ||
            ae_fail(error, AE_BAD_INPUT, "the model holds no threshold; give one with --threshold");
 }
 
-/* Of 0 and 1, or no and yes, the second; of any other two, the rarer. */
-static unsigned anomalous_class(const scoring *self) {
-    static const char *const NORMAL[] = {"0", "0.0", "false", "no", "normal", "good"};
-    for (size_t i = 0; i < 2 * AE_COUNT(NORMAL); i++)
-        if (strcasecmp(self->classes[i % 2].text, NORMAL[i / 2]) == 0)
-            return i % 2 == 0;
-    return self->class_sizes[1] <= self->class_sizes[0];
+static bool open_labels(scoring *self, const char *path, ae_error *error) {
+    const ae_job *job = &self->job;
+    const char *named = ae_config_is_default(job->config, AE_KEY_ANOMALOUS)
+                            ? NULL
+                            : ae_config_text(job->config, AE_KEY_ANOMALOUS);
+    return ae_job_open_labels(job, path, &self->labels, error) &&
+           ae_auc_open(&self->auc, named, self->labels.texts.count * job->rows.count, job->view.data->budget,
+                       error);
 }
 
 static json_t *summarise(const scoring *self) {
-    const bool ranks = self->class_count == 2;
-    const unsigned positive = anomalous_class(self);
-    return json_pack(
-        "{sI sI sf so so*}", "rows", (json_int_t)self->job.rows.count, "anomalies",
-        (json_int_t)self->anomalies, "threshold", self->threshold, "roc_auc",
-        ae_json_number(ranks ? ae_roc_auc(self->scored.bytes, self->scored_count, positive) : NAN),
-        "anomalous_label", ranks ? json_string(self->classes[positive].text) : NULL);
+    return json_pack("{sI sI sf so so?}", "rows", (json_int_t)self->job.rows.count, "anomalies",
+                     (json_int_t)self->anomalies, "threshold", self->threshold, "roc_auc",
+                     ae_json_number(self->area), "anomalous_label", json_string(self->anomalous_label));
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
@@ -139,22 +118,20 @@ ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data
     AE_USE_PLAIN_LOCALE;
     scoring state = {0}, *self = &state;
     *result = NULL;
-    const bool ok =
-        ae_check_decoder(model, error) && ae_ledger_check(&self->ledger, path, model, data, error) &&
-        choose_threshold(self, config, model, error) &&
-        ae_job_open(&self->job, config, model, model, data, listener, error) &&
-        ae_job_open_labels(&self->job, path, &self->labels, error) &&
-        ae_slab_create(&self->scored, self->labels.texts.count * data->rows * sizeof(ae_scored), data->budget,
-                       error) &&
-        (self->given = ae_alloc(model->schema.features, sizeof(double), error)) &&
-        (self->parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
-        ae_produce(path, write_scores, self, error) &&
-        (self->class_count <= 2 ||
-         ae_say(listener, error, "note: the labels have more than two values, so there is no ROC AUC.")) &&
-        ae_result_with_array(result, summarise(self), describe, &self->ledger.array, error);
+    const bool ok = ae_check_decoder(model, error) &&
+                    ae_ledger_check(&self->ledger, path, model, data, error) &&
+                    ae_check_unrefined(config, "scores and their threshold are", error) &&
+                    choose_threshold(self, config, model, error) &&
+                    ae_job_open(&self->job, config, model, model, data, listener, error) &&
+                    open_labels(self, path, error) &&
+                    (self->given = ae_alloc(model->schema.features, sizeof(double), error)) &&
+                    (self->parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
+                    ae_produce(path, write_scores, self, error) &&
+                    ae_auc_measure(&self->auc, listener, &self->area, &self->anomalous_label, error) &&
+                    ae_result_with_array(result, summarise(self), describe, &self->ledger.array, error);
     ae_ledger_clear(&self->ledger);
     ae_job_close_labels(&self->labels);
-    ae_slab_release(&self->scored);
+    ae_auc_close(&self->auc);
     ae_job_close(&self->job);
     free(self->given);
     free(self->parts);

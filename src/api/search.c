@@ -2,43 +2,42 @@
 #include <math.h>
 
 #include "api/index_file.h"
-#include "api/job.h"
-#include "api/output.h"
+#include "api/ledger.h"
 #include "api/result.h"
 #include "base/clock.h"
 #include "base/locale.h"
 #include "base/memory.h"
+
+static const char *const NAMES[] = {"query", "rank", "row", "distance"};
 
 typedef struct {
     const ae_index *index;
     ae_job job;
     ae_searcher searcher;
     size_t probes, wanted;
-    ae_texts identifiers;
-    ae_csv_line line;
+    ae_ledger ledger;
     double seconds; /* of searching alone */
 } lookup;
 
 static bool write_neighbours(lookup *self, size_t query, const ae_neighbour *found, ae_error *error) {
     const ae_index *index = self->index;
-    char **own = ae_alloc(self->identifiers.count, sizeof *own, error);
+    ae_ledger *ledger = &self->ledger;
+    char **own = ae_alloc(ledger->identifiers.count, sizeof *own, error);
     bool ok = own != NULL;
-    for (size_t i = 0; ok && i < self->identifiers.count; i++)
-        ok = (own[i] = ae_format(error, "%s", ae_texts_next(&self->identifiers)));
+    for (size_t i = 0; ok && i < ledger->identifiers.count; i++)
+        ok = (own[i] = ae_format(error, "%s", ae_texts_next(&ledger->identifiers)));
     for (size_t rank = 0; ok && rank < self->wanted && found[rank].row < index->binning.count; rank++) {
-        ae_csv_number(&self->line, (double)query, 10);
-        ae_csv_number(&self->line, (double)rank, 10);
-        ae_csv_number(&self->line, found[rank].row, 10);
-        ae_csv_number(&self->line, index->binning.bits ? found[rank].distance : sqrtf(found[rank].distance),
-                      7);
-        for (size_t i = 0; i < self->identifiers.count; i++)
-            ae_csv_text(&self->line, own[i]);
+        ae_ledger_number(ledger, (double)query, 10);
+        ae_ledger_number(ledger, (double)rank, 10);
+        ae_ledger_number(ledger, found[rank].row, 10);
+        ae_ledger_number(ledger, index->binning.bits ? found[rank].distance : sqrtf(found[rank].distance), 7);
+        for (size_t i = 0; i < ledger->identifiers.count; i++)
+            ae_ledger_text(ledger, own[i]);
         for (size_t i = 0; i < index->identifier_count; i++)
-            ae_csv_text(&self->line,
-                        index->texts[(found[rank].row + (size_t)1) * index->identifier_count + i]);
-        ae_csv_end(&self->line);
+            ae_ledger_text(ledger, index->texts[(found[rank].row + (size_t)1) * index->identifier_count + i]);
+        ae_ledger_end(ledger);
     }
-    for (size_t i = 0; own && i < self->identifiers.count; i++)
+    for (size_t i = 0; own && i < ledger->identifiers.count; i++)
         free(own[i]);
     free(own);
     return ok;
@@ -63,21 +62,24 @@ static bool take_queries(void *user, size_t first, size_t count, size_t width, c
     return ok;
 }
 
-static bool write_all(FILE *stream, const void *content, ae_error *error) {
-    static const char *const NAMES[] = {"query", "rank", "row", "distance"};
-    lookup *self = *(lookup *const *)content;
-    self->line.stream = stream;
+static bool write_all(FILE *stream, void *state, ae_error *error) {
+    lookup *self = state;
+    ae_ledger *ledger = &self->ledger;
+    ae_csv_header header = {0};
+    if (!ae_ledger_start(ledger, &self->job, stream, self->wanted * AE_COUNT(NAMES), error))
+        return false;
     for (size_t i = 0; i < AE_COUNT(NAMES); i++)
-        ae_csv_text(&self->line, NAMES[i]);
-    for (size_t i = 0; i < self->identifiers.count; i++) {
-        char name[256];
-        snprintf(name, sizeof name, "query_%s", ae_texts_name(&self->identifiers, i));
-        ae_csv_text(&self->line, name);
-    }
+        ae_csv_header_add(&header, AE_OWN_NAME, "", NAMES[i]);
+    for (size_t i = 0; i < ledger->identifiers.count; i++)
+        ae_csv_header_add(&header, AE_OWN_NAME, "query_", ae_texts_name(&ledger->identifiers, i));
     for (size_t i = 0; i < self->index->identifier_count; i++)
-        ae_csv_text(&self->line, self->index->texts[i]);
-    ae_csv_end(&self->line);
-    return ae_job_run(&self->job, AE_CODES, (ae_host_sink){take_queries, self}, error);
+        ae_csv_header_add(&header, AE_CARRIED_NAME, "", self->index->texts[i]);
+    const bool ok = ae_csv_header_write(&header, &ledger->line, error) &&
+                    ae_job_run(&self->job, AE_CODES, (ae_host_sink){take_queries, self}, error);
+    /* In memory too, a row is a neighbour and not a query. */
+    ledger->array.shape[0] = ledger->filled / AE_COUNT(NAMES);
+    ledger->array.shape[1] = AE_COUNT(NAMES);
+    return ok;
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
@@ -96,22 +98,18 @@ ae_status ae_search(const ae_config *config, const ae_index *index, const ae_dat
                     .wanted = ae_min(ae_config_whole(config, AE_KEY_NEIGHBOURS), index->binning.count)},
            *self = &state;
     *result = NULL;
-    if (!path)
-        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "a search writes a file, and needs a path"), error);
     const bool ok =
-        ae_table_separator_of(path, &self->line.separator, error) &&
-        ae_check_output(path, index->model, queries, error) &&
+        ae_ledger_check(&self->ledger, path, index->model, queries, error) &&
+        ae_check_unrefined(config, "an index is", error) &&
         ae_job_open(&self->job, config, index->model, index->model, queries, listener, error) &&
-        ae_job_list_columns(&self->job, AE_IDENTIFIER, &self->identifiers, error) &&
-        ae_texts_open(&self->identifiers, queries, error) &&
         ae_searcher_open(&self->searcher, &index->binning, &self->job.bench.compute, error) &&
-        ae_write_file(path, write_all, &self, error) &&
-        ae_result_create(result,
-                         json_pack("{sI sI sf}", "queries", (json_int_t)queries->rows, "neighbours",
-                                   (json_int_t)self->wanted, "search_seconds", self->seconds),
-                         describe, error);
+        ae_produce(path, write_all, self, error) &&
+        ae_result_with_array(result,
+                             json_pack("{sI sI sf}", "queries", (json_int_t)queries->rows, "neighbours",
+                                       (json_int_t)self->wanted, "search_seconds", self->seconds),
+                             describe, &self->ledger.array, error);
     ae_searcher_close(&self->searcher);
-    ae_texts_close(&self->identifiers);
+    ae_ledger_clear(&self->ledger);
     ae_job_close(&self->job);
     return ae_status_of(ok, error);
 }

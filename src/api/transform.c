@@ -1,4 +1,5 @@
 /* ae_encode, ae_decode, ae_reconstruct and ae_impute: rows in, and rows out. */
+#include <float.h>
 #include <math.h>
 
 #include "api/codes.h"
@@ -77,13 +78,14 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
 
 static void start_verbatim(transform *self, FILE *stream) {
     const ae_table *table = &self->job.view.data->table;
-    const bool commas = table->decimal == AE_DECIMAL_COMMA;
+    const bool semicolons = table->decimal == AE_DECIMAL_COMMA || table->dialect.separator == ';';
     ae_csv_line *line = &self->output.line;
     *line = (ae_csv_line){stream,
                           (char)(self->output.format == AE_TO_TSV ? '\t'
-                                 : commas                         ? ';'
+                                 : semicolons                     ? ';'
                                                                   : ','),
                           table->decimal, 0};
+    fputs(ae_delimited_has_bom(table->path) ? AE_BOM : "", stream);
     for (size_t i = 0; table->names && i < self->texts.count; i++)
         ae_csv_text(line, ae_texts_name(&self->texts, i));
     if (table->names)
@@ -115,32 +117,40 @@ static bool list_every_column(transform *self, ae_error *error) {
     return ok;
 }
 
-/* Floats would lose what a large offset adds, and the known values of a table. */
+/* Floats would lose what a large offset adds to a table's values, and some of the known values among
+ * fillings. */
+static bool floats_suffice(const transform *self) {
+    return self->product == AE_CODES ||
+           (self->units->schema.image.height &&
+            (self->product != AE_FILLINGS || self->job.view.values.type == AE_F32));
+}
+
+/* Floats, and an array's known values, must read back as they were. */
+static int digits_of(const transform *self) {
+    if (floats_suffice(self))
+        return FLT_DECIMAL_DIG;
+    return self->product == AE_FILLINGS && self->job.view.data->kind != AE_DATA_TABLE ? DBL_DECIMAL_DIG : 12;
+}
+
 static bool prepare_output(transform *self, ae_error *error) {
     const ae_job *job = &self->job;
     const ae_architecture *shape = &job->model->shape;
     const ae_schema *schema = &self->units->schema;
     ae_output *output = &self->output;
     const bool text = output->format == AE_TO_CSV || output->format == AE_TO_TSV,
-               codes = self->product == AE_CODES,
-               packed = codes && ae_config_whole(job->config, AE_KEY_PACKED);
+               packed = self->product == AE_CODES && ae_config_whole(job->config, AE_KEY_PACKED);
     if (packed && ((output->format != AE_TO_NPY && output->format != AE_TO_MEMORY) ||
                    ae_code_units(shape) != AE_UNITS_BINARY))
         return ae_fail(error, AE_BAD_INPUT,
                        "--packed needs a binary code, and an output that ends with .npy");
-    const bool single =
-        codes || (schema->image.height && (self->product != AE_FILLINGS || job->view.values.type == AE_F32));
-    *output =
-        (ae_output){.format = output->format,
-                    .units = self->units,
-                    .rows = job->rows.count,
-                    .type = packed   ? AE_U8
-                            : single ? AE_F32
-                                     : AE_F64,
-                    .digits = single                                                                  ? 9
-                              : self->product == AE_FILLINGS && job->view.data->kind != AE_DATA_TABLE ? 17
-                                                                                                      : 12,
-                    .identifiers = &self->texts};
+    *output = (ae_output){.format = output->format,
+                          .units = self->units,
+                          .rows = job->rows.count,
+                          .type = packed                 ? AE_U8
+                                  : floats_suffice(self) ? AE_F32
+                                                         : AE_F64,
+                          .digits = digits_of(self),
+                          .identifiers = &self->texts};
     self->verbatim = text && self->product == AE_FILLINGS && job->view.data->kind == AE_DATA_TABLE;
     return (self->features = ae_alloc(schema->features, sizeof(double), error)) &&
            (self->given = ae_alloc(schema->features, sizeof(double), error)) &&

@@ -9,6 +9,7 @@
 enum { CODES, ORDER, STARTS, CENTRES, HOMES, PLACES, SORTED, BUFFER_COUNT };
 enum { ASSIGN, DISTRIBUTE, ADD_UP, RECENTRE, ARRANGE, KERNEL_COUNT };
 enum { CHUNKS = 64, ROUNDS = 10, SAMPLE_A_BIN = 64 };
+enum { FLOATS_A_VECTOR = 16 }; /* part of an index file's format */
 
 /* As in cl/bins.cl. */
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
 ae_binning ae_binning_shape(size_t count, size_t width, bool bits) {
     return (ae_binning){.bits = bits,
                         .count = count,
-                        .words = bits ? 2 * ae_divide_up(width, 64) : ae_round_up(width, AE_ROW_ALIGN),
+                        .words = bits ? 2 * ae_divide_up(width, 64) : ae_round_up(width, FLOATS_A_VECTOR),
                         .bins = (size_t)ceil(sqrt((double)count))};
 }
 
@@ -81,7 +82,8 @@ static bool launch(const builder *self, int kernel, size_t items, const int *buf
 }
 
 static bool distribute(const builder *self, cl_uint sorts, ae_error *error) {
-    return ae_kernel_bind(&self->kernels[DISTRIBUTE], 4, &AE_ARGUMENT(sorts), 1, error) &&
+    enum { AFTER_BUFFERS = 4 };
+    return ae_kernel_bind(&self->kernels[DISTRIBUTE], AFTER_BUFFERS, &AE_ARGUMENT(sorts), 1, error) &&
            launch(self, DISTRIBUTE, CHUNKS, (const int[]){HOMES, PLACES, ORDER, -1}, error);
 }
 

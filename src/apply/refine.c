@@ -6,7 +6,8 @@
 #include "base/memory.h"
 
 bool ae_can_refine(const ae_architecture *shape) {
-    return !ae_classifies(shape) && ae_code_units(shape) <= AE_UNITS_LOGISTIC &&
+    const ae_units code = ae_code_units(shape);
+    return !ae_classifies(shape) && (code == AE_UNITS_LINEAR || code == AE_UNITS_LOGISTIC) &&
            ae_code_width(shape) <= AE_MAX_UNKNOWNS;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
 bool ae_solver_open(ae_solver *solver, ae_compute *compute, size_t rows, size_t unknowns, size_t values,
                     ae_error *error) {
     *solver = (ae_solver){.compute = compute};
+    /* In the order of the kernel's offsets. */
     ae_arena_add(&solver->arena, &solver->trial, rows, unknowns);
     ae_arena_add(&solver->arena, &solver->outputs, rows, values);
     ae_arena_add(&solver->arena, &solver->targets, rows, values);

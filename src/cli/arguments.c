@@ -18,7 +18,7 @@ static const struct {
     [RECONSTRUCT] = {"reconstruct", "MODEL DATA -o OUT", 2, 2, MUST_WRITE},
     [IMPUTE] = {"impute", "MODEL DATA -o OUT", 2, 2, MUST_WRITE},
     [SCORE] = {"score", "MODEL DATA -o OUT.csv", 2, 2, MUST_WRITE},
-    [CLASSIFY] = {"classify", "MODEL DATA -o OUT.csv", 2, 2, MUST_WRITE},
+    [CLASSIFY] = {"classify", "MODEL DATA -o OUT.csv", 2, 2, MAY_WRITE},
     [LIKELIHOOD] = {"likelihood", "MODEL DATA", 2, 2, MAY_WRITE},
     [SAMPLE] = {"sample", "MODEL -n N -o OUT", 1, 1, MUST_WRITE},
     [EXPORT] = {"export", "MODEL --format raw|npy|onnx -o OUT", 1, 1, MUST_WRITE},
@@ -44,6 +44,7 @@ enum {
     QUANTILE,
     THRESHOLD,
     LABELS,
+    ANOMALOUS,
     NEIGHBOURS,
     EXACT,
     RBM,
@@ -67,6 +68,7 @@ static const struct {
     {"apply.quantile", 1 << SCORE},
     {"apply.threshold", 1 << SCORE},
     {"apply.labels", 1 << SCORE | 1 << CLASSIFY},
+    {"apply.anomalous", 1 << SCORE},
     {"apply.neighbours", 1 << SEARCH},
     {"apply.exact", 1 << SEARCH},
     {"apply.rbm", 1 << LIKELIHOOD | 1 << SAMPLE},
@@ -89,6 +91,7 @@ static const struct option OPTIONS[] = {
     {"quantile", required_argument, NULL, QUANTILE},
     {"threshold", required_argument, NULL, THRESHOLD},
     {"labels", required_argument, NULL, LABELS},
+    {"anomalous", required_argument, NULL, ANOMALOUS},
     {"neighbours", required_argument, NULL, NEIGHBOURS},
     {"exact", no_argument, NULL, EXACT},
     {"rbm", required_argument, NULL, RBM},
@@ -161,6 +164,22 @@ static bool take_option(int option, const char *typed, arguments *parsed, ae_err
     }
 }
 
+static bool is_key_of_training(const char *key) {
+    static const char *const SECTIONS[] = {"network.", "pretrain.", "finetune."};
+    for (size_t i = 0; i < sizeof SECTIONS / sizeof *SECTIONS; i++)
+        if (strncasecmp(key, SECTIONS[i], strlen(SECTIONS[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool check_setting(const char *key, command given, ae_error *error) {
+    for (size_t i = 0; i < OPTION_END - DEVICE; i++)
+        if (key == SHORTHANDS[i].key && !(SHORTHANDS[i].commands >> given & 1))
+            return misuse(error, "%s does not take --%s", COMMANDS[given].name, strchr(key, '.') + 1);
+    return given == TRAIN || given == INIT || !is_key_of_training(key) ||
+           misuse(error, "%s is a key of training, and has no effect on %s", key, COMMANDS[given].name);
+}
+
 static bool take_words(int count, char **words, arguments *parsed, ae_error *error) {
     if (count == 0)
         return misuse(error, "name a config or a command");
@@ -185,10 +204,8 @@ static bool take_words(int count, char **words, arguments *parsed, ae_error *err
     if (parsed->resume && (parsed->command != TRAIN || parsed->force))
         return misuse(error, "--resume is for training, and cannot go with --force");
     for (size_t i = 0; i < parsed->setting_count; i++)
-        for (size_t j = 0; j < OPTION_END - DEVICE; j++)
-            if (parsed->settings[i].key == SHORTHANDS[j].key &&
-                !(SHORTHANDS[j].commands >> parsed->command & 1))
-                return misuse(error, "%s does not take --%s", name, strchr(SHORTHANDS[j].key, '.') + 1);
+        if (!check_setting(parsed->settings[i].key, parsed->command, error))
+            return false;
     for (int i = 0; i < count; i++)
         parsed->operands[i] = words[i];
     return true;

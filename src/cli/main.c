@@ -13,10 +13,12 @@
 
 static volatile sig_atomic_t caught_signal;
 static int rank, ranks = 1;
+static bool trains;
 
 /* `timeout` and job schedulers send one signal twice, so a second counts only if it comes a little later. */
 static void note_signal(int number) {
-    static const char NOTICE[] = "\naetrain: saving a checkpoint; a second signal kills at once\n";
+    const char *notice = trains ? "\naetrain: saving a checkpoint; a second signal kills at once\n"
+                                : "\naetrain: stopping; a second signal kills at once\n";
     static atomic_llong first_time;
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
@@ -24,14 +26,14 @@ static void note_signal(int number) {
     long long earlier = 0;
     if (atomic_compare_exchange_strong(&first_time, &earlier, now)) {
         caught_signal = number;
-        const ssize_t written = write(STDERR_FILENO, NOTICE, rank ? 0 : sizeof NOTICE - 1);
+        const ssize_t written = write(STDERR_FILENO, notice, rank ? 0 : strlen(notice));
         (void)written;
     } else if (now - earlier > 300) {
         _exit(128 + number);
     }
 }
 
-/* The first signal stops training at the next event, or lets a finished run be saved. */
+/* The first signal stops the work at the next event, or lets finished work be saved. */
 static void catch_signals(void) {
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
@@ -40,7 +42,7 @@ static void catch_signals(void) {
 
 typedef struct {
     progress display;
-    bool trains;
+    bool writes; /* something that a signal must not leave half done */
     bool catching;
 } audience;
 
@@ -48,7 +50,7 @@ typedef struct {
  * compiles, so ours are installed again when the first steps are done. */
 static int notify(const ae_event *event, void *user) {
     audience *self = user;
-    if (self->trains && !self->catching && !caught_signal) {
+    if (self->writes && !self->catching && !caught_signal) {
         self->catching = !event->text;
         catch_signals();
     }
@@ -128,10 +130,11 @@ static ae_status dispatch(const arguments *given, const ae_config *config, const
 }
 
 static ae_status run(const arguments *given, ae_result **result, ae_error *error) {
-    audience self = {progress_start(given->quiet || rank > 0), given->command == TRAIN, false};
+    audience self = {progress_start(given->quiet || rank > 0),
+                     trains || (given->output && given->command != INIT), false};
     ae_config *config;
     ae_status status = ae_config_create(&config, error);
-    if (status == AE_OK && given->command == TRAIN)
+    if (status == AE_OK && trains)
         status = ae_config_load(config, given->operands[0], error);
     for (size_t i = 0; status == AE_OK && i < given->setting_count; i++)
         status = ae_config_set(config, given->settings[i].key, given->settings[i].value, error);
@@ -145,7 +148,9 @@ static ae_status run(const arguments *given, ae_result **result, ae_error *error
 /* Ranks mostly fail alike, and the first to report ends them all. So rank 0 gets a start. */
 static int fail(const ae_error *error) {
     if (error->status == AE_CANCELLED) {
-        fputs(rank ? "" : "aetrain: interrupted. A checkpoint is saved: add --resume to go on\n", stderr);
+        if (!rank)
+            fprintf(stderr, "aetrain: interrupted. %s\n",
+                    trains ? "A checkpoint is saved: add --resume to go on" : "Nothing was written");
         return 128 + (caught_signal ? caught_signal : SIGTERM);
     }
     const int code = error->status == AE_BAD_INPUT ? 2 : 1;
@@ -174,7 +179,8 @@ int main(int argc, char **argv) {
         return fail(&error);
     if (given.command == HELP || given.command == VERSION)
         return print(given.command == HELP ? USAGE : "aetrain " AE_VERSION "\n");
-    if (given.command == TRAIN && ae_ranks_join(&rank, &ranks, &error) != AE_OK)
+    trains = given.command == TRAIN;
+    if (trains && ae_ranks_join(&rank, &ranks, &error) != AE_OK)
         return fail(&error);
     int code = run(&given, &result, &error) != AE_OK ? fail(&error)
                : rank                                ? 0

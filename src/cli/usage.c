@@ -36,6 +36,7 @@ const char USAGE[] =
     "      --quantile Q             score: flag errors above this share of usual rows (default: 0.99)\n"
     "      --threshold ERROR        score: or above this error\n"
     "      --labels FILE            score, classify: a label for each row, to measure against\n"
+    "      --anomalous LABEL        score: the label that marks anomalies\n"
     "      --rbm N                  likelihood, sample: which RBM, from 0 (default: the first; the top one)\n"
     "      --partition HOW          likelihood: exact, ais or none (default: exact where it can be)\n"
     "  -n, --samples N              sample: how many to draw (default: 100)\n"

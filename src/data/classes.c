@@ -17,14 +17,16 @@ static const char *plain_spelling(const char *label, ae_phrase *room) {
     return room->text;
 }
 
-/* What all spellings of a label share. The labels A and a are likely to stand for those letters. */
-static char *key_of(const char *label, ae_error *error) {
+/* The labels A and a are likely to stand for those letters. */
+char *ae_label_key(const char *label, ae_error *error) {
+    ae_phrase room;
+    label = plain_spelling(label, &room);
     return strlen(label) == 1 ? ae_format(error, "%s", label) : ae_fold(label, error);
 }
 
 /* The label's number in `known`, which gets it as `otherwise` if it is new. -1 on failure. */
 static json_int_t enter(json_t *known, const char *label, size_t otherwise, ae_error *error) {
-    char *key = key_of(label, error);
+    char *key = ae_label_key(label, error);
     const bool ok =
         key && (json_object_get(known, key) ||
                 json_object_set_new_nocheck(known, key, json_integer((json_int_t)otherwise)) == 0 ||

@@ -7,6 +7,9 @@
 
 #define AE_NO_LABEL UINT32_MAX
 
+/* What all spellings of a label share, as a new string. */
+char *ae_label_key(const char *label, ae_error *error);
+
 /* The labels of a whole file. Starts zeroed. */
 typedef struct {
     ae_column words; /* each label once, as a category */

@@ -129,7 +129,6 @@ static bool finish(row_reader *reader) {
 
 static bool read_file(const char *path, char separator, ae_row_visitor *visitor, void *user, size_t *lines,
                       ae_error *error) {
-    static const char BOM[] = "\xEF\xBB\xBF";
     row_reader reader = {
         .path = path, .separator = separator, .visitor = visitor, .user = user, .error = error};
     gzFile file = ae_packed_open(path, error);
@@ -142,7 +141,7 @@ static bool read_file(const char *path, char separator, ae_row_visitor *visitor,
         bytes[size] = '\0';
         for (char *tab = bytes; separator == ' ' && (tab = strchr(tab, '\t'));)
             *tab = ' ';
-        const size_t skipped = !turn && strncmp(bytes, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+        const size_t skipped = !turn && strncmp(bytes, AE_BOM, strlen(AE_BOM)) == 0 ? strlen(AE_BOM) : 0;
         feed(&reader, bytes + skipped, size - skipped);
     }
     if (reader.state == AE_VISIT_NEXT && !ae_packed_check(file, error)) {
@@ -169,6 +168,17 @@ static ae_visit pass_by(const ae_text_row *row, void *user, ae_error *error) {
 
 bool ae_delimited_lines(const char *path, char separator, size_t *lines, ae_error *error) {
     return read_file(path, separator, pass_by, NULL, lines, error);
+}
+
+bool ae_delimited_has_bom(const char *path) {
+    char start[sizeof AE_BOM] = "";
+    ae_error ignored;
+    gzFile file = ae_packed_open(path, &ignored);
+    if (file) {
+        gzread(file, start, sizeof start - 1);
+        gzclose(file);
+    }
+    return strcmp(start, AE_BOM) == 0;
 }
 
 bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, ae_error *error) {

@@ -31,6 +31,8 @@ bool ae_sweep_sum(ae_sweep *sweep, ae_matrix batch, ae_matrix sums, ae_error *er
     return ok;
 }
 
+enum { REFILLS = 5 };
+
 typedef enum { OUTPUTS, ERRORS, SHARED_ERRORS } pass_kind;
 
 static bool open_sweep(ae_sweep *sweep, ae_chain chain, const ae_rows *rows, pass_kind kind,
@@ -131,12 +133,16 @@ bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, flo
     return ok;
 }
 
-bool ae_chain_each(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user, ae_error *error) {
-    return ae_chain_each_refilled(chain, rows, 1, sink, user, error);
+bool ae_chain_errors_refilled(ae_chain chain, const ae_rows *rows, float *row_errors, ae_error *error) {
+    ae_pass pass;
+    const bool ok = open_pass(&pass, chain, rows, ERRORS, REFILLS, error) &&
+                    tally_errors(&pass, &(ae_tally){0}, row_errors, error);
+    ae_pass_close(&pass);
+    return ok;
 }
 
-bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, size_t rounds, ae_output_sink *sink,
-                            void *user, ae_error *error) {
+static bool give_outputs(ae_chain chain, const ae_rows *rows, size_t rounds, ae_output_sink *sink, void *user,
+                         ae_error *error) {
     ae_pass pass;
     ae_sweep *sweep = &pass.sweep;
     bool ok = open_pass(&pass, chain, rows, OUTPUTS, rounds, error);
@@ -149,6 +155,15 @@ bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, size_t rounds, 
     }
     ae_pass_close(&pass);
     return ok;
+}
+
+bool ae_chain_each(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user, ae_error *error) {
+    return give_outputs(chain, rows, 1, sink, user, error);
+}
+
+bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user,
+                            ae_error *error) {
+    return give_outputs(chain, rows, REFILLS, sink, user, error);
 }
 
 bool ae_sink_to_host(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {

@@ -27,10 +27,11 @@ bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, flo
 typedef bool ae_output_sink(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error);
 bool ae_chain_each(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user, ae_error *error);
 
-/* The same for a chain that reconstructs, which runs `rounds` times with its last output in the rows' gaps.
- */
-bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, size_t rounds, ae_output_sink *sink,
-                            void *user, ae_error *error);
+/* These two are for a chain that reconstructs. It runs several times, each with the last output in the rows'
+ * gaps, so that these fit the known values. Rows without gaps give what they always do. */
+bool ae_chain_each_refilled(ae_chain chain, const ae_rows *rows, ae_output_sink *sink, void *user,
+                            ae_error *error);
+bool ae_chain_errors_refilled(ae_chain chain, const ae_rows *rows, float *row_errors, ae_error *error);
 
 /* An ae_output_sink that passes the outputs on as dense floats. Its user data is one of these. */
 typedef struct {

@@ -127,6 +127,69 @@ TEST(scores_flag_and_explain_anomalies_and_keep_text_as_text) {
     MENTIONS(read_text("codes.csv"), "\nother,");
 }
 
+TEST(a_tables_separator_and_mark_of_utf8_outlast_filling) {
+    train_on_a_line();
+    write_text("gaps.csv", "\xEF\xBB\xBFsign;twice;=1+1\n;1001.0;0.5\n");
+    API_OK(apply(ae_impute, "gaps.csv", "filled.csv", NULL));
+    ck_assert_str_eq(read_text("filled.csv"), "\xEF\xBB\xBFsign;twice;'=1+1\nplus;1001.0;0.5\n");
+}
+
+/* Six columns follow one number, so a mean in place of any of them is far from the row. */
+static void write_fan(const char *path, bool gaps) {
+    enum { ROWS = 600, COLUMNS = 6 };
+    const double *draws = random_values(2, ROWS, -1, 1),
+                 *noise = random_values(3, (size_t)ROWS * COLUMNS, -0.1, 0.1);
+    double *values = scratch((size_t)ROWS * COLUMNS, sizeof *values);
+    for (size_t i = 0; i < (size_t)ROWS * COLUMNS; i++)
+        values[i] = gaps && i % COLUMNS == i / COLUMNS % COLUMNS ? NAN : 5 * draws[i / COLUMNS] + noise[i];
+    write_idx(path, (ae_tensor){AE_F32, 2, {ROWS, COLUMNS}, NULL}, values);
+}
+
+TESTS(a_gap_makes_no_anomaly_and_the_threshold_keeps_its_share, 2) {
+    write_fan("rows", _i);
+    write_fan("gappy", true);
+    API_OK(run_config(NULL, "run", 0, NULL,
+                      SETTINGS("data.train", "rows", "network.layers", "1", "finetune.epochs", "200",
+                               "finetune.learning_rate", "0.02")));
+    API_OK(apply(ae_score, "gappy", NULL, SETTINGS("apply.quantile", "0.9")));
+    ck_assert_double_eq_tol(ae_result_number(result, "anomalies"), 60, _i ? 2 : 30);
+}
+
+/* Three rows of the four are anomalies. An area of -1 stands for none. */
+static const struct {
+    const char *labels, *anomalous;
+    double area;
+} LABELLINGS[] = {{"0.00\n1.00\n1\n1.0\n", "auto", 1},
+                  {"N\nY\nY\nY\n", "auto", 1},
+                  {"OK\nFault\nfault\nFAULT\n", "auto", 1},
+                  {"1\n-1\n-1\n-1\n", "auto", 0},
+                  {"1\n-1\n-1\n-1\n", "-1.0", 1},
+                  {"cat\ndog\nowl\nowl\n", "auto", -1},
+                  {"cat\ndog\nowl\nowl\n", "Owl", 1},
+                  {"cat\ndog\ndog\ndog\n", "owl", -1},
+                  {"1\n1\n1\n1\n", "auto", -1}};
+
+TEST(the_anomalous_label_is_named_or_follows_from_the_words) {
+    train_on_a_line();
+    write_text("new.csv", "=1+1,twice,sign\n0.5,1001,plus\n9,1001,plus\n40,1001,plus\n90,1001,plus\n");
+    for (size_t i = 0; i < AE_COUNT(LABELLINGS); i++) {
+        write_text("labels", LABELLINGS[i].labels);
+        API_OK(apply(ae_score, "new.csv", NULL,
+                     SETTINGS("apply.labels", "labels", "apply.anomalous", LABELLINGS[i].anomalous)));
+        ck_assert_double_eq(fmax(ae_result_number(result, "roc_auc"), -1), LABELLINGS[i].area);
+    }
+}
+
+TEST(an_identifier_never_shares_its_name_with_another_column) {
+    train_on_a_line();
+    write_text("new.csv", "Row,input_row,share_1,code_0,=1+1,twice,sign\na,b,c,d,0.5,1001,plus\n");
+    API_OK(apply(ae_score, "new.csv", "out.csv", SETTINGS("data.id", "Row, input_row, share_1")));
+    MENTIONS(read_text("out.csv"),
+             "row,error,anomaly,input_input_Row,input_row,input_share_1,cause_1,share_1,");
+    API_OK(apply(ae_encode, "new.csv", "out.csv", SETTINGS("data.id", "code_0")));
+    MENTIONS(read_text("out.csv"), "input_code_0,code_0");
+}
+
 TEST(a_refusal_leaves_no_file_and_spoils_none) {
     API_OK(train_crosses("run", 0, NULL, SETTINGS("finetune.epochs", "1")));
     write_text("narrow.csv", "1,5\n4,2\n");
@@ -139,6 +202,12 @@ TEST(a_refusal_leaves_no_file_and_spoils_none) {
     REFUSED(apply(ae_encode, "test.gz", "out.txt", NULL) == AE_OK, "must end with");
     REFUSED(apply(ae_score, "test.gz", "out.npy", NULL) == AE_OK, "must end with .csv");
     REFUSED(apply(ae_impute, "narrow.csv", "./narrow.csv", NULL) == AE_OK, "is an input");
+    REFUSED(apply(ae_score, "test.gz", "run/metrics.csv", NULL) == AE_OK, "part of the model's run");
+    REFUSED(apply(ae_score, "test.gz", NULL, SETTINGS("apply.quantile", "0.5", "apply.threshold", "1")) ==
+                AE_OK,
+            "leave one out");
+    REFUSED(apply(ae_index_build, "test.gz", "out.npy", NULL) == AE_OK, "named like data");
+    REFUSED(apply(ae_index_build, "test.gz", "out", SETTINGS("apply.refine", "yes")) == AE_OK, "unrefined");
     write_idx("turned", (ae_tensor){AE_U8, 3, {1, 4, 9}, NULL}, scratch(PIXELS, sizeof(double)));
     REFUSED(apply(ae_encode, "turned", "out.npy", NULL) == AE_OK, "height 6, width 6");
     OK(ae_make_folder("album", &error));
@@ -150,16 +219,17 @@ TEST(a_refusal_leaves_no_file_and_spoils_none) {
     ck_assert_int_ne(access("out.npy", F_OK), 0);
 }
 
-static ae_status search(const char *index_path, const char *data_path, const char *neighbours) {
+static ae_status search(const char *index_path, const char *data_path, const char *neighbours,
+                        const char *path) {
     ae_index *index;
     ae_data *data;
     API_OK(ae_data_open(NULL, data_path, &data, &error));
     ae_status status = ae_index_load(index_path, &index, &error);
-    ae_result *own = NULL;
+    ae_result_destroy(result);
+    result = NULL;
     if (status == AE_OK)
-        status = ae_search(make_config(NULL, SETTINGS("apply.neighbours", neighbours)), index, data,
-                           "near.csv", NULL, &own, &error);
-    ae_result_destroy(own);
+        status = ae_search(make_config(NULL, SETTINGS("apply.neighbours", neighbours)), index, data, path,
+                           NULL, &result, &error);
     ae_index_destroy(index);
     ae_data_destroy(data);
     return status;
@@ -168,19 +238,24 @@ static ae_status search(const char *index_path, const char *data_path, const cha
 TEST(an_index_stands_alone_and_finds_each_row_itself_first) {
     train_on_a_line();
     API_OK(apply(ae_index_build, "t.csv", "rows.index", NULL));
-    REFUSED(search("run", "t.csv", "2") == AE_OK, "no index");
+    REFUSED(search("run", "t.csv", "2", NULL) == AE_OK, "no index");
     ck_assert_int_eq(rename("run", "gone"), 0);
-    API_OK(search("rows.index", "t.csv", "2"));
+    API_OK(search("rows.index", "t.csv", "2", NULL));
+    const ae_array *found = ae_result_array(result);
+    ck_assert(found->rows == 600 && found->columns == 4 && found->element == AE_FLOAT64);
+    ck_assert_mem_eq((const double *)found->values + 598 * found->columns,
+                     ((double[]){299, 0, 299, 0, 299, 1}), 6 * sizeof(double));
+    API_OK(search("rows.index", "t.csv", "2", "near.csv"));
     MENTIONS(read_text("near.csv"), "query,rank,row,distance,query_id,id\n0,0,0,0,r0,r0\n0,1,");
     MENTIONS(read_text("near.csv"), "\n299,0,299,0,r299,r299\n");
     FILE *file = fopen("rows.index", "r+");
     ck_assert(fseek(file, -3, SEEK_END) == 0 && fputc('x', file) != EOF && fclose(file) == 0);
-    REFUSED(search("rows.index", "t.csv", "2") == AE_OK, "rows.index is damaged");
+    REFUSED(search("rows.index", "t.csv", "2", NULL) == AE_OK, "rows.index is damaged");
 }
 
 TEST(a_version_1_index_opens) {
     API_OK(search(source_path("tests/fixtures/index-v1.safetensors"),
-                  source_path("tests/fixtures/flowers.csv"), "100"));
+                  source_path("tests/fixtures/flowers.csv"), "100", "near.csv"));
     MENTIONS(read_text("near.csv"), "\n5,0,5,");
     MENTIONS(read_text("near.csv"), "\n5,5,3,");
 }

@@ -11,12 +11,15 @@ only_output() { "$@" 2>/dev/null; }
 small_stack() (ulimit -s 1024 && "$@")
 lacks() { ! grep -q "$@"; }
 
+# interrupt WORD ARGUMENTS...: stops the command once it has printed the word.
 interrupt() {
-    "$aetrain" sub/tiny.ini -o stopped --set finetune.epochs=1000000 2>log &
+    : >log
+    "$aetrain" "${@:2}" 2>>log &
     for _ in $(seq 600); do
-        grep -q finetune log && break
+        grep -q "$1" log && break
         sleep 0.1
     done
+    sleep 0.2
     kill -TERM $!
     kill -TERM $! # as `timeout` does
     wait $!
@@ -75,7 +78,7 @@ expect "divergence keeps the old run" 0 "" cmp runs/tiny/model.safetensors again
 expect "a profile" 0 "queue us" "$aetrain" sub/tiny.ini -o again --force --set network.layers=2 --profile -q
 expect "force drops stale layers" 1 "" test -e again/weights/weight2.bin
 expect "force keeps other files" 0 "mine" cat again/weights/notes.txt
-expect "a signal" 143 "" interrupt
+expect "a signal" 143 "" interrupt finetune sub/tiny.ini -o stopped --set finetune.epochs=1000000
 expect "it leaves a checkpoint" 0 "resuming finetune" "$aetrain" sub/tiny.ini -o stopped --resume
 long=(sub/tiny.ini --set pretrain.epochs=150 --set finetune.epochs=450 --set run.memory=1K --set finetune.batch_size=30)
 "$aetrain" "${long[@]}" -o unbroken -q >/dev/null
@@ -91,11 +94,15 @@ expect "its config runs, and counts gaps" 0 "1 of the" "$aetrain" new/flowers.in
 expect "encode" 0 "wrote 6 rows" "$aetrain" encode runs/flowers "$checkout/tests/fixtures/flowers.csv" -o codes.csv --refine --device cpu
 expect "score" 0 "0 of 6 rows" "$aetrain" score runs/flowers "$checkout/tests/fixtures/flowers.csv" -o scores.csv --threshold 1e9 --device cpu
 expect "sample" 0 "wrote 3 samples" "$aetrain" sample runs/tiny -n 3 --rbm 0 --means -o samples.png --device cpu
+mkdir drawn
+expect "a signal to another command" 143 "" interrupt device sample runs/tiny -o drawn/rows.csv --rbm 0 --set apply.gibbs_steps=100000000 --device cpu
+expect "leaves no file" 0 "" rmdir drawn
+expect "a key of training" 2 "no effect on sample" "$aetrain" sample runs/tiny -o samples.csv --set pretrain.gibbs_steps=5
 expect "likelihood" 0 '"method": "exact"' "$aetrain" likelihood runs/tiny sub/rows.idx --json --device cpu
 seq 50 | cut -c1 >labels.txt
 expect "a classifier" 0 "% wrong" "$aetrain" sub/tiny.ini -o sorter --set network.classifier=yes \
     --set data.train_labels=labels.txt --set data.test_labels=labels.txt
-expect "classify" 0 "of the 50 with a label" "$aetrain" classify sorter sub/rows.idx --labels labels.txt -o classes.csv --device cpu
+expect "classify" 0 "of the 50 with a label" "$aetrain" classify sorter sub/rows.idx --labels labels.txt --device cpu
 expect "its report is rebuilt" 0 "" "$aetrain" report sorter --device cpu
 expect "an option of another command" 2 "decode does not take --refine" "$aetrain" decode runs/flowers codes.csv -o rows.csv --refine
 expect "a file in the way" 2 "a file has that name" "$aetrain" sub/tiny.ini -o log/run
