@@ -137,9 +137,8 @@ def search(bench: Bench) -> None:
     bins = bench.run("index", rows, "index")["bins"]
     exact, exact_seconds = bench.search(queries, "--exact")
     found, seconds = bench.search(queries)
-    print(
-        f"search: recall {recall(found, exact):.3f} in {seconds:.3f} s; --exact takes {exact_seconds:.2f} s"
-    )
+    print(f"search: recall {recall(found, exact):.3f} in {seconds:.3g} s")
+    print(f"--exact: {exact_seconds:.3g} s, {exact_seconds / seconds:.1f} times as long")
 
     from safetensors.numpy import load_file
 
@@ -151,7 +150,7 @@ def search(bench: Bench) -> None:
     peer.add(codes)
     peer.nprobe = 16
     theirs = min(timed(lambda: peer.search(asked, NEIGHBOURS)) for _ in range(3))
-    print(f"FAISS IVF: recall {recall(peer.search(asked, NEIGHBOURS)[1], exact):.3f} in {theirs:.3f} s")
+    print(f"FAISS IVF: recall {recall(peer.search(asked, NEIGHBOURS)[1], exact):.3f} in {theirs:.3g} s")
 
 
 def main() -> None:
