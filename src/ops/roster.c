@@ -87,6 +87,8 @@ static void place(planner *state, task *job, bool ahead) {
 /* The first op, a gather, waits for nothing in its own step, so it can run during the step before. It goes
  * last on the clock, and first in its groups' rings. */
 static void place_all(planner *state) {
+    for (size_t group = 0; group < state->groups; group++)
+        state->gaps[group].end = INFINITY;
     for (size_t round = 1; round < state->task_count; round++) {
         task *urgent = state->tasks + 1;
         for (task *job = urgent; job < state->tasks + state->task_count; job++)
@@ -131,8 +133,6 @@ bool ae_roster_build(const ae_plan *plan, const ae_tile *tiles, size_t count, co
     const bool ok = (state.tasks = ae_alloc(state.task_count, sizeof *state.tasks, error)) &&
                     (state.bookings = ae_alloc(count, sizeof *state.bookings, error)) &&
                     (state.gaps = ae_alloc(state.groups + count, sizeof *state.gaps, error));
-    for (size_t group = 0; ok && group < state.groups; group++)
-        state.gaps[group].end = INFINITY;
     for (const ae_tile *tile = tiles; ok && tile < tiles + count; tile++) {
         task *job = &state.tasks[tile->op];
         if (job->count++ == 0)

@@ -243,8 +243,10 @@ TEST(an_index_stands_alone_and_finds_each_row_itself_first) {
     API_OK(search("rows.index", "t.csv", "2", NULL));
     const ae_array *found = ae_result_array(result);
     ck_assert(found->rows == 600 && found->columns == 4 && found->element == AE_FLOAT64);
-    ck_assert_mem_eq((const double *)found->values + 598 * found->columns,
-                     ((double[]){299, 0, 299, 0, 299, 1}), 6 * sizeof(double));
+    const double *cells = (const double *)found->values + 598 * found->columns;
+    const double expected[] = {299, 0, 299, 0, 299, 1};
+    for (size_t i = 0; i < AE_COUNT(expected); i++)
+        ck_assert_double_eq(cells[i], expected[i]);
     API_OK(search("rows.index", "t.csv", "2", "near.csv"));
     MENTIONS(read_text("near.csv"), "query,rank,row,distance,query_id,id\n0,0,0,0,r0,r0\n0,1,");
     MENTIONS(read_text("near.csv"), "\n299,0,299,0,r299,r299\n");
