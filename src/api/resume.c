@@ -157,6 +157,7 @@ bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, 
                          inputs->files[set]->path, inputs->classes[set].bytes ? "or their labels, " : "");
             return refuse(error);
         }
+    /* The first pass is silent, so that no change is announced before another is refused. */
     return compare_keys(change, NULL, error) && compare_scaling(change, error) &&
            compare_keys(change, listener, error);
 }

@@ -78,9 +78,10 @@ bool ae_run_folder_check(const char *folder, const ae_config *config, bool repla
 bool ae_is_file_of_run(const char *path, const char *model_path) {
     ae_path own;
     ae_error ignored;
-    for (size_t i = 0; strcmp(basename(model_path), AE_MODEL_FILE) == 0 && i < AE_COUNT(OWN_FILES); i++)
-        if (!ae_is_folder(path) && ae_path_resolve(&own, OWN_FILES[i], model_path, &ignored) &&
-            ae_same_file(path, own.text))
+    if (strcmp(basename(model_path), AE_MODEL_FILE) != 0 || ae_is_folder(path))
+        return false;
+    for (size_t i = 0; i < AE_COUNT(OWN_FILES); i++)
+        if (ae_path_resolve(&own, OWN_FILES[i], model_path, &ignored) && ae_same_file(path, own.text))
             return true;
     return false;
 }

@@ -35,6 +35,15 @@ static void draw_category(const sampling *self, const ae_column *column, size_t 
         self->features[column->first_feature + i] = i == drawn;
 }
 
+static const double *drawn_row(const sampling *self, const float *states, size_t row) {
+    const ae_model *model = self->output.units;
+    ae_unscale(model, states, self->features);
+    for (size_t j = 0; j < model->schema.count; j++)
+        if (model->schema.columns[j].role == AE_CATEGORY)
+            draw_category(self, &model->schema.columns[j], row);
+    return self->features;
+}
+
 static bool take_rows(void *user, size_t first, size_t count, const float *states, const float *means,
                       ae_error *error) {
     const float FURTHEST = 1e6F; /* once scaled */
@@ -49,12 +58,9 @@ static bool take_rows(void *user, size_t first, size_t count, const float *state
                     "the chain of sample %zu ran away, as one with no logistic side can; try another --rbm, "
                     "or fewer apply.gibbs_steps",
                     first + i);
-        ae_unscale(model, states + i * width, self->features);
         ae_unscale(model, means + i * width, self->means);
-        for (size_t j = 0; j < model->schema.count; j++)
-            if (model->schema.columns[j].role == AE_CATEGORY)
-                draw_category(self, &model->schema.columns[j], first + i);
-        ae_output_row(&self->output, self->gives_means ? self->means : self->features);
+        ae_output_row(&self->output,
+                      self->gives_means ? self->means : drawn_row(self, states + i * width, first + i));
     }
     return true;
 }
@@ -87,7 +93,7 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
                      .output = {.units = model,
                                 .rows = ae_config_whole(config, AE_KEY_SAMPLES),
                                 .type = pictures ? AE_F32 : AE_F64,
-                                .digits = pictures ? 9 : 12,
+                                .digits = pictures ? FLT_DECIMAL_DIG : 12,
                                 .identifiers = &(ae_texts){0}}};
     *result = NULL;
     ae_workbench_start(&self.bench, config);

@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+/* Spreadsheets and editors know UTF-8 by this mark at the start of a file. */
+#define AE_BOM "\xEF\xBB\xBF"
+
 typedef struct {
     char text[PATH_MAX];
 } ae_path;

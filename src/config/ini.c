@@ -135,13 +135,12 @@ static int on_entry(void *user, const char *section, const char *name, const cha
 }
 
 static bool parse(ae_config *config, const char *path, char *text, size_t size, ae_error *error) {
-    static const char BOM[] = "\xEF\xBB\xBF";
     if (strlen(text) != size)
         return ae_fail(
             error, AE_BAD_INPUT,
             "%s holds zero bytes, so it is UTF-16 or no text at all; a config is an INI file in UTF-8", path);
     line_reader reader = {.config = config, .path = path, .rest = text, .error = error};
-    reader.rest += strncmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    reader.rest += strncmp(text, AE_BOM, strlen(AE_BOM)) == 0 ? strlen(AE_BOM) : 0;
     const int outcome = ini_parse_stream(next_line, &reader, on_entry, &reader);
     if (reader.failed)
         return ae_fail_within(error, "%s:%zu: ", path, reader.line_number);

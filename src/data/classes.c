@@ -44,7 +44,7 @@ bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error
     uint32_t *of_rows = labelling->of_rows.bytes;
     for (size_t row = 0; ok && row < data->rows; row++) {
         ae_phrase room;
-        const char *label = plain_spelling(ae_texts_next(texts), &room);
+        const char *label = ae_texts_next(texts);
         const json_int_t word =
             ae_cell_is_gap(label) ? AE_NO_LABEL : enter(known, label, words->category_count, error);
         of_rows[row] = (uint32_t)word;
@@ -52,8 +52,8 @@ bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error
             ok = ae_fail(error, AE_BAD_INPUT, "%s has more than the limit of %d different labels", data->path,
                          AE_MAX_CATEGORIES);
         else
-            ok = word >= 0 &&
-                 ((size_t)word != words->category_count || ae_column_add_category(words, label, error));
+            ok = word >= 0 && ((size_t)word != words->category_count ||
+                               ae_column_add_category(words, plain_spelling(label, &room), error));
     }
     json_decref(known);
     return ok;

@@ -3,6 +3,7 @@
 #include <csv.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "formats/csv_line.h"

@@ -23,8 +23,6 @@ bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor
 /* Counts the lines, with those that have no text. */
 bool ae_delimited_lines(const char *path, char separator, size_t *lines, ae_error *error);
 
-/* Spreadsheets know UTF-8 by this mark at the start of a file. */
-#define AE_BOM "\xEF\xBB\xBF"
 bool ae_delimited_has_bom(const char *path);
 
 /* Visits one line in memory, such as a list of names. */

@@ -122,23 +122,25 @@ bool ae_error_pass_run(ae_pass *pass, double *mean_error, ae_error *error) {
     return ok;
 }
 
-bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, float *row_errors,
-                    ae_error *error) {
+static bool measure_errors(ae_chain chain, const ae_rows *rows, size_t rounds, double *mean_error,
+                           float *row_errors, ae_error *error) {
     ae_pass pass;
     ae_tally tally = {0};
-    const bool ok =
-        open_pass(&pass, chain, rows, ERRORS, 1, error) && tally_errors(&pass, &tally, row_errors, error);
+    const bool ok = open_pass(&pass, chain, rows, ERRORS, rounds, error) &&
+                    tally_errors(&pass, &tally, row_errors, error);
     *mean_error = mean_of(tally);
     ae_pass_close(&pass);
     return ok;
 }
 
+bool ae_chain_error(ae_chain chain, const ae_rows *rows, double *mean_error, float *row_errors,
+                    ae_error *error) {
+    return measure_errors(chain, rows, 1, mean_error, row_errors, error);
+}
+
 bool ae_chain_errors_refilled(ae_chain chain, const ae_rows *rows, float *row_errors, ae_error *error) {
-    ae_pass pass;
-    const bool ok = open_pass(&pass, chain, rows, ERRORS, REFILLS, error) &&
-                    tally_errors(&pass, &(ae_tally){0}, row_errors, error);
-    ae_pass_close(&pass);
-    return ok;
+    double mean_error;
+    return measure_errors(chain, rows, REFILLS, &mean_error, row_errors, error);
 }
 
 static bool give_outputs(ae_chain chain, const ae_rows *rows, size_t rounds, ae_output_sink *sink, void *user,
