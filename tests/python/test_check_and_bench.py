@@ -1,0 +1,54 @@
+"""`aetrain check` and `aetrain bench`. Nothing here depends on how long they take."""
+
+import json
+
+import numpy as np
+import pytest
+from releases import INTERFACE, missing, names_in
+
+NAMES = INTERFACE["other_results"]
+
+
+def test_check_passes_every_case_on_the_chosen_engine(aetrain):
+    """Its time goes on the host's reference, once for each precision, and this engine has only one."""
+    result = json.loads(aetrain("check", "--json", device__engine="clblast").stdout)
+    cases = result["cases"]
+    assert not missing(NAMES["check"], names_in(result))
+    assert {(case["engine"], case["precision"], case["mismatch"]) for case in cases} == {
+        ("clblast", "fp32", None)
+    }
+    assert result["failed"] == 0
+    assert result["passed"] == len(cases) == len({case["case"] for case in cases}) > 40
+
+
+# The job, its last error on the built-in random rows, and its operations for a row: five products of CD-1, or
+# three for each layer less the first layer's delta.
+JOBS = [
+    ("cd1-100", 45.812, 10 * 784 * 1000),
+    ("adam-100", 50.306, 12 * (784 * 1000 + 1000 * 500 + 500 * 250 + 250 * 30) - 2 * 784 * 1000),
+]
+
+
+@pytest.mark.parametrize(("name", "error", "operations"), JOBS)
+def test_a_bench_job_trains_and_counts_its_operations(aetrain, name, error, operations):
+    result = json.loads(aetrain("bench", name, "--json").stdout)
+    assert not missing(NAMES["bench"], result)
+    assert (result["kind"], result["engine"], result["precision"]) == ("cpu", "fused", "fp32")
+    assert list(result["jobs"]) == [name]
+    job = result["jobs"][name]
+    assert not missing(NAMES["bench_job"], job)
+    assert job["timed_rows"] == 12000
+    assert job["train_error"] == pytest.approx(error, rel=2e-3)
+    assert 1e9 * job["gflops"] * job["seconds"] == pytest.approx(60000 * operations, rel=1e-6)
+
+
+def test_bench_prints_a_line_for_the_job_and_one_for_the_ceiling(aetrain):
+    lines = aetrain("bench", "products").stdout.splitlines()
+    assert [line.split()[0] for line in lines] == ["job", "products", "ceiling"]
+
+
+def test_bench_refuses_an_unknown_job_and_rows_unlike_mnists(aetrain):
+    assert "there is no job 'fast'" in aetrain("bench", "fast", code=2).stderr
+    np.save("few.npy", np.zeros((10, 784), np.uint8))
+    for job in "adam-1000", "adam-large":
+        assert "60000 rows of 784 bytes" in aetrain("bench", job, data__train="few.npy", code=2).stderr
