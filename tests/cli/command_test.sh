@@ -9,7 +9,8 @@ checkout=$PWD
 
 only_output() { "$@" 2>/dev/null; }
 small_stack() (ulimit -s 1024 && "$@")
-lacks() { ! grep -q "$@"; }
+lacks() { [ -s "$2" ] && ! grep -q "$1" "$2"; }
+inodes() { stat -c '%i %n' "$@"; }
 
 # interrupt WORD ARGUMENTS...: stops the command once it has printed the word.
 interrupt() {
@@ -23,10 +24,13 @@ interrupt() {
     kill -TERM $!
     kill -TERM $! # as `timeout` does
     wait $!
+    local code=$?
+    grep "$1" log && return $code
 }
 
-# Kills a run twenty times, each time a random moment after it has resumed.
+# Kills a run twenty times, each time a random moment after it has resumed. Some kill must find it unfinished.
 kill_and_resume() {
+    local unfinished=0
     RANDOM=1
     for _ in $(seq 20); do
         : >kills
@@ -35,8 +39,9 @@ kill_and_resume() {
         sleep "0.$((RANDOM % 2))$((RANDOM % 10))"
         kill -KILL $! 2>/dev/null
         wait $! 2>/dev/null
+        [ $? -eq 137 ] && [ ! -e killed/model.safetensors ] && unfinished=$((unfinished + 1))
     done
-    "$aetrain" "$@" -o killed --resume
+    [ "$unfinished" -gt 0 ] && "$aetrain" "$@" -o killed --resume
 }
 
 mkdir sub no-drivers
@@ -65,8 +70,8 @@ expect "a run is kept" 2 "--force" "$aetrain" sub/tiny.ini
 expect "an input is kept" 2 "is an input" "$aetrain" runs/tiny/config.ini -o runs/tiny --force
 expect "a run's config runs" 0 "finetune  epoch 2/2" "$aetrain" train runs/tiny/config.ini -o again
 expect "and repeats the run" 0 "" cmp runs/tiny/model.safetensors again/model.safetensors
-reported=$(sed -n 's/.*"test_error": \(.\{6\}\).*/\1/p' again/summary.json)
-expect "eval repeats the error" 0 "\"error\": $reported" "$aetrain" eval again sub/rows.idx --json --device cpu
+reported=$(sed -n 's/.*"test_error": \([0-9.]\{6\}\).*/\1/p' again/summary.json)
+expect "eval repeats the error" 0 "\"error\": ${reported:-what summary.json lacks}" "$aetrain" eval again sub/rows.idx --json --device cpu
 expect "eval refuses another width" 2 "the model takes 4" "$aetrain" eval "$checkout/tests/fixtures/model-v1.safetensors" sub/rows.idx
 rm again/report.html
 expect "report" 0 "" "$aetrain" report again --device cpu
@@ -75,16 +80,18 @@ expect "report rebuilds the page" 0 "worst test rows" cat again/report.html
 echo mine >again/weights/notes.txt
 expect "divergence" 1 "diverged" "$aetrain" sub/tiny.ini -o again --force --set finetune.learning_rate=1e6
 expect "divergence keeps the old run" 0 "" cmp runs/tiny/model.safetensors again/model.safetensors
+expect "a run has a third layer" 0 "" test -e again/weights/weight2.bin
 expect "a profile" 0 "queue us" "$aetrain" sub/tiny.ini -o again --force --set network.layers=2 --profile -q
 expect "force drops stale layers" 1 "" test -e again/weights/weight2.bin
 expect "force keeps other files" 0 "mine" cat again/weights/notes.txt
 expect "a signal" 143 "" interrupt finetune sub/tiny.ini -o stopped --set finetune.epochs=1000000
+expect "no bar outside a terminal" 0 "" lacks $'\r' log
 expect "it leaves a checkpoint" 0 "resuming finetune" "$aetrain" sub/tiny.ini -o stopped --resume
 long=(sub/tiny.ini --set pretrain.epochs=150 --set finetune.epochs=450 --set run.memory=1K --set finetune.batch_size=30)
 "$aetrain" "${long[@]}" -o unbroken -q >/dev/null
 expect "a run that is killed again and again" 0 "resuming" kill_and_resume "${long[@]}"
 expect "ends with the same bytes" 0 "" cmp unbroken/model.safetensors killed/model.safetensors
-expect "and no leftovers" 0 "" diff <(ls -A unbroken) <(ls -A killed)
+expect "and no leftovers" 0 "" diff <(ls -A unbroken 2>&1) <(ls -A killed 2>&1)
 truncate --size=-1 killed/checkpoint.safetensors
 expect "a damaged checkpoint" 2 "killed/checkpoint.safetensors is truncated" "$aetrain" "${long[@]}" -o killed --resume
 expect "spoils no model" 0 "" cmp unbroken/model.safetensors killed/model.safetensors
@@ -103,7 +110,9 @@ seq 50 | cut -c1 >labels.txt
 expect "a classifier" 0 "% wrong" "$aetrain" sub/tiny.ini -o sorter --set network.classifier=yes \
     --set data.train_labels=labels.txt --set data.test_labels=labels.txt
 expect "classify" 0 "of the 50 with a label" "$aetrain" classify sorter sub/rows.idx --labels labels.txt --device cpu
-expect "its report is rebuilt" 0 "" "$aetrain" report sorter --device cpu
+rm sorter/report.html
+expect "its report" 0 "" "$aetrain" report sorter --device cpu
+expect "is rebuilt" 0 "" test -s sorter/report.html
 expect "an option of another command" 2 "decode does not take --refine" "$aetrain" decode runs/flowers codes.csv -o rows.csv --refine
 expect "a file in the way" 2 "a file has that name" "$aetrain" sub/tiny.ini -o log/run
 expect "the input's width among the layers" 0 "repeats the input's width" "$aetrain" sub/tiny.ini -o wide --set network.layers=16,2
@@ -111,11 +120,19 @@ expect "the input's width among the layers" 0 "repeats the input's width" "$aetr
 seq -s, 300 315 >bright.csv
 expect "values past what logistic units take" 0 "Nothing is clipped" "$aetrain" eval again bright.csv --device cpu
 expect "rows on another scale" 0 "the model expects 0 to 1" "$aetrain" eval again faint.idx --device cpu
-expect "no bar outside a terminal" 0 "" lacks $'\r' log
 
-XDG_CACHE_HOME=$PWD/cache "$aetrain" eval again sub/rows.idx --device cpu >/dev/null 2>&1
-expect "programs are cached" 0 "" truncate --no-create --size=-9 "$(find cache/aetrain -type f | head -n 1)"
-expect "a damaged cache" 0 "on 50 rows" env XDG_CACHE_HOME="$PWD/cache" "$aetrain" eval again sub/rows.idx --device cpu
+# An entry that is written again is a new file, and so has another inode.
+cached=(env XDG_CACHE_HOME="$PWD/cache" "$aetrain" eval again sub/rows.idx --device cpu)
+expect "an empty cache" 0 "on 50 rows" "${cached[@]}"
+entries=(cache/aetrain/kernels/*)
+expect "programs are cached" 0 "" test -s "${entries[0]}"
+inodes "${entries[@]}" >written
+expect "a full cache" 0 "on 50 rows" "${cached[@]}"
+expect "is read, and not written" 0 "" cmp written <(inodes "${entries[@]}" 2>&1)
+truncate --no-create --size=-9 "${entries[0]}"
+cp "${entries[0]}" damaged
+expect "a damaged cache" 0 "on 50 rows" "${cached[@]}"
+expect "is mended" 1 "" cmp -s damaged "${entries[0]}"
 
 fetch=$checkout/tools/fetch-mnist.sh
 (cd sub && sha256sum rows.idx) >sums
@@ -124,6 +141,7 @@ gzip -c sub/rows.idx >mirror/rows.idx.gz
 gzip -c sums >wrong/rows.idx.gz
 expect "fetch from a folder" 0 "Fetching" env MNIST_MIRROR=sub "$fetch" sums one
 expect "fetch from an address" 0 "Fetching" env MNIST_MIRROR="file://$PWD/mirror/" "$fetch" sums two
+expect "both give the file" 0 "" cmp <(gzip -cd one/rows.idx.gz two/rows.idx.gz) <(cat sub/rows.idx sub/rows.idx)
 expect "fetch only once" 0 "" env MNIST_MIRROR=absent "$fetch" sums two
 expect "fetch a wrong file" 1 "wrong checksum" env MNIST_MIRROR=wrong "$fetch" sums three
 expect "fetch from nowhere" 1 "MNIST_MIRROR" env MNIST_MIRROR=absent "$fetch" sums three

@@ -23,5 +23,5 @@ expect() {
 
 conclude() {
     echo "$1: $passed passed, $failed failed"
-    [ "$failed" -eq 0 ]
+    [ "$failed" -eq 0 ] && [ "$passed" -gt 0 ]
 }

@@ -12,7 +12,10 @@ export POCL_CACHE_DIR=$XDG_CACHE_HOME/pocl
 make_here() { make --no-print-directory -C "$checkout" BUILD="$(realpath --relative-to="$checkout" "$build")" "$@"; }
 exported() { nm -D --defined-only prefix/lib/libaetrain.so | cut -d ' ' -f 3 | sort; }
 declared() { cc -E -P prefix/include/aetrain.h | grep -v typedef | grep -oP 'ae_\w+(?=\()|(?<=^ae_application )\w+' | sort; }
-silent() { [ -z "$("$@" 2>&1)" ]; }
+silent() { local output && output=$("$@" 2>&1) && [ -z "$output" ]; }
+
+# The row that is taken out shows that the table is written, and not copied.
+rewritten_config_page() { grep -v '^| .finetune\.dropout. |' "$checkout/docs/config.md" | "$build/reference"; }
 
 compile() {
     # shellcheck disable=SC2046 # the flags are several words
@@ -28,12 +31,13 @@ complete_line() {
 export PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig PATH=$PWD/prefix/bin:$PATH
 expect "install" 0 "" make_here install PREFIX="$PWD/prefix"
 expect "a relative prefix" 2 "absolute path" make_here install PREFIX=here
-expect "the command" 0 "aetrain $(pkg-config --modversion aetrain)" aetrain --version
+expect "the command" 0 "aetrain $(pkg-config --modversion aetrain | grep . || echo "of no version")" aetrain --version
 expect "the soname" 0 "[libaetrain.so.0]" readelf -d prefix/lib/libaetrain.so
+expect "functions are exported" 0 "ae_train" exported
 expect "only the public functions are exported" 0 "" diff <(exported) <(declared)
 expect "the man page" 0 "finetune.dropout" groff -man -Tascii -P-cbou prefix/share/man/man1/aetrain.1
 expect "has no faults" 0 "" silent groff -man -ww -z prefix/share/man/man1/aetrain.1
-expect "the config page is current" 0 "" diff <("$build/reference" <"$checkout/docs/config.md") "$checkout/docs/config.md"
+expect "the config page is current" 0 "" diff <(rewritten_config_page) "$checkout/docs/config.md"
 expect "an example config says how to get its data" 2 "fetch-mnist.sh" aetrain prefix/share/aetrain/configs/mnist.ini
 
 # shellcheck source=/dev/null
