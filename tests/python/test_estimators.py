@@ -16,6 +16,12 @@ from sklearn.utils.estimator_checks import check_estimator
 pytestmark = pytest.mark.filterwarnings("ignore::aetrain.Note")
 
 
+def assert_same_codes(found, expected):
+    """NumPy's own comparison takes NaN for equal, and NaN is what a mishandled gap would give."""
+    assert np.ptp(expected, axis=0).max() > 0
+    np.testing.assert_array_equal(found, expected)
+
+
 @pytest.mark.parametrize("estimator", [Autoencoder(), RBM()])
 def test_scikit_learns_checks_pass(estimator):
     outcomes = check_estimator(estimator, on_skip=None)
@@ -46,7 +52,7 @@ def test_fitting_gives_the_commands_model_and_each_loads_the_others(aetrain, pic
     fitted.save("model")
     aetrain("encode", "model", "rows.npy", "-o", "codes.npy")
     for estimator in fitted, Autoencoder.load("run"), pickle.loads(pickle.dumps(fitted)):
-        np.testing.assert_array_equal(estimator.transform(pictures / 255), np.load("codes.npy"))
+        assert_same_codes(estimator.transform(pictures / 255), np.load("codes.npy"))
     errors = ((fitted.inverse_transform(np.load("codes.npy")) - pictures / 255) ** 2).sum(axis=1)
     np.testing.assert_allclose(fitted.score_samples(pictures / 255), -errors, rtol=1e-4)
 
@@ -56,19 +62,17 @@ def test_frames_with_text_and_gaps_work_as_tables_do(aetrain, train, table):
     aetrain("encode", "run", "table.csv", "-o", "codes.npy")
     with pytest.warns(Note, match="9 of the 600 cells"):
         codes = Autoencoder.load("run").transform(table[table.columns[::-1]])
-    np.testing.assert_array_equal(codes, np.load("codes.npy"))
+    assert_same_codes(codes, np.load("codes.npy"))
     fitted = Autoencoder((16, 2), epochs=5).set_output(transform="pandas").fit(table.drop(columns="id"))
     assert list(fitted.transform(table.drop(columns="id")).columns) == ["autoencoder0", "autoencoder1"]
-    assert np.isfinite(fitted.impute(table.drop(columns="id"))).all()
+    assert np.isfinite(fitted.impute(table.drop(columns="id"))).sum() == 150 * 6
 
 
 def test_a_loaded_model_finds_a_frames_numbers_by_name(table):
     numbers = table[["small", "large", "noise"]]
     fitted = Autoencoder(2, epochs=2).fit(numbers)
     fitted.save("model")
-    np.testing.assert_array_equal(
-        Autoencoder.load("model").transform(numbers.iloc[:, ::-1]), fitted.transform(numbers)
-    )
+    assert_same_codes(Autoencoder.load("model").transform(numbers.iloc[:, ::-1]), fitted.transform(numbers))
     with pytest.raises(BadInputError, match="lacks the column 'noise'"):
         Autoencoder.load("model").transform(numbers.iloc[:, :2])
 
@@ -129,7 +133,7 @@ def test_a_frames_types_decide_what_is_text_and_no_row_is_lost():
     codes = fitted.transform(frame)
     assert len(codes) == 40 and np.isnan(fitted.score_samples(frame)[2])
     np.testing.assert_allclose(
-        fitted.transform(frame[4:5].assign(zip=np.nan, kind=10.0)), codes[4:5], atol=1e-6
+        fitted.transform(frame[4:5].assign(zip=np.nan, kind=10.0)), codes[4:5], atol=1e-6, equal_nan=False
     )
     with pytest.raises(BadInputError, match="101 different texts"):
         Autoencoder().fit(pd.DataFrame({"id": list(map(str, range(101))), "x": range(101)}))
@@ -142,4 +146,4 @@ def test_a_model_decides_which_of_a_frames_columns_are_categories(aetrain, train
     train("table.csv", data__id="id", data__categories="colour")
     aetrain("encode", "run", "table.csv", "-o", "codes.npy")
     frame = pd.read_csv("table.csv").drop(columns="id")
-    np.testing.assert_array_equal(Autoencoder.load("run").transform(frame), np.load("codes.npy"))
+    assert_same_codes(Autoencoder.load("run").transform(frame), np.load("codes.npy"))

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 MANUAL = Path(__file__).parents[2] / "docs/export.md"
+# With the usual small weights, so short a run gives every row the same bits.
+BINARY = {"network__code": "binary", "pretrain__weight_spread": 1}
 
 
 def run_onnx(aetrain, part, inputs):
@@ -26,6 +28,7 @@ def run_onnx(aetrain, part, inputs):
 def outputs_of(aetrain, command, data):
     aetrain(command, "run", data, "-o", "out.npy")
     rows = np.load("out.npy")
+    assert np.ptp(rows, axis=0).max() > 0, "outputs that ignore the input would match any encoder"
     return rows.reshape(len(rows), -1)
 
 
@@ -43,7 +46,7 @@ def check_all_parts(aetrain, data, rows):
     "keys",
     [
         {},
-        {"network__code": "binary"},
+        BINARY,
         {"network__hidden": "relu", "network__code": "tanh", "network__tied": "yes", "pretrain__epochs": 0},
     ],
 )
@@ -71,9 +74,9 @@ def test_onnx_matches_a_classifier(aetrain, train, pictures):
     assert "no decoder" in aetrain("export", "run", "--part=decoder", "-o", "x.onnx", code=2).stderr
 
 
-@pytest.mark.parametrize("code", ["linear", "binary"])
-def test_the_manuals_numpy_gives_what_the_commands_give(aetrain, train, pictures, code):
-    train("pictures.npy", network__code=code)
+@pytest.mark.parametrize("keys", [{}, BINARY])
+def test_the_manuals_numpy_gives_what_the_commands_give(aetrain, train, pictures, keys):
+    train("pictures.npy", **keys)
     names = {}
     exec(re.search(r"## NumPy.*?```python\n(.*?)```", MANUAL.read_text(), re.S)[1], names)
     codes, reconstructions = (outputs_of(aetrain, name, "pictures.npy") for name in ("encode", "reconstruct"))
@@ -87,6 +90,7 @@ def test_the_manuals_numpy_gives_what_the_commands_give(aetrain, train, pictures
         aetrain("export", "run", "--format=raw", f"--part={part}", "-o", "raw")
         np.testing.assert_allclose(names["run"]("npy", given), expected, atol=1e-4 * expected.max())
         files = json.loads(Path("raw/manifest.json").read_text())["files"]
+        assert "weight0.bin" in files
         assert {path.name for path in Path("raw").glob("*.bin")} == set(files)
         for name, entry in files.items():
             raw = np.fromfile(f"raw/{name}", entry["type"]).reshape(entry["shape"])
@@ -95,6 +99,9 @@ def test_the_manuals_numpy_gives_what_the_commands_give(aetrain, train, pictures
 
 def test_an_export_spoils_no_input(aetrain, train, pictures):
     train("pictures.npy")
+    inputs = {
+        path: path.read_bytes() for path in (Path("run/model.safetensors"), *Path("run/weights").iterdir())
+    }
     assert "belongs to a run" in aetrain("export", "run", "--format=raw", "-o", "run/weights", code=2).stderr
     assert (
         "is an input"
@@ -104,7 +111,10 @@ def test_an_export_spoils_no_input(aetrain, train, pictures):
     Path("mine").mkdir()
     Path("mine/mean.npy").write_text("mine")
     assert "holds other files" in aetrain("export", "run", "--format=npy", "-o", "mine", code=2).stderr
+    assert Path("mine/mean.npy").read_text() == "mine"
+    assert all(path.read_bytes() == content for path, content in inputs.items())
     aetrain("export", "run", "--format=raw", "-o", "out")
+    assert Path("out/weight0.bin").exists()
     Path("out/weight9.npy").write_text("mine")
     aetrain("export", "run", "--format=npy", "--part=encoder", "-o", "out")
     assert not list(Path("out").glob("*.bin")) and Path("out/weight9.npy").exists()

@@ -25,14 +25,18 @@ def ranks(count):
 
 
 def assert_same_run(first, second):
-    for path in Path(first, "weights").glob("*[0-9].bin"):
+    paths = list(Path(first, "weights").glob("*[0-9].bin"))
+    assert paths
+    for path in paths:
         expected, found = (
             np.fromfile(Path(run, "weights", path.name), np.float32) for run in (first, second)
         )
+        assert expected.size and np.isfinite(expected).all()
         np.testing.assert_allclose(
             found, expected, atol=2e-5 * max(1, abs(expected).max()), err_msg=path.name
         )
     expected, found = (pd.read_csv(f"{run}/metrics.csv").filter(like="error") for run in (first, second))
+    assert expected["train_error"].count() == len(expected) > 0
     np.testing.assert_allclose(found, expected, rtol=1e-4)
 
 
