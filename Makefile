@@ -27,11 +27,11 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 COMMAND_OBJECTS = $(call objects,$(wildcard src/cli/*.c))
-LIBRARY_SOURCES = $(filter-out src/cli/% src/comm/%,$(wildcard src/*/*.c)) src/comm/$(if $(MPI_LIBRARIES),mpi,single).c
+LIBRARY_SOURCES = $(filter-out src/cli/% src/comm/$(if $(MPI_LIBRARIES),single,mpi).c,$(wildcard src/*/*.c src/*/*/*.c))
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o $(BUILD)/onnx.pb-c.o
 TEST_OBJECTS = $(call objects,$(wildcard tests/*.c tests/*/*_test.c))
 FUZZ ?= -max_total_time=600
-EMBEDDED = $(BUILD)/threefry.h src/ops/record.h src/report/report.css $(wildcard cl/*)
+EMBEDDED = $(BUILD)/threefry.h src/ops/record.h src/report/report.css $(wildcard cl/*/*.cl cl/*/*/*.cl)
 
 .PHONY: all setup data run test test-c test-outside test-python fuzz bench docs lint clean help prerequisites
 .DELETE_ON_ERROR:

@@ -76,7 +76,7 @@ const loaded_rows *load_rows(const char *path, const char *const *settings) {
     API_OK(ae_config_set(config, "data.train", path, &error));
     if (!ae_inputs_read(&loaded.inputs, config, &loaded.schema, &error))
         return NULL;
-    const ae_subset rows = loaded.inputs.feeds[AE_TRAINING].subset;
+    const ae_subset rows = loaded.inputs.scaled[AE_TRAINING].subset;
     loaded.rows = rows.count;
     loaded.features = scratch(rows.count * loaded.schema.features, sizeof(double));
     for (size_t i = 0; i < rows.count; i++)

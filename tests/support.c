@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "base/random.h"
-#include "ops/engine.h"
+#include "engine/engine.h"
 
 const char *test_device(void) {
     const char *wish = getenv("AETRAIN_TEST_DEVICE");
@@ -64,10 +64,11 @@ double *get_matrix(ae_compute *compute, ae_matrix matrix) {
     return values;
 }
 
-void run_in_order(ae_sweep *sweep, ae_plan *plan, const uint32_t *order, const ae_step *steps, size_t count) {
-    OK(ae_region_write(&sweep->compute->queue,
-                       ae_span(sweep->current.device.buffer, 0, sweep->rows->count * sizeof *order), order,
-                       &error) &&
+void run_in_order(ae_batch_loader *loader, ae_plan *plan, const uint32_t *order, const ae_step *steps,
+                  size_t count) {
+    OK(ae_region_write(&loader->compute->queue,
+                       ae_byte_range(loader->current.device.buffer, 0, loader->rows->count * sizeof *order),
+                       order, &error) &&
        ae_plan_run(plan, steps, count, NULL, &error));
 }
 

@@ -6,12 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-#include "api/inputs.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/tensor.h"
-#include "ops/compute.h"
-#include "ops/sweep.h"
+#include "engine/batch_loader.h"
+#include "engine/compute.h"
+#include "run/inputs.h"
 
 extern ae_error error;
 
@@ -56,8 +56,9 @@ void put_matrix(ae_compute *compute, ae_matrix matrix, double *values);
 ae_rows put_rows(ae_compute *compute, double *values, size_t count, size_t columns);
 double *get_matrix(ae_compute *compute, ae_matrix matrix);
 
-/* Runs steps on rows in a given order, in place of a sweep's own. */
-void run_in_order(ae_sweep *sweep, ae_plan *plan, const uint32_t *order, const ae_step *steps, size_t count);
+/* Runs steps on rows in a given order, in place of a batch loader's own. */
+void run_in_order(ae_batch_loader *loader, ae_plan *plan, const uint32_t *order, const ae_step *steps,
+                  size_t count);
 
 void write_text(const char *path, const char *text);
 char *read_text(const char *path);

@@ -15,7 +15,11 @@ done
 echo 'const ae_embedded_file AE_EMBEDDED_FILES[] = {'
 number=0
 for file in "$@"; do
-    echo "    {\"${file##*/}\", (const char *)FILE_$number},"
+    case $file in
+    cl/* | src/*) name=${file#*/} ;;
+    *) name=${file##*/} ;;
+    esac
+    echo "    {\"$name\", (const char *)FILE_$number},"
     number=$((number + 1))
 done
 echo '    {NULL, NULL}};'

@@ -1,12 +1,12 @@
 /* ae_bench: times the trainer itself on fixed jobs. tools/bench runs the same jobs in PyTorch. */
 #include <string.h>
 
-#include "api/inputs.h"
-#include "api/result.h"
-#include "api/workbench.h"
 #include "base/locale.h"
 #include "base/memory.h"
-#include "ops/speed.h"
+#include "engine/speed.h"
+#include "run/device_session.h"
+#include "run/inputs.h"
+#include "run/result.h"
 #include "train/trainer.h"
 
 enum { EPOCH_ROWS = 60000, COLUMNS = 784, TIMED_PASSES = 5 };
@@ -42,7 +42,7 @@ static ae_data *random_rows(ae_error *error) {
     }
     *data = (ae_data){.rows = EPOCH_ROWS,
                       .columns = COLUMNS,
-                      .storage = {.slab = {.bytes = bytes}},
+                      .storage = {.buffer = {.bytes = bytes}},
                       .values = {(const char *)bytes, AE_U8, false, COLUMNS}};
     uint32_t words[4];
     for (uint32_t i = 0; i < EPOCH_ROWS * COLUMNS; i++) {
@@ -108,15 +108,16 @@ static json_t *run_job(ae_compute *compute, const job *task, const material *row
                                           .momentum = 0.9,
                                           .schedule = {0.001, 0, AE_DECAY_NONE}};
     ae_rows sets[AE_SET_COUNT] = {{0}};
-    ae_feed feed;
+    ae_scaled_data scaled_data;
     ae_history history = {0};
     const ae_trainer trainer = {.compute = compute, .seed = 1, .history = &history};
     ae_network network = {0};
     json_t *result = NULL;
-    if (ae_feed_open(&feed,
-                     (ae_subset){&rows->view, NULL, ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS},
-                     error) &&
-        ae_feed_rows(&feed, &rows->model, compute, &sets[AE_TRAINING], error) &&
+    if (ae_scaled_data_open(
+            &scaled_data,
+            (ae_subset){&rows->view, NULL, ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS},
+            error) &&
+        ae_scaled_data_rows(&scaled_data, &rows->model, compute, &sets[AE_TRAINING], error) &&
         ae_network_create(&network, &compute->queue, &shape, false, error) &&
         ae_pretrain(&trainer, &network, sets, pretrain, error) &&
         ae_finetune(&trainer, &network, sets, &finetune, error)) {
@@ -132,7 +133,7 @@ static json_t *run_job(ae_compute *compute, const job *task, const material *row
     ae_network_destroy(&network);
     ae_history_clear(&history);
     ae_rows_destroy(&sets[AE_TRAINING]);
-    ae_feed_close(&feed);
+    ae_scaled_data_close(&scaled_data);
     return result;
 }
 
@@ -183,12 +184,12 @@ ae_status ae_bench(const ae_config *config, const char *job_name, const ae_liste
             error);
     json_t *jobs = json_object();
     material rows = {0};
-    ae_workbench bench;
-    ae_compute *compute = &bench.compute;
+    ae_device_session session;
+    ae_compute *compute = &session.compute;
     double ceiling;
-    ae_workbench_start(&bench, config);
+    ae_device_session_start(&session, config);
     const bool ok =
-        load_material(&rows, config, error) && ae_workbench_ready(&bench, true, listener, error) &&
+        load_material(&rows, config, error) && ae_device_session_ready(&session, true, listener, error) &&
         run_jobs(compute, job_name, &rows, jobs, error) && ae_measure_ceiling(compute, &ceiling, error) &&
         ae_result_create(result,
                          json_pack("{ss ss si ss ss sf sO}", "device", ae_compute_device(compute)->name,
@@ -200,6 +201,6 @@ ae_status ae_bench(const ae_config *config, const char *job_name, const ae_liste
                          describe, error);
     json_decref(jobs);
     clear_material(&rows);
-    ae_workbench_close(&bench, listener);
+    ae_device_session_close(&session, listener);
     return ae_status_of(ok, error);
 }

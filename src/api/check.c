@@ -1,10 +1,10 @@
 /* ae_check: every case on every engine and precision that the device has. */
-#include "api/result.h"
-#include "api/workbench.h"
 #include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
 #include "check/cases.h"
+#include "run/device_session.h"
+#include "run/result.h"
 
 /* No size is a multiple of a tile, and together they reach every shape of tile. The last is timed. */
 static const ae_case_size SIZES[] = {{1, 1, 1},      {7, 19, 5},      {37, 67, 131},   {203, 997, 35},
@@ -65,24 +65,24 @@ ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_resu
     const ae_engine_choice wanted = (ae_engine_choice)ae_config_whole(config, AE_KEY_ENGINE);
     json_t *rows = json_array();
     int failed = 0;
-    ae_workbench bench;
+    ae_device_session session;
     *result = NULL;
-    ae_workbench_start(&bench, config);
-    bool ok = ae_workbench_ready(&bench, false, NULL, error) &&
-              ae_say(listener, error, "device: %s", ae_compute_device(&bench.compute)->name);
+    ae_device_session_start(&session, config);
+    bool ok = ae_device_session_ready(&session, false, NULL, error) &&
+              ae_say(listener, error, "device: %s", ae_compute_device(&session.compute)->name);
     for (ae_engine_choice engine = AE_ENGINE_CLBLAST; ok && engine <= AE_ENGINE_FUSED; engine++)
         for (ae_precision precision = 0; ok && precision < AE_FASTEST; precision++) {
-            const ae_device_info *info = ae_compute_device(&bench.compute);
+            const ae_device_info *info = ae_compute_device(&session.compute);
             if ((wanted == AE_ENGINE_AUTO || wanted == engine) && ae_device_offers(info, engine, precision))
                 ok = check_engine(info, (ae_compute_options){engine, precision, false, 0}, listener, rows,
                                   &failed, error);
         }
-    ok = ok && ae_result_create(result,
-                                json_pack("{ss si si sO}", "device", ae_compute_device(&bench.compute)->name,
-                                          "passed", (int)json_array_size(rows) - failed, "failed", failed,
-                                          "cases", rows),
-                                describe, error);
+    ok = ok && ae_result_create(
+                   result,
+                   json_pack("{ss si si sO}", "device", ae_compute_device(&session.compute)->name, "passed",
+                             (int)json_array_size(rows) - failed, "failed", failed, "cases", rows),
+                   describe, error);
     json_decref(rows);
-    ae_workbench_close(&bench, NULL);
+    ae_device_session_close(&session, NULL);
     return ae_status_of(ok, error);
 }

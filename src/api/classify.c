@@ -1,15 +1,15 @@
 /* ae_classify: each row's likeliest class, and the probabilities of all. */
 #include <math.h>
 
-#include "api/ledger.h"
-#include "api/result.h"
 #include "base/locale.h"
 #include "base/memory.h"
+#include "infer/row_writer.h"
+#include "run/result.h"
 
 typedef struct {
     ae_job job;
-    ae_ledger ledger;
-    ae_slab truth; /* as ae_labelling_number gives it, if the rows have labels */
+    ae_row_writer writer;
+    ae_host_buffer truth; /* as ae_labelling_number gives it, if the rows have labels */
     size_t labelled, wrong;
 } classifying;
 
@@ -20,14 +20,14 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     const uint32_t *truth = self->truth.bytes;
     for (size_t row = first; row < first + count; row++, outputs += width) {
         const size_t best = ae_likeliest(outputs, width);
-        ae_ledger_row(&self->ledger);
-        ae_ledger_text(&self->ledger, self->job.model->schema.classes.categories[best]);
-        if (self->ledger.line.stream)
-            ae_ledger_number(&self->ledger, outputs[best], 6);
-        ae_ledger_identifiers(&self->ledger);
+        ae_row_writer_row(&self->writer);
+        ae_row_writer_text(&self->writer, self->job.model->schema.classes.categories[best]);
+        if (self->writer.line.stream)
+            ae_row_writer_number(&self->writer, outputs[best], 6);
+        ae_row_writer_identifiers(&self->writer);
         for (size_t i = 0; i < width; i++)
-            ae_ledger_number(&self->ledger, outputs[i], 6);
-        ae_ledger_end(&self->ledger);
+            ae_row_writer_number(&self->writer, outputs[i], 6);
+        ae_row_writer_end(&self->writer);
         self->labelled += truth && truth[row] != AE_NO_LABEL;
         self->wrong += truth && truth[row] != AE_NO_LABEL && truth[row] != best;
     }
@@ -37,12 +37,12 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
 static bool write_classes(FILE *stream, void *state, ae_error *error) {
     classifying *self = state;
     const ae_column *classes = &self->job.model->schema.classes;
-    if (!ae_ledger_start(&self->ledger, &self->job, stream, classes->category_count, error))
+    if (!ae_row_writer_start(&self->writer, &self->job, stream, classes->category_count, error))
         return false;
-    ae_csv_header header = ae_ledger_head(&self->ledger, (const char *[]){"label", "probability", NULL});
+    ae_csv_header header = ae_row_writer_head(&self->writer, (const char *[]){"label", "probability", NULL});
     for (size_t i = 0; i < classes->category_count; i++)
         ae_csv_header_add(&header, AE_OWN_NAME, "p_", classes->categories[i]);
-    return ae_csv_header_write(&header, &self->ledger.line, error) &&
+    return ae_csv_header_write(&header, &self->writer.line, error) &&
            ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, error);
 }
 
@@ -53,7 +53,7 @@ static bool read_truth(classifying *self, const char *path, ae_error *error) {
     const bool ok =
         ae_job_open_labels(job, path, &labels, error) &&
         (!labels.texts.count || (ae_labelling_read(&labelling, &labels.texts, error) &&
-                                 ae_labelling_number(&labelling, job->feed.subset,
+                                 ae_labelling_number(&labelling, job->scaled_data.subset,
                                                      &job->model->schema.classes, &self->truth, error)));
     ae_labelling_clear(&labelling);
     ae_job_close_labels(&labels);
@@ -86,12 +86,12 @@ ae_status ae_classify(const ae_config *config, const ae_model *model, const ae_d
         (ae_classifies(&model->shape) ||
          ae_fail(error, AE_BAD_INPUT, "%s is no classifier; train one with network.classifier = yes",
                  ae_model_name(model))) &&
-        ae_ledger_check(&self.ledger, path, model, data, error) &&
+        ae_row_writer_check(&self.writer, path, model, data, error) &&
         ae_job_open(&self.job, config, model, model, data, listener, error) &&
         read_truth(&self, path, error) && ae_produce(path, write_classes, &self, error) &&
-        ae_result_with_array(result, summarise(&self), describe, &self.ledger.array, error);
-    ae_ledger_clear(&self.ledger);
-    ae_slab_release(&self.truth);
+        ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
+    ae_row_writer_clear(&self.writer);
+    ae_host_buffer_release(&self.truth);
     ae_job_close(&self.job);
     return ae_status_of(ok, error);
 }

@@ -1,7 +1,7 @@
 /* ae_devices: what can be trained on, and how. */
-#include "api/result.h"
 #include "base/locale.h"
-#include "ops/compute.h"
+#include "engine/compute.h"
+#include "run/result.h"
 
 static json_t *precisions_of(const ae_device_info *info, ae_engine_choice engine) {
     json_t *names = json_array();

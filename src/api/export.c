@@ -4,9 +4,9 @@
 #include <dirent.h>
 #include <unistd.h>
 
-#include "api/job.h"
-#include "api/result.h"
-#include "api/run_folder.h"
+#include "infer/job.h"
+#include "run/result.h"
+#include "run/run_folder.h"
 
 static bool describe_export(FILE *stream, const void *json, ae_error *error) {
     (void)error;

@@ -1,16 +1,16 @@
 /* ae_fit: from rows to a model, with no file. */
 #include <math.h>
 
-#include "api/findings.h"
-#include "api/proposal.h"
-#include "api/result.h"
-#include "api/shaping.h"
-#include "api/summary.h"
-#include "api/training.h"
 #include "base/clock.h"
 #include "base/locale.h"
 #include "base/memory.h"
 #include "model/pass.h"
+#include "run/evaluation.h"
+#include "run/proposal.h"
+#include "run/result.h"
+#include "run/shaping.h"
+#include "run/summary.h"
+#include "run/training.h"
 
 static bool lend(ae_inputs *inputs, const ae_data *rows, const ae_data *labels, ae_error *error) {
     if (labels && (labels->rows != rows->rows || labels->columns != 1))
@@ -28,7 +28,7 @@ static bool propose(ae_training *run, const ae_data *rows, const ae_data *labels
     const char *comments[AE_KEY_COUNT];
     const bool ok =
         lend(inputs, rows, labels, error) && ae_inputs_read(inputs, run->config, &sketch.schema, error) &&
-        ae_fit_input(run->config, &inputs->feeds[AE_TRAINING], &sketch, error) &&
+        ae_fit_input(run->config, &inputs->scaled[AE_TRAINING], &sketch, error) &&
         ae_propose(run->config,
                    (ae_data_traits){inputs->files[AE_TRAINING]->rows, sketch.schema.features,
                                     ae_config_whole(run->config, AE_KEY_INPUT) == AE_INPUT_LOGISTIC},
@@ -40,15 +40,15 @@ static bool propose(ae_training *run, const ae_data *rows, const ae_data *labels
 }
 
 static bool summarise(ae_training *run, double started, ae_result **result, ae_error *error) {
-    ae_findings findings = {.pca_errors = {NAN, NAN, NAN}};
+    ae_evaluation evaluation = {.pca_errors = {NAN, NAN, NAN}};
     bool ok = true;
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
-        findings.rows[set] = run->inputs.rows[set].count;
-        ok = ae_chain_error(ae_network_chain(&run->network), &run->inputs.rows[set], &findings.errors[set],
-                            NULL, error);
+        evaluation.rows[set] = run->inputs.rows[set].count;
+        ok = ae_span_error(ae_network_layers(&run->network), &run->inputs.rows[set], &evaluation.errors[set],
+                           NULL, error);
     }
     return ok && ae_result_create(result,
-                                  ae_summary_create(&findings, &run->model->shape, &run->bench.compute,
+                                  ae_summary_create(&evaluation, &run->model->shape, &run->session.compute,
                                                     ae_now() - started),
                                   ae_summary_describe, error);
 }

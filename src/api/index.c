@@ -1,17 +1,17 @@
 /* ae_index_build: from rows to a file in which their codes can be searched. */
-#include "api/index_file.h"
-#include "api/job.h"
-#include "api/output.h"
-#include "api/result.h"
 #include "base/locale.h"
 #include "base/memory.h"
+#include "infer/index_file.h"
+#include "infer/job.h"
+#include "infer/output.h"
+#include "run/result.h"
 
 static bool take_codes(void *user, size_t first, size_t count, size_t width, const float *codes,
                        ae_error *error) {
     (void)error;
-    const ae_binning *binning = user;
+    const ae_ivf_index *ivf = user;
     for (size_t i = 0; i < count; i++)
-        ae_binning_pack(binning, codes + i * width, width, binning->codes + (first + i) * binning->words);
+        ae_ivf_pack(ivf, codes + i * width, width, ivf->codes + (first + i) * ivf->words);
     return true;
 }
 
@@ -50,7 +50,7 @@ ae_status ae_index_build(const ae_config *config, const ae_model *model, const a
     AE_USE_PLAIN_LOCALE;
     ae_job job = {0};
     ae_bundle tensors = {0};
-    ae_binning binning = ae_index_shape(model, data->rows);
+    ae_ivf_index ivf = ae_index_shape(model, data->rows);
     char *texts = NULL;
     size_t size;
     *result = NULL;
@@ -58,14 +58,14 @@ ae_status ae_index_build(const ae_config *config, const ae_model *model, const a
         check_name(path, error) && ae_check_unrefined(config, "an index is", error) &&
         ae_check_output(path, model, data, error) &&
         ae_job_open(&job, config, model, model, data, listener, error) &&
-        ae_index_add_arrays(&tensors, &binning, error) &&
-        ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &binning}, error) &&
-        ae_binning_build(&binning, &job.bench.compute, error) &&
+        ae_index_add_arrays(&tensors, &ivf, error) &&
+        ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &ivf}, error) &&
+        ae_ivf_build(&ivf, &job.session.compute, error) &&
         (texts = ae_write_string(write_identifiers, &job, &size, error)) &&
         ae_index_save(path, model, &tensors, texts, size, error) &&
-        ae_result_create(
-            result, json_pack("{sI sI}", "rows", (json_int_t)binning.count, "bins", (json_int_t)binning.bins),
-            describe, error);
+        ae_result_create(result,
+                         json_pack("{sI sI}", "rows", (json_int_t)ivf.count, "bins", (json_int_t)ivf.bins),
+                         describe, error);
     free(texts);
     ae_bundle_clear(&tensors);
     ae_job_close(&job);

@@ -1,14 +1,14 @@
 /* ae_init: from a data file to a config that suits it. */
 #include <unistd.h>
 
-#include "api/proposal.h"
-#include "api/recipe.h"
-#include "api/result.h"
-#include "api/shaping.h"
 #include "base/locale.h"
 #include "base/memory.h"
 #include "data/columns.h"
 #include "data/guess.h"
+#include "run/proposal.h"
+#include "run/recipe.h"
+#include "run/result.h"
+#include "run/shaping.h"
 
 typedef struct {
     ae_config *config;
@@ -16,7 +16,7 @@ typedef struct {
     ae_data *data;
     ae_model model; /* a schema and a scaling */
     ae_view view;
-    ae_feed feed;
+    ae_scaled_data scaled_data;
     json_t *aside; /* the columns that are not learnt */
 } inspection;
 
@@ -74,11 +74,11 @@ static bool choose_columns(inspection *look, ae_error *error) {
     return ae_schema_settle(schema, look->data, error);
 }
 
-static bool survey(inspection *look, ae_error *error) {
+static bool statistics(inspection *look, ae_error *error) {
     ae_schema *schema = &look->model.schema;
     return ae_view_open(&look->view, look->data, schema, error) &&
            ae_view_fit_categories(&look->view, schema, ae_subset_all(&look->view), error) &&
-           ae_feed_open(&look->feed, ae_subset_all(&look->view), error);
+           ae_scaled_data_open(&look->scaled_data, ae_subset_all(&look->view), error);
 }
 
 /* An array's empty columns show only in its values. */
@@ -87,14 +87,14 @@ static bool drop_empty_columns(inspection *look, ae_error *error) {
     const size_t before = json_array_size(look->aside);
     for (size_t i = 0; look->data->kind == AE_DATA_ARRAY && !schema->image.height && i < schema->count; i++)
         if (schema->columns[i].role == AE_NUMBER &&
-            !look->feed.survey.features[schema->columns[i].first_feature].known &&
+            !look->scaled_data.statistics.features[schema->columns[i].first_feature].known &&
             !set_aside(look, i, (ae_guess){AE_IGNORED, "it is empty"}, error))
             return false;
     if (json_array_size(look->aside) == before)
         return true;
-    ae_feed_close(&look->feed);
+    ae_scaled_data_close(&look->scaled_data);
     ae_view_close(&look->view);
-    return ae_schema_settle(schema, look->data, error) && survey(look, error);
+    return ae_schema_settle(schema, look->data, error) && statistics(look, error);
 }
 
 static bool choose_settings(inspection *look, ae_error *error) {
@@ -108,7 +108,7 @@ static bool choose_settings(inspection *look, ae_error *error) {
                                image.width, image.channels))
             return false;
     }
-    return ae_fit_input(look->config, &look->feed, &look->model, error) &&
+    return ae_fit_input(look->config, &look->scaled_data, &look->model, error) &&
            ae_propose(look->config,
                       (ae_data_traits){look->data->rows, look->model.schema.features,
                                        strcmp(ae_config_text(look->config, AE_KEY_INPUT), "logistic") == 0},
@@ -159,8 +159,8 @@ static json_t *summarise(const inspection *look) {
     return json_pack(
         "{so sI sI sI sI so sO ss ss ss}", "form", describe_form(look), "rows", (json_int_t)look->data->rows,
         "columns", (json_int_t)schema->cells, "features", (json_int_t)schema->features, "gaps",
-        (json_int_t)look->feed.survey.gaps, "categories", list_categories(schema), "set_aside", look->aside,
-        "scale", ae_config_text(look->config, AE_KEY_SCALE), "input",
+        (json_int_t)look->scaled_data.statistics.gaps, "categories", list_categories(schema), "set_aside",
+        look->aside, "scale", ae_config_text(look->config, AE_KEY_SCALE), "input",
         ae_config_text(look->config, AE_KEY_INPUT), "layers", ae_config_text(look->config, AE_KEY_LAYERS));
 }
 
@@ -216,10 +216,10 @@ ae_status ae_init(const ae_config *config, const char *data_path, const char *co
                     ae_config_put(look.config, AE_KEY_TRAIN, AE_ALL_LAYERS, data_path, NULL, 0, error) &&
                     ae_data_open(config, data_path, &look.data, error) == AE_OK &&
                     ae_data_announce(look.data, listener, error) && choose_columns(&look, error) &&
-                    survey(&look, error) && drop_empty_columns(&look, error) &&
+                    statistics(&look, error) && drop_empty_columns(&look, error) &&
                     choose_settings(&look, error) && write_config(&look, config_path, error) &&
                     ae_result_create(result, summarise(&look), describe, error);
-    ae_feed_close(&look.feed);
+    ae_scaled_data_close(&look.scaled_data);
     ae_view_close(&look.view);
     ae_schema_clear(&look.model.schema);
     ae_bundle_clear(&look.model.tensors);

@@ -1,15 +1,15 @@
 /* ae_likelihood: how probable rows are under one of a model's RBMs. */
 #include <math.h>
 
-#include "api/ledger.h"
-#include "api/result.h"
-#include "api/stack.h"
-#include "apply/energy.h"
-#include "apply/partition.h"
+#include "analysis/energy.h"
+#include "analysis/partition.h"
 #include "base/clock.h"
 #include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
+#include "infer/rbm_stack.h"
+#include "infer/row_writer.h"
+#include "run/result.h"
 
 enum { FREE_ENERGY, PSEUDO_LIKELIHOOD, LOG_LIKELIHOOD, FIGURES };
 static const char *const NAMES[] = {"free_energy", "pseudo_likelihood", "log_likelihood", NULL};
@@ -20,7 +20,7 @@ typedef struct {
     const ae_rbm *rbm;
     size_t method;
     ae_partition partition;
-    ae_ledger ledger;
+    ae_row_writer writer;
     ae_progress progress;
     double sums[FIGURES];
     size_t rounded;
@@ -40,7 +40,7 @@ static bool climb(appraisal *self, ae_error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i + 1 < self->stack.depth; i++) {
         const ae_layer up = ae_rbm_up(&self->stack.rbms[i]);
-        ok = ae_chain_apply((ae_chain){&up, 1}, &self->job.rows, &self->job.rows, error);
+        ok = ae_span_apply((ae_layer_span){&up, 1}, &self->job.rows, &self->job.rows, error);
     }
     return ok;
 }
@@ -51,7 +51,7 @@ static bool estimate_partition(appraisal *self, ae_error *error) {
                               ae_config_whole(job->config, AE_KEY_ANNEAL_STEPS), self->stack.means,
                               ae_config_whole(job->config, AE_KEY_SEED)};
     const bool ok =
-        ae_partition_estimate(self->rbm, &job->bench.compute, how, job->listener, &self->partition, error);
+        ae_partition_estimate(self->rbm, &job->session.compute, how, job->listener, &self->partition, error);
     if (ok && !isfinite(self->partition.log))
         return ae_fail(
             error, AE_DIVERGED,
@@ -81,7 +81,7 @@ static bool find_partition(appraisal *self, ae_error *error) {
                        self->rbm->visible == AE_LOGISTIC ? "logistic" : "Gaussian",
                        self->rbm->weights.columns,
                        self->rbm->hidden == AE_LOGISTIC ? "logistic" : "Gaussian");
-    return ae_partition_exactly(self->rbm, &self->job.bench.compute, self->job.listener, &self->partition,
+    return ae_partition_exactly(self->rbm, &self->job.session.compute, self->job.listener, &self->partition,
                                 error);
 }
 
@@ -91,13 +91,13 @@ static bool take_masses(void *user, size_t first, size_t count, const ae_state_m
     for (const ae_state_mass *row = masses; row < masses + count; row++) {
         const double figures[FIGURES] = {-row->log_mass, row->pseudo_likelihood,
                                          row->log_mass - self->partition.log};
-        ae_ledger_row(&self->ledger);
+        ae_row_writer_row(&self->writer);
         for (size_t i = 0; i < FIGURES; i++) {
-            ae_ledger_number(&self->ledger, figures[i], 7);
+            ae_row_writer_number(&self->writer, figures[i], 7);
             self->sums[i] += figures[i];
         }
-        ae_ledger_identifiers(&self->ledger);
-        ae_ledger_end(&self->ledger);
+        ae_row_writer_identifiers(&self->writer);
+        ae_row_writer_end(&self->writer);
         self->rounded += row->rounded;
     }
     return ae_progress_tell(&self->progress, first + count, error);
@@ -106,11 +106,11 @@ static bool take_masses(void *user, size_t first, size_t count, const ae_state_m
 static bool write_figures(FILE *stream, void *state, ae_error *error) {
     appraisal *self = state;
     ae_job *job = &self->job;
-    if (!ae_ledger_start(&self->ledger, job, stream, FIGURES, error) || !find_partition(self, error))
+    if (!ae_row_writer_start(&self->writer, job, stream, FIGURES, error) || !find_partition(self, error))
         return false;
-    ae_csv_header header = ae_ledger_head(&self->ledger, NAMES);
+    ae_csv_header header = ae_row_writer_head(&self->writer, NAMES);
     self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
-    return ae_csv_header_write(&header, &self->ledger.line, error) &&
+    return ae_csv_header_write(&header, &self->writer.line, error) &&
            ae_rbm_masses(self->rbm, &job->rows,
                          (ae_mass_request){false, self->rbm->visible == AE_LOGISTIC, take_masses, self},
                          error) &&
@@ -155,15 +155,15 @@ ae_status ae_likelihood(const ae_config *config, const ae_model *model, const ae
     AE_USE_PLAIN_LOCALE;
     appraisal self = {0};
     *result = NULL;
-    bool ok = ae_ledger_check(&self.ledger, path, model, data, error) &&
+    bool ok = ae_row_writer_check(&self.writer, path, model, data, error) &&
               ae_stack_choose(&self.stack, config, model, false, error) &&
               ae_job_open(&self.job, config, model, model, data, listener, error) &&
-              ae_stack_upload(&self.stack, model, &self.job.bench.compute.queue, error);
+              ae_stack_upload(&self.stack, model, &self.job.session.compute.queue, error);
     self.rbm = ok ? &self.stack.rbms[self.stack.depth - 1] : NULL;
     ok = ok && check_case(&self, error) && climb(&self, error) &&
          ae_produce(path, write_figures, &self, error) &&
-         ae_result_with_array(result, summarise(&self), describe, &self.ledger.array, error);
-    ae_ledger_clear(&self.ledger);
+         ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
+    ae_row_writer_clear(&self.writer);
     ae_stack_clear(&self.stack);
     ae_job_close(&self.job);
     return ae_status_of(ok, error);

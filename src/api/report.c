@@ -1,9 +1,9 @@
 /* ae_report: rebuilds a run's page. */
-#include "api/findings.h"
-#include "api/run_folder.h"
-#include "api/workbench.h"
 #include "base/locale.h"
 #include "report/metrics.h"
+#include "run/device_session.h"
+#include "run/evaluation.h"
+#include "run/run_folder.h"
 
 typedef struct {
     ae_config *config;
@@ -49,23 +49,23 @@ ae_status ae_report(const ae_config *config, const char *folder, const ae_listen
     AE_USE_PLAIN_LOCALE;
     stored_run run = {0};
     ae_network network = {0};
-    ae_findings findings = {0};
-    ae_workbench bench;
-    ae_queue *queue = &bench.compute.queue;
+    ae_evaluation evaluation = {0};
+    ae_device_session session;
+    ae_queue *queue = &session.compute.queue;
     *result = NULL;
-    ae_workbench_start(&bench, config);
+    ae_device_session_start(&session, config);
     const bool ok =
-        read_run(&run, folder, error) && ae_workbench_ready(&bench, false, listener, error) &&
+        read_run(&run, folder, error) && ae_device_session_ready(&session, false, listener, error) &&
         ae_network_create(&network, queue, &run.model->shape, false, error) &&
         ae_network_import(&network, queue, &run.model->tensors, error) &&
-        ae_inputs_upload(&run.inputs, &bench.compute, run.model, NULL, error) &&
-        ae_findings_measure(&findings, &network, run.model, &run.inputs, error) &&
-        ae_run_folder_save_report(folder, run.model, &run.history, &findings, run.summary, error) &&
+        ae_inputs_upload(&run.inputs, &session.compute, run.model, NULL, error) &&
+        ae_evaluation_measure(&evaluation, &network, run.model, &run.inputs, error) &&
+        ae_run_folder_save_report(folder, run.model, &run.history, &evaluation, run.summary, error) &&
         ae_result_create(result, json_incref(run.summary), describe, error);
-    ae_findings_clear(&findings);
+    ae_evaluation_clear(&evaluation);
     ae_network_destroy(&network);
     ae_inputs_clear(&run.inputs);
-    ae_workbench_close(&bench, listener);
+    ae_device_session_close(&session, listener);
     json_decref(run.summary);
     ae_history_clear(&run.history);
     ae_model_destroy(run.model);

@@ -2,16 +2,16 @@
 #include <float.h>
 #include <math.h>
 
-#include "api/job.h"
-#include "api/output.h"
-#include "api/result.h"
-#include "api/stack.h"
-#include "apply/draw.h"
+#include "analysis/draw.h"
 #include "base/locale.h"
 #include "base/memory.h"
+#include "infer/job.h"
+#include "infer/output.h"
+#include "infer/rbm_stack.h"
+#include "run/result.h"
 
 typedef struct {
-    ae_workbench bench;
+    ae_device_session session;
     ae_stack stack;
     ae_drawing how;
     ae_output output;
@@ -69,7 +69,7 @@ static bool write_samples(FILE *stream, void *state, ae_error *error) {
     sampling *self = state;
     self->how.start = self->stack.means;
     const bool ok = ae_output_start(&self->output, stream, error) &&
-                    ae_draw_rows(self->stack.rbms, self->stack.depth, &self->bench.compute, self->how,
+                    ae_draw_rows(self->stack.rbms, self->stack.depth, &self->session.compute, self->how,
                                  (ae_draw_sink){take_rows, self}, error);
     return ae_output_end(&self->output, ok, error);
 }
@@ -96,12 +96,12 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
                                 .digits = pictures ? FLT_DECIMAL_DIG : 12,
                                 .identifiers = &(ae_texts){0}}};
     *result = NULL;
-    ae_workbench_start(&self.bench, config);
+    ae_device_session_start(&self.session, config);
     const bool ok = ae_output_format_of(path, &self.output.format, error) &&
                     ae_check_output(path, model, NULL, error) &&
                     ae_stack_choose(&self.stack, config, model, true, error) &&
-                    ae_workbench_ready(&self.bench, false, listener, error) &&
-                    ae_stack_upload(&self.stack, model, &self.bench.compute.queue, error) &&
+                    ae_device_session_ready(&self.session, false, listener, error) &&
+                    ae_stack_upload(&self.stack, model, &self.session.compute.queue, error) &&
                     (self.features = ae_alloc(model->schema.features, sizeof(double), error)) &&
                     (self.means = ae_alloc(model->schema.features, sizeof(double), error)) &&
                     ae_produce(path, write_samples, &self, error) &&
@@ -113,6 +113,6 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
     free(self.features);
     free(self.means);
     ae_stack_clear(&self.stack);
-    ae_workbench_close(&self.bench, listener);
+    ae_device_session_close(&self.session, listener);
     return ae_status_of(ok, error);
 }

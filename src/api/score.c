@@ -1,18 +1,18 @@
 /* ae_score: each row's error, whether it is an anomaly, and why. */
 #include <math.h>
 
-#include "api/auc.h"
-#include "api/ledger.h"
-#include "api/result.h"
 #include "base/locale.h"
 #include "base/memory.h"
+#include "infer/labelled_scores.h"
+#include "infer/row_writer.h"
+#include "run/result.h"
 
 enum { CAUSES = 3 };
 
 typedef struct {
     ae_job job;
     double threshold;
-    ae_ledger ledger;
+    ae_row_writer writer;
     ae_job_labels labels;
     double *given, *parts;
     size_t anomalies;
@@ -31,9 +31,9 @@ static void write_causes(scoring *self) {
         size_t largest = 0;
         for (size_t i = 1; i < schema->count; i++)
             largest = isnan(self->parts[largest]) || self->parts[i] > self->parts[largest] ? i : largest;
-        ae_csv_text(&self->ledger.line,
+        ae_csv_text(&self->writer.line,
                     isnan(self->parts[largest]) ? "" : ae_column_title(schema, largest, &room));
-        ae_csv_number(&self->ledger.line, self->parts[largest] / total, 3);
+        ae_csv_number(&self->writer.line, self->parts[largest] / total, 3);
         self->parts[largest] = NAN;
     }
 }
@@ -43,18 +43,18 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     scoring *self = user;
     const ae_model *model = self->job.model;
     for (size_t row = first; row < first + count; row++, outputs += width) {
-        ae_subset_row(self->job.feed.subset, row, self->given);
+        ae_subset_row(self->job.scaled_data.subset, row, self->given);
         const double score =
             ae_row_error(&model->schema, self->given, outputs, model->offset, model->scale, self->parts);
         self->anomalies += score > self->threshold;
-        ae_ledger_row(&self->ledger);
-        ae_ledger_number(&self->ledger, score, 7);
-        if (self->ledger.line.stream) {
-            ae_ledger_number(&self->ledger, isnan(score) ? score : score > self->threshold, 1);
-            ae_ledger_identifiers(&self->ledger);
+        ae_row_writer_row(&self->writer);
+        ae_row_writer_number(&self->writer, score, 7);
+        if (self->writer.line.stream) {
+            ae_row_writer_number(&self->writer, isnan(score) ? score : score > self->threshold, 1);
+            ae_row_writer_identifiers(&self->writer);
             write_causes(self);
         }
-        ae_ledger_end(&self->ledger);
+        ae_row_writer_end(&self->writer);
         if (self->labels.texts.count &&
             !ae_auc_add(&self->auc, ae_texts_next(&self->labels.texts), score, error))
             return false;
@@ -65,12 +65,12 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
 static bool write_scores(FILE *stream, void *state, ae_error *error) {
     static const char *const NAMES[] = {"cause_1", "share_1", "cause_2", "share_2", "cause_3", "share_3"};
     scoring *self = state;
-    if (!ae_ledger_start(&self->ledger, &self->job, stream, 1, error))
+    if (!ae_row_writer_start(&self->writer, &self->job, stream, 1, error))
         return false;
-    ae_csv_header header = ae_ledger_head(&self->ledger, (const char *[]){"error", "anomaly", NULL});
+    ae_csv_header header = ae_row_writer_head(&self->writer, (const char *[]){"error", "anomaly", NULL});
     for (size_t i = 0; i < 2 * ae_min(CAUSES, self->job.model->schema.cells); i++)
         ae_csv_header_add(&header, AE_OWN_NAME, "", NAMES[i]);
-    return ae_csv_header_write(&header, &self->ledger.line, error) &&
+    return ae_csv_header_write(&header, &self->writer.line, error) &&
            ae_job_run(&self->job, AE_REFILLED, (ae_host_sink){take_rows, self}, error);
 }
 
@@ -119,7 +119,7 @@ ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data
     scoring state = {0}, *self = &state;
     *result = NULL;
     const bool ok = ae_check_decoder(model, error) &&
-                    ae_ledger_check(&self->ledger, path, model, data, error) &&
+                    ae_row_writer_check(&self->writer, path, model, data, error) &&
                     ae_check_unrefined(config, "scores and their threshold are", error) &&
                     choose_threshold(self, config, model, error) &&
                     ae_job_open(&self->job, config, model, model, data, listener, error) &&
@@ -128,8 +128,8 @@ ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data
                     (self->parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
                     ae_produce(path, write_scores, self, error) &&
                     ae_auc_measure(&self->auc, listener, &self->area, &self->anomalous_label, error) &&
-                    ae_result_with_array(result, summarise(self), describe, &self->ledger.array, error);
-    ae_ledger_clear(&self->ledger);
+                    ae_result_with_array(result, summarise(self), describe, &self->writer.array, error);
+    ae_row_writer_clear(&self->writer);
     ae_job_close_labels(&self->labels);
     ae_auc_close(&self->auc);
     ae_job_close(&self->job);

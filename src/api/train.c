@@ -2,15 +2,15 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "api/findings.h"
-#include "api/resume.h"
-#include "api/run_folder.h"
-#include "api/summary.h"
-#include "api/training.h"
 #include "base/clock.h"
 #include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
+#include "run/evaluation.h"
+#include "run/resume.h"
+#include "run/run_folder.h"
+#include "run/summary.h"
+#include "run/training.h"
 #include "store/checkpoint.h"
 
 typedef struct {
@@ -20,11 +20,11 @@ typedef struct {
     ae_folder_lock lock;
     ae_path checkpoint_path;
     ae_checkpoint resumed; /* with no facts if the run is new */
-    ae_findings findings;
+    ae_evaluation evaluation;
 } stored_run;
 
 static bool claim_folder(stored_run *run, unsigned flags, ae_error *error) {
-    const bool writes = !run->training.team.rank;
+    const bool writes = !run->training.communicator.rank;
     if ((writes && !ae_run_folder_lock(&run->lock, run->folder, error)) ||
         !ae_path_format(&run->checkpoint_path, error, "%s/" AE_CHECKPOINT_FILE, run->folder))
         return false;
@@ -61,7 +61,7 @@ static bool save_checkpoint(ae_snapshot *snapshot, void *user, ae_error *error) 
     stored_run *run = user;
     const ae_training *training = &run->training;
     json_object_set_new(training->facts, "seconds", json_real(ae_now() - run->started));
-    return training->team.rank ||
+    return training->communicator.rank ||
            ae_checkpoint_save(run->checkpoint_path.text, snapshot, &training->history, training->facts,
                               error) ||
            ae_fail_within(error, "the run has stopped, and what it saved earlier is intact: ");
@@ -70,18 +70,18 @@ static bool save_checkpoint(ae_snapshot *snapshot, void *user, ae_error *error) 
 static bool train(stored_run *run, ae_error *error) {
     /* A replaced run's checkpoint goes at the first chance, or --resume would take it for this run's. */
     const bool stale = !run->resumed.facts && access(run->checkpoint_path.text, F_OK) == 0;
-    ae_keeper keeper = {save_checkpoint, run,
-                        ae_config_number(run->training.config, AE_KEY_CHECKPOINT_SECONDS),
-                        stale ? -INFINITY : ae_now()};
-    return ae_training_run(&run->training, &keeper, run->resumed.facts ? &run->resumed.snapshot : NULL,
+    ae_checkpointer checkpointer = {save_checkpoint, run,
+                                    ae_config_number(run->training.config, AE_KEY_CHECKPOINT_SECONDS),
+                                    stale ? -INFINITY : ae_now()};
+    return ae_training_run(&run->training, &checkpointer, run->resumed.facts ? &run->resumed.snapshot : NULL,
                            error);
 }
 
 /* A rate that is too high need not blow up: it can also leave every unit saturated. */
-static bool warn_if_poor(const ae_training *training, const ae_findings *findings, ae_error *error) {
-    const ae_set set = findings->rows[AE_VALIDATION] ? AE_VALIDATION : AE_TRAINING;
+static bool warn_if_poor(const ae_training *training, const ae_evaluation *evaluation, ae_error *error) {
+    const ae_set set = evaluation->rows[AE_VALIDATION] ? AE_VALIDATION : AE_TRAINING;
     return !training->recipe.finetune.epochs || ae_code_units(&training->model->shape) == AE_UNITS_BINARY ||
-           !(findings->errors[set] > 1.5 * findings->pca_errors[set]) ||
+           !(evaluation->errors[set] > 1.5 * evaluation->pca_errors[set]) ||
            ae_say(training->listener, error,
                   "note: PCA fits these rows better. More epochs%s may help, or a lower "
                   "pretrain.learning_rate if a layer's error rose.",
@@ -96,12 +96,12 @@ static bool measure_and_save(stored_run *run, ae_error *error) {
     ae_error failure;
     if (!ae_model_calibrate(training->model, &training->network, &training->inputs, error))
         return false;
-    const bool measured =
-        ae_findings_measure(&run->findings, &training->network, training->model, &training->inputs, &failure);
+    const bool measured = ae_evaluation_measure(&run->evaluation, &training->network, training->model,
+                                                &training->inputs, &failure);
     if (!ae_run_folder_save(run->folder, training->model, training->config, &training->history, error))
         return ae_fail_within(error, "training is done, and --resume will try again to save it: ");
     if (!measured) {
-        ae_run_folder_drop_findings(run->folder);
+        ae_run_folder_drop_evaluation(run->folder);
         *error = failure;
     }
     return measured || ae_fail_within(error, "the model is saved in %s, but has no report: ", run->folder);
@@ -109,16 +109,16 @@ static bool measure_and_save(stored_run *run, ae_error *error) {
 
 static bool conclude(stored_run *run, ae_result **result, ae_error *error) {
     const ae_training *training = &run->training;
-    if (training->team.rank)
+    if (training->communicator.rank)
         return ae_result_create(result, json_object(), ae_summary_describe, error);
     if (!measure_and_save(run, error))
         return false;
-    json_t *summary = ae_summary_create(&run->findings, &training->model->shape, &training->bench.compute,
+    json_t *summary = ae_summary_create(&run->evaluation, &training->model->shape, &training->session.compute,
                                         ae_now() - run->started);
     if (ae_run_folder_save_summary(run->folder, summary, error) &&
-        ae_run_folder_save_report(run->folder, training->model, &training->history, &run->findings, summary,
+        ae_run_folder_save_report(run->folder, training->model, &training->history, &run->evaluation, summary,
                                   error) &&
-        warn_if_poor(training, &run->findings, error) &&
+        warn_if_poor(training, &run->evaluation, error) &&
         ae_say(training->listener, error, "done in %.1f s; see %s/" AE_REPORT_FILE, ae_now() - run->started,
                run->folder))
         return ae_result_create(result, summary, ae_summary_describe, error);
@@ -142,7 +142,7 @@ ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, 
                     claim_folder(run, flags, error) && ae_training_read(&run->training, true, error) &&
                     take_up_checkpoint(run, flags, error) && train(run, error) &&
                     conclude(run, result, error);
-    ae_findings_clear(&run->findings);
+    ae_evaluation_clear(&run->evaluation);
     ae_training_close(&run->training);
     ae_checkpoint_clear(&run->resumed);
     ae_run_folder_unlock(&run->lock);

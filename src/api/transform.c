@@ -2,13 +2,13 @@
 #include <float.h>
 #include <math.h>
 
-#include "api/codes.h"
-#include "api/job.h"
-#include "api/output.h"
-#include "api/result.h"
 #include "base/clock.h"
 #include "base/locale.h"
 #include "base/memory.h"
+#include "infer/codes.h"
+#include "infer/job.h"
+#include "infer/output.h"
+#include "run/result.h"
 
 typedef struct {
     ae_product product;
@@ -58,7 +58,7 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     const ae_model *units = self->units;
     for (size_t row = first; row < first + count; row++, outputs += width) {
         if (self->product == AE_RECONSTRUCTIONS || self->product == AE_FILLINGS)
-            ae_subset_row(self->job.feed.subset, row, self->given);
+            ae_subset_row(self->job.scaled_data.subset, row, self->given);
         ae_unscale(units, outputs, self->features);
         if (self->product == AE_FILLINGS)
             keep_known_values(self, width);
@@ -174,7 +174,9 @@ static json_t *summarise(const transform *self) {
     return json_pack(
         "{sI sf so* so*}", "rows", (json_int_t)self->job.rows.count, "seconds", ae_now() - self->job.started,
         "error", self->errors.rows ? ae_json_number(self->errors.sum / (double)self->errors.rows) : NULL,
-        "filled", self->product == AE_FILLINGS ? json_integer((json_int_t)self->job.feed.survey.gaps) : NULL);
+        "filled",
+        self->product == AE_FILLINGS ? json_integer((json_int_t)self->job.scaled_data.statistics.gaps)
+                                     : NULL);
 }
 
 static ae_status run(ae_product product, const ae_config *config, const ae_model *model, const ae_data *data,

@@ -3,7 +3,7 @@
 #define AE_BASE_EMBEDDED_H
 
 typedef struct {
-    const char *name; /* without its folder */
+    const char *name; /* its path within cl/ or src/; for a generated file, its name alone */
     const char *text;
 } ae_embedded_file;
 

@@ -1,4 +1,4 @@
-/* Counter-based random numbers on the host. cl/random.cl draws the same words on a device. */
+/* Counter-based random numbers on the host. cl/common/random.cl draws the same words on a device. */
 #ifndef AE_BASE_RANDOM_H
 #define AE_BASE_RANDOM_H
 
@@ -16,7 +16,7 @@ typedef enum {
     AE_DRAW_MASKS,
     AE_DRAW_NOISE,
     AE_DRAW_DROPOUT,
-    AE_DRAW_MOVES,
+    AE_DRAW_AUGMENTATION,
     AE_DRAW_PATCHES,
     AE_DRAW_CHAINS,
     AE_DRAW_ANNEALING,

@@ -2,7 +2,7 @@
 #ifndef AE_CHECK_CASES_H
 #define AE_CHECK_CASES_H
 
-#include "ops/compute.h"
+#include "engine/compute.h"
 
 typedef enum {
     AE_CASE_TRANSPOSE_A = 1,

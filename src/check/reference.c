@@ -84,7 +84,7 @@ static long origin_of(const evaluation *run, size_t row, size_t axis, long place
     return place - (long)(floor(draws[AE_SHIFT_ACROSS + axis] * (2 * most + 1)) - most);
 }
 
-static double moved_pixel(const evaluation *run, size_t row, size_t column) {
+static double augmented_pixel(const evaluation *run, size_t row, size_t column) {
     const long height = run->op->math.height, width = run->op->math.width,
                channels = (long)run->extent.columns / height / width, pixel = (long)column / channels,
                x = origin_of(run, row, 0, pixel % width), y = origin_of(run, row, 1, pixel / width);
@@ -144,7 +144,7 @@ static double addend(const evaluation *run, size_t term, size_t row, size_t colu
     case AE_FROM_CLASSES:
         return one_hot(run, row, column);
     case AE_FROM_PICTURES:
-        return moved_pixel(run, row, column);
+        return augmented_pixel(run, row, column);
     default:
         return 0;
     }

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "ops/compute.h"
+#include "engine/compute.h"
 #include "ops/op.h"
 
 /* The values that a correct fp32 kernel may give. */

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "check/cases.h"
 #include "check/reference.h"
-#include "ops/plan.h"
+#include "engine/plan.h"
 
 enum { MOST_MATRICES = 4 + 2 * AE_PORTS, FIRST_ROW = 3 };
 
@@ -71,10 +71,11 @@ static void place_inputs(layout *test, const ae_case *spec, size_t rows, size_t 
     const ae_epilogue kind = spec->epilogue;
     if (kind == AE_SCALE || kind == AE_FILL || kind == AE_ACTIVATE || kind == AE_TEMPER)
         place(test, &test->op.in[0], 1, columns, SIGNED);
-    if (kind == AE_DERIVE || kind == AE_BLEND || kind == AE_CLIP || kind == AE_PUSH || kind == AE_SOFTMAX ||
-        kind == AE_ACCEPT)
+    if (kind == AE_ACTIVATION_GRADIENT || kind == AE_BLEND || kind == AE_CLIP ||
+        kind == AE_ADD_ACTIVATION_GRADIENT || kind == AE_SOFTMAX || kind == AE_ACCEPT)
         place(test, &test->op.in[0], rows, columns, spec->activation == AE_LOGISTIC ? POSITIVE : SIGNED);
-    if (kind == AE_SCALE || kind == AE_PUSH || kind == AE_SOFTMAX || spec->second >= AE_CROSS_ENTROPY_DELTA)
+    if (kind == AE_SCALE || kind == AE_ADD_ACTIVATION_GRADIENT || kind == AE_SOFTMAX ||
+        spec->second >= AE_CROSS_ENTROPY_DELTA)
         place(test, &test->op.in[1], kind == AE_SCALE ? 1 : rows, columns,
               spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
 }

@@ -47,7 +47,7 @@ static bool add(void *values, size_t count, ae_type type, ae_error *error) {
     return ok;
 }
 
-bool ae_comm_join(size_t ranks, ae_team *team, size_t *neighbours, ae_error *error) {
+bool ae_comm_join(size_t ranks, ae_communicator *communicator, size_t *neighbours, ae_error *error) {
     int running = 0, threads, rank, size, local_rank, local_size;
     MPI_Comm machine;
     MPI_Initialized(&running);
@@ -60,7 +60,7 @@ bool ae_comm_join(size_t ranks, ae_team *team, size_t *neighbours, ae_error *err
           MPI(error, MPI_Comm_rank, machine, &local_rank) &&
           MPI(error, MPI_Comm_size, machine, &local_size) && MPI(error, MPI_Comm_free, &machine)))
         return false;
-    *team = (ae_team){(size_t)rank, (size_t)size - 1, (size_t)local_rank, add};
+    *communicator = (ae_communicator){(size_t)rank, (size_t)size - 1, (size_t)local_rank, add};
     *neighbours = (size_t)local_size;
     if (size > 1)
         return true;

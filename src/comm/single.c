@@ -1,8 +1,8 @@
 /* The ranks of a build without MPI: there are none. */
 #include "comm/comm.h"
 
-bool ae_comm_join(size_t ranks, ae_team *team, size_t *neighbours, ae_error *error) {
-    *team = (ae_team){0};
+bool ae_comm_join(size_t ranks, ae_communicator *communicator, size_t *neighbours, ae_error *error) {
+    *communicator = (ae_communicator){0};
     *neighbours = 1;
     return ae_fail(
         error, AE_BAD_INPUT,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/limits.h"
+#include "spec/limits.h"
 
 #define EPOCHS .low = 0, .high = 1e6
 #define BATCH .low = 1, .high = AE_MAX_BATCH

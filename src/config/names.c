@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/memory.h"
+#include "spec/limits.h"
 
 enum { LONGEST_NAME = 64 };
 

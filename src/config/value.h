@@ -2,9 +2,9 @@
 #ifndef AE_CONFIG_VALUE_H
 #define AE_CONFIG_VALUE_H
 
-#include "base/architecture.h"
 #include "base/error.h"
 #include "config/keys.h"
+#include "spec/architecture.h"
 
 typedef struct {
     char *text;    /* in its usual spelling, and absolute if it is a path; NULL if not set */

@@ -40,7 +40,7 @@ bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error
     const ae_data *data = texts->data;
     ae_column *words = &labelling->words;
     json_t *known = json_object();
-    bool ok = ae_slab_create(&labelling->of_rows, data->rows * sizeof(uint32_t), data->budget, error);
+    bool ok = ae_host_buffer_create(&labelling->of_rows, data->rows * sizeof(uint32_t), data->budget, error);
     uint32_t *of_rows = labelling->of_rows.bytes;
     for (size_t row = 0; ok && row < data->rows; row++) {
         ae_phrase room;
@@ -61,7 +61,7 @@ bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error
 
 void ae_labelling_clear(ae_labelling *labelling) {
     ae_column_clear(&labelling->words);
-    ae_slab_release(&labelling->of_rows);
+    ae_host_buffer_release(&labelling->of_rows);
 }
 
 static uint32_t word_of(const ae_labelling *labelling, ae_subset rows, size_t index) {
@@ -88,10 +88,10 @@ bool ae_labelling_fit(const ae_labelling *labelling, ae_subset rows, ae_column *
 }
 
 bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae_column *classes,
-                         ae_slab *numbers, ae_error *error) {
+                         ae_host_buffer *numbers, ae_error *error) {
     json_int_t of_words[AE_MAX_CATEGORIES];
     json_t *known = json_object();
-    bool ok = ae_slab_create(numbers, rows.count * sizeof(uint32_t), rows.view->data->budget, error);
+    bool ok = ae_host_buffer_create(numbers, rows.count * sizeof(uint32_t), rows.view->data->budget, error);
     for (size_t i = 0; ok && i < classes->category_count; i++)
         ok = enter(known, classes->categories[i], i, error) >= 0;
     for (size_t i = 0; ok && i < labelling->words.category_count; i++)
@@ -105,7 +105,7 @@ bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae
     return ok;
 }
 
-size_t ae_count_class(const ae_slab *numbers, uint32_t wanted) {
+size_t ae_count_class(const ae_host_buffer *numbers, uint32_t wanted) {
     size_t count = 0;
     for (size_t i = 0; i < numbers->size / sizeof wanted; i++)
         count += ((const uint32_t *)numbers->bytes)[i] == wanted;

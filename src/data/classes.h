@@ -12,8 +12,8 @@ char *ae_label_key(const char *label, ae_error *error);
 
 /* The labels of a whole file. Starts zeroed. */
 typedef struct {
-    ae_column words; /* each label once, as a category */
-    ae_slab of_rows; /* for each row, the number of its word */
+    ae_column words;        /* each label once, as a category */
+    ae_host_buffer of_rows; /* for each row, the number of its word */
 } ae_labelling;
 
 /* Takes the first column of opened texts. Clear the labelling even if this fails. */
@@ -26,9 +26,9 @@ bool ae_labelling_fit(const ae_labelling *labelling, ae_subset rows, ae_column *
 /* Makes a uint32 for each of the rows: its class; the count of classes if its label is none of them; or
  * AE_NO_LABEL. */
 bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae_column *classes,
-                         ae_slab *numbers, ae_error *error);
+                         ae_host_buffer *numbers, ae_error *error);
 
 /* How many of those numbers are `wanted`. */
-size_t ae_count_class(const ae_slab *numbers, uint32_t wanted);
+size_t ae_count_class(const ae_host_buffer *numbers, uint32_t wanted);
 
 #endif

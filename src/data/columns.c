@@ -54,7 +54,8 @@ static bool refuse_repeat(const ae_data *data, const char *name, ae_error *error
 bool ae_schema_start(ae_schema *schema, const ae_data *data, ae_image_shape shape, ae_error *error) {
     enum { MOST_PIXELS = 64 * 64 };
     const bool pictures = data->kind == AE_DATA_PICTURES;
-    if (pictures && !shape.height && !ae_album_choose_shape(&data->album, MOST_PIXELS, &shape, error))
+    if (pictures && !shape.height &&
+        !ae_image_folder_choose_shape(&data->image_folder, MOST_PIXELS, &shape, error))
         return false;
     if (!pictures && shape.height && ae_image_values(shape) > data->columns)
         return ae_fail(error, AE_BAD_INPUT, "data.image_shape has %zu values, and the rows of %s have %zu",

@@ -5,11 +5,11 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "base/slab.h"
+#include "base/host_buffer.h"
 
 /* Zeroed means "none". */
 typedef struct {
-    ae_slab slab;
+    ae_host_buffer buffer;
     json_t *notes; /* an object */
 } ae_converted;
 

@@ -27,19 +27,20 @@ static bool unpack(const ae_converted *result, const void *user, ae_error *error
     const array_source *source = user;
     const ae_array_header *header = &source->header;
     if (!header->column_major)
-        return ae_array_read(source->data->path, header, result->slab.bytes, error);
-    ae_slab stored;
-    const bool ok = ae_slab_create(&stored, ae_tensor_bytes(&header->layout), source->data->budget, error) &&
-                    ae_array_read(source->data->path, header, stored.bytes, error);
+        return ae_array_read(source->data->path, header, result->buffer.bytes, error);
+    ae_host_buffer stored;
+    const bool ok =
+        ae_host_buffer_create(&stored, ae_tensor_bytes(&header->layout), source->data->budget, error) &&
+        ae_array_read(source->data->path, header, stored.bytes, error);
     if (ok)
-        ae_array_reorder(header, stored.bytes, result->slab.bytes);
-    ae_slab_release(&stored);
+        ae_array_reorder(header, stored.bytes, result->buffer.bytes);
+    ae_host_buffer_release(&stored);
     return ok;
 }
 
-static bool map_file(const char *path, size_t size, ae_slab *slab, ae_error *error) {
+static bool map_file(const char *path, size_t size, ae_host_buffer *buffer, ae_error *error) {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    const bool ok = ae_slab_map(slab, file, size, false, path, error);
+    const bool ok = ae_host_buffer_map(buffer, file, size, false, path, error);
     if (file >= 0)
         close(file);
     return ok;
@@ -51,9 +52,9 @@ static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error)
     if (!ae_array_open(data->path, reader, &source.header, error))
         return false;
     const size_t size = ae_tensor_bytes(&header->layout);
-    const bool large = ae_slab_is_large(size, data->budget),
+    const bool large = ae_host_buffer_is_large(size, data->budget),
                in_place = large && !header->compressed && !header->column_major;
-    if (!(in_place ? map_file(data->path, header->offset + size, &data->storage.slab, error)
+    if (!(in_place ? map_file(data->path, header->offset + size, &data->storage.buffer, error)
                    : ae_convert_once(&(ae_conversion){data->path, "array", 0, size, large, unpack, &source},
                                      &data->storage, error)))
         return false;
@@ -63,7 +64,7 @@ static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error)
     data->image = image_shape(&header->layout);
     data->first_axis = header->layout.rank > 2 ? header->layout.shape[1] : 0;
     data->pixels = header->layout.type == AE_U8 && (data->image.height || reader == ae_idx_read_header);
-    data->values = (ae_values){(const char *)data->storage.slab.bytes + (in_place ? header->offset : 0),
+    data->values = (ae_values){(const char *)data->storage.buffer.bytes + (in_place ? header->offset : 0),
                                header->layout.type, header->big_endian, data->columns};
     return true;
 }
@@ -80,8 +81,8 @@ static bool open_table(ae_data *data, ae_read_options options, ae_error *error) 
 static bool open_pictures(ae_data *data, ae_error *error) {
     data->kind = AE_DATA_PICTURES;
     data->pixels = true;
-    const bool ok = ae_album_open(&data->album, data->path, error);
-    data->rows = data->album.count;
+    const bool ok = ae_image_folder_open(&data->image_folder, data->path, error);
+    data->rows = data->image_folder.count;
     return ok;
 }
 
@@ -98,7 +99,7 @@ static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
         return ae_fail(error, AE_BAD_INPUT,
                        "%s is a pipe or a device, and data is read twice; save it as a file", data->path);
     unsigned char start[8] = "       ";
-    gzFile file = ae_packed_open(data->path, error);
+    gzFile file = ae_gzip_open(data->path, error);
     if (!file)
         return false;
     gzread(file, start, sizeof start);
@@ -141,7 +142,7 @@ void ae_data_destroy(ae_data *data) {
         json_decref(data->words);
         ae_converted_release(&data->storage);
         ae_table_close(&data->table);
-        ae_album_close(&data->album);
+        ae_image_folder_close(&data->image_folder);
         free(data->path);
     }
     free(data);
@@ -212,7 +213,7 @@ bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, siz
                               error);
     for (size_t i = 0; i < count; i++) {
         if (data->kind == AE_DATA_PICTURES) {
-            const char *name = data->album.names[rows[i]], *slash = strrchr(name, '/');
+            const char *name = data->image_folder.names[rows[i]], *slash = strrchr(name, '/');
             const size_t length = column == AE_FILE_NAMES ? strlen(name) : slash ? (size_t)(slash - name) : 0;
             snprintf(cells[i].text, sizeof cells[i].text, "%.*s", (int)length, name);
         } else if (ae_data_words(data, column)) {

@@ -3,7 +3,7 @@
 #define AE_DATA_DATASET_H
 
 #include "base/tensor.h"
-#include "data/album.h"
+#include "data/image_folder.h"
 #include "data/table.h"
 
 typedef enum { AE_DATA_ARRAY, AE_DATA_TABLE, AE_DATA_PICTURES } ae_data_kind;
@@ -35,7 +35,7 @@ struct ae_data {
     ae_converted storage; /* of an array */
     ae_values values;     /* likewise */
     ae_table table;
-    ae_album album;
+    ae_image_folder image_folder;
     json_t *names; /* of an array's columns, or NULL */
     json_t *words; /* for each of those, null or the words that its values index; or NULL */
     bool borrowed; /* all that it points to is another's */

@@ -8,7 +8,7 @@ static bool find_shape(const ae_data *pictures, ae_patching *how, ae_error *erro
     enum { MOST_PIXELS = 1 << 20 };
     ae_image_shape *whole = &how->whole;
     if (pictures->kind == AE_DATA_PICTURES && !whole->height &&
-        !ae_album_choose_shape(&pictures->album, MOST_PIXELS, whole, error))
+        !ae_image_folder_choose_shape(&pictures->image_folder, MOST_PIXELS, whole, error))
         return false;
     *whole = whole->height ? *whole : pictures->image;
     if (pictures->kind == AE_DATA_TABLE || pictures->words ||
@@ -43,26 +43,27 @@ ae_data *ae_cut_patches(const ae_data *pictures, ae_patching how, ae_error *erro
     ae_data *patches = find_shape(pictures, &how, error) ? ae_alloc(1, sizeof *patches, error) : NULL;
     if (!patches)
         return NULL;
-    const bool album = pictures->kind == AE_DATA_PICTURES;
+    const bool image_folder = pictures->kind == AE_DATA_PICTURES;
     const ae_image_shape shape = {how.side, how.side, how.whole.channels};
     ae_converted decoded = {0};
-    ae_values from = album ? (ae_values){.type = AE_U8} : pictures->values;
+    ae_values from = image_folder ? (ae_values){.type = AE_U8} : pictures->values;
     *patches = (ae_data){.rows = pictures->rows * how.count,
                          .columns = ae_image_values(shape),
                          .image = shape,
                          .patches = true,
                          .pixels = from.type == AE_U8,
                          .budget = pictures->budget};
-    const bool ok =
-        (patches->path = ae_format(error, "%s", pictures->path)) &&
-        (!album || ae_album_convert(&pictures->album, how.whole, pictures->budget, &decoded, error)) &&
-        ae_slab_create(&patches->storage.slab, patches->rows * patches->columns * ae_type_size(from.type),
-                       patches->budget, error);
+    const bool ok = (patches->path = ae_format(error, "%s", pictures->path)) &&
+                    (!image_folder || ae_image_folder_convert(&pictures->image_folder, how.whole,
+                                                              pictures->budget, &decoded, error)) &&
+                    ae_host_buffer_create(&patches->storage.buffer,
+                                          patches->rows * patches->columns * ae_type_size(from.type),
+                                          patches->budget, error);
     if (ok) {
-        from.bytes = album ? decoded.slab.bytes : from.bytes;
-        copy_patches(from, how, patches->rows, patches->storage.slab.bytes);
+        from.bytes = image_folder ? decoded.buffer.bytes : from.bytes;
+        copy_patches(from, how, patches->rows, patches->storage.buffer.bytes);
         patches->values =
-            (ae_values){patches->storage.slab.bytes, from.type, from.big_endian, patches->columns};
+            (ae_values){patches->storage.buffer.bytes, from.type, from.big_endian, patches->columns};
     } else {
         ae_data_destroy(patches);
     }

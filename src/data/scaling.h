@@ -2,7 +2,7 @@
 #ifndef AE_DATA_SCALING_H
 #define AE_DATA_SCALING_H
 
-#include "data/survey.h"
+#include "data/column_statistics.h"
 
 typedef enum {
     AE_SCALE_AUTO,
@@ -19,8 +19,9 @@ typedef struct {
 
 /* Fills in `scaling`, and returns the method, which is never AE_SCALE_AUTO. Categories stay 0 or 1, and a
  * constant column gets scale 1. `by_channel` scales all pixels of a picture's channel alike. */
-ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view, const ae_survey *survey,
-                               ae_scale_method method, bool by_channel);
+ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view,
+                               const ae_column_statistics *statistics, ae_scale_method method,
+                               bool by_channel);
 
 /* Of surveyed rows, once scaled. */
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
     size_t column; /* the schema's, that strays furthest from [0, 1] */
 } ae_scaled_range;
 
-ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema, const ae_survey *survey);
+ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema,
+                                 const ae_column_statistics *statistics);
 
 /* True if the rows suit logistic units. */
 bool ae_range_within_unit(ae_scaled_range range);

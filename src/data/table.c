@@ -153,7 +153,7 @@ static ae_visit read_names(const ae_text_row *row, void *user, ae_error *error) 
 static bool scan_table(const ae_converted *result, const void *user, ae_error *error) {
     const ae_table *table = user;
     const ae_dialect *dialect = &table->dialect;
-    scanner scan = {table, result->slab.bytes, result->notes,
+    scanner scan = {table, result->buffer.bytes, result->notes,
                     ae_alloc(dialect->columns, sizeof(void *), error)};
     const bool ok = scan.seen &&
                     (!dialect->header_line ||
@@ -193,12 +193,12 @@ bool ae_table_open(ae_table *table, const char *path, ae_read_options options, a
                                "profile",
                                (uint32_t)crc32_z(0, (const Bytef *)recipe, sizeof recipe),
                                sizeof(ae_table_profile) + dialect->columns * sizeof(ae_column_profile),
-                               ae_slab_is_large(4 * (size_t)status.st_size, options.budget),
+                               ae_host_buffer_is_large(4 * (size_t)status.st_size, options.budget),
                                scan_table,
                                table};
     if (!ae_convert_once(&job, &table->scan, error))
         return false;
-    table->profile = table->scan.slab.bytes;
+    table->profile = table->scan.buffer.bytes;
     table->names = json_object_get(table->scan.notes, "names");
     if (!table->profile->rows)
         return ae_fail(error, AE_BAD_INPUT, "%s holds no rows below line %zu, which was taken for a header",

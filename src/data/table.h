@@ -3,11 +3,11 @@
 #ifndef AE_DATA_TABLE_H
 #define AE_DATA_TABLE_H
 
-#include "base/schema.h"
 #include "data/conversion.h"
 #include "formats/cell.h"
 #include "formats/delimited.h"
 #include "formats/dialect.h"
+#include "spec/schema.h"
 
 typedef struct {
     char separator; /* 0 to find it */

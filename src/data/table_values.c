@@ -75,7 +75,7 @@ static ae_visit convert_row(const ae_text_row *row, void *user, ae_error *error)
 
 static bool convert(const ae_converted *result, const void *user, ae_error *error) {
     converter state = *(const converter *)user;
-    state.next = result->slab.bytes;
+    state.next = result->buffer.bytes;
     state.end = state.next + state.table->profile->rows * state.schema->cells;
     state.indexes = json_array();
     int failures = json_object_set_new(result->notes, "words", state.words = json_array());
@@ -101,7 +101,7 @@ bool ae_table_convert(const ae_table *table, const ae_schema *schema, const size
         recipe = crc32_z(recipe, (const Bytef *)use, sizeof use);
     }
     const converter state = {.table = table, .schema = schema, .sources = sources};
-    const ae_conversion job = {table->path, "table", (uint32_t)recipe, size, ae_slab_is_large(size, budget),
-                               convert,     &state};
+    const ae_conversion job = {
+        table->path, "table", (uint32_t)recipe, size, ae_host_buffer_is_large(size, budget), convert, &state};
     return ae_convert_once(&job, result, error);
 }

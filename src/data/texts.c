@@ -49,7 +49,7 @@ const char *ae_texts_next(ae_texts *texts) {
     if (texts->spool)
         return getdelim(&texts->cell, &texts->room, '\0', texts->spool) > 0 ? texts->cell : "";
     if (texts->data->kind == AE_DATA_PICTURES && column == AE_FILE_NAMES)
-        return texts->data->album.names[row];
+        return texts->data->image_folder.names[row];
     ae_data_cells(texts->data, column, &row, 1, &texts->number, &unused);
     return texts->number.text;
 }

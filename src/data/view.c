@@ -65,7 +65,7 @@ static bool open_table(ae_view *view, ae_error *error) {
     if (!ae_table_convert(&view->data->table, view->schema, view->sources, view->data->budget, &view->storage,
                           error))
         return false;
-    view->values = (ae_values){view->storage.slab.bytes, AE_F64, false, view->schema->cells};
+    view->values = (ae_values){view->storage.buffer.bytes, AE_F64, false, view->schema->cells};
     return open_categories(view, error);
 }
 
@@ -95,8 +95,9 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, a
         return open_table(view, error);
     if (data->kind == AE_DATA_ARRAY)
         return open_array(view, error);
-    const bool ok = ae_album_convert(&data->album, schema->image, data->budget, &view->storage, error);
-    view->values = (ae_values){view->storage.slab.bytes, AE_U8, false, schema->cells};
+    const bool ok =
+        ae_image_folder_convert(&data->image_folder, schema->image, data->budget, &view->storage, error);
+    view->values = (ae_values){view->storage.buffer.bytes, AE_U8, false, schema->cells};
     return ok;
 }
 
@@ -195,14 +196,14 @@ bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, ae
 }
 
 /* Selection sampling: each row is held out with the chance that the rest of the share gives it. */
-bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_slab *numbers, ae_subset *kept,
+bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_host_buffer *numbers, ae_subset *kept,
                    ae_subset *held_out, ae_error *error) {
     const size_t rows = view->data->rows, held = ae_max((size_t)llround(share * (double)rows), 1);
     if (held >= rows)
         return ae_fail(error, AE_BAD_INPUT,
                        "a validation share of %g leaves none of the %zu rows of %s to train on", share, rows,
                        view->data->path);
-    if (!ae_slab_create(numbers, rows * sizeof(uint32_t), view->data->budget, error))
+    if (!ae_host_buffer_create(numbers, rows * sizeof(uint32_t), view->data->budget, error))
         return false;
     uint32_t *all = numbers->bytes, words[4] = {0};
     for (uint32_t row = 0, taken = 0; row < rows; row++) {

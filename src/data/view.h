@@ -45,7 +45,7 @@ bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, ae
 
 /* Holds out a share of the rows, at least one, chosen by `seed`. Both parts keep the file's order, and point
  * into `numbers`, which the caller releases. */
-bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_slab *numbers, ae_subset *kept,
+bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_host_buffer *numbers, ae_subset *kept,
                    ae_subset *held_out, ae_error *error);
 
 #endif

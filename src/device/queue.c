@@ -50,7 +50,7 @@ cl_mem ae_buffer_create(ae_queue *queue, size_t bytes, const char *what, ae_erro
 
 cl_mem ae_buffer_upload(ae_queue *queue, const void *host, size_t bytes, const char *what, ae_error *error) {
     cl_mem buffer = ae_buffer_create(queue, bytes, what, error);
-    if (!buffer || ae_region_write(queue, ae_span(buffer, 0, bytes), host, error))
+    if (!buffer || ae_region_write(queue, ae_byte_range(buffer, 0, bytes), host, error))
         return buffer;
     ae_buffer_destroy(buffer);
     return NULL;

@@ -31,7 +31,7 @@ typedef struct {
     size_t offset, pitch, width, rows;
 } ae_region;
 
-static inline ae_region ae_span(cl_mem buffer, size_t offset, size_t bytes) {
+static inline ae_region ae_byte_range(cl_mem buffer, size_t offset, size_t bytes) {
     return (ae_region){buffer, offset, bytes, bytes, 1};
 }
 

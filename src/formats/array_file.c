@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/limits.h"
 #include "base/memory.h"
+#include "spec/limits.h"
 
 static bool overlong(size_t bytes, ae_error *error) {
     return ae_fail(error, AE_BAD_INPUT,
@@ -32,7 +32,7 @@ static bool check_size(const char *path, const ae_array_header *header, ae_error
 
 bool ae_array_open(const char *path, ae_header_reader *reader, ae_array_header *header, ae_error *error) {
     *header = (ae_array_header){0};
-    gzFile file = ae_packed_open(path, error);
+    gzFile file = ae_gzip_open(path, error);
     if (!file)
         return false;
     const bool ok = reader(file, header, error);
@@ -44,12 +44,12 @@ bool ae_array_open(const char *path, ae_header_reader *reader, ae_array_header *
 
 bool ae_array_read(const char *path, const ae_array_header *header, void *values, ae_error *error) {
     const size_t bytes = ae_tensor_bytes(&header->layout);
-    gzFile file = ae_packed_open(path, error);
+    gzFile file = ae_gzip_open(path, error);
     if (!file)
         return false;
     gzseek(file, (z_off_t)header->offset, SEEK_SET);
-    const bool ok = ae_packed_read(file, values, bytes, "values", error) &&
-                    (gzgetc(file) == -1 || overlong(bytes, error)) && ae_packed_check(file, error);
+    const bool ok = ae_gzip_read(file, values, bytes, "values", error) &&
+                    (gzgetc(file) == -1 || overlong(bytes, error)) && ae_gzip_check(file, error);
     gzclose(file);
     return ok || ae_fail_within(error, "%s ", path);
 }

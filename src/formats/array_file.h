@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/tensor.h"
-#include "formats/packed.h"
+#include "formats/gzip.h"
 
 typedef struct {
     ae_tensor layout; /* with no data. The first axis counts rows */

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "base/architecture.h"
 #include "base/error.h"
+#include "spec/architecture.h"
 
 /* Bytes of grey or of red, green and blue, as they are stored. What is transparent is white. */
 typedef struct {

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "base/memory.h"
 #include "formats/csv_line.h"
-#include "formats/packed.h"
+#include "formats/gzip.h"
+#include "spec/limits.h"
 
 typedef struct {
     const char *path;
@@ -88,7 +88,7 @@ static void on_row_end(int terminator, void *user) {
 }
 
 /* libcsv counts no lines, so it gets one at a time. */
-static void feed(row_reader *reader, const char *bytes, size_t size) {
+static void scaled_data(row_reader *reader, const char *bytes, size_t size) {
     for (const char *end = bytes + size; bytes < end && reader->state == AE_VISIT_NEXT;) {
         size_t length = strcspn(bytes, "\r\n");
         if (!reader->pending)
@@ -132,7 +132,7 @@ static bool read_file(const char *path, char separator, ae_row_visitor *visitor,
                       ae_error *error) {
     row_reader reader = {
         .path = path, .separator = separator, .visitor = visitor, .user = user, .error = error};
-    gzFile file = ae_packed_open(path, error);
+    gzFile file = ae_gzip_open(path, error);
     if (!file)
         return false;
     start(&reader);
@@ -143,9 +143,9 @@ static bool read_file(const char *path, char separator, ae_row_visitor *visitor,
         for (char *tab = bytes; separator == ' ' && (tab = strchr(tab, '\t'));)
             *tab = ' ';
         const size_t skipped = !turn && strncmp(bytes, AE_BOM, strlen(AE_BOM)) == 0 ? strlen(AE_BOM) : 0;
-        feed(&reader, bytes + skipped, size - skipped);
+        scaled_data(&reader, bytes + skipped, size - skipped);
     }
-    if (reader.state == AE_VISIT_NEXT && !ae_packed_check(file, error)) {
+    if (reader.state == AE_VISIT_NEXT && !ae_gzip_check(file, error)) {
         ae_error_prefix(error, "%s ", path);
         reader.state = AE_VISIT_FAILED;
     }
@@ -174,7 +174,7 @@ bool ae_delimited_lines(const char *path, char separator, size_t *lines, ae_erro
 bool ae_delimited_has_bom(const char *path) {
     char start[sizeof AE_BOM] = "";
     ae_error ignored;
-    gzFile file = ae_packed_open(path, &ignored);
+    gzFile file = ae_gzip_open(path, &ignored);
     if (file) {
         gzread(file, start, sizeof start - 1);
         gzclose(file);
@@ -186,6 +186,6 @@ bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, a
     row_reader reader = {
         .path = "the list", .separator = ',', .visitor = visitor, .user = user, .error = error};
     start(&reader);
-    feed(&reader, text, strlen(text));
+    scaled_data(&reader, text, strlen(text));
     return finish(&reader);
 }

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "base/memory.h"
 #include "onnx.pb-c.h"
+#include "spec/limits.h"
 
 enum { MOST_ITEMS = 4 * AE_MAX_LAYERS + 32, MOST_PORTS = 4, NAME_BYTES = 32 };
 

@@ -6,8 +6,8 @@
 #include <zlib.h>
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "base/memory.h"
+#include "spec/limits.h"
 
 static const char METADATA[] = "__metadata__";
 static const char *const TYPE_NAMES[] = {

@@ -23,10 +23,10 @@ static void reserve(planner *self, bool measures_loss) {
     const ae_objective *objective = self->objective;
     ae_training_step *step = self->step;
     ae_arena *workspace = &step->workspace;
-    const size_t batch = step->sweep.batch;
-    ae_batch_reserve(&self->rows, workspace, &step->sweep);
+    const size_t batch = step->loader.batch;
+    ae_batch_reserve(&self->rows, workspace, &step->loader);
     for (size_t i = 0; i <= self->last; i++) {
-        const ae_layer *layer = &objective->chain.layers[i];
+        const ae_layer *layer = &objective->span.layers[i];
         ae_arena_add(workspace, &self->of[i].activation, batch, layer->bias.columns);
         ae_arena_add(workspace, &self->of[i].delta, batch, layer->bias.columns);
         if (layer->state == AE_ROUNDED)
@@ -70,7 +70,7 @@ static void add_dropout(planner *self, size_t layer, ae_matrix from, ae_matrix t
 }
 
 static void add_output(planner *self) {
-    const ae_layer *layer = &self->objective->chain.layers[self->last];
+    const ae_layer *layer = &self->objective->span.layers[self->last];
     const signals *own = &self->of[self->last];
     const ae_matrix input = forward_input(self, self->last), target = self->rows.target;
     ae_op op = ae_op_forward(layer, input, own->activation, (ae_matrix){0});
@@ -94,7 +94,7 @@ static void add_output(planner *self) {
 static void add_forward(planner *self) {
     for (size_t i = 0; i < self->last; i++) {
         const signals *own = &self->of[i];
-        ae_ops_add(&self->ops, ae_op_forward(&self->objective->chain.layers[i], forward_input(self, i),
+        ae_ops_add(&self->ops, ae_op_forward(&self->objective->span.layers[i], forward_input(self, i),
                                              own->activation, own->rounded));
         add_dropout(self, i, undropped(own), own->dropped);
     }
@@ -103,7 +103,7 @@ static void add_forward(planner *self) {
     const ae_reduction loss = self->rows.classes    ? AE_SOFTMAX_LOSS
                               : self->logits.buffer ? AE_LOGISTIC_LOSS
                                                     : AE_DISTANCE;
-    ae_batch_measure(&self->rows, &self->step->sweep, output, &self->ops);
+    ae_batch_measure(&self->rows, &self->step->loader, output, &self->ops);
     if (losses.buffer)
         ae_ops_add(&self->ops, ae_op_batched(ae_op_row_sum(loss, self->logits.buffer ? self->logits : output,
                                                            self->rows.target, losses)));
@@ -111,17 +111,18 @@ static void add_forward(planner *self) {
 
 /* Rounding is ignored on the way back. */
 static void add_delta(planner *self, size_t layer) {
-    const ae_layer *own = &self->objective->chain.layers[layer], *above = own + 1;
+    const ae_layer *own = &self->objective->span.layers[layer], *above = own + 1;
     const signals *of = &self->of[layer];
-    ae_ops_add(&self->ops, (ae_op){.name = "backward",
-                                   .source = AE_FROM_PRODUCT,
-                                   .a = {of[1].delta},
-                                   .b = {above->weights},
-                                   .transpose_b = !above->transposed,
-                                   .math = {.epilogue = AE_DERIVE, .activation = own->activation},
-                                   .in = {of->activation},
-                                   .out = {of->delta},
-                                   .batched = true});
+    ae_ops_add(&self->ops,
+               (ae_op){.name = "backward",
+                       .source = AE_FROM_PRODUCT,
+                       .a = {of[1].delta},
+                       .b = {above->weights},
+                       .transpose_b = !above->transposed,
+                       .math = {.epilogue = AE_ACTIVATION_GRADIENT, .activation = own->activation},
+                       .in = {of->activation},
+                       .out = {of->delta},
+                       .batched = true});
     add_dropout(self, layer, of->delta, of->delta);
     if (layer == self->code)
         ae_sparsity_add(self->objective->regularisers.sparsity, &self->sparsity, of->activation, of->delta,
@@ -132,7 +133,7 @@ static void add_delta(planner *self, size_t layer) {
 static void add_backward(planner *self) {
     ae_optimizer *optimizer = &self->step->optimizer;
     for (size_t i = self->last + 1; i-- > 0;) {
-        const ae_layer *layer = &self->objective->chain.layers[i];
+        const ae_layer *layer = &self->objective->span.layers[i];
         const ae_matrix delta = self->of[i].delta, input = i ? output_of(&self->of[i - 1]) : self->rows.data;
         if (i > 0)
             add_delta(self, i - 1);
@@ -151,21 +152,21 @@ static void add_backward(planner *self) {
 
 bool ae_backprop_plan_step(const ae_objective *objective, ae_training_step *step, ae_update_rule rule,
                            ae_error *error) {
-    const ae_chain chain = objective->chain;
-    const size_t classes = ae_chain_classes(chain);
-    planner self = {objective, step, .code = (classes ? chain.count - 1 : chain.count / 2) - 1,
-                    .last = chain.count - 1,
+    const ae_layer_span span = objective->span;
+    const size_t classes = ae_span_classes(span);
+    planner self = {objective, step, .code = (classes ? span.count - 1 : span.count / 2) - 1,
+                    .last = span.count - 1,
                     .rows = {.training = true,
                              .classes = classes,
-                             .moves = objective->regularisers.moves,
+                             .augmentation = objective->regularisers.augmentation,
                              .noise = objective->regularisers.noise,
                              .stream = objective->stream}};
     reserve(&self, rule.rule == AE_STORE);
-    if (!ae_arena_commit(&step->workspace, &step->sweep.compute->queue, "a batch's activations", error) ||
-        !ae_optimizer_create(&step->optimizer, step->sweep.compute, objective->parameters, rule,
-                             chain.layers[self.last].transposed, error))
+    if (!ae_arena_commit(&step->workspace, &step->loader.compute->queue, "a batch's activations", error) ||
+        !ae_optimizer_create(&step->optimizer, step->loader.compute, objective->parameters, rule,
+                             span.layers[self.last].transposed, error))
         return false;
-    ae_batch_gather(&self.rows, &step->sweep, &self.ops);
+    ae_batch_gather(&self.rows, &step->loader, &self.ops);
     add_forward(&self);
     add_backward(&self);
     return ae_training_step_plan(step, &self.ops, error);

@@ -9,14 +9,14 @@ typedef enum { AE_CROSS_ENTROPY, AE_SQUARED_ERROR } ae_loss;
 
 /* Zeroed means "none". */
 typedef struct {
-    ae_moves moves;
+    ae_augmentation augmentation;
     ae_noise noise;
     double dropout;       /* the chance that a hidden unit is left out. A code that is decoded never is */
     ae_sparsity sparsity; /* of the code */
 } ae_regularisers;
 
 typedef struct {
-    ae_chain chain; /* a transposed layer shares the weights of an earlier one */
+    ae_layer_span span; /* a transposed layer shares the weights of an earlier one */
     const ae_arena *parameters;
     ae_loss loss;
     ae_regularisers regularisers;

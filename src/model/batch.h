@@ -2,8 +2,8 @@
 #ifndef AE_MODEL_BATCH_H
 #define AE_MODEL_BATCH_H
 
+#include "engine/batch_loader.h"
 #include "model/layer.h"
-#include "ops/sweep.h"
 
 /* Random changes to pictures, which the target follows. Zeroed means "none". */
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
     double share;   /* of the pictures that are shifted */
     unsigned flips; /* bits, numbered by ae_picture_draw */
     ae_image_shape image;
-} ae_moves;
+} ae_augmentation;
 
 /* Noise in the input, which the target lacks. Zeroed means "none". */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     /* Set by the caller, or left zeroed. */
     bool training;
     size_t classes; /* if the target is the rows' classes */
-    ae_moves moves;
+    ae_augmentation augmentation;
     ae_noise noise;
     ae_stream stream; /* for both, whatever its purpose */
 
@@ -34,14 +34,14 @@ typedef struct {
     ae_matrix first_input;
     ae_matrix target; /* with NaN for gaps */
     /* Private. */
-    ae_matrix draws, moved_data, moved_target, noisy, wrong, zeros;
+    ae_matrix draws, augmented_data, augmented_target, noisy, wrong, zeros;
 } ae_batch;
 
 /* Call the first before the workspace is committed, and the others after. */
-void ae_batch_reserve(ae_batch *batch, ae_arena *workspace, const ae_sweep *sweep);
-void ae_batch_gather(ae_batch *batch, ae_sweep *sweep, ae_ops *ops);
+void ae_batch_reserve(ae_batch *batch, ae_arena *workspace, const ae_batch_loader *loader);
+void ae_batch_gather(ae_batch *batch, ae_batch_loader *loader, ae_ops *ops);
 
-/* Fills in the sweep's errors: squared distances, or 1 for each wrong class. */
-void ae_batch_measure(const ae_batch *batch, const ae_sweep *sweep, ae_matrix output, ae_ops *ops);
+/* Fills in the batch loader's errors: squared distances, or 1 for each wrong class. */
+void ae_batch_measure(const ae_batch *batch, const ae_batch_loader *loader, ae_matrix output, ae_ops *ops);
 
 #endif

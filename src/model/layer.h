@@ -2,8 +2,8 @@
 #ifndef AE_MODEL_LAYER_H
 #define AE_MODEL_LAYER_H
 
-#include "base/architecture.h"
 #include "ops/op.h"
+#include "spec/architecture.h"
 
 typedef struct {
     ae_matrix weights; /* [inputs, outputs], or the reverse if `transposed` */
@@ -18,12 +18,11 @@ typedef struct {
 typedef struct {
     const ae_layer *layers;
     size_t count;
-} ae_chain;
+} ae_layer_span;
 
 /* 0 unless it ends with softmax units. */
-static inline size_t ae_chain_classes(ae_chain chain) {
-    return chain.count && chain.layers[chain.count - 1].softmax ? chain.layers[chain.count - 1].bias.columns
-                                                                : 0;
+static inline size_t ae_span_classes(ae_layer_span span) {
+    return span.count && span.layers[span.count - 1].softmax ? span.layers[span.count - 1].bias.columns : 0;
 }
 
 ae_activation ae_activation_of(ae_units units);

@@ -16,12 +16,12 @@ bool ae_network_create(ae_network *network, ae_queue *queue, const ae_architectu
                        ae_error *error);
 void ae_network_destroy(ae_network *network);
 
-static inline ae_chain ae_network_chain(const ae_network *network) {
-    return (ae_chain){network->layers, network->shape.layers};
+static inline ae_layer_span ae_network_layers(const ae_network *network) {
+    return (ae_layer_span){network->layers, network->shape.layers};
 }
 
-static inline ae_chain ae_network_encoder(const ae_network *network) {
-    return (ae_chain){network->layers, ae_depth(&network->shape)};
+static inline ae_layer_span ae_network_encoder(const ae_network *network) {
+    return (ae_layer_span){network->layers, ae_depth(&network->shape)};
 }
 
 /* Copies an RBM into encoder layer `index`, and its transpose into the layer that mirrors it, if one does. */

@@ -6,7 +6,7 @@ bool ae_optimizer_create(ae_optimizer *optimizer, ae_compute *compute, const ae_
     optimizer->rule = rule;
     if (rule.rule != AE_STORE)
         ae_arena_add(arena, &optimizer->moments, rule.rule == AE_ADAM ? 2 : 1, parameters->words);
-    if (rule.rule == AE_STORE || rule.clip > 0 || tied || compute->team.others)
+    if (rule.rule == AE_STORE || rule.clip > 0 || tied || compute->communicator.others)
         ae_arena_add(arena, &optimizer->gradient, 1, parameters->words);
     if (rule.clip > 0) {
         ae_arena_add(arena, &optimizer->row_squares, parameters->words / AE_GRID_COLUMNS, 1);

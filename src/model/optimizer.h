@@ -3,7 +3,7 @@
 #ifndef AE_MODEL_OPTIMIZER_H
 #define AE_MODEL_OPTIMIZER_H
 
-#include "ops/compute.h"
+#include "engine/compute.h"
 #include "ops/op.h"
 
 /* The rate and the momentum come with each step. */

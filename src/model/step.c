@@ -3,7 +3,7 @@
 bool ae_training_step_open(ae_training_step *step, const ae_rows *rows, size_t batch,
                            const ae_stream *shuffle, ae_error *error) {
     *step = (ae_training_step){0};
-    return ae_sweep_open_shared(&step->sweep, rows, batch, shuffle, error);
+    return ae_loader_open_shared(&step->loader, rows, batch, shuffle, error);
 }
 
 void ae_training_step_close(ae_training_step *step) {
@@ -11,13 +11,13 @@ void ae_training_step_close(ae_training_step *step) {
     ae_optimizer_destroy(&step->optimizer);
     ae_arena_release(&step->workspace);
     ae_arena_release(&step->chains);
-    ae_sweep_close(&step->sweep);
+    ae_loader_close(&step->loader);
     step->plan = NULL;
 }
 
 /* A line search compares losses too finely for rounded products. */
 bool ae_training_step_plan(ae_training_step *step, ae_ops *ops, ae_error *error) {
-    ae_compute *compute = step->sweep.compute;
+    ae_compute *compute = step->loader.compute;
     ae_optimizer_finish(&step->optimizer, ops);
     return (step->plan =
                 ae_plan_create(compute, ops, step->losses[0].buffer ? AE_FP32 : compute->precision, error));
@@ -49,7 +49,7 @@ void ae_sparsity_add(ae_sparsity sparsity, const ae_sparsity_rows *rows, ae_matr
     ae_ops_add(ops, (ae_op){.name = "push",
                             .source = AE_FROM_MATRIX,
                             .a = {rows->slopes},
-                            .math = {.epilogue = AE_PUSH, .activation = AE_LOGISTIC},
+                            .math = {.epilogue = AE_ADD_ACTIVATION_GRADIENT, .activation = AE_LOGISTIC},
                             .in = {activations, deltas},
                             .out = {deltas},
                             .batched = true});

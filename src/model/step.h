@@ -8,7 +8,7 @@
 
 /* It must stay where it is. */
 typedef struct {
-    ae_sweep sweep; /* whose errors are each row's as it was trained on */
+    ae_batch_loader loader; /* whose errors are each row's as it was trained on */
     /* Set when a model plans the step. */
     ae_arena workspace;
     ae_sampler sampler;
@@ -18,7 +18,7 @@ typedef struct {
     ae_plan *plan;
 } ae_training_step;
 
-/* The arguments are a sweep's, which the ranks share. Close the step even if this fails. */
+/* The arguments are a batch loader's, which the ranks share. Close the step even if this fails. */
 bool ae_training_step_open(ae_training_step *step, const ae_rows *rows, size_t batch,
                            const ae_stream *shuffle, ae_error *error);
 void ae_training_step_close(ae_training_step *step);

@@ -2,9 +2,9 @@
 #ifndef AE_OPS_MATRIX_H
 #define AE_OPS_MATRIX_H
 
-#include "base/limits.h"
 #include "device/queue.h"
 #include "ops/record.h"
+#include "spec/limits.h"
 
 /* A view that owns nothing. Offset and stride count 32-bit words. A NULL buffer means "no matrix". */
 typedef struct {

@@ -64,25 +64,25 @@ typedef enum {
 } ae_picture_draw;
 
 typedef enum {
-    AE_STORE,      /* out0 = sum */
-    AE_ACCUMULATE, /* out0 = in0 + sum */
-    AE_SCALE,      /* out0 = (sum - in0) * in1, where both inputs have one row */
-    AE_FILL,       /* out0 = sum, or in0 where that is NaN */
-    AE_ACTIVATE,   /* out0 = f(sum + in0), and out1 as ae_second says */
-    AE_DERIVE,     /* out0 = sum * f'(x), where in0 = f(x) */
-    AE_UNIFORM,    /* out0 = spread * a draw from [0, 1) */
-    AE_NORMAL,     /* out0 = spread * a standard normal draw */
+    AE_STORE,               /* out0 = sum */
+    AE_ACCUMULATE,          /* out0 = in0 + sum */
+    AE_SCALE,               /* out0 = (sum - in0) * in1, where both inputs have one row */
+    AE_FILL,                /* out0 = sum, or in0 where that is NaN */
+    AE_ACTIVATE,            /* out0 = f(sum + in0), and out1 as ae_second says */
+    AE_ACTIVATION_GRADIENT, /* out0 = sum * f'(x), where in0 = f(x) */
+    AE_UNIFORM,             /* out0 = spread * a draw from [0, 1) */
+    AE_NORMAL,              /* out0 = spread * a standard normal draw */
     /* Extras. */
     AE_NOISE,    /* out0 = sum + spread * a standard normal draw */
     AE_MASK,     /* out0 = 0 with the chance `level`, and else weight * sum */
     AE_BLEND,    /* out0 = rate * sum + momentum * in0 */
     AE_CLIP,     /* out0 = in0, shrunk if the root of sum is above level * rows */
     AE_SPARSITY, /* out1 = weight * rows * KL(level || sum / rows), and out0 = its slope along sum */
-    AE_PUSH,     /* out0 = in1 + sum * f'(x), where in0 = f(x) */
-    AE_SOFTMAX,  /* out0 = exp(in0 - sum) - in1, or 0 where in1 is NaN */
-    AE_TEMPER,   /* out0 = the second output of f(t * sum + (1 - t) * in0), where t = level + weight * rate */
-    AE_ACCEPT,   /* out0 = 1 with the chance exp(weight * (sum - in0)), and else 0 */
-    AE_SWAP,     /* out0 = in0 and out1 = in1, or the reverse where sum is not 0 */
+    AE_ADD_ACTIVATION_GRADIENT, /* out0 = in1 + sum * f'(x), where in0 = f(x) */
+    AE_SOFTMAX,                 /* out0 = exp(in0 - sum) - in1, or 0 where in1 is NaN */
+    AE_TEMPER, /* out0 = the second output of f(t * sum + (1 - t) * in0), where t = level + weight * rate */
+    AE_ACCEPT, /* out0 = 1 with the chance exp(weight * (sum - in0)), and else 0 */
+    AE_SWAP,   /* out0 = in0 and out1 = in1, or the reverse where sum is not 0 */
     /* Updates descend along sum / rows. They work in place: port 0 is the parameter, and the others are the
      * rule's state. */
     AE_MOMENTUM,
@@ -129,7 +129,7 @@ typedef struct {
 /* Offset and stride count floats. A stride of 0 repeats one row. */
 typedef struct {
     ae_word slot, offset, stride;
-    ae_word shadow; /* the first block of its copy on a GPU (see ops/shadows.h), or 0 */
+    ae_word packed; /* the first block of its copy on a GPU (see engine/gpu/packed_operands.h), or 0 */
 } ae_place;
 
 typedef struct {
@@ -159,7 +159,7 @@ typedef struct {
 typedef struct {
     ae_word first_tile, end_tile, first_step, step_count;
     ae_word resident, spin_limit;
-} ae_shift;
+} ae_launch_range;
 
 /* The counters that tiles wait on are this many words apart, a cache line each. Counter 0 is the engine's
  * own, and counter 1 + N counts the finished tiles of op N. */

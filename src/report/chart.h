@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/history.h"
+#include "spec/history.h"
 
 /* The errors of one stage's epochs. `baseline` is a level to mark as PCA's, or NaN. */
 void ae_chart_curves(FILE *stream, const ae_epoch *epochs, size_t count, double baseline);

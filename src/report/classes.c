@@ -4,13 +4,13 @@
 
 #include "report/html.h"
 
-static void write_shares(FILE *stream, const ae_findings *findings) {
+static void write_shares(FILE *stream, const ae_evaluation *evaluation) {
     fputs("<h2>Classification error</h2><p>The share of the labelled rows whose likeliest class is not their "
           "label.</p><table class='errors'><tr><th><th>wrong",
           stream);
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
-        if (!isnan(findings->errors[set]))
-            fprintf(stream, "<tr><th>%s<td><b>%.2f%%</b>", ae_set_word(set), 100 * findings->errors[set]);
+        if (!isnan(evaluation->errors[set]))
+            fprintf(stream, "<tr><th>%s<td><b>%.2f%%</b>", ae_set_word(set), 100 * evaluation->errors[set]);
     fputs("</table>\n", stream);
 }
 
@@ -41,11 +41,11 @@ void ae_write_classes(FILE *stream, const ae_page *page) {
     const ae_column *classes = &page->schema->classes;
     const size_t count = classes->category_count;
     const bool cells = count <= MOST_COLUMNS;
-    write_shares(stream, page->findings);
+    write_shares(stream, page->evaluation);
     fprintf(stream,
             "<h2>Confusion matrix</h2><p>The %s rows, with a line for each label%s.</p><div class='tall'>"
             "<table class='confusion'><tr><th>",
-            ae_set_word(page->findings->shown),
+            ae_set_word(page->evaluation->shown),
             cells ? " and a column for each answer" : "; there are too many classes to show each answer");
     for (size_t i = 0; cells && i < count; i++) {
         fputs("<th>", stream);
@@ -53,6 +53,6 @@ void ae_write_classes(FILE *stream, const ae_page *page) {
     }
     fputs("<th>wrong", stream);
     for (size_t label = 0; label <= count; label++)
-        write_label(stream, classes, label, page->findings->confusion + label * count, cells);
+        write_label(stream, classes, label, page->evaluation->confusion + label * count, cells);
     fputs("</table></div>\n", stream);
 }

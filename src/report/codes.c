@@ -48,7 +48,7 @@ static void write_map(FILE *stream, const ae_code_map *map) {
 }
 
 static bool write_neighbour(FILE *stream, const ae_page *page, size_t index, ae_error *error) {
-    const ae_gallery *near = &page->findings->near;
+    const ae_example_rows *near = &page->evaluation->near;
     const size_t features = page->schema->features;
     const float *row = near->originals + index * features;
     fputs("<td>", stream);
@@ -64,18 +64,18 @@ static bool write_neighbour(FILE *stream, const ae_page *page, size_t index, ae_
 }
 
 bool ae_write_codes(FILE *stream, const ae_page *page, ae_error *error) {
-    const ae_findings *findings = page->findings;
+    const ae_evaluation *evaluation = page->evaluation;
     bool ok = true;
-    if (findings->map.count)
-        write_map(stream, &findings->map);
-    if (!findings->near.count)
+    if (evaluation->map.count)
+        write_map(stream, &evaluation->map);
+    if (!evaluation->near.count)
         return true;
     fprintf(stream,
             "<h2>Neighbours</h2><p>Some of those rows, and the others whose codes are nearest.</p><div "
             "class='wide'>"
             "<table class='errors near'><tr><th>query<th colspan='%d'>neighbours",
             AE_NEIGHBOURS_SHOWN);
-    for (size_t i = 0; ok && i < findings->near.count; i++) {
+    for (size_t i = 0; ok && i < evaluation->near.count; i++) {
         fputs(i % (1 + AE_NEIGHBOURS_SHOWN) ? "" : "\n<tr>", stream);
         ok = write_neighbour(stream, page, i, error);
     }

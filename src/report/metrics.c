@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "base/memory.h"
+#include "spec/limits.h"
 
 static void write_cell(FILE *stream, double value) {
     if (isnan(value))

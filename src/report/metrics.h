@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/history.h"
+#include "spec/history.h"
 
 /* An ae_writer for an ae_history. */
 bool ae_metrics_write(FILE *stream, const void *history, ae_error *error);

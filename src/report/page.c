@@ -16,7 +16,8 @@ static void write_heading(FILE *stream, const ae_page *page) {
           "<meta name='viewport' content='width=device-width,initial-scale=1'><title>",
           stream);
     ae_html_text(stream, page->title);
-    fprintf(stream, " - aetrain</title>\n<style>\n%s</style></head>\n<body><h1>", ae_embedded("report.css"));
+    fprintf(stream, " - aetrain</title>\n<style>\n%s</style></head>\n<body><h1>",
+            ae_embedded("report/report.css"));
     ae_html_text(stream, page->title);
     fprintf(stream, "</h1><p>%s with a %s code, trained in %.1f s on ",
             ae_architecture_describe(page->shape).text, ae_units_name(ae_code_units(page->shape)),
@@ -30,21 +31,21 @@ static void write_heading(FILE *stream, const ae_page *page) {
 }
 
 static void write_errors(FILE *stream, const ae_page *page) {
-    const ae_findings *findings = page->findings;
+    const ae_evaluation *evaluation = page->evaluation;
     fprintf(stream,
             "<h2>Reconstruction error</h2><p>The squared difference between scaled input and output, summed "
             "over columns and averaged over rows. Lower is better.</p><table class='errors'><tr><th><th>rows"
             "<th>autoencoder<th>PCA, %zu components",
             ae_min(ae_code_width(page->shape), page->shape->widths[0]));
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {
-        if (!findings->rows[set])
+        if (!evaluation->rows[set])
             continue;
-        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", ae_set_word(set), findings->rows[set],
-                findings->errors[set]);
-        if (isnan(findings->pca_errors[set]))
+        fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", ae_set_word(set), evaluation->rows[set],
+                evaluation->errors[set]);
+        if (isnan(evaluation->pca_errors[set]))
             fputs("not computed", stream);
         else
-            fprintf(stream, "%.4g", findings->pca_errors[set]);
+            fprintf(stream, "%.4g", evaluation->pca_errors[set]);
     }
     fputs("</table>\n", stream);
 }
@@ -55,9 +56,9 @@ static void write_curves(FILE *stream, const ae_page *page) {
         return;
     fputs("<h2>Training</h2><p>", stream);
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
-        if (page->findings->rows[set])
+        if (page->evaluation->rows[set])
             fprintf(stream, "<span class='key %s'>%s</span>", ae_set_name(set), ae_set_word(set));
-    if (!isnan(page->findings->pca_errors[page->findings->shown]))
+    if (!isnan(page->evaluation->pca_errors[page->evaluation->shown]))
         fputs("<span class='key pca'>PCA</span>", stream);
     fputs(" The training error is a mean over the epoch, while the weights move.</p><div class='charts'>",
           stream);
@@ -71,7 +72,7 @@ static void write_curves(FILE *stream, const ae_page *page) {
             fprintf(stream, "<figure><figcaption>Pretraining of layer %d: %zu to %zu units</figcaption>",
                     layer, page->shape->widths[layer], page->shape->widths[layer + 1]);
         ae_chart_curves(stream, history->epochs + first, end - first,
-                        layer == AE_FINETUNING ? page->findings->pca_errors[page->findings->shown] : NAN);
+                        layer == AE_FINETUNING ? page->evaluation->pca_errors[page->evaluation->shown] : NAN);
         fputs("</figure>\n", stream);
     }
     fputs("</div>\n", stream);
@@ -96,7 +97,7 @@ static bool write_strip(FILE *stream, const ae_page *page, const char *name, con
 }
 
 static void write_tags(FILE *stream, const char *name, const ae_phrase *tags, size_t count) {
-    if (!ae_gallery_has(tags))
+    if (!ae_example_rows_has(tags))
         return;
     fprintf(stream, "<tr><th>%s", name);
     for (size_t i = 0; i < count; i++) {
@@ -106,33 +107,34 @@ static void write_tags(FILE *stream, const char *name, const ae_phrase *tags, si
     }
 }
 
-static bool write_gallery(FILE *stream, const ae_page *page, const ae_gallery *gallery, ae_error *error) {
+static bool write_examples(FILE *stream, const ae_page *page, const ae_example_rows *examples,
+                           ae_error *error) {
     if (!page->schema->image.height)
-        return ae_write_table_rows(stream, page, gallery, error);
-    const size_t count = gallery->count, values = count * page->shape->widths[0];
+        return ae_write_table_rows(stream, page, examples, error);
+    const size_t count = examples->count, values = count * page->shape->widths[0];
     float *differences = ae_alloc(values, sizeof *differences, error);
     if (!differences)
         return false;
     for (size_t i = 0; i < values; i++)
-        differences[i] = gallery->reconstructions[i] - gallery->originals[i];
-    const ae_palette plain = ae_palette_of(gallery->originals, values);
+        differences[i] = examples->reconstructions[i] - examples->originals[i];
+    const ae_palette plain = ae_palette_of(examples->originals, values);
     const ae_palette diverging = {plain.low - plain.high, plain.high - plain.low, true};
 
     fputs("<div class='wide'><table class='gallery'><tr><th>row", stream);
     for (size_t i = 0; i < count; i++)
-        fprintf(stream, "<td>%u", gallery->numbers[i]);
-    write_tags(stream, "id", gallery->identifiers, count);
-    write_tags(stream, "label", gallery->labels, count);
+        fprintf(stream, "<td>%u", examples->numbers[i]);
+    write_tags(stream, "id", examples->identifiers, count);
+    write_tags(stream, "label", examples->labels, count);
     const bool ok =
-        write_strip(stream, page, "original", gallery->originals, count, plain, error) &&
-        write_strip(stream, page, "reconstruction", gallery->reconstructions, count, plain, error) &&
+        write_strip(stream, page, "original", examples->originals, count, plain, error) &&
+        write_strip(stream, page, "reconstruction", examples->reconstructions, count, plain, error) &&
         write_strip(stream, page, "difference", differences, count, diverging, error);
     fputs("<tr><th>error", stream);
     for (size_t i = 0; i < count; i++)
-        fprintf(stream, "<td>%.3g", gallery->errors[i]);
+        fprintf(stream, "<td>%.3g", examples->errors[i]);
     free(differences);
     if (!ok ||
-        (gallery->baseline && !write_strip(stream, page, "PCA", gallery->baseline, count, plain, error)))
+        (examples->baseline && !write_strip(stream, page, "PCA", examples->baseline, count, plain, error)))
         return false;
     fputs("</table></div>\n", stream);
     return true;
@@ -159,20 +161,20 @@ static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
 }
 
 static bool write_reconstructions(FILE *stream, const ae_page *page, ae_error *error) {
-    const ae_findings *findings = page->findings;
-    const char *shown = ae_set_word(findings->shown);
+    const ae_evaluation *evaluation = page->evaluation;
+    const char *shown = ae_set_word(evaluation->shown);
     write_errors(stream, page);
-    if (findings->columns && !ae_write_column_errors(stream, page, error))
+    if (evaluation->columns && !ae_write_column_errors(stream, page, error))
         return false;
     fprintf(stream, "<h2>Reconstructions</h2><p>The first %s rows.%s</p>", shown,
             page->schema->image.height ? " In a difference, red is too high and blue is too low." : "");
-    if (!write_gallery(stream, page, &findings->first, error))
+    if (!write_examples(stream, page, &evaluation->first, error))
         return false;
     write_curves(stream, page);
     fprintf(stream, "<h2>Error of each %s row</h2><div class='wide histogram'>", shown);
-    ae_chart_histogram(stream, findings->row_errors.bytes, findings->rows[findings->shown]);
+    ae_chart_histogram(stream, evaluation->row_errors.bytes, evaluation->rows[evaluation->shown]);
     fprintf(stream, "</div>\n<h2>The worst %s rows</h2>", shown);
-    return write_gallery(stream, page, &findings->worst, error);
+    return write_examples(stream, page, &evaluation->worst, error);
 }
 
 bool ae_page_write(FILE *stream, const void *content, ae_error *error) {

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "base/architecture.h"
 #include "base/error.h"
+#include "spec/architecture.h"
 
 /* Grey or colour from `low` to `high`; or, if `diverging`, blue through white at the middle to red. */
 typedef struct {

@@ -31,14 +31,14 @@ static double mean_of(ae_tally tally) {
 
 bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) {
     enum { MOST = 200 };
-    const ae_findings *findings = page->findings;
+    const ae_evaluation *evaluation = page->evaluation;
     ranked *ranks = ae_alloc(page->schema->count, sizeof *ranks, error);
     size_t count = 0;
     if (!ranks)
         return false;
     for (size_t i = 0; i < page->schema->count; i++)
-        if (findings->columns[i].rows)
-            ranks[count++] = (ranked){i, mean_of(findings->columns[i])};
+        if (evaluation->columns[i].rows)
+            ranks[count++] = (ranked){i, mean_of(evaluation->columns[i])};
     qsort(ranks, count, sizeof *ranks, largest_first);
     fputs("<h2>Error of each column</h2><p>The mean over its known cells, once scaled. For a standardised "
           "column, 1 "
@@ -48,14 +48,14 @@ bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) 
         fprintf(stream, " These are the largest %d of %zu.", MOST, count);
     fprintf(stream,
             "</p><div class='tall'><table class='errors'><tr><th>column<th>empty<th>autoencoder<th>%s<th>",
-            findings->pca_columns ? "PCA" : "");
+            evaluation->pca_columns ? "PCA" : "");
     for (const ranked *rank = ranks; rank < ranks + ae_min(count, MOST); rank++) {
         fputs("\n<tr><th>", stream);
         write_name(stream, page->schema, rank->column);
         fprintf(stream, "<td>%zu<td><b>%.3g</b><td>",
-                findings->rows[findings->shown] - findings->columns[rank->column].rows, rank->error);
-        if (findings->pca_columns)
-            fprintf(stream, "%.3g", mean_of(findings->pca_columns[rank->column]));
+                evaluation->rows[evaluation->shown] - evaluation->columns[rank->column].rows, rank->error);
+        if (evaluation->pca_columns)
+            fprintf(stream, "%.3g", mean_of(evaluation->pca_columns[rank->column]));
         fprintf(stream, "<td class='bar'><div style='width:%.0f%%'></div>",
                 rank->error > 0 ? 100 * rank->error / ranks->error : 0);
     }
@@ -64,8 +64,8 @@ bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) 
     return true;
 }
 
-bool ae_gallery_has(const ae_phrase *tags) {
-    for (size_t i = 0; i < AE_GALLERY_ROWS; i++)
+bool ae_example_rows_has(const ae_phrase *tags) {
+    for (size_t i = 0; i < AE_EXAMPLE_ROWS; i++)
         if (*tags[i].text)
             return true;
     return false;
@@ -95,9 +95,11 @@ static void write_misses(FILE *stream, const ae_page *page, const double *values
     }
 }
 
-bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_gallery *gallery, ae_error *error) {
+bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_example_rows *examples,
+                         ae_error *error) {
     const size_t features = page->schema->features;
-    const bool named = ae_gallery_has(gallery->identifiers), labelled = ae_gallery_has(gallery->labels);
+    const bool named = ae_example_rows_has(examples->identifiers),
+               labelled = ae_example_rows_has(examples->labels);
     ranked *ranks = ae_alloc(page->schema->count, sizeof *ranks, error);
     double *rebuilt = ranks ? ae_alloc(features, sizeof *rebuilt, error) : NULL;
     fprintf(stream,
@@ -105,13 +107,13 @@ bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_gallery *ga
             "colspan='3'>the cells "
             "that miss most: value &rarr; reconstruction",
             named ? "<th>id" : "", labelled ? "<th>label" : "");
-    for (size_t i = 0; rebuilt && i < gallery->count; i++) {
-        fprintf(stream, "\n<tr><th>%u%s", gallery->numbers[i], named ? "<td>" : "");
-        ae_html_text(stream, gallery->identifiers[i].text);
+    for (size_t i = 0; rebuilt && i < examples->count; i++) {
+        fprintf(stream, "\n<tr><th>%u%s", examples->numbers[i], named ? "<td>" : "");
+        ae_html_text(stream, examples->identifiers[i].text);
         fputs(labelled ? "<td>" : "", stream);
-        ae_html_text(stream, gallery->labels[i].text);
-        fprintf(stream, "<td><b>%.3g</b>", gallery->errors[i]);
-        write_misses(stream, page, gallery->values + i * features, gallery->reconstructions + i * features,
+        ae_html_text(stream, examples->labels[i].text);
+        fprintf(stream, "<td><b>%.3g</b>", examples->errors[i]);
+        write_misses(stream, page, examples->values + i * features, examples->reconstructions + i * features,
                      ranks, rebuilt);
     }
     fputs("</table></div>\n", stream);

@@ -8,9 +8,9 @@
 bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error);
 
 /* Each row with the cells that miss most, in the file's own units and words. */
-bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_gallery *gallery, ae_error *error);
+bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_example_rows *examples, ae_error *error);
 
 /* Whether any row has an identifier, or a label. */
-bool ae_gallery_has(const ae_phrase *tags);
+bool ae_example_rows_has(const ae_phrase *tags);
 
 #endif

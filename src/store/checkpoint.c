@@ -3,9 +3,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/memory.h"
 #include "formats/safetensors.h"
+#include "spec/limits.h"
 
 enum { FORMAT_VERSION = 1 };
 enum { LAYER, EPOCH, ERRORS, RATE = ERRORS + AE_SET_COUNT, SECONDS, HISTORY_COLUMNS };

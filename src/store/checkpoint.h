@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/snapshot.h"
+#include "spec/snapshot.h"
 
 /* Starts zeroed. */
 typedef struct {

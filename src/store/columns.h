@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/schema.h"
+#include "spec/schema.h"
 
 /* Adds "columns" to an object, unless all are unnamed numbers. */
 bool ae_columns_to_json(const ae_schema *schema, json_t *object);

@@ -2,8 +2,8 @@
 #ifndef AE_STORE_MODEL_H
 #define AE_STORE_MODEL_H
 
-#include "base/schema.h"
 #include "base/tensor.h"
+#include "spec/schema.h"
 #include "store/calibration.h"
 
 #define AE_MODEL_FILE "model.safetensors"

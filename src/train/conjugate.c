@@ -24,7 +24,7 @@ static ae_op dot(ae_matrix a, ae_matrix b, ae_matrix sums) {
 
 bool ae_conjugate_open(ae_conjugate *self, ae_training_step *step, const ae_arena *parameters,
                        size_t line_searches, ae_error *error) {
-    ae_compute *compute = step->sweep.compute;
+    ae_compute *compute = step->loader.compute;
     const ae_matrix point = ae_arena_flat(parameters), gradient = step->optimizer.gradient;
     *self = (ae_conjugate){.step = step, .line_searches = line_searches};
     ae_arena_add(&self->memory, &self->first_step, 1, 1);
@@ -48,7 +48,7 @@ bool ae_conjugate_open(ae_conjugate *self, ae_training_step *step, const ae_aren
             ae_ops_add(&ops, *op);
         ok = (self->plans[i] = ae_plan_create(compute, &ops, AE_FP32, error));
     }
-    step->sweep.most_steps = 1;
+    step->loader.most_steps = 1;
     return ok;
 }
 
@@ -66,16 +66,16 @@ static bool run(const ae_conjugate *self, size_t plan, double rate, double momen
 
 /* All ranks go by the first one's sums, so that they decide alike. */
 static bool read_sum(const ae_conjugate *self, ae_matrix parts, double *sum, ae_error *error) {
-    ae_compute *compute = self->step->sweep.compute;
+    ae_compute *compute = self->step->loader.compute;
     return ae_matrix_total(&compute->queue, parts, sum, error) &&
-           ae_team_follow(&compute->team, sum, 1, error);
+           ae_communicator_follow(&compute->communicator, sum, 1, error);
 }
 
 static bool read_loss(const ae_conjugate *self, double *loss, ae_error *error) {
-    ae_compute *compute = self->step->sweep.compute;
+    ae_compute *compute = self->step->loader.compute;
     double sparsity;
     if (!ae_matrix_total(&compute->queue, self->step->losses[0], loss, error) ||
-        !ae_team_add(&compute->team, loss, 1, AE_F64, error) ||
+        !ae_communicator_add(&compute->communicator, loss, 1, AE_F64, error) ||
         !read_sum(self, self->step->losses[1], &sparsity, error))
         return false;
     *loss += sparsity;
@@ -85,7 +85,7 @@ static bool read_loss(const ae_conjugate *self, double *loss, ae_error *error) {
 static bool probe(void *user, ae_line_point *point, ae_error *error) {
     const ae_conjugate *self = user;
     return run(self, MOVE, point->step, 1, error) &&
-           ae_plan_run(self->step->plan, self->step->sweep.steps, 1, NULL, error) &&
+           ae_plan_run(self->step->plan, self->step->loader.steps, 1, NULL, error) &&
            read_loss(self, &point->loss, error) && run(self, SLOPE, 0, 0, error) &&
            read_sum(self, self->sums[0], &point->slope, error);
 }
@@ -106,7 +106,7 @@ static bool choose_direction(const ae_conjugate *self, double *squares, double *
 }
 
 bool ae_conjugate_descend(ae_conjugate *self, ae_error *error) {
-    ae_queue *queue = &self->step->sweep.compute->queue;
+    ae_queue *queue = &self->step->loader.compute->queue;
     ae_line_point start = {0}, found;
     float first_step;
     if (!ae_matrix_read(queue, self->first_step, &first_step, error) ||
@@ -126,7 +126,7 @@ bool ae_conjugate_descend(ae_conjugate *self, ae_error *error) {
         step = fmin(promised / start.slope, 10 * found.step);
     }
     /* As a rate, it is for the mean gradient. */
-    ae_step *record = self->step->sweep.steps;
+    ae_step *record = self->step->loader.steps;
     record->rate = first_step * (float)(record->rows + record->other_rows);
     return ae_matrix_write(queue, self->first_step, &first_step, error);
 }

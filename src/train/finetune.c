@@ -27,11 +27,11 @@ static void schedule(const void *settings, uint64_t number, uint64_t steps_an_ep
 bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_finetune_options *options, ae_error *error) {
     /* Unless pretraining has, even a stage of no epochs leaves a snapshot. */
-    if (!options->epochs && (!trainer->keeper || trainer->pretrains_last))
+    if (!options->epochs && (!trainer->checkpointer || trainer->pretrains_last))
         return true;
     const ae_stream shuffle = ae_row_order_stream(trainer, AE_FINETUNING);
     const bool searches = options->rule.rule == AE_STORE;
-    const ae_objective objective = {ae_network_chain(network),
+    const ae_objective objective = {ae_network_layers(network),
                                     &network->parameters,
                                     options->loss,
                                     options->regularisers,
@@ -47,7 +47,7 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
                             .conjugate = searches ? &conjugate : NULL,
                             .network = network,
                             .parameters = &network->parameters,
-                            .measured = objective.chain,
+                            .measured = objective.span,
                             .sets = sets,
                             .schedule = schedule,
                             .options = options,

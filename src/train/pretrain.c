@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "model/contrast.h"
+#include "model/contrastive_divergence.h"
 #include "train/stage.h"
 #include "train/state.h"
 
@@ -29,22 +29,23 @@ static bool randomise(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
 static bool keep_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer, const ae_rows *rows,
                      ae_error *error) {
     ae_queue *queue = &trainer->compute->queue;
-    ae_sweep sweep;
+    ae_batch_loader loader;
     ae_arena arena = {0};
     ae_matrix batch, sums;
     float *means = NULL;
-    bool ok = ae_sweep_open(&sweep, rows, ae_inference_batch(rows, rows->columns), NULL, error);
-    ae_arena_add(&arena, &batch, sweep.batch, rows->columns);
+    bool ok = ae_loader_open(&loader, rows, ae_inference_batch(rows, rows->columns), NULL, error);
+    ae_arena_add(&arena, &batch, loader.batch, rows->columns);
     ae_arena_add(&arena, &sums, 1, rows->columns);
     ok = ok && ae_arena_commit(&arena, queue, "a batch's rows", error) &&
-         ae_sweep_sum(&sweep, batch, sums, error) && ae_rbm_export(rbm, queue, layer, trainer->rbms, error) &&
+         ae_loader_sum(&loader, batch, sums, error) &&
+         ae_rbm_export(rbm, queue, layer, trainer->rbms, error) &&
          (means = ae_bundle_add(trainer->rbms, (ae_tensor){AE_F32, 1, {rows->columns}, NULL}, error,
                                 "rbms.%u.visible_mean", layer)) &&
          ae_matrix_read(queue, sums, means, error);
     for (size_t i = 0; ok && i < rows->columns; i++)
         means[i] /= (float)rows->count;
     ae_arena_release(&arena);
-    ae_sweep_close(&sweep);
+    ae_loader_close(&loader);
     return ok;
 }
 
@@ -137,7 +138,7 @@ bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows s
         ok = i < done || add_layer(trainer, network, i, inputs, &options[i],
                                    trainer->pretrains_last && i + 1 == trained_depth, error);
         for (ae_set set = 0; ok && i + 1 < trained_depth && set < AE_SET_COUNT; set++)
-            ok = ae_chain_apply((ae_chain){&network->layers[i], 1}, &inputs[set], &hidden[set], error);
+            ok = ae_span_apply((ae_layer_span){&network->layers[i], 1}, &inputs[set], &hidden[set], error);
     }
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
         ae_rows_destroy(&hidden[set]);

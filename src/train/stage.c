@@ -26,16 +26,16 @@ static void list_state(const stage_run *run, ae_state_part parts[PARTS]) {
     const ae_arena *chains = &stage->step->chains;
     parts[3] = stage->conjugate
                    ? ae_arena_state("search", &stage->conjugate->memory)
-                   : (ae_state_part){"chains", chains, ae_arena_flat(chains), &stage->step->sweep};
+                   : (ae_state_part){"chains", chains, ae_arena_flat(chains), &stage->step->loader};
 }
 
 static bool resume(stage_run *run, ae_error *error) {
     const ae_snapshot *snapshot = run->stage->trainer->resumed;
-    const ae_sweep *sweep = &run->stage->step->sweep;
+    const ae_batch_loader *loader = &run->stage->step->loader;
     if (!snapshot || snapshot->position.layer != run->stage->layer)
         return true;
     run->at = snapshot->position;
-    bool ok = (run->at.row < sweep->rows->count && run->at.row % sweep->whole_batch == 0) ||
+    bool ok = (run->at.row < loader->rows->count && run->at.row % loader->whole_batch == 0) ||
               ae_fail(error, AE_BAD_INPUT, "the checkpoint's position does not fit these rows");
     ae_state_part parts[PARTS];
     list_state(run, parts);
@@ -71,8 +71,8 @@ static bool check_health(const stage_run *run, ae_error *error) {
 }
 
 static bool keep_snapshot(const stage_run *run, ae_error *error) {
-    ae_keeper *keeper = run->stage->trainer->keeper;
-    if (!keeper)
+    ae_checkpointer *checkpointer = run->stage->trainer->checkpointer;
+    if (!checkpointer)
         return true;
     ae_snapshot snapshot = {.position = run->at};
     ae_state_part parts[PARTS];
@@ -81,25 +81,25 @@ static bool keep_snapshot(const stage_run *run, ae_error *error) {
     bool ok = check_health(run, error) && (!rbms || ae_bundle_copy(rbms, "rbms.", &snapshot.tensors, error));
     for (size_t i = 0; ok && i < PARTS; i++)
         ok = ae_state_save(run->queue, parts[i], &snapshot.tensors, error);
-    ok = ok && keeper->keep(&snapshot, keeper->user, error);
+    ok = ok && checkpointer->keep(&snapshot, checkpointer->user, error);
     ae_bundle_clear(&snapshot.tensors);
-    keeper->last_time = ae_now();
+    checkpointer->last_time = ae_now();
     return ok;
 }
 
 static bool train_block(stage_run *run, ae_error *error) {
     const ae_stage *stage = run->stage;
-    ae_sweep *sweep = &stage->step->sweep;
-    ae_sweep_aim(sweep, stage->step->plan, run->at.epoch, run->at.row);
-    for (ae_step *step = sweep->steps; step < sweep->steps + sweep->step_count; step++)
+    ae_batch_loader *loader = &stage->step->loader;
+    ae_loader_aim(loader, stage->step->plan, run->at.epoch, run->at.row);
+    for (ae_step *step = loader->steps; step < loader->steps + loader->step_count; step++)
         stage->schedule(stage->options, (uint64_t)step->counter[1] << 32 | step->counter[0],
-                        ae_sweep_steps_an_epoch(sweep), step);
-    run->at.row += sweep->block.count;
-    const ae_team *team = &sweep->compute->team;
+                        ae_loader_steps_an_epoch(loader), step);
+    run->at.row += loader->block.count;
+    const ae_communicator *communicator = &loader->compute->communicator;
     ae_tally *tally = &run->at.tally;
-    *tally = team->rank ? (ae_tally){0} : *tally;
-    return ae_sweep_run(sweep, stage->step->plan, error) && ae_sweep_tally(sweep, tally, NULL, error) &&
-           ae_tally_share(tally, team, error) &&
+    *tally = communicator->rank ? (ae_tally){0} : *tally;
+    return ae_loader_run(loader, stage->step->plan, error) && ae_loader_tally(loader, tally, NULL, error) &&
+           ae_tally_share(tally, communicator, error) &&
            (!stage->conjugate || ae_conjugate_descend(stage->conjugate, error));
 }
 
@@ -121,16 +121,16 @@ static bool measure_epoch(stage_run *run, double errors[AE_SET_COUNT], ae_error 
 /* Runs one block, and ends the epoch if that was its last. Describes it in `event`. */
 static bool advance(stage_run *run, ae_event *event, ae_error *error) {
     const ae_stage *stage = run->stage;
-    const ae_sweep *sweep = &stage->step->sweep;
+    const ae_batch_loader *loader = &stage->step->loader;
     ae_position *at = &run->at;
     const double started = ae_now() - at->seconds;
     ae_epoch epoch = {stage->layer, (int)at->epoch + 1, {NAN, NAN, NAN}, 0, 0};
     if (!train_block(run, error))
         return false;
-    const bool ends = at->row == sweep->rows->count;
+    const bool ends = at->row == loader->rows->count;
     if (ends && !measure_epoch(run, epoch.errors, error))
         return false;
-    epoch.learning_rate = sweep->steps[sweep->step_count - 1].rate;
+    epoch.learning_rate = loader->steps[loader->step_count - 1].rate;
     epoch.seconds = at->seconds = ae_now() - started;
     *event = (ae_event){.kind = ends ? AE_EVENT_EPOCH : AE_EVENT_PROGRESS,
                         .stage = ae_stage_name(stage->layer),
@@ -138,7 +138,7 @@ static bool advance(stage_run *run, ae_event *event, ae_error *error) {
                         .epoch = epoch.epoch,
                         .epochs = (int)stage->epochs,
                         .rows_done = at->row,
-                        .rows = sweep->rows->count,
+                        .rows = loader->rows->count,
                         .train_error = epoch.errors[AE_TRAINING],
                         .validation_error = epoch.errors[AE_VALIDATION],
                         .test_error = epoch.errors[AE_TEST],
@@ -158,10 +158,10 @@ static bool out_of_patience(const stage_run *run) {
 /* The ranks meet after each block, so their blocks must be alike. Any of them can stop the run. */
 static bool train(stage_run *run, ae_error *error) {
     const ae_trainer *trainer = run->stage->trainer;
-    const ae_team *team = &trainer->compute->team;
+    const ae_communicator *communicator = &trainer->compute->communicator;
     ae_training_step *step = run->stage->step;
-    step->sweep.most_steps = ae_min(step->sweep.most_steps, ae_plan_brief_steps(step->plan));
-    if (!ae_team_least(team, &step->sweep.most_steps, error))
+    step->loader.most_steps = ae_min(step->loader.most_steps, ae_plan_steps_a_launch(step->plan));
+    if (!ae_communicator_least(communicator, &step->loader.most_steps, error))
         return false;
     while (run->at.epoch < run->stage->epochs && !out_of_patience(run)) {
         enum { STOP, SAVE };
@@ -169,8 +169,9 @@ static bool train(stage_run *run, ae_error *error) {
         if (!advance(run, &event, error))
             return false;
         double votes[2] = {[STOP] = !ae_notify(trainer->listener, &event, error)};
-        votes[SAVE] = trainer->keeper && ae_now() - trainer->keeper->last_time >= trainer->keeper->seconds;
-        if (!ae_team_add(team, votes, AE_COUNT(votes), AE_F64, error) ||
+        votes[SAVE] = trainer->checkpointer &&
+                      ae_now() - trainer->checkpointer->last_time >= trainer->checkpointer->seconds;
+        if (!ae_communicator_add(communicator, votes, AE_COUNT(votes), AE_F64, error) ||
             (votes[STOP] + votes[SAVE] > 0 && !keep_snapshot(run, error)))
             return false;
         if (votes[STOP] > 0)

@@ -15,7 +15,7 @@ typedef struct {
     ae_conjugate *conjugate; /* which moves the parameters after each step, unless it is NULL */
     const ae_arena *parameters;
     const ae_network *network; /* whose parameters those are in fine-tuning */
-    ae_chain measured;         /* what held-out rows go through */
+    ae_layer_span measured;    /* what held-out rows go through */
     const ae_rows *sets;
     /* Fills in the rate and the momentum of step `number`, where an epoch has `steps_an_epoch`. */
     void (*schedule)(const void *options, uint64_t number, uint64_t steps_an_epoch, ae_step *step);

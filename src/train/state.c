@@ -26,8 +26,8 @@ bool ae_state_save(ae_queue *queue, ae_state_part part, ae_bundle *tensors, ae_e
             float *host = ae_bundle_add(tensors, member.whole, error, "%s.%zu.%zu", part.name, copy, i);
             if (!host ||
                 (member.own.rows && !ae_matrix_read(queue, member.own, host + member.first, error)) ||
-                (part.shared && !ae_team_add(&part.shared->compute->team, host,
-                                             ae_tensor_count(&member.whole), AE_F32, error)))
+                (part.shared && !ae_communicator_add(&part.shared->compute->communicator, host,
+                                                     ae_tensor_count(&member.whole), AE_F32, error)))
                 return false;
         }
     return true;

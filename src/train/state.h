@@ -3,14 +3,14 @@
 #define AE_TRAIN_STATE_H
 
 #include "base/tensor.h"
-#include "ops/sweep.h"
+#include "engine/batch_loader.h"
 
 /* Each row of `copies` is laid out as the arena is. Its member M of row R is the tensor "NAME.R.M". */
 typedef struct {
     const char *name;
     const ae_arena *layout;
     ae_matrix copies;
-    const ae_sweep *shared; /* if the members have a row for each of this rank's in a batch; or NULL */
+    const ae_batch_loader *shared; /* if the members have a row for each of this rank's in a batch; or NULL */
 } ae_state_part;
 
 static inline ae_state_part ae_arena_state(const char *name, const ae_arena *arena) {

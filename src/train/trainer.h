@@ -1,11 +1,11 @@
 /* Pretraining and fine-tuning. The trainer opens no file and prints nothing: it tells a listener,
- * records a history, and hands snapshots to a keeper. */
+ * records a history, and hands snapshots to a checkpointer. */
 #ifndef AE_TRAIN_TRAINER_H
 #define AE_TRAIN_TRAINER_H
 
-#include "base/snapshot.h"
 #include "model/backprop.h"
 #include "model/network.h"
+#include "spec/snapshot.h"
 
 /* Gets a snapshot every so many seconds, when the listener cancels, and at the end. It may add tensors. */
 typedef struct {
@@ -13,16 +13,16 @@ typedef struct {
     void *user;
     double seconds;
     double last_time;
-} ae_keeper;
+} ae_checkpointer;
 
 typedef struct {
     ae_compute *compute;
     uint64_t seed;
     const ae_listener *listener;
     ae_history *history;
-    ae_keeper *keeper;          /* or NULL */
-    const ae_snapshot *resumed; /* or NULL. The history must be the one that goes with it */
-    ae_bundle *rbms;            /* gets the tensors of each RBM that is trained; or NULL */
+    ae_checkpointer *checkpointer; /* or NULL */
+    const ae_snapshot *resumed;    /* or NULL. The history must be the one that goes with it */
+    ae_bundle *rbms;               /* gets the tensors of each RBM that is trained; or NULL */
     bool pretrains_last; /* no fine-tuning follows, so the last snapshot is of the top layer that trains */
 } ae_trainer;
 

@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "api/run_folder.h"
 #include "report/metrics.h"
+#include "run/run_folder.h"
 #include "store/checkpoint.h"
 #include "support.h"
 
@@ -79,7 +79,7 @@ TEST(a_run_that_ended_with_pretraining_goes_on_with_either_stage) {
     ck_assert(same_files("tuned/" AE_MODEL_FILE, "run/" AE_MODEL_FILE));
 }
 
-TEST(moves_can_start_or_end_on_resuming_unless_that_changes_the_scaling) {
+TEST(augmentation_can_start_or_end_on_resuming_unless_that_changes_the_scaling) {
     API_OK(run_for(0, SETTINGS(RUN)));
     API_OK(run_for(0, SETTINGS(RUN, "finetune.epochs", "5", "finetune.shift", "1")));
     for (int flipped = 0; flipped < 2; flipped++) {

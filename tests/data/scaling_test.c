@@ -7,10 +7,10 @@ static const loaded_rows *table(ae_type type, size_t rows, size_t columns, const
 }
 
 static uint32_t *held_out(const char *seed) {
-    const ae_feed *feeds = table(AE_U8, 101, 1, random_values(1, 101, 0, 255),
-                                 SETTINGS("data.validation", "0.25", "run.seed", seed))
-                               ->inputs.feeds;
-    const ae_subset kept = feeds[AE_TRAINING].subset, held = feeds[AE_VALIDATION].subset;
+    const ae_scaled_data *scaled = table(AE_U8, 101, 1, random_values(1, 101, 0, 255),
+                                         SETTINGS("data.validation", "0.25", "run.seed", seed))
+                                       ->inputs.scaled;
+    const ae_subset kept = scaled[AE_TRAINING].subset, held = scaled[AE_VALIDATION].subset;
     int seen[101] = {0};
     ck_assert(held.count == 25 && kept.count == 76);
     for (size_t i = 0; i < 101; i++)
@@ -28,24 +28,25 @@ TEST(a_split_is_seeded_disjoint_and_complete) {
 
 TEST(scaling_is_exact_far_from_zero_skips_gaps_and_keeps_a_constant_column) {
     const loaded_rows *read = table(AE_F64, 3, 2, (double[]){NAN, 7, 1e12 + 1, 7, 1e12 + 5, 7}, NULL);
-    const ae_feed *feed = &read->inputs.feeds[AE_TRAINING];
+    const ae_scaled_data *scaled_data = &read->inputs.scaled[AE_TRAINING];
     double offset[2], scale[2], mean[2];
     const ae_scaling scaling = {offset, scale, mean};
-    ck_assert_int_eq(ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_AUTO, false),
-                     AE_SCALE_STANDARD);
+    ck_assert_int_eq(
+        ae_scaling_fit(scaling, scaled_data->subset.view, &scaled_data->statistics, AE_SCALE_AUTO, false),
+        AE_SCALE_STANDARD);
     ck_assert(offset[0] == 1e12 + 3 && mean[0] == 1e12 + 3 && scale[0] == 0.5 && offset[1] == 7 &&
               scale[1] == 1);
-    ck_assert(!ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &feed->survey)));
-    ae_scaling_fit(scaling, feed->subset.view, &feed->survey, AE_SCALE_MINMAX, false);
+    ck_assert(!ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &scaled_data->statistics)));
+    ae_scaling_fit(scaling, scaled_data->subset.view, &scaled_data->statistics, AE_SCALE_MINMAX, false);
     ck_assert(offset[0] == 1e12 + 1 && scale[0] == 0.25 && scale[1] == 1);
-    ck_assert(ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &feed->survey)));
+    ck_assert(ae_range_within_unit(ae_scaling_range(scaling, &read->schema, &scaled_data->statistics)));
 }
 
-TEST(the_survey_matches_two_passes_over_seeded_columns) {
+TEST(column_statistics_match_two_passes_over_seeded_columns) {
     enum { ROWS = 300 };
     const double *values = random_values(5, 2 * (size_t)ROWS, -3e8, 7e8);
     const ae_feature_summary *found =
-        table(AE_F64, ROWS, 2, values, NULL)->inputs.feeds[AE_TRAINING].survey.features + 1;
+        table(AE_F64, ROWS, 2, values, NULL)->inputs.scaled[AE_TRAINING].statistics.features + 1;
     double mean = 0, variance = 0;
     for (size_t i = 0; i < ROWS; i++)
         mean += values[2 * i + 1] / ROWS;
@@ -55,7 +56,7 @@ TEST(the_survey_matches_two_passes_over_seeded_columns) {
     ck_assert_double_eq_tol(found->deviation / sqrt(variance), 1, 1e-13);
 }
 
-TEST(bytes_are_surveyed_exactly_as_the_same_values_in_doubles_are) {
+TEST(bytes_have_exactly_the_statistics_of_the_same_values_in_doubles) {
     enum { ROWS = 1300, COLUMNS = 131 };
     double *values = random_values(6, (size_t)ROWS * COLUMNS, 1, 256);
     ae_feature_summary found[2][COLUMNS];
@@ -64,7 +65,7 @@ TEST(bytes_are_surveyed_exactly_as_the_same_values_in_doubles_are) {
     for (size_t i = 0; i < 2; i++) {
         const loaded_rows *read =
             table(i ? AE_U8 : AE_F64, ROWS, COLUMNS, values, SETTINGS("data.validation", "0.1"));
-        memcpy(found[i], read->inputs.feeds[AE_TRAINING].survey.features, sizeof found[i]);
+        memcpy(found[i], read->inputs.scaled[AE_TRAINING].statistics.features, sizeof found[i]);
     }
     ck_assert_mem_eq(found[0], found[1], sizeof found[0]);
 }
@@ -73,14 +74,14 @@ TEST(an_infinite_value_is_named) {
     REFUSED(table(AE_F32, 2, 2, (double[]){0, 0, INFINITY, 0}, NULL), "table: row 1, column 0");
 }
 
-TEST(pictures_that_will_be_moved_are_scaled_by_channel) {
+TEST(pictures_that_will_be_augmented_are_scaled_by_channel) {
     double offset[6], scale[6], mean[6];
     write_text("pixels.csv", "1,10,-5,3,10,-5\n5,30,-5,7,30,-5\n");
     const loaded_rows *read = load_rows("pixels.csv", SETTINGS("data.image_shape", "1x2x3"));
     OK(read);
-    const ae_feed *feed = &read->inputs.feeds[AE_TRAINING];
-    ae_scaling_fit((ae_scaling){offset, scale, mean}, feed->subset.view, &feed->survey, AE_SCALE_STANDARD,
-                   true);
+    const ae_scaled_data *scaled_data = &read->inputs.scaled[AE_TRAINING];
+    ae_scaling_fit((ae_scaling){offset, scale, mean}, scaled_data->subset.view, &scaled_data->statistics,
+                   AE_SCALE_STANDARD, true);
     for (size_t j = 0; j < 6; j++) {
         ck_assert_double_eq_tol(offset[j], ((double[]){4, 20, -5})[j % 3], 1e-12);
         ck_assert_double_eq_tol(1 / scale[j], ((double[]){sqrt(5), 10, 1})[j % 3], 1e-12);

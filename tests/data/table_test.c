@@ -107,7 +107,8 @@ TEST(a_later_file_may_differ_in_harmless_ways_but_not_hide_its_header) {
     const loaded_rows *read =
         load_text("k,x\n1,5\n2,6\n", SETTINGS("data.categories", "k", "data.test", "later.csv"));
     OK(read);
-    ck_assert(read->inputs.feeds[AE_TEST].survey.unseen == 0 && read->inputs.feeds[AE_TEST].survey.gaps == 2);
+    ck_assert(read->inputs.scaled[AE_TEST].statistics.unseen == 0 &&
+              read->inputs.scaled[AE_TEST].statistics.gaps == 2);
     write_text("later.csv", "9,4\n1.5,2\n");
     API_OK(run_init("later.csv", SETTINGS("data.header", "yes")));
     API_OK(run_config("my.ini", "run", 0, NULL, SETTINGS("finetune.epochs", "1")));
@@ -139,7 +140,7 @@ TEST(text_is_one_hot_and_columns_are_chosen_by_name_or_position) {
     ae_phrase number;
     ck_assert_str_eq(ae_column_decode(colour, (double[]){0, 0.4, 0.1, 0.5}, &number), "red");
     ck_assert_str_eq(ae_column_decode(colour, read->features + 4, &number), "Blue");
-    ck_assert_uint_eq(read->inputs.feeds[AE_TRAINING].survey.gaps, 2);
+    ck_assert_uint_eq(read->inputs.scaled[AE_TRAINING].statistics.gaps, 2);
     REFUSED(load_text(PEOPLE, SETTINGS("data.ignore", "notes")), "no column 'notes'");
     REFUSED(load_text(PEOPLE, SETTINGS("data.ignore", "5")), "from 0 to 4");
     REFUSED(load_text(PEOPLE, SETTINGS("data.ignore", "id", "data.id", "0")), "both as id and as ignored");
@@ -160,9 +161,9 @@ TEST(later_files_are_matched_by_name_or_else_by_position) {
         const loaded_rows *read = load_later(LATER[i]);
         double row[4];
         OK(read);
-        ck_assert_uint_eq(ae_subset_row(read->inputs.feeds[AE_TEST].subset, 0, row), 0);
+        ck_assert_uint_eq(ae_subset_row(read->inputs.scaled[AE_TEST].subset, 0, row), 0);
         ck_assert(row[0] == 3 && row[1] == 0 && row[3] == 1);
-        ck_assert_uint_eq(ae_subset_row(read->inputs.feeds[AE_TEST].subset, 1, row), 1);
+        ck_assert_uint_eq(ae_subset_row(read->inputs.scaled[AE_TEST].subset, 1, row), 1);
         ck_assert(row[0] == 4 && row[1] + row[2] + row[3] == 0);
     }
     REFUSED(load_later("Size,color\n1,red\n"), "later.csv lacks the column 'colour'");

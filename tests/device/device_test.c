@@ -17,9 +17,9 @@ TEST(a_gpu_with_its_own_memory_is_preferred_and_any_device_can_be_named) {
 
 TEST(a_failed_build_shows_the_compilers_log) {
     ae_device *device = open_compute(CLBLAST)->queue.device;
-    ck_assert_ptr_null(ae_program_get(device, (const char *[]){"sum.cl", NULL}, "", &error));
+    ck_assert_ptr_null(ae_program_get(device, (const char *[]){"common/sum.cl", NULL}, "", &error));
     ck_assert_int_eq(error.status, AE_DEVICE);
-    MENTIONS(error.message, "sum.cl:");
+    MENTIONS(error.message, "common/sum.cl:");
     MENTIONS(error.message, "floatv");
 }
 

@@ -2,13 +2,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "api/inputs.h"
 #include "base/memory.h"
 #include "data/columns.h"
 #include "data/guess.h"
 #include "data/label_file.h"
 #include "data/texts.h"
 #include "report/metrics.h"
+#include "run/inputs.h"
 #include "store/checkpoint.h"
 
 static ae_error error;
@@ -19,7 +19,7 @@ static void read_rows(const char *path) {
         ae_data_read(path, (ae_read_options){0, AE_HEADER_AUTO, AE_DECIMAL_COUNT, SIZE_MAX}, &error);
     ae_schema schema = {0};
     ae_view view = {0};
-    ae_feed feed = {0};
+    ae_scaled_data scaled_data = {0};
     ae_phrase cell;
     if (data && ae_schema_start(&schema, data, (ae_image_shape){0}, &error)) {
         for (size_t i = 0; i < data->columns; i++)
@@ -27,10 +27,10 @@ static void read_rows(const char *path) {
         if (ae_schema_settle(&schema, data, &error) && ae_view_open(&view, data, &schema, &error) &&
             ae_view_fit_categories(&view, &schema, (ae_subset){&view, NULL, ae_divide_up(data->rows, 2)},
                                    &error) &&
-            ae_feed_open(&feed, ae_subset_all(&view), &error))
+            ae_scaled_data_open(&scaled_data, ae_subset_all(&view), &error))
             ae_data_cells(data, 0, &(uint32_t){(uint32_t)data->rows - 1}, 1, &cell, &error);
     }
-    ae_feed_close(&feed);
+    ae_scaled_data_close(&scaled_data);
     ae_view_close(&view);
     ae_schema_clear(&schema);
     ae_data_destroy(data);

@@ -20,7 +20,7 @@ typedef struct {
 
 #define USUAL {AE_UNITS_LOGISTIC, AE_UNITS_LOGISTIC, AE_UNITS_LINEAR}
 #define ALL_LOGISTIC {AE_UNITS_LOGISTIC, AE_UNITS_LOGISTIC, AE_UNITS_LOGISTIC}
-#define MOVES                                                                                                \
+#define AUGMENTATION                                                                                         \
     {                                                                                                        \
         1, 0.8, 3, {                                                                                         \
             HEIGHT, WIDTH, CHANNELS                                                                          \
@@ -33,9 +33,11 @@ static const recipe RECIPES[] = {
     {{AE_UNITS_LINEAR, AE_UNITS_LOGISTIC, AE_UNITS_LOGISTIC},
      AE_SQUARED_ERROR,
      .regularisers.sparsity = {0.1, 2}},
-    {{AE_UNITS_LOGISTIC, AE_UNITS_RELU, AE_UNITS_TANH}, .gaps = true, .regularisers.moves = MOVES},
+    {{AE_UNITS_LOGISTIC, AE_UNITS_RELU, AE_UNITS_TANH},
+     .gaps = true,
+     .regularisers.augmentation = AUGMENTATION},
     {{AE_UNITS_LINEAR, AE_UNITS_TANH, AE_UNITS_RELU}, AE_SQUARED_ERROR, .regularisers.dropout = 0.25},
-    {.units = USUAL, .tied = true, .regularisers = {.moves = MOVES, .noise = {.mask = 0.3}}},
+    {.units = USUAL, .tied = true, .regularisers = {.augmentation = AUGMENTATION, .noise = {.mask = 0.3}}},
     {.units = ALL_LOGISTIC,
      .tied = true,
      .shallow = true,
@@ -43,7 +45,7 @@ static const recipe RECIPES[] = {
     {.units = ALL_LOGISTIC,
      .gaps = true,
      .classifies = true,
-     .regularisers = {MOVES, {0.1, 0.1}, 0.25, {0.3, 0.5}}},
+     .regularisers = {AUGMENTATION, {0.1, 0.1}, 0.25, {0.3, 0.5}}},
 };
 
 typedef struct {
@@ -59,14 +61,15 @@ static double draw(ae_purpose purpose, size_t index, size_t row, size_t unit) {
     return ae_random_uniform((ae_stream){SEED, purpose, (uint32_t)index}, 0, (uint32_t)row, (uint32_t)unit);
 }
 
-static double moved_value(const twin *net, size_t row, int place) {
-    const ae_moves *moves = &net->how.regularisers.moves;
-    const int most = draw(AE_DRAW_MOVES, 0, row, AE_SHIFTS) < moves->share ? (int)moves->shift : 0;
+static double augmented_value(const twin *net, size_t row, int place) {
+    const ae_augmentation *augmentation = &net->how.regularisers.augmentation;
+    const int most =
+        draw(AE_DRAW_AUGMENTATION, 0, row, AE_SHIFTS) < augmentation->share ? (int)augmentation->shift : 0;
     int x = place / CHANNELS % WIDTH, y = place / CHANNELS / WIDTH;
-    x = moves->flips && draw(AE_DRAW_MOVES, 0, row, AE_FLIP_ACROSS) < 0.5 ? WIDTH - 1 - x : x;
-    y = moves->flips && draw(AE_DRAW_MOVES, 0, row, AE_FLIP_DOWN) < 0.5 ? HEIGHT - 1 - y : y;
-    x -= (int)(draw(AE_DRAW_MOVES, 0, row, AE_SHIFT_ACROSS) * (2 * most + 1)) - most;
-    y -= (int)(draw(AE_DRAW_MOVES, 0, row, AE_SHIFT_DOWN) * (2 * most + 1)) - most;
+    x = augmentation->flips && draw(AE_DRAW_AUGMENTATION, 0, row, AE_FLIP_ACROSS) < 0.5 ? WIDTH - 1 - x : x;
+    y = augmentation->flips && draw(AE_DRAW_AUGMENTATION, 0, row, AE_FLIP_DOWN) < 0.5 ? HEIGHT - 1 - y : y;
+    x -= (int)(draw(AE_DRAW_AUGMENTATION, 0, row, AE_SHIFT_ACROSS) * (2 * most + 1)) - most;
+    y -= (int)(draw(AE_DRAW_AUGMENTATION, 0, row, AE_SHIFT_DOWN) * (2 * most + 1)) - most;
     return x < 0 || x >= WIDTH || y < 0 || y >= HEIGHT
                ? 0
                : net->rows[row * INPUTS + (size_t)((y * WIDTH + x) * CHANNELS + place % CHANNELS)];
@@ -76,7 +79,7 @@ static void disturb(twin *net) {
     const ae_regularisers *how = &net->how.regularisers;
     for (size_t row = 0; row < ROWS; row++) {
         for (size_t j = 0; j < INPUTS; j++) {
-            const double target = net->targets[row][j] = moved_value(net, row, (int)j),
+            const double target = net->targets[row][j] = augmented_value(net, row, (int)j),
                          noise = ae_random_normal((ae_stream){SEED, AE_DRAW_NOISE, 0}, 0, (uint32_t)row,
                                                   (uint32_t)j);
             net->inputs[row][j] = draw(AE_DRAW_MASKS, 0, row, j) < how->noise.mask
@@ -211,7 +214,7 @@ static rig *build(engine_kind engine, recipe how) {
 
 static ae_objective objective_of(const rig *self) {
     const recipe *how = &self->net.how;
-    return (ae_objective){ae_network_chain(&self->network),
+    return (ae_objective){ae_network_layers(&self->network),
                           &self->network.parameters,
                           how->loss,
                           how->regularisers,
@@ -224,8 +227,8 @@ static void run_steps(rig *self, ae_update_rule rule) {
     ae_training_step *step = &self->step;
     OK(ae_training_step_open(step, &self->rows, BATCH, NULL, &error) &&
        ae_backprop_plan_step(&objective, step, rule, &error));
-    ae_sweep_aim(&step->sweep, step->plan, 0, 0);
-    OK(ae_sweep_run(&step->sweep, step->plan, &error) &&
+    ae_loader_aim(&step->loader, step->plan, 0, 0);
+    OK(ae_loader_run(&step->loader, step->plan, &error) &&
        ae_plan_run(step->plan, &(ae_step){.rows = ROWS, .rate = 1}, 1, NULL, &error));
 }
 
@@ -280,8 +283,8 @@ TESTS(binary_codes_are_exactly_0_or_1_and_the_error_matches_the_twin, ENGINE_COU
     ae_rows codes = {0};
     double mean, ones = 0;
     self->rows.count = ROWS;
-    OK(ae_chain_error(ae_network_chain(&self->network), &self->rows, &mean, NULL, &error) &&
-       ae_chain_apply(ae_network_encoder(&self->network), &self->rows, &codes, &error));
+    OK(ae_span_error(ae_network_layers(&self->network), &self->rows, &mean, NULL, &error) &&
+       ae_span_apply(ae_network_encoder(&self->network), &self->rows, &codes, &error));
     ck_assert_double_eq_tol(mean, loss_of(&self->net, true) / ROWS, 1e-5);
     const double *bits = get_matrix(self->compute, codes.values);
     for (size_t i = 0; i < codes.count * codes.columns; i++) {
@@ -306,12 +309,12 @@ TESTS(a_step_that_is_cut_at_the_sums_across_ranks_makes_the_same_update, 2 * ENG
     double *before = get_matrix(self->compute, parameters), *after[2];
     for (size_t others = 0; others < 2; others++) {
         const ae_step own = {.rows = 4, .rate = 0.5F, .other_rows = 4 * (ae_word)others};
-        self->compute->team = (ae_team){.others = others, .add = add_twin};
+        self->compute->communicator = (ae_communicator){.others = others, .add = add_twin};
         put_matrix(self->compute, parameters, before);
         OK(ae_training_step_open(&self->step, &self->rows, BATCH, NULL, &error) &&
            ae_backprop_plan_step(&objective, &self->step, (ae_update_rule){.rule = AE_MOMENTUM}, &error));
-        run_in_order(&self->step.sweep, self->step.plan, (uint32_t[BATCH]){3, 1, 0, 2}, (ae_step[]){own, own},
-                     2);
+        run_in_order(&self->step.loader, self->step.plan, (uint32_t[BATCH]){3, 1, 0, 2},
+                     (ae_step[]){own, own}, 2);
         after[others] = get_matrix(self->compute, parameters);
         ae_training_step_close(&self->step);
     }

@@ -1,7 +1,7 @@
 /* Persistent chains against the enumerated distribution of a tiny RBM. */
 #include "model/sampler.h"
 
-#include "model/contrast.h"
+#include "model/contrastive_divergence.h"
 #include "tiny_rbm.h"
 
 enum { VISIBLE = 4, HIDDEN = 3, CHAINS = 3000 };
@@ -73,8 +73,8 @@ TESTS(persistent_chains_give_the_gradient_of_the_likelihood, 2 * ENGINE_COUNT) {
        ae_contrast_plan_step(&rbm->device, &step,
                              (ae_contrast){1, _i < ENGINE_COUNT ? 1 : 2, .stream = {.seed = 1}},
                              (ae_update_rule){.rule = AE_STORE}, &error));
-    ae_sweep_aim(&step.sweep, step.plan, 0, 0);
-    OK(ae_sweep_run(&step.sweep, step.plan, &error));
+    ae_loader_aim(&step.loader, step.plan, 0, 0);
+    OK(ae_loader_run(&step.loader, step.plan, &error));
     run_steps(step.plan, 8, ROWS);
     const double *gradient = get_matrix(compute, ae_optimizer_gradient(&step.optimizer, rbm->device.weights)),
                  start = log_likelihood(rbm, data, ROWS);

@@ -55,7 +55,7 @@ TEST(an_epoch_sees_every_row_once_with_a_short_last_batch) {
     ae_compute *compute = open_compute(FUSED);
     const outcome *run = train(compute, 0, 2, 5, 1e-30);
     double mean;
-    OK(ae_chain_error((ae_chain){run->network.layers, 4}, run->sets, &mean, NULL, &error));
+    OK(ae_span_error((ae_layer_span){run->network.layers, 4}, run->sets, &mean, NULL, &error));
     ck_assert_double_eq_tol(run->history.epochs[0].errors[AE_TRAINING], mean, 1e-5);
     ck_assert_double_eq_tol(run->history.epochs[1].errors[AE_TRAINING], mean, 1e-5);
 }

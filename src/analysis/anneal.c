@@ -1,0 +1,91 @@
+#include "analysis/anneal.h"
+
+#include <math.h>
+
+#include "analysis/energy.h"
+#include "base/memory.h"
+#include "model/sampler.h"
+
+/* A unit that was never on must still be able to be. */
+static float bias_for(ae_activation units, double mean) {
+    const double chance = fmin(fmax(mean, 0.001), 0.999);
+    return (float)(units == AE_LOGISTIC ? log(chance / (1 - chance)) : mean);
+}
+
+/* Each step moves the visible biases equally far, and `lean` is that move. */
+static bool set_base(ae_annealer *self, ae_queue *queue, ae_error *error) {
+    const ae_rbm *rbm = self->rbm;
+    const size_t count = self->base.columns;
+    float *base = ae_alloc(2 * count, sizeof *base, error), *lean = base ? base + count : NULL;
+    bool ok = base && ae_matrix_read(queue, rbm->visible_bias, lean, error);
+    self->log_partition =
+        ae_visible_log_factor(rbm) + (double)rbm->weights.columns * ae_unit_log_mass(rbm->hidden, 0);
+    for (size_t i = 0; ok && i < count; i++) {
+        base[i] = bias_for(rbm->visible, self->means[i]);
+        lean[i] = (lean[i] - base[i]) / (float)self->rising;
+        self->log_partition += ae_unit_log_mass(rbm->visible, base[i]);
+    }
+    ok = ok && ae_matrix_write(queue, self->base, base, error) &&
+         ae_matrix_write(queue, self->lean, lean, error);
+    free(base);
+    return ok;
+}
+
+/* A step's rate is how much the RBM counts, and its momentum how much it counted at the step before. */
+bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
+    const ae_rbm *rbm = self->rbm;
+    const ae_layer up = ae_layer_sampling(ae_rbm_up(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 0}),
+                   down = ae_layer_sampling(ae_rbm_down(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 1});
+    ae_arena_add(&self->arena, &self->hidden, self->chains, rbm->weights.columns);
+    ae_arena_add(&self->arena, &self->hidden_input, self->chains, rbm->weights.columns);
+    ae_arena_add(&self->arena, &self->visible, self->chains, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->visible_input, self->chains, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->log_weights, self->chains, 1);
+    ae_arena_add(&self->arena, &self->base, 1, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->lean, 1, rbm->weights.rows);
+    if (!ae_arena_commit(&self->arena, &compute->queue, "the chains", error) ||
+        !set_base(self, &compute->queue, error))
+        return false;
+    ae_op gain = ae_op_accumulating(
+        ae_op_row_sum(AE_MASS_GAIN, self->hidden_input, (ae_matrix){0}, self->log_weights));
+    gain.math.activation = rbm->hidden;
+    ae_ops ops = {0};
+    ae_ops_add(&ops, ae_op_net_input(&up, self->visible, self->hidden_input));
+    if (self->weighs) {
+        ae_ops_add(&ops, gain);
+        ae_ops_add(&ops,
+                   ae_op_accumulating(ae_op_row_sum(AE_DOT, self->visible, self->lean, self->log_weights)));
+    }
+    ae_ops_add(&ops, ae_op_temper(&up, self->hidden_input, (ae_matrix){0}, 0, 1, self->hidden));
+    ae_ops_add(&ops, ae_op_net_input(&down, self->hidden, self->visible_input));
+    ae_ops_add(&ops, ae_op_temper(&down, self->visible_input, self->base, 0, 1, self->visible));
+    return (self->plan = ae_plan_create(compute, &ops, AE_FP32, error));
+}
+
+void ae_annealer_close(ae_annealer *self) {
+    ae_plan_destroy(self->plan);
+    ae_arena_release(&self->arena);
+}
+
+/* Step 0 draws from the simple distribution, whatever came before. */
+bool ae_anneal(const ae_annealer *self, size_t first, const ae_progress *progress, size_t done,
+               ae_error *error) {
+    const size_t all = 1 + self->rising + self->resting,
+                 most = ae_min(ae_plan_steps_a_launch(self->plan), 1024);
+    ae_step *steps = ae_alloc(most, sizeof *steps, error);
+    bool ok = steps != NULL;
+    for (size_t next = 0; ok && next < all;) {
+        size_t count = 0;
+        for (; count < most && next < all; count++, next++)
+            steps[count] =
+                (ae_step){.rows = (ae_word)self->chains,
+                          .counter = {(ae_word)next},
+                          .rate = (float)((double)ae_min(next, self->rising) / (double)self->rising),
+                          .momentum = (float)((double)(next - (next > 0)) / (double)self->rising),
+                          .rows_before = (ae_word)first};
+        ok = ae_plan_run(self->plan, steps, count, NULL, error) &&
+             ae_progress_tell(progress, done + next - 1, error);
+    }
+    free(steps);
+    return ok;
+}

@@ -1,0 +1,26 @@
+/* One pass over some rows, in double precision: each feature's range and moments, and each row's missing
+ * counts. */
+#ifndef AE_DATA_COLUMN_STATISTICS_H
+#define AE_DATA_COLUMN_STATISTICS_H
+
+#include "data/view.h"
+
+/* Of the known values. All are 0 if there are none. */
+typedef struct {
+    size_t known;
+    double lowest, highest, mean, deviation;
+} ae_feature_summary;
+
+/* Zeroed means "no rows". */
+typedef struct {
+    ae_feature_summary *features;
+    bool whole; /* every known value is a whole number from 0 to 255 */
+    size_t gaps, unseen, empty_rows;
+    ae_host_buffer missing; /* an ae_missing_counts for each row, unless no row has any */
+} ae_column_statistics;
+
+/* Fails on an infinite value. Clear it even then. */
+bool ae_column_statistics_gather(ae_column_statistics *statistics, ae_subset rows, ae_error *error);
+void ae_column_statistics_clear(ae_column_statistics *statistics);
+
+#endif

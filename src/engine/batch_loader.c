@@ -1,0 +1,211 @@
+#include "engine/batch_loader.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+static bool streams(const ae_batch_loader *loader) {
+    return !loader->rows->values.buffer;
+}
+
+static bool create_buffer(const ae_batch_loader *loader, ae_loader_buffer *buffer, size_t rows,
+                          ae_error *error) {
+    return (buffer->numbers = ae_alloc(rows, sizeof *buffer->numbers, error)) &&
+           ae_matrix_create(&buffer->device, &loader->compute->queue, streams(loader) ? rows : 1,
+                            streams(loader) ? ae_rows_words(loader->rows) : rows, "a block's rows", error);
+}
+
+/* The spare row is for classes, since a plan has few buffers. */
+static bool create_errors(ae_batch_loader *loader, size_t rows, ae_error *error) {
+    const bool ok = ae_matrix_create(&loader->errors, &loader->compute->queue, 2, rows, "the errors", error);
+    loader->errors.rows = 1;
+    return ok;
+}
+
+static bool open_for(ae_batch_loader *loader, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
+                     ae_communicator communicator, ae_error *error) {
+    enum { MOST_ROWS = 1 << 17 };
+    const size_t whole = ae_min(batch, rows->count), share = ae_divide_up(whole, 1 + communicator.others);
+    *loader = (ae_batch_loader){rows->compute, rows, share, whole, .rows_before = communicator.rank * share};
+    const size_t room = streams(loader) ? ae_min(ae_rows_in_a_block(rows), MOST_ROWS) : MOST_ROWS;
+    loader->most_steps = ae_min(ae_max(room / loader->batch, 1), ae_loader_steps_an_epoch(loader));
+    const size_t most = loader->most_steps * loader->batch;
+    return (!shuffle || ae_row_order_create(&loader->order, *shuffle, rows->count, rows->columns, error)) &&
+           (loader->steps = ae_alloc(loader->most_steps, sizeof *loader->steps, error)) &&
+           (loader->host_words = ae_alloc(most, sizeof(float), error)) &&
+           create_errors(loader, most, error) && create_buffer(loader, &loader->current, most, error) &&
+           create_buffer(loader, &loader->spare, most, error) &&
+           (!streams(loader) ||
+            (loader->staged = ae_alloc(ae_matrix_words(loader->spare.device), sizeof(float), error))) &&
+           ae_queue_finish(&loader->compute->queue,
+                           error); /* an upload could overtake the buffers' zeroing */
+}
+
+bool ae_loader_open(ae_batch_loader *loader, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
+                    ae_error *error) {
+    return open_for(loader, rows, batch, shuffle, (ae_communicator){0}, error);
+}
+
+bool ae_loader_open_shared(ae_batch_loader *loader, const ae_rows *rows, size_t batch,
+                           const ae_stream *shuffle, ae_error *error) {
+    return open_for(loader, rows, batch, shuffle, rows->compute->communicator, error);
+}
+
+void ae_loader_close(ae_batch_loader *loader) {
+    ae_row_order_destroy(&loader->order);
+    ae_matrix_destroy(&loader->errors);
+    ae_matrix_destroy(&loader->current.device);
+    ae_matrix_destroy(&loader->spare.device);
+    free(loader->current.numbers);
+    free(loader->spare.numbers);
+    free(loader->steps);
+    free(loader->staged);
+    free(loader->host_words);
+    *loader = (ae_batch_loader){0};
+}
+
+ae_op ae_op_gather(const ae_batch_loader *loader, ae_matrix batch, bool fill) {
+    const ae_rows *rows = loader->rows;
+    ae_op op = {.name = "gather",
+                .source = rows->kind == AE_BYTE_ROWS ? AE_FROM_BYTE_ROWS : AE_FROM_ROWS,
+                .a = {streams(loader) ? loader->current.device : rows->values},
+                .b = {streams(loader) ? (ae_matrix){0} : loader->current.device},
+                .out = {batch},
+                .batched = true};
+    if (rows->kind == AE_BYTE_ROWS || (rows->kind == AE_GAPPY_ROWS && fill)) {
+        op.math.epilogue = rows->kind == AE_BYTE_ROWS ? AE_SCALE : AE_FILL;
+        for (size_t port = 0; port < rows->constants.rows; port++)
+            op.in[port] = ae_matrix_rows(rows->constants, port, 1);
+    }
+    return op;
+}
+
+ae_op ae_op_gather_classes(ae_batch_loader *loader, ae_matrix batch) {
+    loader->classes = ae_matrix_rows(loader->errors, 1, 1);
+    return (ae_op){.name = "classes", .source = AE_FROM_CLASSES, .a = {loader->classes}, .out = {batch}};
+}
+
+/* This rank's part of a block's step. */
+static ae_step step_of(const ae_batch_loader *loader, ae_block block, size_t index) {
+    const uint64_t number =
+        block.epoch * ae_loader_steps_an_epoch(loader) + block.first / loader->whole_batch + index;
+    const size_t all = ae_min(loader->whole_batch, block.count - index * loader->whole_batch),
+                 own = ae_min(loader->batch, all - ae_min(all, loader->rows_before));
+    return (ae_step){.first_row = (ae_word)(index * loader->batch),
+                     .rows = (ae_word)own,
+                     .counter = {(ae_word)number, (ae_word)(number >> 32)},
+                     .rows_before = (ae_word)loader->rows_before,
+                     .other_rows = (ae_word)(all - own)};
+}
+
+void ae_loader_aim(ae_batch_loader *loader, const ae_plan *plan, size_t epoch, size_t first) {
+    const size_t rows = loader->rows->count,
+                 most = ae_min(loader->most_steps, ae_plan_steps_a_launch(plan)) * loader->whole_batch;
+    const ae_block block = loader->block = (ae_block){epoch, first, ae_min(most, rows - first)};
+    const size_t end = first + block.count;
+    /* Only training, which shuffles, is sure to come round again. */
+    loader->following = end < rows           ? (ae_block){epoch, end, ae_min(most, rows - end)}
+                        : loader->order.rows ? (ae_block){epoch + 1, 0, ae_min(most, rows)}
+                                             : (ae_block){0};
+    loader->step_count = ae_divide_up(block.count, loader->whole_batch);
+    for (size_t i = 0; i < loader->step_count; i++)
+        loader->steps[i] = step_of(loader, block, i);
+}
+
+static bool holds(const ae_loader_buffer *buffer, ae_block block) {
+    return buffer->block.epoch == block.epoch && buffer->block.first == block.first &&
+           buffer->block.count == block.count;
+}
+
+static bool load_spare(ae_batch_loader *loader, ae_block block, ae_error *error) {
+    ae_loader_buffer *spare = &loader->spare;
+    if (!block.count || holds(spare, block))
+        return true;
+    spare->block = block;
+    size_t count = 0;
+    for (size_t i = 0; i * loader->whole_batch < block.count; i++) {
+        const ae_step step = step_of(loader, block, i);
+        const size_t first = block.first + i * loader->whole_batch + loader->rows_before;
+        if (loader->order.rows)
+            ae_row_order_fill(&loader->order, block.epoch, first, step.rows, spare->numbers + step.first_row);
+        for (size_t j = 0; !loader->order.rows && j < step.rows; j++)
+            spare->numbers[step.first_row + j] = (uint32_t)(first + j);
+        count = step.first_row + ae_max(step.rows, 1);
+    }
+    if (streams(loader))
+        ae_rows_stage(loader->rows, spare->numbers, count, loader->staged);
+    return ae_buffer_write_ahead(
+        &loader->compute->queue, spare->device.buffer, streams(loader) ? loader->staged : spare->numbers,
+        count * (streams(loader) ? spare->device.stride : 1) * sizeof(uint32_t), error);
+}
+
+/* The part of the errors or the classes that the block uses. */
+static ae_matrix in_block(const ae_batch_loader *loader, ae_matrix row) {
+    row.columns = loader->step_count * loader->batch;
+    return row;
+}
+
+static bool load_classes(const ae_batch_loader *loader, ae_error *error) {
+    const ae_matrix used = in_block(loader, loader->classes);
+    uint32_t *classes = loader->host_words;
+    for (size_t i = 0; i < used.columns; i++)
+        classes[i] = loader->rows->classes[loader->current.numbers[i]];
+    return ae_matrix_write(&loader->compute->queue, used, classes, error);
+}
+
+static bool load_following(void *user, ae_error *error) {
+    ae_batch_loader *loader = user;
+    return load_spare(loader, loader->following, error);
+}
+
+bool ae_loader_run(ae_batch_loader *loader, ae_plan *plan, ae_error *error) {
+    if (!holds(&loader->current, loader->block)) {
+        if (!load_spare(loader, loader->block, error))
+            return false;
+        const ae_loader_buffer used = loader->current;
+        loader->current = loader->spare;
+        loader->spare = used;
+        ae_plan_replace_buffer(plan, used.device.buffer, loader->current.device.buffer);
+    }
+    return (!loader->classes.buffer || load_classes(loader, error)) &&
+           ae_plan_run(plan, loader->steps, loader->step_count, &(ae_host_callback){load_following, loader},
+                       error);
+}
+
+/* Returns false for a row that has no error. */
+static bool adjust_error(const ae_batch_loader *loader, uint32_t row, double *value) {
+    const ae_rows *rows = loader->rows;
+    if (loader->classes.buffer)
+        return rows->classes[row] != AE_NO_CLASS;
+    const ae_missing_counts missing = rows->missing ? rows->missing[row] : (ae_missing_counts){0};
+    /* An unseen category is a feature that the network lacks: it is 1, and comes back as 0. */
+    *value += missing.unseen;
+    if (missing.gaps && missing.gaps < rows->cells)
+        *value = *value * (double)rows->cells / (double)(rows->cells - missing.gaps);
+    return !missing.gaps || missing.gaps < rows->cells;
+}
+
+bool ae_loader_tally(const ae_batch_loader *loader, ae_tally *tally, float *row_errors, ae_error *error) {
+    float *errors = loader->host_words;
+    if (!ae_matrix_read(&loader->compute->queue, in_block(loader, loader->errors), errors, error))
+        return false;
+    ae_tally sums = *tally;
+    for (const ae_step *step = loader->steps; step < loader->steps + loader->step_count; step++)
+        for (size_t i = step->first_row; i < step->first_row + step->rows; i++) {
+            double value = errors[i];
+            const bool counts = adjust_error(loader, loader->current.numbers[i], &value);
+            if (row_errors)
+                row_errors[loader->current.numbers[i]] = counts ? (float)value : NAN;
+            sums.sum += counts ? value : 0;
+            sums.rows += counts;
+        }
+    *tally = sums;
+    return true;
+}
+
+bool ae_tally_share(ae_tally *tally, const ae_communicator *communicator, ae_error *error) {
+    double both[] = {tally->sum, (double)tally->rows};
+    const bool ok = ae_communicator_add(communicator, both, AE_COUNT(both), AE_F64, error);
+    *tally = (ae_tally){both[0], (size_t)both[1]};
+    return ok;
+}

@@ -1,0 +1,101 @@
+#include "engine/compute.h"
+
+#include <string.h>
+
+#include "base/host_buffer.h"
+#include "base/memory.h"
+#include "device/program.h"
+#include "engine/engine.h"
+
+enum { PARTIAL_SUMS = 4096 };
+
+const char *ae_precision_name(ae_precision precision) {
+    static const char *const NAMES[] = {"fp32", "tf32", "bf16", "fastest"};
+    return NAMES[precision];
+}
+
+const char *ae_compute_engine_name(const ae_compute *compute) {
+    return compute->engine->name;
+}
+
+static const ae_engine *engine_for(const ae_device_info *info, ae_engine_choice choice) {
+    const ae_engine *fused = info->kind == AE_DEVICE_CPU ? &AE_FUSED_CPU_ENGINE : &AE_FUSED_GPU_ENGINE;
+    const bool use_fused =
+        choice == AE_ENGINE_AUTO ? fused->supports(info, AE_FP32) : choice == AE_ENGINE_FUSED;
+    return use_fused ? fused : &AE_CLBLAST_ENGINE;
+}
+
+bool ae_device_offers(const ae_device_info *info, ae_engine_choice engine, ae_precision precision) {
+    return engine_for(info, engine)->supports(info, precision);
+}
+
+static bool choose(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
+                   ae_error *error) {
+    if (options.engine == AE_ENGINE_FUSED && !ae_device_offers(info, AE_ENGINE_FUSED, AE_FP32))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s lacks the fused engine, which needs a CPU or an NVIDIA GPU of compute capability "
+                       "8.0 or more; set device.engine to auto",
+                       info->name);
+    compute->engine = engine_for(info, options.engine);
+    compute->precision = options.precision;
+    if (options.precision == AE_FASTEST)
+        compute->precision = compute->engine->fastest(info);
+    if (!compute->engine->supports(info, compute->precision))
+        return ae_fail(error, AE_BAD_INPUT,
+                       "the %s engine lacks %s on %s; set device.precision to fp32 or fastest, or see what "
+                       "`aetrain devices` lists",
+                       compute->engine->name, ae_precision_name(options.precision), info->name);
+    return true;
+}
+
+bool ae_compute_open(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
+                     ae_error *error) {
+    *compute = (ae_compute){.lanes = ae_vector_lanes(info),
+                            .budget = options.budget ? options.budget
+                                                     : ae_min(ae_default_budget(), info->memory / 2)};
+    ae_device *device = choose(compute, info, options, error) ? ae_device_open(info, error) : NULL;
+    if (!device || !ae_queue_open(&compute->queue, device, options.profile, error))
+        return false;
+    cl_program program = ae_compute_program(compute, (const char *[]){"common/sum.cl", NULL}, "", error);
+    return program && ae_kernel_create(&compute->sum, &compute->queue, program, "sum", 64, error) &&
+           ae_matrix_create(&compute->partial_sums, &compute->queue, 1, PARTIAL_SUMS, "the sums", error);
+}
+
+void ae_compute_close(ae_compute *compute) {
+    ae_queue_close(&compute->queue);
+    ae_kernel_destroy(&compute->sum);
+    ae_matrix_destroy(&compute->partial_sums);
+}
+
+cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,
+                              ae_error *error) {
+    const char *all[24] = {"threefry.h",       "ops/record.h",           "common/vector.cl",
+                           "common/random.cl", "common/units.cl",        "common/epilogue.cl",
+                           "common/op.cl",     "common/extra_source.cl", "common/source.cl"};
+    size_t count = 0;
+    while (all[count])
+        count++;
+    while (*files)
+        all[count++] = *files++;
+    char options[512];
+    /* Adam's state decays into denormals, on which many processors are a hundred times slower. PoCL
+     * would print its count of warnings on the user's terminal. */
+    snprintf(options, sizeof options, "-w -cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d %s",
+             compute->lanes, ae_compute_on_cpu(compute), defines);
+    return ae_program_get(compute->queue.device, all, options, error);
+}
+
+bool ae_compute_squares(ae_compute *compute, ae_matrix matrix, double *sum, ae_error *error) {
+    const cl_ulong offset = matrix.offset, vectors = ae_matrix_words(matrix) / compute->lanes;
+    const ae_argument arguments[] = {AE_BUFFER(matrix.buffer), AE_ARGUMENT(offset), AE_ARGUMENT(vectors),
+                                     AE_BUFFER(compute->partial_sums.buffer)};
+    float partial[PARTIAL_SUMS];
+    if (!(ae_kernel_bind(&compute->sum, 0, arguments, AE_COUNT(arguments), error) &&
+          ae_launch(&compute->queue, &compute->sum, PARTIAL_SUMS, "sum", error) &&
+          ae_matrix_read(&compute->queue, compute->partial_sums, partial, error)))
+        return false;
+    *sum = 0;
+    for (size_t i = 0; i < PARTIAL_SUMS; i++)
+        *sum += partial[i];
+    return true;
+}

@@ -1,0 +1,60 @@
+/* A device that is ready for work: its queue, and the engine and precision that plans will use. */
+#ifndef AE_ENGINE_COMPUTE_H
+#define AE_ENGINE_COMPUTE_H
+
+#include "comm/communicator.h"
+#include "ops/matrix.h"
+
+typedef enum { AE_ENGINE_AUTO, AE_ENGINE_CLBLAST, AE_ENGINE_FUSED } ae_engine_choice;
+
+/* Of the operands of products. Sums are always fp32. AE_FASTEST is a request, and never a result. */
+typedef enum { AE_FP32, AE_TF32, AE_BF16, AE_FASTEST } ae_precision;
+
+typedef struct ae_engine ae_engine;
+
+typedef struct {
+    ae_engine_choice engine;
+    ae_precision precision;
+    bool profile;
+    size_t budget; /* bytes of data that may be held at once; 0 for as much as fits */
+} ae_compute_options;
+
+typedef struct {
+    ae_queue queue;
+    const ae_engine *engine;
+    ae_precision precision;       /* for training */
+    unsigned lanes;               /* floats in a kernel's vectors: 4, 8 or 16 */
+    bool waits_timed_out;         /* a resident launch gave up, so later plans do not try one */
+    size_t budget, held;          /* bytes of data; the second counts the rows that stay on the device */
+    ae_communicator communicator; /* the ranks that share its training steps */
+    ae_kernel sum;
+    ae_matrix partial_sums;
+} ae_compute;
+
+/* Fails if the device lacks the engine or the precision. Close it either way. */
+bool ae_compute_open(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
+                     ae_error *error);
+void ae_compute_close(ae_compute *compute);
+
+static inline const ae_device_info *ae_compute_device(const ae_compute *compute) {
+    return &compute->queue.device->info;
+}
+
+static inline bool ae_compute_on_cpu(const ae_compute *compute) {
+    return ae_compute_device(compute)->kind == AE_DEVICE_CPU;
+}
+
+const char *ae_compute_engine_name(const ae_compute *compute);
+const char *ae_precision_name(ae_precision precision);
+
+/* Whether a device has an engine, other than AE_ENGINE_AUTO, in a precision. */
+bool ae_device_offers(const ae_device_info *info, ae_engine_choice engine, ae_precision precision);
+
+/* Builds the sources that all engines share, followed by `files`, which ends with NULL. */
+cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,
+                              ae_error *error);
+
+/* The sum of the squares of a matrix's elements. Waits for the device. */
+bool ae_compute_squares(ae_compute *compute, ae_matrix matrix, double *sum, ae_error *error);
+
+#endif

@@ -1,0 +1,59 @@
+/* What an engine provides, and what it may use. Private to the ops module. */
+#ifndef AE_ENGINE_ENGINE_H
+#define AE_ENGINE_ENGINE_H
+
+#include "engine/distributed_plan.h"
+
+struct ae_plan {
+    ae_compute *compute;
+    ae_precision precision;
+    ae_ops ops;
+    ae_record *records; /* one an op */
+    cl_mem slots[AE_SLOTS];
+    cl_mem device_records, device_steps;
+    size_t step_capacity;
+    void *state;                      /* the engine's */
+    ae_distributed_plan *distributed; /* in place of all that, if the plan adds up across ranks */
+};
+
+struct ae_engine {
+    const char *name;
+    bool (*supports)(const ae_device_info *info, ae_precision precision);
+    ae_precision (*fastest)(const ae_device_info *info);
+    /* Sets plan->state, and may add to plan->records. `release` is called even if this fails. */
+    bool (*prepare)(ae_plan *plan, ae_error *error);
+    /* Runs the `count` steps in plan->device_steps, and waits for them. */
+    bool (*run)(ae_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error);
+    void (*release)(ae_plan *plan);
+};
+
+extern const ae_engine AE_CLBLAST_ENGINE, AE_FUSED_CPU_ENGINE, AE_FUSED_GPU_ENGINE;
+
+/* The device's vector width, unless $AETRAIN_VECTOR_WIDTH asks for a narrower one. */
+unsigned ae_vector_lanes(const ae_device_info *info);
+
+typedef struct {
+    char text[256];
+} ae_defines;
+
+/* The defines that cl/common/multiply.cl needs. */
+ae_defines ae_multiply_defines(const ae_compute *compute, ae_precision precision);
+
+/* Whether the plan needs what ops/record.h calls extras. */
+bool ae_plan_has_extras(const ae_plan *plan);
+
+/* Binds PLAN_ARGUMENTS of cl/common/op.cl. A kernel's own arguments start at AE_PLAN_ARGUMENTS. */
+enum { AE_PLAN_ARGUMENTS = AE_SLOTS + 2 };
+bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error);
+
+/* Starts what is queued, runs the host callback if there is one, and waits. */
+bool ae_plan_finish(ae_plan *plan, const ae_host_callback *callback, ae_error *error);
+
+/* An op's name and shape, for profiles. */
+typedef struct {
+    char text[64];
+} ae_label;
+
+ae_label ae_op_label(const ae_op *op);
+
+#endif

@@ -1,0 +1,149 @@
+#include "engine/plan.h"
+
+#include <assert.h>
+#include <math.h>
+
+#include "base/memory.h"
+#include "engine/engine.h"
+
+static ae_place place_of(ae_plan *plan, ae_matrix matrix) {
+    if (!matrix.buffer)
+        return (ae_place){0};
+    ae_word slot = 0;
+    while (slot < AE_SLOTS && plan->slots[slot] && plan->slots[slot] != matrix.buffer)
+        slot++;
+    assert(slot < AE_SLOTS);
+    plan->slots[slot] = matrix.buffer;
+    return (ae_place){slot, (ae_word)matrix.offset, (ae_word)matrix.stride, 0};
+}
+
+static ae_record record_of(ae_plan *plan, const ae_op *op) {
+    const ae_extent extent = ae_op_extent(op);
+    ae_record record = {.source = op->source,
+                        .terms = (ae_word)extent.terms,
+                        .transpose_a = op->transpose_a,
+                        .transpose_b = op->transpose_b,
+                        .rows = (ae_word)extent.rows,
+                        .columns = (ae_word)extent.columns,
+                        .depth = (ae_word)extent.depth,
+                        .has_b = op->b[0].buffer != NULL,
+                        .batched = op->batched,
+                        .math = op->math};
+    assert(!(op->transpose_a && op->transpose_b));
+    assert(extent.terms == 1 || op->transpose_a || op->source == AE_FROM_COLUMN_SUM);
+    for (size_t term = 0; term < 2; term++) {
+        record.a[term] = place_of(plan, op->a[term]);
+        record.b[term] = place_of(plan, op->b[term]);
+        if (op->source != AE_FROM_PRODUCT) {
+            record.a[term].stride *= op->a[term].rows != 1;
+            record.b[term].stride *= op->b[term].rows != 1;
+        }
+    }
+    for (size_t port = 0; port < AE_PORTS; port++) {
+        record.in[port] = place_of(plan, op->in[port]);
+        record.out[port] = place_of(plan, op->out[port]);
+        if (op->in[port].rows == 1)
+            record.in[port].stride = 0;
+        record.inputs += op->in[port].buffer != NULL;
+        record.outputs += op->out[port].buffer != NULL;
+    }
+    return record;
+}
+
+/* Drops the sums across ranks if there is only one, and says whether any are left. */
+static bool is_distributed(ae_plan *plan) {
+    size_t kept = 0, sums = 0;
+    for (size_t i = 0; i < plan->ops.count; i++) {
+        const ae_op op = plan->ops.items[i];
+        if (op.source != AE_FROM_RANKS || plan->compute->communicator.others) {
+            plan->ops.items[kept++] = op;
+            sums += op.source == AE_FROM_RANKS;
+        }
+    }
+    plan->ops.count = kept;
+    return sums > 0;
+}
+
+static bool prepare(ae_plan *plan, ae_error *error) {
+    if (is_distributed(plan))
+        return (plan->distributed =
+                    ae_distributed_plan_create(plan->compute, &plan->ops, plan->precision, error));
+    const size_t bytes = plan->ops.count * sizeof(ae_record);
+    if (!(plan->records = ae_alloc(bytes, 1, error)))
+        return false;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        plan->records[i] = record_of(plan, &plan->ops.items[i]);
+    return plan->compute->engine->prepare(plan, error) &&
+           (plan->device_records =
+                ae_buffer_upload(&plan->compute->queue, plan->records, bytes, "the operations", error));
+}
+
+ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error) {
+    ae_plan *plan = ops->out_of_memory ? NULL : calloc(1, sizeof *plan);
+    if (!plan) {
+        ae_ops_clear(ops);
+        ae_out_of_memory(error);
+        return NULL;
+    }
+    *plan = (ae_plan){.compute = compute, .precision = precision, .ops = *ops};
+    *ops = (ae_ops){0};
+    if (prepare(plan, error))
+        return plan;
+    ae_plan_destroy(plan);
+    return NULL;
+}
+
+void ae_plan_destroy(ae_plan *plan) {
+    if (!plan)
+        return;
+    clFinish(plan->compute->queue.commands);
+    ae_distributed_plan_destroy(plan->distributed);
+    if (plan->state)
+        plan->compute->engine->release(plan);
+    ae_buffer_destroy(plan->device_records);
+    ae_buffer_destroy(plan->device_steps);
+    ae_ops_clear(&plan->ops);
+    free(plan->records);
+    free(plan);
+}
+
+bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_host_callback *callback,
+                 ae_error *error) {
+    ae_queue *queue = &plan->compute->queue;
+    const size_t bytes = count * sizeof *steps;
+    if (plan->distributed)
+        return ae_distributed_plan_run(plan->distributed, steps, count, callback, error);
+    if (count > plan->step_capacity) {
+        ae_buffer_destroy(plan->device_steps);
+        plan->device_steps = ae_buffer_create(queue, bytes, "the steps", error);
+        plan->step_capacity = plan->device_steps ? count : 0;
+    }
+    return plan->device_steps &&
+           ae_region_write(queue, ae_byte_range(plan->device_steps, 0, bytes), steps, error) &&
+           plan->compute->engine->run(plan, count, callback, error);
+}
+
+bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *error) {
+    ae_plan *plan = ae_plan_create(compute, ops, AE_FP32, error);
+    const bool ok = plan && ae_plan_run(plan, &step, 1, NULL, error);
+    ae_plan_destroy(plan);
+    return ok;
+}
+
+void ae_plan_replace_buffer(ae_plan *plan, cl_mem old, cl_mem new) {
+    if (plan->distributed)
+        ae_distributed_plan_replace_buffer(plan->distributed, old, new);
+    for (size_t slot = 0; slot < AE_SLOTS; slot++)
+        if (plan->slots[slot] == old)
+            plan->slots[slot] = new;
+}
+
+size_t ae_plan_steps_a_launch(const ae_plan *plan) {
+    enum { MOST_OPS = 1 << 15 };
+    const double budget =
+        (ae_compute_on_cpu(plan->compute) ? 1e10 : 4e10) * ae_compute_device(plan->compute)->compute_units;
+    double work = 1;
+    for (size_t i = 0; i < plan->ops.count; i++)
+        work += ae_op_flops(&plan->ops.items[i]);
+    return ae_min((size_t)ceil(budget / work), ae_divide_up(MOST_OPS, ae_max(plan->ops.count, 1)));
+}

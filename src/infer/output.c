@@ -1,0 +1,194 @@
+#include "infer/output.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "formats/array_file.h"
+#include "formats/csv_header.h"
+#include "formats/png_image.h"
+
+bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error) {
+    static const char *const EXTENSIONS[] = {".npy", ".csv", ".tsv", ".png"};
+    if (!path) {
+        *format = AE_TO_MEMORY;
+        return true;
+    }
+    const char *dot = strrchr(path, '.');
+    for (*format = 0; dot && *format < AE_COUNT(EXTENSIONS); ++*format)
+        if (strcasecmp(dot, EXTENSIONS[*format]) == 0)
+            return true;
+    return ae_fail(error, AE_BAD_INPUT,
+                   "the name '%s' must end with .npy, .csv, .tsv or .png, to say what to write", path);
+}
+
+bool ae_table_separator_of(const char *path, char *separator, ae_error *error) {
+    ae_output_format format = AE_TO_NPY;
+    ae_output_format_of(path, &format, error);
+    *separator = format == AE_TO_TSV ? '\t' : ',';
+    return format == AE_TO_CSV || format == AE_TO_TSV || format == AE_TO_MEMORY ||
+           ae_fail(error, AE_BAD_INPUT, "the name '%s' must end with .csv or .tsv", path);
+}
+
+typedef struct {
+    ae_producer *producer;
+    void *state;
+} production;
+
+static bool write_production(FILE *stream, const void *content, ae_error *error) {
+    const production *task = content;
+    return task->producer(stream, task->state, error);
+}
+
+bool ae_produce(const char *path, ae_producer *producer, void *state, ae_error *error) {
+    return path ? ae_write_file(path, write_production, &(production){producer, state}, error)
+                : producer(NULL, state, error);
+}
+
+void ae_unscale(const ae_model *units, const float *outputs, double *features) {
+    for (size_t j = 0; j < units->schema.features; j++)
+        features[j] = outputs[j] / units->scale[j] + units->offset[j];
+}
+
+const char *ae_column_title(const ae_schema *schema, size_t column, ae_phrase *room) {
+    snprintf(room->text, sizeof room->text, "column_%zu", column);
+    return schema->columns[column].name ? schema->columns[column].name : room->text;
+}
+
+void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *features, int digits) {
+    ae_phrase unused;
+    if (column->role == AE_CATEGORY)
+        ae_csv_text(line, ae_column_decode(column, features, &unused));
+    else
+        ae_csv_number(line, features[column->first_feature], digits);
+}
+
+static size_t row_elements(const ae_output *output) {
+    return ae_divide_up(output->units->schema.features, output->type == AE_U8 ? 8 : 1);
+}
+
+static bool start_array(ae_output *output, ae_error *error) {
+    const ae_image_shape image = output->units->schema.image;
+    const ae_tensor flat = {output->type, 2, {output->rows, row_elements(output)}, NULL},
+                    pictures = {output->type,
+                                image.channels > 1 ? 4 : 3,
+                                {output->rows, image.height, image.width, image.channels},
+                                NULL};
+    if (output->format == AE_TO_MEMORY) {
+        output->array = flat;
+        return (output->array.data = ae_alloc(ae_tensor_bytes(&flat), 1, error));
+    }
+    ae_npy_write_header(output->line.stream, image.height ? &pictures : &flat);
+    return (output->buffer = ae_alloc(row_elements(output), sizeof(double), error));
+}
+
+/* A picture's white is 1, 255 or 65,535, whichever the training rows suggest. */
+static double white_of(const ae_model *model) {
+    double white = 1;
+    for (size_t j = 0; j < model->schema.features; j++)
+        white = fmax(white, model->mean[j] > 255                                 ? 65535
+                            : model->mean[j] > 1 || model->scale[j] == 1 / 255.0 ? 255
+                                                                                 : 1);
+    return white;
+}
+
+/* All rows go on one sheet, which is about square. */
+static ae_image_shape sheet_shape(const ae_output *output) {
+    const ae_image_shape image = output->units->schema.image;
+    return (ae_image_shape){ae_divide_up(output->rows, output->across) * image.height,
+                            output->across * image.width, 3};
+}
+
+static bool start_png(ae_output *output, ae_error *error) {
+    if (!output->units->schema.image.height)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "only pictures can be written as PNG, and codes and tables are not pictures; choose "
+                       ".npy or .csv");
+    output->white = white_of(output->units);
+    output->across = (size_t)ceil(sqrt((double)output->rows));
+    const ae_image_shape sheet = sheet_shape(output);
+    if (ae_times(sheet.height, sheet.width) > AE_MAX_PIXELS)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%zu pictures are past the limit of %d pixels on one sheet; choose .npy", output->rows,
+                       AE_MAX_PIXELS);
+    return (output->buffer = ae_alloc(ae_image_values(sheet), 1, error));
+}
+
+bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
+    output->line = (ae_csv_line){.stream = stream, .separator = output->format == AE_TO_TSV ? '\t' : ','};
+    if (output->format != AE_TO_CSV && output->format != AE_TO_TSV)
+        return output->format == AE_TO_PNG ? start_png(output, error) : start_array(output, error);
+    const ae_schema *schema = &output->units->schema;
+    ae_csv_header header = {0};
+    ae_phrase room;
+    for (size_t i = 0; i < output->identifiers->count; i++)
+        ae_csv_header_add(&header, AE_CARRIED_NAME, "", ae_texts_name(output->identifiers, i));
+    for (size_t i = 0; i < schema->count; i++)
+        if (ae_column_is_input(&schema->columns[i]))
+            ae_csv_header_add(&header, AE_OWN_NAME, "", ae_column_title(schema, i, &room));
+    return ae_csv_header_write(&header, &output->line, error);
+}
+
+static void write_array_row(const ae_output *output, const double *features) {
+    const size_t count = output->units->schema.features,
+                 bytes = row_elements(output) * ae_type_size(output->type);
+    unsigned char *row =
+        output->buffer ? output->buffer : (unsigned char *)output->array.data + output->written * bytes;
+    if (output->type == AE_F64) {
+        memcpy(row, features, bytes);
+    } else if (output->type == AE_F32) {
+        for (size_t j = 0; j < count; j++)
+            ((float *)row)[j] = (float)features[j];
+    } else {
+        memset(row, 0, bytes);
+        for (size_t j = 0; j < count; j++)
+            row[j / 8] |= (unsigned char)((features[j] > 0.5) << (7 - j % 8));
+    }
+    if (output->buffer)
+        fwrite(row, 1, bytes, output->line.stream);
+}
+
+static void draw_row(const ae_output *output, const double *features) {
+    const ae_image_shape image = output->units->schema.image;
+    const size_t top = output->written / output->across * image.height,
+                 left = output->written % output->across * image.width;
+    for (size_t pixel = 0; pixel < image.height * image.width; pixel++) {
+        unsigned char *colour =
+            output->buffer +
+            3 * ((top + pixel / image.width) * output->across * image.width + left + pixel % image.width);
+        for (size_t channel = 0; channel < 3; channel++)
+            colour[channel] = (unsigned char)lround(
+                255 *
+                fmin(fmax(features[pixel * image.channels + channel % image.channels] / output->white, 0),
+                     1));
+    }
+}
+
+void ae_output_row(ae_output *output, const double *features) {
+    if (output->format == AE_TO_NPY || output->format == AE_TO_MEMORY) {
+        write_array_row(output, features);
+    } else if (output->format == AE_TO_PNG) {
+        draw_row(output, features);
+    } else {
+        for (size_t i = 0; i < output->identifiers->count; i++)
+            ae_csv_text(&output->line, ae_texts_next(output->identifiers));
+        for (size_t i = 0; i < output->units->schema.count; i++)
+            if (ae_column_is_input(&output->units->schema.columns[i]))
+                ae_csv_feature(&output->line, &output->units->schema.columns[i], features, output->digits);
+        ae_csv_end(&output->line);
+    }
+    output->written++;
+}
+
+bool ae_output_end(ae_output *output, bool ok, ae_error *error) {
+    if (ok && output->format == AE_TO_PNG) {
+        size_t size;
+        unsigned char *bytes = ae_png_encode(output->buffer, sheet_shape(output).width,
+                                             sheet_shape(output).height, &size, error);
+        if ((ok = bytes != NULL))
+            fwrite(bytes, 1, size, output->line.stream);
+        free(bytes);
+    }
+    free(output->buffer);
+    return ok;
+}

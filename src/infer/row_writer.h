@@ -1,0 +1,38 @@
+/* A table of evaluation with a line for each row of the data: a CSV file, or an array of its numbers in
+ * memory.
+ */
+#ifndef AE_INFER_ROW_WRITER_H
+#define AE_INFER_ROW_WRITER_H
+
+#include "formats/csv_header.h"
+#include "infer/job.h"
+#include "infer/output.h"
+
+/* Starts zeroed. A line is the row's number, the leading cells, the identifiers, and the other cells. */
+typedef struct {
+    ae_csv_line line; /* with no stream for memory */
+    ae_texts identifiers;
+    ae_tensor array; /* float64, for the caller to take */
+    size_t row, filled;
+} ae_row_writer;
+
+/* Call the first before any work, and the second from a producer. `numbers` is how many a row has in memory.
+ */
+bool ae_row_writer_check(ae_row_writer *writer, const char *path, const ae_model *model, const ae_data *data,
+                         ae_error *error);
+bool ae_row_writer_start(ae_row_writer *writer, const ae_job *job, FILE *stream, size_t numbers,
+                         ae_error *error);
+void ae_row_writer_clear(ae_row_writer *writer);
+
+/* Starts a header with "row", these names, which end with NULL, and those of the identifiers. */
+ae_csv_header ae_row_writer_head(ae_row_writer *writer, const char *const *names);
+
+void ae_row_writer_row(ae_row_writer *writer);
+void ae_row_writer_number(ae_row_writer *writer, double value, int digits);
+void ae_row_writer_identifiers(ae_row_writer *writer);
+
+/* Memory gets no text. */
+void ae_row_writer_text(ae_row_writer *writer, const char *text);
+void ae_row_writer_end(ae_row_writer *writer);
+
+#endif

@@ -1,0 +1,80 @@
+#include "model/contrastive_divergence.h"
+
+typedef struct {
+    ae_batch rows;
+    ae_matrix model_visible;                     /* [batch, visible] */
+    ae_matrix data_hidden, states, model_hidden; /* [batch, hidden] */
+    ae_sparsity_rows sparsity;
+} signals;
+
+static void add_chain_from_data(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae_contrast how,
+                                const ae_batch_loader *loader) {
+    const ae_matrix none = {0};
+    const ae_layer down = ae_rbm_down(rbm);
+    ae_layer up = ae_layer_sampling(ae_rbm_up(rbm), how.stream);
+    ae_ops_add(ops, ae_op_forward(&up, units->rows.first_input, units->data_hidden, units->states));
+    for (size_t g = 1; g <= how.gibbs_steps; g++) {
+        ae_ops_add(ops, ae_op_forward(&down, units->states, units->model_visible, none));
+        if (g == 1)
+            ae_batch_measure(&units->rows, loader, units->model_visible, ops);
+        if (how.temperatures)
+            return;
+        up.stream.index += AE_MAX_DEPTH;
+        ae_ops_add(ops, ae_op_forward(&up, units->model_visible, units->model_hidden,
+                                      g < how.gibbs_steps ? units->states : none));
+    }
+}
+
+/* All chains move, and a short batch uses as many as it has rows. */
+static void add_persistent_chains(ae_ops *ops, const signals *units, ae_sampler *sampler) {
+    ae_sampler_advance(sampler, ops);
+    ae_ops_add(
+        ops, ae_op_batched(ae_op_map("copy", (ae_math){0}, sampler->rungs[0].visible, units->model_visible)));
+    ae_ops_add(ops,
+               ae_op_batched(ae_op_map("copy", (ae_math){0}, sampler->hidden_means, units->model_hidden)));
+}
+
+/* Updates descend, so each gradient is the model's statistic less the data's. */
+static void add_updates(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae_optimizer *optimizer) {
+    const ae_op products = {.source = AE_FROM_PRODUCT,
+                            .a = {units->model_visible, units->rows.data},
+                            .b = {units->model_hidden, units->data_hidden},
+                            .transpose_a = true};
+    const ae_op visible = {.source = AE_FROM_COLUMN_SUM, .a = {units->model_visible, units->rows.data}};
+    const ae_op hidden = {.source = AE_FROM_COLUMN_SUM, .a = {units->model_hidden, units->data_hidden}};
+    ae_update_weights(optimizer, ops, rbm->weights, products);
+    ae_update_bias(optimizer, ops, rbm->visible_bias, visible);
+    ae_update_bias(optimizer, ops, rbm->hidden_bias, hidden);
+    ae_optimizer_share(optimizer, ops, ae_arena_flat(&rbm->parameters));
+}
+
+bool ae_contrast_plan_step(const ae_rbm *rbm, ae_training_step *step, ae_contrast how, ae_update_rule rule,
+                           ae_error *error) {
+    ae_compute *compute = step->loader.compute;
+    const size_t batch = step->loader.batch, hidden = rbm->weights.columns;
+    signals units = {.rows = {.training = true}};
+    step->sampler = (ae_sampler){rbm, how.gibbs_steps, how.temperatures,
+                                 .stream = {how.stream.seed, AE_DRAW_CHAINS, how.stream.index}};
+    ae_batch_reserve(&units.rows, &step->workspace, &step->loader);
+    ae_arena_add(&step->workspace, &units.model_visible, batch, rbm->weights.rows);
+    ae_arena_add(&step->workspace, &units.data_hidden, batch, hidden);
+    ae_arena_add(&step->workspace, &units.states, batch, hidden);
+    ae_arena_add(&step->workspace, &units.model_hidden, batch, hidden);
+    ae_sparsity_reserve(how.sparsity, &units.sparsity, hidden, step);
+    if (how.temperatures)
+        ae_sampler_reserve(&step->sampler, batch, &step->chains, &step->workspace);
+    if (!ae_arena_commit(&step->workspace, &compute->queue, "a batch's activations", error) ||
+        (how.temperatures && !ae_arena_commit(&step->chains, &compute->queue, "the chains", error)) ||
+        !ae_optimizer_create(&step->optimizer, compute, &rbm->parameters, rule, false, error))
+        return false;
+
+    ae_ops ops = {0};
+    ae_batch_gather(&units.rows, &step->loader, &ops);
+    add_chain_from_data(&ops, rbm, &units, how, &step->loader);
+    if (how.temperatures)
+        add_persistent_chains(&ops, &units, &step->sampler);
+    how.sparsity.cost *= -1; /* the data's statistic is subtracted */
+    ae_sparsity_add(how.sparsity, &units.sparsity, units.data_hidden, units.data_hidden, step, &ops);
+    add_updates(&ops, rbm, &units, &step->optimizer);
+    return ae_training_step_plan(step, &ops, error);
+}

@@ -1,0 +1,190 @@
+#include "run/conflicts.h"
+
+#include "base/memory.h"
+#include "run/shaping.h"
+#include "train/trainer.h"
+
+/* A key, whether it can apply, and the rest of the sentence that says what it needs. */
+typedef struct {
+    ae_key key;
+    bool applies;
+    const char *needs;
+} rule;
+
+/* A key at its default counts as unset, since a run's config.ini has them all. "auto" reads as the number 0,
+ * which is what it comes to where its key cannot apply. */
+static bool is_set(const ae_value *value, ae_key key) {
+    const ae_key_info *info = &AE_KEYS[key];
+    if (strcmp(value->text, info->fallback) == 0)
+        return false;
+    return (info->kind != AE_VALUE_INTEGER && info->kind != AE_VALUE_REAL) ||
+           value->number != strtod(info->fallback, NULL);
+}
+
+static bool refuse(const ae_value *value, rule broken, ae_error *error) {
+    const ae_key_info *info = &AE_KEYS[broken.key];
+    ae_error_set(error, AE_BAD_INPUT, "%s.%s needs %s", info->section, info->name, broken.needs);
+    return ae_config_blame(value, error);
+}
+
+static bool obey(const ae_config *config, const rule *rules, size_t count, ae_error *error) {
+    for (const rule *one = rules; one < rules + count; one++)
+        if (!one->applies && is_set(&config->values[0][one->key], one->key))
+            return refuse(&config->values[0][one->key], *one, error);
+    return true;
+}
+
+/* `shape` has no layers if network.start is to give them. */
+static bool check_general(const ae_config *config, const ae_architecture *shape, ae_error *error) {
+    static const char STEPS[] = "finetune.optimizer = adam or sgd",
+                      DECODER[] = "a decoder, and a classifier has none";
+    const size_t optimizer = ae_config_whole(config, AE_KEY_OPTIMIZER),
+                 code = ae_config_whole(config, AE_KEY_CODE);
+    const bool cg = optimizer == AE_OPTIMIZER_CG, classifies = ae_config_whole(config, AE_KEY_CLASSIFIER),
+               patches = ae_config_whole(config, AE_KEY_PATCH), unknown = !shape->layers;
+    const rule rules[] = {
+        {AE_KEY_NESTEROV, optimizer == AE_OPTIMIZER_SGD, "finetune.optimizer = sgd"},
+        {AE_KEY_BETA2, optimizer == AE_OPTIMIZER_ADAM, "finetune.optimizer = adam"},
+        {AE_KEY_EPSILON, optimizer == AE_OPTIMIZER_ADAM, "finetune.optimizer = adam"},
+        {AE_KEY_LINE_SEARCHES, cg, "finetune.optimizer = cg"},
+        {AE_KEY_LEARNING_RATE, !cg, STEPS},
+        {AE_KEY_WARMUP, !cg, STEPS},
+        {AE_KEY_DECAY, !cg, STEPS},
+        {AE_KEY_MOMENTUM, !cg, STEPS},
+        {AE_KEY_CLIP, !cg, STEPS},
+        {AE_KEY_WEIGHT_DECAY, !cg, "finetune.optimizer = adam or sgd; for cg, set it to 0"},
+        {AE_KEY_SPARSITY_TARGET, unknown || code == AE_UNITS_LOGISTIC || code == AE_UNITS_BINARY,
+         "network.code = logistic or binary"},
+        {AE_KEY_SPARSITY_COST, ae_config_number(config, AE_KEY_SPARSITY_TARGET) > 0,
+         "a finetune.sparsity_target"},
+        {AE_KEY_DROPOUT, unknown || classifies || ae_depth(shape) > 1,
+         "a layer besides the code; finetune.mask_noise drops inputs"},
+        {AE_KEY_HIDDEN, unknown || ae_depth(shape) > 1,
+         "a layer besides the code, whose units are set by network.code"},
+        {AE_KEY_SHIFT_SHARE, ae_config_whole(config, AE_KEY_SHIFT), "a finetune.shift"},
+        {AE_KEY_TIED, !classifies, DECODER},
+        {AE_KEY_LOSS, !classifies || ae_config_whole(config, AE_KEY_LOSS) != AE_LOSS_SQUARED_ERROR,
+         "to be cross_entropy for a classifier"},
+        {AE_KEY_PATCHES, patches, "a size in data.patch"},
+        {AE_KEY_CLASSIFIER, !patches, "whole pictures; set data.patch = 0"},
+        {AE_KEY_TRAIN_LABELS, !patches, "whole pictures; set data.patch = 0"},
+        {AE_KEY_VALIDATION_LABELS, !patches, "whole pictures; set data.patch = 0"},
+        {AE_KEY_TEST_LABELS, !patches, "whole pictures; set data.patch = 0"}};
+    return obey(config, rules, AE_COUNT(rules), error);
+}
+
+static double layer_number(const ae_config *config, ae_key key, size_t layer) {
+    return ae_config_layer_value(config, key, (int)layer)->number;
+}
+
+static bool check_method(const ae_config *config, const ae_architecture *shape, size_t layer,
+                         ae_error *error) {
+    enum { MOST_SWEEPS = 200 };
+    const ae_value *value = ae_config_layer_value(config, AE_KEY_RBM_METHOD, (int)layer);
+    const ae_pretrain_method method = (ae_pretrain_method)value->number;
+    const ae_activation below = ae_activation_of(ae_units_below(shape, layer)),
+                        above = ae_activation_of(shape->units[layer]);
+    if (method != AE_BY_AUTOENCODER && (below == AE_TANH || above == AE_TANH)) {
+        ae_error_set(
+            error, AE_BAD_INPUT,
+            "an RBM cannot have tanh units; set pretrain.method = autoencoder, or pretrain.epochs = 0");
+        return ae_config_blame_key(
+            config, ae_config_whole(config, AE_KEY_CODE) == AE_UNITS_TANH ? AE_KEY_CODE : AE_KEY_HIDDEN,
+            error);
+    }
+    if (method == AE_BY_PCD && below != AE_LOGISTIC && (below == AE_RECTIFIED || above == AE_RECTIFIED)) {
+        ae_error_set(error, AE_BAD_INPUT,
+                     "persistent chains run away on relu units unless the visible ones are logistic, and "
+                     "those of RBM %zu "
+                     "are not; give [pretrain.%zu] another method",
+                     layer, layer);
+        return ae_config_blame(value, error);
+    }
+    if (method != AE_BY_TEMPERING)
+        return true;
+    if (below != AE_LOGISTIC || above != AE_LOGISTIC)
+        ae_error_set(error, AE_BAD_INPUT,
+                     "parallel tempering needs logistic units on both sides, and RBM %zu has others; give "
+                     "[pretrain.%zu] another method%s",
+                     layer, layer, !layer && below == AE_LINEAR ? ", or set data.scale = minmax" : "");
+    else if (layer_number(config, AE_KEY_RBM_TEMPERATURES, layer) *
+                 layer_number(config, AE_KEY_RBM_GIBBS_STEPS, layer) >
+             MOST_SWEEPS)
+        ae_error_set(error, AE_BAD_INPUT,
+                     "pretrain.temperatures times pretrain.gibbs_steps is past the limit of %d", MOST_SWEEPS);
+    else
+        return true;
+    return ae_config_blame(value, error);
+}
+
+enum { LAYER_RULES = 6 };
+
+static rule layer_rule(const ae_config *config, const ae_architecture *shape, size_t layer, size_t which) {
+    const ae_pretrain_method method = (ae_pretrain_method)layer_number(config, AE_KEY_RBM_METHOD, layer);
+    return (rule[LAYER_RULES]){
+        {AE_KEY_RBM_GIBBS_STEPS, method != AE_BY_AUTOENCODER, "pretrain.method = cd, pcd or pt"},
+        {AE_KEY_RBM_TEMPERATURES, method == AE_BY_TEMPERING, "pretrain.method = pt"},
+        {AE_KEY_RBM_MASK_NOISE, method == AE_BY_AUTOENCODER, "pretrain.method = autoencoder"},
+        {AE_KEY_RBM_GAUSSIAN_NOISE, method == AE_BY_AUTOENCODER, "pretrain.method = autoencoder"},
+        {AE_KEY_RBM_SPARSITY_TARGET, ae_activation_of(shape->units[layer]) == AE_LOGISTIC,
+         "logistic hidden units"},
+        {AE_KEY_RBM_SPARSITY_COST, layer_number(config, AE_KEY_RBM_SPARSITY_TARGET, layer) > 0,
+         "a pretrain.sparsity_target"}}[which];
+}
+
+/* A key of [pretrain] must suit some layer, and one of [pretrain.N] that layer. */
+static bool check_layer_rule(const ae_config *config, const ae_architecture *shape, size_t which,
+                             ae_error *error) {
+    rule general = layer_rule(config, shape, 0, which);
+    for (size_t layer = 0; layer < ae_depth(shape); layer++) {
+        const rule own = layer_rule(config, shape, layer, which);
+        const ae_value *value = &config->values[1 + layer][own.key];
+        if (value->text && !own.applies && is_set(value, own.key))
+            return refuse(value, own, error);
+        general.applies |= own.applies;
+    }
+    return obey(config, &general, 1, error);
+}
+
+static bool check_pretraining(const ae_config *config, const ae_architecture *shape, ae_error *error) {
+    const size_t depth = ae_depth(shape);
+    for (size_t layer = depth; layer < AE_MAX_DEPTH; layer++)
+        for (const ae_value *value = config->values[1 + layer];
+             value < config->values[1 + layer] + AE_KEY_COUNT; value++)
+            if (value->text) {
+                ae_error_set(error, AE_BAD_INPUT,
+                             "[pretrain.%zu] names no layer: they count from 0, and the last is %zu", layer,
+                             depth - 1);
+                return ae_config_blame(value, error);
+            }
+    bool ok = true;
+    if (!ae_config_is_default(config, AE_KEY_START))
+        return true;
+    for (size_t layer = 0; ok && layer < depth; layer++)
+        ok = layer_number(config, AE_KEY_RBM_EPOCHS, layer) == 0 || check_method(config, shape, layer, error);
+    for (size_t which = 0; ok && which < LAYER_RULES; which++)
+        ok = check_layer_rule(config, shape, which, error);
+    return ok;
+}
+
+bool ae_check_conflicts(const ae_config *config, ae_error *error) {
+    const ae_architecture shape = ae_shape_of_config(config, 1);
+    return check_general(config, &shape, error) &&
+           (!shape.layers || check_pretraining(config, &shape, error));
+}
+
+/* A model that a run starts from has its own scaling. */
+bool ae_check_augmentation(const ae_config *config, const ae_model *model, ae_error *error) {
+    static const char ALIKE[] =
+        "pixels that are scaled alike, and those of the model in network.start are not";
+    const ae_image_shape image = model->schema.image;
+    static const char PICTURES[] = "pictures; if these rows are, give their data.image_shape";
+    const rule rules[] = {{AE_KEY_FLIP, image.height, PICTURES},
+                          {AE_KEY_SHIFT, image.height, PICTURES},
+                          {AE_KEY_FLIP, ae_scales_by_channel(model), ALIKE},
+                          {AE_KEY_SHIFT, ae_scales_by_channel(model), ALIKE},
+                          {AE_KEY_SHIFT,
+                           ae_config_whole(config, AE_KEY_SHIFT) < ae_min(image.height, image.width),
+                           "to be less than the pictures' height and width"}};
+    return obey(config, rules, AE_COUNT(rules), error);
+}

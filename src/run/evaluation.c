@@ -1,0 +1,152 @@
+#include "run/evaluation.h"
+
+#include <math.h>
+
+#include "analysis/calibrate.h"
+#include "analysis/pca.h"
+#include "base/memory.h"
+#include "run/example_rows.h"
+
+static bool fill_examples(const ae_evaluation_inputs *subject, ae_evaluation *evaluation, ae_error *error) {
+    size_t count = 0, first[AE_EXAMPLE_ROWS], worst[AE_EXAMPLE_ROWS + 1];
+    for (size_t row = 0; row < subject->shown.count; row++) {
+        if (isnan(subject->row_errors[row]))
+            continue;
+        size_t place = count;
+        for (; place > 0 && subject->row_errors[worst[place - 1]] < subject->row_errors[row]; place--)
+            worst[place] = worst[place - 1];
+        worst[place] = row;
+        if (count < AE_EXAMPLE_ROWS)
+            first[count++] = row;
+    }
+    return !count || (ae_example_rows_fill(subject, first, count, &evaluation->first, error) &&
+                      ae_example_rows_fill(subject, worst, count, &evaluation->worst, error));
+}
+
+typedef struct {
+    const ae_evaluation_inputs *subject;
+    ae_tally *columns;
+} column_sums;
+
+static void add_row(const column_sums *sums, const double *values, const float *outputs) {
+    const ae_model *model = sums->subject->model;
+    for (size_t i = 0; i < model->schema.count; i++) {
+        const ae_column *column = &model->schema.columns[i];
+        const double miss = ae_column_error(column, values, outputs, model->offset, model->scale);
+        sums->columns[i].sum += isnan(miss) ? 0 : miss;
+        sums->columns[i].rows += !isnan(miss);
+    }
+}
+
+static bool add_batch(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                      ae_error *error) {
+    const column_sums *sums = user;
+    double *values = ae_alloc(width, sizeof *values, error);
+    if (!values)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        ae_subset_row(sums->subject->shown, first + i, values);
+        add_row(sums, values, outputs + i * width);
+    }
+    free(values);
+    return true;
+}
+
+static bool measure_columns(const ae_evaluation_inputs *subject, ae_layer_span span, ae_tally **columns,
+                            ae_error *error) {
+    return subject->model->schema.image.height || !span.count ||
+           ((*columns = ae_alloc(subject->model->schema.count, sizeof **columns, error)) &&
+            ae_span_each(span, subject->rows, ae_sink_to_host,
+                         &(ae_host_sink){add_batch, &(column_sums){subject, *columns}}, error));
+}
+
+typedef struct {
+    const uint32_t *classes;
+    size_t *counts;
+} confusion_tally;
+
+static bool count_confusions(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                             ae_error *error) {
+    (void)error;
+    const confusion_tally *tally = user;
+    for (size_t row = first; row < first + count; row++, outputs += width)
+        if (tally->classes[row] != AE_NO_CLASS)
+            tally->counts[tally->classes[row] * width + ae_likeliest(outputs, width)]++;
+    return true;
+}
+
+static bool measure_confusion(ae_layer_span span, const ae_rows *rows, size_t **counts, ae_error *error) {
+    const size_t classes = ae_span_classes(span);
+    return (*counts = ae_alloc((classes + 1) * classes, sizeof **counts, error)) &&
+           ae_span_each(span, rows, ae_sink_to_host,
+                        &(ae_host_sink){count_confusions, &(confusion_tally){rows->classes, *counts}}, error);
+}
+
+bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network, const ae_model *model,
+                           const ae_inputs *inputs, ae_error *error) {
+    const ae_rows *rows = inputs->rows;
+    const ae_set shown = evaluation->shown = rows[AE_TEST].count         ? AE_TEST
+                                             : rows[AE_VALIDATION].count ? AE_VALIDATION
+                                                                         : AE_TRAINING;
+    const size_t components = ae_min(ae_code_width(&model->shape), model->shape.widths[0]);
+    const bool classifies = ae_classifies(&model->shape),
+               with_pca = !classifies && components <= AE_MAX_PCA_COMPONENTS;
+    ae_pca pca = {0};
+    bool ok = ae_host_buffer_create(&evaluation->row_errors, rows[shown].count * sizeof(float),
+                                    rows->compute->budget, error) &&
+              (!with_pca || ae_pca_fit(&pca, &rows[AE_TRAINING], components, error));
+    const ae_evaluation_inputs subject = {model,
+                                          ae_network_encoder(network),
+                                          {network->layers, classifies ? 0 : network->shape.layers},
+                                          {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
+                                          inputs->scaled[shown].subset,
+                                          &rows[shown],
+                                          inputs->labels[inputs->files[shown] ? shown : AE_TRAINING],
+                                          evaluation->row_errors.bytes};
+    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
+        evaluation->rows[set] = rows[set].count;
+        evaluation->pca_errors[set] = NAN;
+        ok = ae_span_error(ae_network_layers(network), &rows[set], &evaluation->errors[set],
+                           set == shown ? evaluation->row_errors.bytes : NULL, error) &&
+             (!with_pca ||
+              ae_span_error(subject.baseline, &rows[set], &evaluation->pca_errors[set], NULL, error));
+    }
+    ok = ok && ae_map_codes(&subject, evaluation, error) &&
+         (classifies
+              ? measure_confusion(ae_network_layers(network), &rows[shown], &evaluation->confusion, error)
+              : fill_examples(&subject, evaluation, error) &&
+                    measure_columns(&subject, subject.network, &evaluation->columns, error) &&
+                    measure_columns(&subject, subject.baseline, &evaluation->pca_columns, error));
+    ae_pca_destroy(&pca);
+    return ok;
+}
+
+bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs,
+                        ae_error *error) {
+    const ae_rows *rows = &inputs->rows[inputs->rows[AE_VALIDATION].count ? AE_VALIDATION : AE_TRAINING];
+    ae_host_buffer errors;
+    if (ae_classifies(&model->shape))
+        return true;
+    const bool ok =
+        ae_host_buffer_create(&errors, rows->count * sizeof(float), rows->compute->budget, error) &&
+        ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
+        ae_span_errors_refilled(ae_network_layers(network), rows, errors.bytes, error) &&
+        ae_span_moments(ae_network_encoder(network), rows, model->calibration.code, error);
+    if (ok)
+        ae_calibration_set_errors(&model->calibration, errors.bytes, rows->count);
+    ae_host_buffer_release(&errors);
+    return ok;
+}
+
+void ae_evaluation_clear(ae_evaluation *evaluation) {
+    ae_host_buffer_release(&evaluation->row_errors);
+    free(evaluation->confusion);
+    free(evaluation->columns);
+    free(evaluation->pca_columns);
+    ae_example_rows_clear(&evaluation->first);
+    ae_example_rows_clear(&evaluation->worst);
+    ae_example_rows_clear(&evaluation->near);
+    free(evaluation->map.points);
+    free(evaluation->map.labels);
+    *evaluation = (ae_evaluation){0};
+}

@@ -1,0 +1,16 @@
+/* Measuring a finished network and the PCA baseline, for the summary and the report. */
+#ifndef AE_RUN_EVALUATION_H
+#define AE_RUN_EVALUATION_H
+
+#include "model/network.h"
+#include "report/page.h"
+#include "run/inputs.h"
+
+/* `evaluation` starts zeroed. Clear it even if this fails. */
+bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network, const ae_model *model,
+                           const ae_inputs *inputs, ae_error *error);
+void ae_evaluation_clear(ae_evaluation *evaluation);
+
+bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs, ae_error *error);
+
+#endif

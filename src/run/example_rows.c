@@ -1,0 +1,142 @@
+#include "run/example_rows.h"
+
+#include <math.h>
+
+#include "analysis/pca.h"
+#include "base/memory.h"
+#include "data/columns.h"
+
+static bool copy_outputs(void *host, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
+    return ae_matrix_read(queue, outputs, (float *)host + first * outputs.columns, error);
+}
+
+static float *outputs_of(ae_layer_span span, const ae_rows *rows, size_t width, ae_error *error) {
+    float *host = ae_alloc(rows->count * width, sizeof *host, error);
+    if (host && ae_span_each(span, rows, copy_outputs, host, error))
+        return host;
+    free(host);
+    return NULL;
+}
+
+static bool read_tags(const ae_evaluation_inputs *subject, ae_role role, const uint32_t *rows, size_t count,
+                      ae_phrase *tags, ae_error *error) {
+    const ae_view *view = subject->shown.view;
+    const ae_data *data = view->data;
+    size_t column = SIZE_MAX;
+    for (size_t i = 0; i < view->schema->count; i++)
+        if (view->schema->columns[i].role == role && (column == SIZE_MAX || ae_is_index_column(data, column)))
+            column = view->sources[i];
+    if (data->kind == AE_DATA_PICTURES)
+        column = role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES;
+    if (role == AE_LABEL && subject->labels) {
+        data = subject->labels;
+        column = data->columns - 1;
+    }
+    return column == SIZE_MAX || ae_data_cells(data, column, rows, count, tags, error);
+}
+
+bool ae_example_rows_fill(const ae_evaluation_inputs *subject, const size_t *places, size_t count,
+                          ae_example_rows *examples, ae_error *error) {
+    const size_t features = subject->rows->columns;
+    if (!(examples->values = ae_alloc(count * features, sizeof *examples->values, error)))
+        return false;
+    examples->count = count;
+    for (size_t i = 0; i < count; i++) {
+        examples->numbers[i] = (uint32_t)ae_subset_number(subject->shown, places[i]);
+        examples->errors[i] = subject->row_errors[places[i]];
+        ae_subset_row(subject->shown, places[i], examples->values + i * features);
+    }
+    ae_scaled_data scaled_data;
+    ae_rows rows = {0};
+    const bool ok =
+        ae_scaled_data_open(&scaled_data, (ae_subset){subject->shown.view, examples->numbers, count},
+                            error) &&
+        ae_scaled_data_rows(&scaled_data, subject->model, subject->rows->compute, &rows, error) &&
+        (examples->originals = outputs_of((ae_layer_span){0}, &rows, features, error)) &&
+        (examples->reconstructions = outputs_of(subject->network, &rows, features, error)) &&
+        (!subject->baseline.count ||
+         (examples->baseline = outputs_of(subject->baseline, &rows, features, error))) &&
+        read_tags(subject, AE_IDENTIFIER, examples->numbers, count, examples->identifiers, error) &&
+        read_tags(subject, AE_LABEL, examples->numbers, count, examples->labels, error);
+    ae_rows_destroy(&rows);
+    ae_scaled_data_close(&scaled_data);
+    return ok;
+}
+
+void ae_example_rows_clear(ae_example_rows *examples) {
+    free(examples->values);
+    free(examples->originals);
+    free(examples->reconstructions);
+    free(examples->baseline);
+}
+
+/* The nearest of the sample to some of its rows, the row itself first. */
+static size_t find_neighbours(const float *codes, size_t count, size_t width, size_t *places) {
+    enum { GROUP = 1 + AE_NEIGHBOURS_SHOWN, QUERIES = AE_EXAMPLE_ROWS / GROUP };
+    for (size_t query = 0; count >= GROUP && query < QUERIES; query++) {
+        const size_t own = query * count / QUERIES;
+        double distances[GROUP + 1];
+        size_t nearest[GROUP + 1];
+        for (size_t row = 0; row < count; row++) {
+            double distance = row == own ? -1 : 0;
+            for (size_t j = 0; j < width; j++)
+                distance += pow((double)codes[row * width + j] - codes[own * width + j], 2);
+            size_t rank = ae_min(row, GROUP);
+            for (; rank > 0 && distances[rank - 1] > distance; rank--) {
+                distances[rank] = distances[rank - 1];
+                nearest[rank] = nearest[rank - 1];
+            }
+            distances[rank] = distance;
+            nearest[rank] = row;
+        }
+        memcpy(places + query * GROUP, nearest, GROUP * sizeof *places);
+    }
+    return count >= GROUP ? QUERIES * GROUP : 0;
+}
+
+/* A code of one or two numbers is its own map. */
+static bool place_codes(const ae_rows *codes, ae_code_map *map, ae_error *error) {
+    ae_pca pca = {0};
+    const bool projects = codes->columns > 2;
+    const size_t width = ae_min(codes->columns, 2);
+    float *placed = !projects || ae_pca_fit(&pca, codes, 2, error)
+                        ? outputs_of((ae_layer_span){pca.layers, projects}, codes, width, error)
+                        : NULL;
+    const bool ok = placed && (map->points = ae_alloc(codes->count, sizeof *map->points, error));
+    for (size_t i = 0; ok && i < codes->count * width; i++)
+        map->points[i / width][i % width] = placed[i];
+    free(placed);
+    ae_pca_destroy(&pca);
+    return ok;
+}
+
+bool ae_map_codes(const ae_evaluation_inputs *subject, ae_evaluation *evaluation, ae_error *error) {
+    ae_code_map *map = &evaluation->map;
+    uint32_t numbers[AE_MAP_ROWS];
+    size_t places[AE_MAP_ROWS], near[AE_EXAMPLE_ROWS];
+    for (size_t row = 0; row < subject->shown.count; row += ae_divide_up(subject->shown.count, AE_MAP_ROWS))
+        if (!subject->network.count || !isnan(subject->row_errors[row])) {
+            places[map->count] = row;
+            numbers[map->count++] = (uint32_t)ae_subset_number(subject->shown, row);
+        }
+    if (!map->count)
+        return true;
+    ae_scaled_data scaled_data;
+    ae_rows rows = {0}, codes = {0};
+    float *host = NULL;
+    const bool ok =
+        ae_scaled_data_open(&scaled_data, (ae_subset){subject->shown.view, numbers, map->count}, error) &&
+        ae_scaled_data_rows(&scaled_data, subject->model, subject->rows->compute, &rows, error) &&
+        ae_span_apply(subject->encoder, &rows, &codes, error) && place_codes(&codes, map, error) &&
+        (host = outputs_of((ae_layer_span){0}, &codes, codes.columns, error)) &&
+        (map->labels = ae_alloc(map->count, sizeof *map->labels, error)) &&
+        read_tags(subject, AE_LABEL, numbers, map->count, map->labels, error);
+    const size_t shown = ok ? find_neighbours(host, map->count, codes.columns, near) : 0;
+    for (size_t i = 0; i < shown; i++)
+        near[i] = places[near[i]];
+    free(host);
+    ae_rows_destroy(&codes);
+    ae_rows_destroy(&rows);
+    ae_scaled_data_close(&scaled_data);
+    return ok && (!shown || ae_example_rows_fill(subject, near, shown, &evaluation->near, error));
+}

@@ -1,0 +1,27 @@
+/* Picking out some rows for the report, with all that it shows of them. */
+#ifndef AE_RUN_EXAMPLE_ROWS_H
+#define AE_RUN_EXAMPLE_ROWS_H
+
+#include "model/pass.h"
+#include "report/page.h"
+#include "run/inputs.h"
+
+typedef struct {
+    const ae_model *model;
+    ae_layer_span encoder;
+    ae_layer_span network, baseline; /* that reconstruct; each has no layers if there is none */
+    ae_subset shown;
+    const ae_rows *rows;   /* of the shown set */
+    const ae_data *labels; /* a file of them, or NULL */
+    const float *row_errors;
+} ae_evaluation_inputs;
+
+/* `places` index the shown set. Clear the example rows even if this fails. */
+bool ae_example_rows_fill(const ae_evaluation_inputs *subject, const size_t *places, size_t count,
+                          ae_example_rows *examples, ae_error *error);
+void ae_example_rows_clear(ae_example_rows *examples);
+
+/* Fills in the evaluation' map, and their example rows of neighbours. */
+bool ae_map_codes(const ae_evaluation_inputs *subject, ae_evaluation *evaluation, ae_error *error);
+
+#endif

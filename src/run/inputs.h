@@ -1,0 +1,35 @@
+/* A run's rows: from the [data] keys to the host, and from there to the device. */
+#ifndef AE_RUN_INPUTS_H
+#define AE_RUN_INPUTS_H
+
+#include "config/config.h"
+#include "run/scaled_data.h"
+#include "spec/history.h"
+
+/* Starts zeroed, and must stay where it is. Held-out rows of the training file have no file or view of their
+ * own. */
+typedef struct {
+    ae_data *files[AE_SET_COUNT], *labels[AE_SET_COUNT];
+    ae_view views[AE_SET_COUNT];
+    ae_host_buffer split;
+    ae_host_buffer classes[AE_SET_COUNT]; /* for a classifier, as ae_labelling_number gives them */
+    ae_scaled_data scaled[AE_SET_COUNT];
+    ae_rows rows[AE_SET_COUNT];
+} ae_inputs;
+
+/* If `schema` is empty, the training rows and the config fill it in. It must outlive the inputs. Training
+ * rows and labels that are already there stand for their keys. Clear them even if this fails. */
+bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
+
+/* Checks each set against the model, and gives it to the device. */
+bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *model,
+                      const ae_listener *listener, ae_error *error);
+void ae_inputs_clear(ae_inputs *inputs);
+
+/* Tells the listener what was skipped or guessed in opening a file. */
+bool ae_data_announce(const ae_data *data, const ae_listener *listener, ae_error *error);
+
+/* Starts a schema with the roles that the config gives. Clear it even if this fails. */
+bool ae_schema_from_config(ae_schema *schema, const ae_data *data, const ae_config *config, ae_error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* What a checkpoint records about its run, so that it is never continued as another. */
+#ifndef AE_RUN_RESUME_H
+#define AE_RUN_RESUME_H
+
+#include "run/inputs.h"
+#include "spec/snapshot.h"
+
+/* The resolved settings, and checksums of the data. NULL if memory ran out. */
+json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_model *model);
+
+typedef struct {
+    const json_t *before, *now; /* facts */
+    const ae_position *position;
+    size_t epochs; /* that the position's stage has now */
+} ae_resumption;
+
+/* Refuses a change to the data, its scaling, the network, the order of the steps or a stage that is over.
+ * Tells the listener of any other. */
+bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, const ae_listener *listener,
+                          ae_error *error);
+
+#endif

@@ -1,0 +1,133 @@
+#include "run/shaping.h"
+
+#include "base/memory.h"
+
+static const ae_units HIDDEN_UNITS[] = {[AE_HIDDEN_LOGISTIC] = AE_UNITS_LOGISTIC,
+                                        [AE_HIDDEN_RELU] = AE_UNITS_RELU,
+                                        [AE_HIDDEN_TANH] = AE_UNITS_TANH};
+
+static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]) {
+    ae_error unset;
+    return ae_widths_parse(ae_config_text(config, AE_KEY_LAYERS), widths, &unset);
+}
+
+ae_architecture ae_shape_of_config(const ae_config *config, size_t features) {
+    size_t widths[AE_MAX_DEPTH];
+    return ae_architecture_mirror(features, widths, listed_widths(config, widths),
+                                  (ae_unit_choice){ae_config_whole(config, AE_KEY_INPUT) == AE_INPUT_GAUSSIAN
+                                                       ? AE_UNITS_LINEAR
+                                                       : AE_UNITS_LOGISTIC,
+                                                   HIDDEN_UNITS[ae_config_whole(config, AE_KEY_HIDDEN)],
+                                                   (ae_units)ae_config_whole(config, AE_KEY_CODE)});
+}
+
+bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error) {
+    if (!ae_model_add_scaling(model, error))
+        return false;
+    const ae_scaling scaling = ae_model_scaling(model);
+    const ae_scale_method method =
+        ae_scaling_fit(scaling, training->subset.view, &training->statistics,
+                       (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE),
+                       ae_config_whole(config, AE_KEY_SHIFT) || ae_config_whole(config, AE_KEY_FLIP));
+    const ae_scaled_range range = ae_scaling_range(scaling, &model->schema, &training->statistics);
+    size_t input = ae_config_whole(config, AE_KEY_INPUT);
+    if (input == AE_INPUT_AUTO)
+        input = method != AE_SCALE_STANDARD && ae_range_within_unit(range) ? AE_INPUT_LOGISTIC
+                                                                           : AE_INPUT_GAUSSIAN;
+    if (input == AE_INPUT_LOGISTIC && !ae_range_within_unit(range)) {
+        ae_error_set(
+            error, AE_BAD_INPUT,
+            "logistic input units need values within [0, 1], and the scaled rows run from %g to %g; set "
+            "data.scale = minmax or network.input = gaussian",
+            range.lowest, range.highest);
+        return ae_config_blame_key(config, AE_KEY_INPUT, error);
+    }
+    return ae_config_choose(config, AE_KEY_SCALE, method, error) &&
+           ae_config_choose(config, AE_KEY_INPUT, input, error);
+}
+
+bool ae_scales_by_channel(const ae_model *model) {
+    const size_t channels = model->schema.image.channels;
+    bool alike = true;
+    for (size_t j = channels; channels && j < model->schema.features; j++)
+        alike = alike && model->offset[j] == model->offset[j - channels] &&
+                model->scale[j] == model->scale[j - channels];
+    return alike;
+}
+
+/* With patches, data.image_shape is that of the whole pictures. */
+static bool shape_afresh(ae_config *config, const ae_scaled_data *training, ae_model *model,
+                         ae_error *error) {
+    const ae_image_shape image = model->schema.image;
+    if (!ae_fit_input(config, training, model, error))
+        return false;
+    model->shape = ae_shape_of_config(config, model->schema.features);
+    return !image.height || ae_config_whole(config, AE_KEY_PATCH) ||
+           ae_config_resolve(config, AE_KEY_IMAGE_SHAPE, error, "%zux%zux%zu", image.height, image.width,
+                             image.channels);
+}
+
+static bool has_tied_weights(const ae_model *model) {
+    const ae_architecture *shape = &model->shape;
+    bool tied = !ae_classifies(shape);
+    for (size_t i = 0; tied && i < ae_depth(shape); i++) {
+        const ae_tensor *up = ae_bundle_find(&model->tensors, "layers.%zu.weight", i),
+                        *down = ae_bundle_find(&model->tensors, "layers.%zu.weight", shape->layers - 1 - i);
+        const size_t rows = up->shape[0], columns = up->shape[1];
+        tied = down->shape[0] == columns && down->shape[1] == rows;
+        for (size_t j = 0; tied && j < rows * columns; j++)
+            tied =
+                ((const float *)up->data)[j] == ((const float *)down->data)[j % columns * rows + j / columns];
+    }
+    return tied;
+}
+
+static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *error) {
+    const ae_architecture *shape = &model->shape;
+    const size_t depth = ae_depth(shape);
+    size_t widths[AE_MAX_DEPTH], hidden = ae_config_whole(config, AE_KEY_HIDDEN);
+    for (size_t i = 0; depth > 1 && i < AE_COUNT(HIDDEN_UNITS); i++)
+        hidden = HIDDEN_UNITS[i] == shape->units[0] ? i : hidden;
+    const size_t input = shape->input == AE_UNITS_LINEAR ? AE_INPUT_GAUSSIAN : AE_INPUT_LOGISTIC;
+    const struct {
+        ae_key key;
+        size_t choice;
+    } units[] = {{AE_KEY_INPUT, input}, {AE_KEY_HIDDEN, hidden}, {AE_KEY_CODE, ae_code_units(shape)}};
+    const bool tied = ae_config_whole(config, AE_KEY_TIED) && has_tied_weights(model);
+    ae_key wrong = ae_config_whole(config, AE_KEY_TIED) && !tied ? AE_KEY_TIED : AE_KEY_COUNT;
+    for (size_t i = 0; i < AE_COUNT(units); i++)
+        if (!ae_config_is_default(config, units[i].key) &&
+            ae_config_whole(config, units[i].key) != units[i].choice)
+            wrong = units[i].key;
+    if (!ae_config_is_default(config, AE_KEY_LAYERS) &&
+        (listed_widths(config, widths) != depth ||
+         memcmp(widths, shape->widths + 1, depth * sizeof *widths) != 0))
+        wrong = AE_KEY_LAYERS;
+    if (wrong != AE_KEY_COUNT) {
+        ae_error_set(error, AE_BAD_INPUT,
+                     "network.%s is %s, and the model in network.start is %s, with %s input, %s hidden units "
+                     "and a %s code%s",
+                     AE_KEYS[wrong].name, ae_config_text(config, wrong), ae_architecture_describe(shape).text,
+                     AE_KEYS[AE_KEY_INPUT].choices[input], AE_KEYS[AE_KEY_HIDDEN].choices[hidden],
+                     ae_units_name(ae_code_units(shape)), wrong == AE_KEY_TIED ? ", and is not tied" : "");
+        return ae_config_blame_key(config, wrong, error);
+    }
+    char list[sizeof(ae_architecture_text)];
+    for (size_t i = 1, used = 0; i <= depth; i++)
+        used +=
+            (size_t)snprintf(list + used, sizeof list - used, "%s%zu", i > 1 ? ", " : "", shape->widths[i]);
+    bool ok = ae_config_resolve(config, AE_KEY_LAYERS, error, "%s", list);
+    for (size_t i = 0; ok && i < AE_COUNT(units); i++)
+        ok = ae_config_choose(config, units[i].key, units[i].choice, error);
+    return ok;
+}
+
+bool ae_shape_model(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error) {
+    const size_t classes = model->schema.classes.category_count;
+    if (!(model->shape.layers ? adopt_shape(config, model, error)
+                              : shape_afresh(config, training, model, error)))
+        return false;
+    if (classes)
+        ae_architecture_classify(&model->shape, classes);
+    return !classes || ae_config_resolve(config, AE_KEY_CLASSIFIER, error, "yes");
+}

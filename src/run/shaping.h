@@ -1,0 +1,24 @@
+/* A model's scaling and layers, from the config and the training rows, or from the model that a run starts
+ * with. */
+#ifndef AE_RUN_SHAPING_H
+#define AE_RUN_SHAPING_H
+
+#include "config/config.h"
+#include "run/scaled_data.h"
+
+/* The autoencoder that the [network] keys describe, with no layers if they list none. "auto" input is
+ * logistic. */
+ae_architecture ae_shape_of_config(const ae_config *config, size_t features);
+
+/* Fits the scaling to the training rows and chooses the input units. The model has only its schema so far. */
+bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error);
+
+/* Gives a model that has only its schema its scaling and shape, or holds a whole one against the config.
+ * Either way, the config then names the model's units. */
+bool ae_shape_model(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error);
+
+/* Whether all pixels of each channel share one scaling, as shifts and flips make them. True without pictures.
+ */
+bool ae_scales_by_channel(const ae_model *model);
+
+#endif

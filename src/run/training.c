@@ -1,0 +1,153 @@
+#include "run/training.h"
+
+#include "base/memory.h"
+#include "base/notify.h"
+#include "run/ranks.h"
+#include "run/resume.h"
+
+/* Ranks can only stop together, which is between blocks. A wish to stop at a message waits for that. */
+static int defer_stop(const ae_event *event, void *user) {
+    ae_training *run = user;
+    ae_error ignored;
+    run->stop_wanted |= !ae_notify(run->callers, event, &ignored);
+    return run->stop_wanted && !event->text;
+}
+
+bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
+                      ae_error *error) {
+    *run =
+        (ae_training){.communicator = ae_joined_ranks(), .deferring = {defer_stop, run}, .callers = listener};
+    run->listener = run->communicator.others ? &run->deferring : listener;
+    ae_device_session_start(&run->session, config);
+    return (run->config = ae_config_copy(config, error));
+}
+
+void ae_training_close(ae_training *run) {
+    ae_history_clear(&run->history);
+    ae_network_destroy(&run->network);
+    ae_inputs_clear(&run->inputs);
+    ae_model_destroy(run->model);
+    ae_device_session_close(&run->session, run->listener);
+    json_decref(run->facts);
+    ae_config_destroy(run->config);
+}
+
+bool ae_training_read(ae_training *run, bool with_facts, ae_error *error) {
+    if (!ae_training_continues(run))
+        run->model = ae_alloc(1, sizeof *run->model, error);
+    else if (ae_model_load(ae_config_text(run->config, AE_KEY_START), &run->model, error) != AE_OK)
+        return ae_config_blame_key(run->config, AE_KEY_START, error);
+    const ae_value *classifier = &run->config->values[0][AE_KEY_CLASSIFIER];
+    if (run->model && run->model->schema.classes.category_count && classifier->given &&
+        classifier->number == 0) {
+        ae_error_set(error, AE_BAD_INPUT,
+                     "network.classifier is no, and the model in network.start is a classifier");
+        return ae_config_blame(classifier, error);
+    }
+    return run->model && ae_inputs_read(&run->inputs, run->config, &run->model->schema, error) &&
+           ae_recipe_resolve(&run->recipe, run->config, &run->inputs.scaled[AE_TRAINING], run->model,
+                             error) &&
+           (!(with_facts || run->communicator.others) ||
+            (run->facts = ae_run_facts(run->config, &run->inputs, run->model)) || ae_out_of_memory(error));
+}
+
+/* Ranks that took different steps would wait for each other for ever. */
+static bool check_ranks(const ae_training *run, const ae_snapshot *resumed, ae_error *error) {
+    if (!run->communicator.others)
+        return true;
+    const ae_position at = resumed ? resumed->position : (ae_position){0};
+    char *facts = json_dumps(run->facts, JSON_COMPACT);
+    char *text = ae_format(error, "%s %zu %d %zu %zu", facts ? facts : "",
+                           run->inputs.scaled[AE_TEST].subset.count, at.layer, at.epoch, at.row);
+    const bool ok =
+        text && ae_communicator_agree(&run->communicator, text, "its settings, rows or checkpoint", error) &&
+        ae_say(run->listener, error, "ranks: %zu, which share each batch", 1 + run->communicator.others);
+    free(facts);
+    free(text);
+    return ok;
+}
+
+static bool announce_classes(const ae_training *run, ae_error *error) {
+    enum { MOST = 20 };
+    const ae_column *classes = &run->model->schema.classes;
+    char names[MOST * 32] = "";
+    for (size_t i = 0, used = 0; i < ae_min(classes->category_count, MOST); i++)
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%.24s", i ? ", " : "",
+                                 classes->categories[i]);
+    return !classes->category_count ||
+           (ae_say(run->listener, error, "classes: %s%s", names,
+                   classes->category_count > MOST ? " and more" : "") &&
+            (2 * classes->category_count <= run->inputs.scaled[AE_TRAINING].subset.count ||
+             ae_say(run->listener, error,
+                    "note: the labels make %zu classes, so most have one row. Are they measurements?",
+                    classes->category_count)));
+}
+
+static bool announce(const ae_training *run, ae_error *error) {
+    const ae_scaled_data *scaled = run->inputs.scaled;
+    const ae_architecture *shape = &run->model->shape;
+    const bool repeats = shape->widths[1] == shape->widths[0] || ae_code_width(shape) == shape->widths[0];
+    return ae_say(run->listener, error,
+                  "data: %zu training, %zu validation and %zu test rows of %zu columns; scale = %s",
+                  scaled[AE_TRAINING].subset.count, scaled[AE_VALIDATION].subset.count,
+                  scaled[AE_TEST].subset.count, run->model->schema.cells,
+                  ae_training_continues(run) ? "the model's" : ae_config_text(run->config, AE_KEY_SCALE)) &&
+           ae_say(run->listener, error, "network: %s, %s input, %s code, %zu weights%s",
+                  ae_architecture_describe(shape).text, ae_config_text(run->config, AE_KEY_INPUT),
+                  ae_config_text(run->config, AE_KEY_CODE),
+                  ae_weight_count(shape) >> ae_config_whole(run->config, AE_KEY_TIED),
+                  ae_training_continues(run)
+                      ? "; the model in network.start decides the columns and scaling, and is not pretrained"
+                      : "") &&
+           (!repeats || shape->widths[0] == 1 ||
+            ae_say(run->listener, error,
+                   "note: network.layers repeats the input's width. It should list neither the "
+                   "input nor the decoder.")) &&
+           announce_classes(run, error) &&
+           (!ae_training_continues(run) || run->recipe.finetune.epochs ||
+            ae_say(run->listener, error,
+                   "note: with network.start and finetune.epochs = 0, nothing is trained. To pretrain for "
+                   "longer, use --resume.")) &&
+           (!run->recipe.finetune.patience || scaled[AE_VALIDATION].subset.count ||
+            ae_say(run->listener, error, "note: finetune.patience has no effect without data.validation."));
+}
+
+static bool prepare_device(ae_training *run, ae_error *error) {
+    ae_compute *compute = &run->session.compute;
+    if (!ae_device_session_ready(&run->session, true, run->listener, error))
+        return false;
+    compute->communicator = run->communicator;
+    return announce(run, error) &&
+           ae_config_resolve(run->config, AE_KEY_ENGINE, error, "%s", ae_compute_engine_name(compute)) &&
+           ae_config_resolve(run->config, AE_KEY_PRECISION, error, "%s",
+                             ae_precision_name(compute->precision)) &&
+           ae_recipe_fits(&run->recipe, &run->model->shape, &run->inputs, compute, error) &&
+           ae_network_create(&run->network, &compute->queue, &run->model->shape,
+                             ae_config_whole(run->config, AE_KEY_TIED), error) &&
+           ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
+           (run->inputs.rows[AE_TRAINING].values.buffer ||
+            ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
+}
+
+static bool pretrains_last(const ae_training *run, const ae_snapshot *resumed) {
+    return !run->recipe.finetune.epochs && !ae_training_continues(run) &&
+           !(resumed && resumed->position.layer == AE_FINETUNING) &&
+           ae_pretrained_depth(run->recipe.pretrain, ae_depth(&run->model->shape));
+}
+
+bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_snapshot *resumed,
+                     ae_error *error) {
+    const ae_trainer trainer = {&run->session.compute, ae_config_whole(run->config, AE_KEY_SEED),
+                                run->listener,         &run->history,
+                                checkpointer,          resumed,
+                                &run->model->tensors,  pretrains_last(run, resumed)};
+    ae_queue *queue = &trainer.compute->queue;
+    const bool ready =
+        check_ranks(run, resumed, error) && prepare_device(run, error) &&
+        (ae_training_continues(run)
+             ? ae_network_import(&run->network, queue, &run->model->tensors, error)
+             : ae_pretrain(&trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error));
+    ae_model_drop_layers(run->model);
+    return ready && ae_finetune(&trainer, &run->network, run->inputs.rows, &run->recipe.finetune, error) &&
+           ae_network_export(&run->network, queue, &run->model->tensors, error);
+}

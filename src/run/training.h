@@ -1,0 +1,37 @@
+/* From rows to a trained model: what ae_train and ae_fit share. */
+#ifndef AE_RUN_TRAINING_H
+#define AE_RUN_TRAINING_H
+
+#include "run/device_session.h"
+#include "run/recipe.h"
+
+typedef struct {
+    const ae_listener *listener;
+    ae_communicator communicator;
+    ae_listener deferring;
+    const ae_listener *callers; /* which that passes events on to */
+    bool stop_wanted;
+    ae_config *config; /* a copy, in which each "auto" gets resolved */
+    ae_device_session session;
+    ae_inputs inputs;
+    ae_recipe recipe;
+    ae_model *model;
+    json_t *facts; /* as ae_run_facts gives them, if they were asked for or there are other ranks */
+    ae_network network;
+    ae_history history;
+} ae_training;
+
+/* Whether it fine-tunes the model in network.start. */
+static inline bool ae_training_continues(const ae_training *run) {
+    return !ae_config_is_default(run->config, AE_KEY_START);
+}
+
+/* These come in order. The first starts to wake the device; close the training even if it fails. */
+bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
+                      ae_error *error);
+bool ae_training_read(ae_training *run, bool with_facts, ae_error *error);
+bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_snapshot *resumed,
+                     ae_error *error);
+void ae_training_close(ae_training *run);
+
+#endif

@@ -1,0 +1,54 @@
+#include "spec/architecture.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+
+size_t ae_image_values(ae_image_shape shape) {
+    return ae_times(ae_times(shape.height, shape.width), shape.channels);
+}
+
+ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, size_t depth,
+                                       ae_unit_choice units) {
+    ae_architecture shape = {.layers = 2 * depth, .input = units.input};
+    for (size_t i = 0; i <= depth; i++)
+        shape.widths[i] = shape.widths[shape.layers - i] = i ? encoder[i - 1] : inputs;
+    for (size_t i = 0; i < shape.layers; i++)
+        shape.units[i] = i + 1 == depth ? units.code : i + 1 == shape.layers ? units.input : units.hidden;
+    return shape;
+}
+
+void ae_architecture_classify(ae_architecture *shape, size_t classes) {
+    shape->layers = ae_depth(shape) + 1;
+    shape->units[shape->layers - 1] = AE_UNITS_SOFTMAX;
+    shape->widths[shape->layers] = classes;
+}
+
+size_t ae_weight_count(const ae_architecture *shape) {
+    size_t count = 0;
+    for (size_t i = 0; i < shape->layers; i++)
+        count += shape->widths[i] * shape->widths[i + 1];
+    return count;
+}
+
+const char *ae_units_name(ae_units units) {
+    static const char *const NAMES[AE_UNITS_COUNT] = {"linear", "logistic", "binary",
+                                                      "relu",   "tanh",     "softmax"};
+    return NAMES[units];
+}
+
+ae_architecture_text ae_architecture_describe(const ae_architecture *shape) {
+    ae_architecture_text result;
+    size_t used = 0;
+    for (size_t i = 0; i <= shape->layers; i++)
+        used += (size_t)snprintf(result.text + used, sizeof result.text - used, "%s%zu", i ? "-" : "",
+                                 shape->widths[i]);
+    return result;
+}
+
+ae_architecture_text ae_layer_name(const ae_architecture *shape, size_t layer) {
+    ae_architecture_text name = {"head"};
+    if (shape->units[layer] != AE_UNITS_SOFTMAX)
+        snprintf(name.text, sizeof name.text, "layers.%zu", layer);
+    return name;
+}

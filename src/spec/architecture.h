@@ -1,0 +1,84 @@
+/* The shape of an unrolled network, which the device's network and the model file share. */
+#ifndef AE_SPEC_ARCHITECTURE_H
+#define AE_SPEC_ARCHITECTURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "spec/limits.h"
+
+/* Binary units are logistic units whose output is rounded at 0.5. */
+typedef enum {
+    AE_UNITS_LINEAR,
+    AE_UNITS_LOGISTIC,
+    AE_UNITS_BINARY,
+    AE_UNITS_RELU,
+    AE_UNITS_TANH,
+    AE_UNITS_SOFTMAX,
+    AE_UNITS_COUNT
+} ae_units;
+
+/* Layer N maps widths[N] inputs to widths[N + 1] outputs. The encoder comes first. After it comes either a
+ * decoder of as many layers, or a classifier's head, which is one layer of softmax units. */
+typedef struct {
+    size_t layers;
+    size_t widths[AE_MAX_LAYERS + 1];
+    ae_units units[AE_MAX_LAYERS];
+    ae_units input; /* those that model the data, and so a decoder's last */
+} ae_architecture;
+
+/* Height and width are 0 if rows are not pictures. Channels vary fastest. */
+typedef struct {
+    size_t height, width, channels;
+} ae_image_shape;
+
+/* Saturates at SIZE_MAX. */
+size_t ae_image_values(ae_image_shape shape);
+
+typedef struct {
+    ae_units input, hidden, code;
+} ae_unit_choice;
+
+/* Mirrors an encoder of `depth` layers. */
+ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, size_t depth,
+                                       ae_unit_choice units);
+
+/* Puts a head in place of whatever follows the encoder. */
+void ae_architecture_classify(ae_architecture *shape, size_t classes);
+
+static inline bool ae_classifies(const ae_architecture *shape) {
+    return shape->units[shape->layers - 1] == AE_UNITS_SOFTMAX;
+}
+
+/* The encoder's layers. */
+static inline size_t ae_depth(const ae_architecture *shape) {
+    return ae_classifies(shape) ? shape->layers - 1 : shape->layers / 2;
+}
+
+static inline size_t ae_code_width(const ae_architecture *shape) {
+    return shape->widths[ae_depth(shape)];
+}
+
+static inline ae_units ae_code_units(const ae_architecture *shape) {
+    return shape->units[ae_depth(shape) - 1];
+}
+
+/* The units that a layer reads. */
+static inline ae_units ae_units_below(const ae_architecture *shape, size_t layer) {
+    return layer ? shape->units[layer - 1] : shape->input;
+}
+
+size_t ae_weight_count(const ae_architecture *shape);
+const char *ae_units_name(ae_units units);
+
+/* The widths as "784-1000-30-1000-784". */
+typedef struct {
+    char text[8 * (AE_MAX_LAYERS + 1) + 1];
+} ae_architecture_text;
+
+ae_architecture_text ae_architecture_describe(const ae_architecture *shape);
+
+/* What the names of a layer's tensors start with: "layers.N" or "head". */
+ae_architecture_text ae_layer_name(const ae_architecture *shape, size_t layer);
+
+#endif
