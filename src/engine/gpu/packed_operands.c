@@ -37,7 +37,7 @@ bool ae_packed_operands_create(ae_packed_operands *set, ae_plan *plan, cl_progra
             records[i].out[port].packed = first_block_of(set, ops[i].out[port]);
     const size_t bytes = set->blocks * AE_BLOCK_SIDE * AE_BLOCK_SIDE * (plan->precision == AE_BF16 ? 2 : 4);
     return (set->buffer = ae_buffer_create(queue, bytes, "the operands' copies", error)) &&
-           ae_kernel_create(&set->kernel, queue, program, "refresh_shadow", 256, error);
+           ae_kernel_create(&set->kernel, queue, program, "pack_operand", 256, error);
 }
 
 bool ae_packed_operands_refresh(const ae_packed_operands *set, ae_queue *queue, ae_error *error) {
