@@ -91,13 +91,3 @@ ae_status ae_model_describe(const ae_model *model, ae_result **result, ae_error 
                                      "rbms", (json_int_t)ae_model_rbms(model)));
     return ae_status_of(ae_result_create(result, json, describe_model, error), error);
 }
-
-ae_status ae_model_tensor(const ae_model *model, const char *name, ae_array *array, ae_error *error) {
-    const ae_tensor *tensor = ae_bundle_find(&model->tensors, "%s", name);
-    if (!tensor || (tensor->type != AE_F32 && tensor->type != AE_F64) || !ae_tensor_count(tensor))
-        return ae_status_of(ae_fail(error, AE_BAD_INPUT, "%s has no tensor '%s'", ae_model_name(model), name),
-                            error);
-    const size_t rows = tensor->rank > 1 ? tensor->shape[0] : 1;
-    *array = (ae_array){tensor->data, ae_element_of(tensor->type), rows, ae_tensor_count(tensor) / rows};
-    return AE_OK;
-}

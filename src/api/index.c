@@ -1,7 +1,7 @@
 /* ae_index_build: from rows to a file in which their codes can be searched. */
+#include "store/index.h"
 #include "base/locale.h"
 #include "base/memory.h"
-#include "infer/index_file.h"
 #include "infer/job.h"
 #include "infer/output.h"
 #include "run/result.h"
@@ -62,7 +62,7 @@ ae_status ae_index_build(const ae_config *config, const ae_model *model, const a
         ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &ivf}, error) &&
         ae_ivf_build(&ivf, &job.session.compute, error) &&
         (texts = ae_write_string(write_identifiers, &job, &size, error)) &&
-        ae_index_save(path, model, &tensors, texts, size, error) &&
+        ae_index_write(path, model, &tensors, texts, size, error) &&
         ae_result_create(result,
                          json_pack("{sI sI}", "rows", (json_int_t)ivf.count, "bins", (json_int_t)ivf.bins),
                          describe, error);
@@ -70,4 +70,13 @@ ae_status ae_index_build(const ae_config *config, const ae_model *model, const a
     ae_bundle_clear(&tensors);
     ae_job_close(&job);
     return ae_status_of(ok, error);
+}
+
+ae_status ae_index_load(const char *path, ae_index **index, ae_error *error) {
+    *index = ae_index_read(path, error);
+    return ae_status_of(*index != NULL, error);
+}
+
+void ae_index_destroy(ae_index *index) {
+    ae_index_free(index);
 }

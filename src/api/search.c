@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/locale.h"
 #include "base/memory.h"
-#include "infer/index_file.h"
 #include "infer/row_writer.h"
 #include "run/result.h"
+#include "store/index.h"
 
 static const char *const NAMES[] = {"query", "rank", "row", "distance"};
 

@@ -3,26 +3,24 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/locale.h"
 #include "base/memory.h"
 
-ae_status ae_config_create(ae_config **config, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
-    bool ok = (*config = ae_alloc(1, sizeof **config, error));
+ae_config *ae_config_new(ae_error *error) {
+    ae_config *config = ae_alloc(1, sizeof *config, error);
+    bool ok = config != NULL;
     for (ae_key key = 0; ok && key < AE_KEY_COUNT; key++) {
         const ae_key_info *info = &AE_KEYS[key];
-        ae_value *value = &(*config)->values[0][key];
+        ae_value *value = &config->values[0][key];
         ok = *info->fallback ? ae_value_parse(info, info->fallback, NULL, value, error)
                              : (value->text = ae_format(error, "%s", "")) != NULL;
     }
-    if (!ok) {
-        ae_config_destroy(*config);
-        *config = NULL;
-    }
-    return ae_status_of(ok, error);
+    if (ok)
+        return config;
+    ae_config_free(config);
+    return NULL;
 }
 
-void ae_config_destroy(ae_config *config) {
+void ae_config_free(ae_config *config) {
     for (size_t row = 0; config && row < AE_COUNT(config->values); row++)
         for (ae_key key = 0; key < AE_KEY_COUNT; key++)
             ae_value_clear(&config->values[row][key]);
@@ -39,7 +37,7 @@ ae_config *ae_config_copy(const ae_config *config, ae_error *error) {
             to->given = from->given;
             if ((from->text && !(to->text = ae_format(error, "%s", from->text))) ||
                 (from->origin && !(to->origin = ae_format(error, "%s", from->origin)))) {
-                ae_config_destroy(copy);
+                ae_config_free(copy);
                 return NULL;
             }
         }
@@ -93,12 +91,10 @@ static void drop_outranked(ae_config *config, ae_key changed, ae_error *error) {
                 ae_value_clear(&config->values[1 + layer][key]);
 }
 
-ae_status ae_config_set(ae_config *config, const char *key, const char *value, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_config_put_named(ae_config *config, const char *key, const char *value, ae_error *error) {
     const char *dot = strrchr(key, '.');
     if (!dot)
-        return ae_status_of(
-            ae_fail(error, AE_BAD_INPUT, "'%s' lacks its section, as in finetune.epochs", key), error);
+        return ae_fail(error, AE_BAD_INPUT, "'%s' lacks its section, as in finetune.epochs", key);
     char *typed_section = ae_format(error, "%.*s", (int)(dot - key), key);
     ae_section section;
     ae_key found;
@@ -108,5 +104,5 @@ ae_status ae_config_set(ae_config *config, const char *key, const char *value, a
     if (ok && section.layer == AE_ALL_LAYERS)
         drop_outranked(config, found, error);
     free(typed_section);
-    return ae_status_of(ok, error);
+    return ok;
 }

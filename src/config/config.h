@@ -1,4 +1,4 @@
-/* Settings by key, each checked as it is set. The api module turns them into each module's options. */
+/* Settings by key, each checked as it is set. The run module turns them into each module's options. */
 #ifndef AE_CONFIG_CONFIG_H
 #define AE_CONFIG_CONFIG_H
 
@@ -14,6 +14,16 @@ struct ae_config {
     ae_value values[1 + AE_MAX_DEPTH][AE_KEY_COUNT];
     ae_path file; /* the last one loaded, or empty */
 };
+
+/* Makes a config that holds every key's default. */
+ae_config *ae_config_new(ae_error *error);
+void ae_config_free(ae_config *config);
+
+/* Reads an INI file on top of the current values. */
+bool ae_config_read(ae_config *config, const char *path, ae_error *error);
+
+/* Sets a key by its full name, such as "pretrain.3.epochs". */
+bool ae_config_put_named(ae_config *config, const char *key, const char *value, ae_error *error);
 
 /* The value that holds for one layer, or for AE_ALL_LAYERS. */
 const ae_value *ae_config_layer_value(const ae_config *config, ae_key key, int layer);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/locale.h"
 #include "base/memory.h"
 #include "config/config.h"
 
@@ -148,12 +147,11 @@ static bool parse(ae_config *config, const char *path, char *text, size_t size, 
            ae_fail(error, AE_BAD_INPUT, "%s has a name that is too long or holds a comment", path);
 }
 
-ae_status ae_config_load(ae_config *config, const char *path, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_config_read(ae_config *config, const char *path, ae_error *error) {
     size_t size;
     char *text = ae_read_file(path, AE_MAX_CONFIG_BYTES, &size, error);
     const bool ok =
         text && parse(config, path, text, size, error) && ae_path_resolve(&config->file, path, NULL, error);
     free(text);
-    return ae_status_of(ok, error);
+    return ok;
 }

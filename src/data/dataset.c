@@ -123,7 +123,7 @@ ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error
     data->budget = options.budget;
     if ((data->path = ae_format(error, "%s", path)) && open_any(data, options, error))
         return data;
-    ae_data_destroy(data);
+    ae_data_free(data);
     return NULL;
 }
 
@@ -136,7 +136,7 @@ ae_data *ae_data_borrow(const ae_data *data, ae_error *error) {
     return copy;
 }
 
-void ae_data_destroy(ae_data *data) {
+void ae_data_free(ae_data *data) {
     if (data && !data->borrowed) {
         json_decref(data->names);
         json_decref(data->words);

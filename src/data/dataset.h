@@ -43,6 +43,7 @@ struct ae_data {
 
 /* Tells the formats apart by their content. */
 ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error);
+void ae_data_free(ae_data *data);
 
 /* A second handle on the same rows, which the first must outlive. */
 ae_data *ae_data_borrow(const ae_data *data, ae_error *error);

@@ -52,7 +52,7 @@ static bool settle_table(ae_data **labels, const char *path, size_t rows, ae_rea
         return false;
     const bool with_gaps = count != (*labels)->rows;
     if (count == rows + 1) {
-        ae_data_destroy(*labels);
+        ae_data_free(*labels);
         options.header = AE_HEADER_YES;
         if (!(*labels = ae_data_read(path, options, error)))
             return false;
@@ -89,6 +89,6 @@ ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) 
         (labels->kind != AE_DATA_TABLE || settle_table(&labels, path, data->rows, options, error)) &&
         check_shape(labels, data, error))
         return labels;
-    ae_data_destroy(labels);
+    ae_data_free(labels);
     return NULL;
 }

@@ -1,6 +1,6 @@
-/* Rows that are in the caller's memory. */
+#include "data/memory_rows.h"
+
 #include "base/memory.h"
-#include "data/dataset.h"
 
 static bool name_columns(ae_data *data, const char *const *names, ae_error *error) {
     data->names = json_array();
@@ -11,10 +11,9 @@ static bool name_columns(ae_data *data, const char *const *names, ae_error *erro
     return true;
 }
 
-ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae_data **data,
-                             ae_error *error) {
+ae_data *ae_data_wrap(const ae_array *array, const char *const *names, ae_error *error) {
     static const ae_type TYPES[] = {[AE_UINT8] = AE_U8, [AE_FLOAT32] = AE_F32, [AE_FLOAT64] = AE_F64};
-    *data = NULL;
+    ae_data *data = NULL;
     if (!array->values || (size_t)array->element >= AE_COUNT(TYPES))
         ae_error_set(error, AE_BAD_INPUT, "the array has no values, or their type is unknown");
     else if (!array->rows || !array->columns || array->rows > AE_MAX_ROWS || array->columns > AE_MAX_WIDTH)
@@ -22,28 +21,25 @@ ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae
                      "the array has %zu rows of %zu columns, and the limits are 1 to %d and 1 to %d",
                      array->rows, array->columns, AE_MAX_ROWS, AE_MAX_WIDTH);
     else
-        *data = ae_alloc(1, sizeof **data, error);
-    if (!*data)
-        return error->status;
-    **data = (ae_data){.path = ae_format(error, "the array"),
-                       .kind = AE_DATA_ARRAY,
-                       .rows = array->rows,
-                       .columns = array->columns,
-                       .budget = ae_default_budget(),
-                       .values = {array->values, TYPES[array->element], false, array->columns}};
-    if ((*data)->path && (!names || name_columns(*data, names, error)))
-        return AE_OK;
-    ae_data_destroy(*data);
-    *data = NULL;
-    return error->status;
+        data = ae_alloc(1, sizeof *data, error);
+    if (!data)
+        return NULL;
+    *data = (ae_data){.path = ae_format(error, "the array"),
+                      .kind = AE_DATA_ARRAY,
+                      .rows = array->rows,
+                      .columns = array->columns,
+                      .budget = ae_default_budget(),
+                      .values = {array->values, TYPES[array->element], false, array->columns}};
+    if (data->path && (!names || name_columns(data, names, error)))
+        return data;
+    ae_data_free(data);
+    return NULL;
 }
 
-ae_status ae_data_set_words(ae_data *data, size_t column, const char *const *words, size_t count,
-                            ae_error *error) {
+bool ae_data_attach_words(ae_data *data, size_t column, const char *const *words, size_t count,
+                          ae_error *error) {
     if (data->kind != AE_DATA_ARRAY || column >= data->columns)
-        return ae_status_of(
-            ae_fail(error, AE_BAD_INPUT, "%s is no array with a column %zu (from 0)", data->path, column),
-            error);
+        return ae_fail(error, AE_BAD_INPUT, "%s is no array with a column %zu (from 0)", data->path, column);
     data->words = data->words ? data->words : json_array();
     json_t *list = json_array();
     bool ok = true;
@@ -55,5 +51,5 @@ ae_status ae_data_set_words(ae_data *data, size_t column, const char *const *wor
                      ae_describe_column(ae_data_name(data, column), column).text);
     ok = ok && (json_array_set(data->words, column, list) == 0 || ae_out_of_memory(error));
     json_decref(list);
-    return ae_status_of(ok, error);
+    return ok;
 }

@@ -65,7 +65,7 @@ ae_data *ae_cut_patches(const ae_data *pictures, ae_patching how, ae_error *erro
         patches->values =
             (ae_values){patches->storage.buffer.bytes, from.type, from.big_endian, patches->columns};
     } else {
-        ae_data_destroy(patches);
+        ae_data_free(patches);
     }
     ae_converted_release(&decoded);
     return ok ? patches : NULL;

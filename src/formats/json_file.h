@@ -16,4 +16,7 @@ json_t *ae_json_read(const char *path, ae_error *error);
 json_t *ae_json_number(double value);
 double ae_json_get_number(const json_t *object, const char *key);
 
+/* Gives a string in an object, or "" if there is none. */
+const char *ae_json_get_text(const json_t *object, const char *key);
+
 #endif

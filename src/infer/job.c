@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/notify.h"
 #include "data/label_file.h"
+#include "run/data_settings.h"
 #include "run/run_folder.h"
 
 bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, const ae_model *reader,
@@ -44,7 +45,7 @@ bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *la
 
 void ae_job_close_labels(ae_job_labels *labels) {
     ae_texts_close(&labels->texts);
-    ae_data_destroy(labels->file);
+    ae_data_free(labels->file);
 }
 
 typedef struct {

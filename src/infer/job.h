@@ -6,6 +6,7 @@
 #include "model/pass.h"
 #include "run/device_session.h"
 #include "run/labels.h"
+#include "run/scaled_data.h"
 
 typedef struct {
     const ae_config *config;

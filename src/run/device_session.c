@@ -4,15 +4,6 @@
 #include "base/notify.h"
 #include "run/ranks.h"
 
-const char *ae_version(void) {
-    return AE_VERSION;
-}
-
-void ae_shutdown(void) {
-    if (!ae_drivers_are_lost())
-        ae_device_close_all();
-}
-
 static void *open_device(void *argument) {
     ae_device_session *session = argument;
     const ae_config *config = session->config;

@@ -26,10 +26,4 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
                       const ae_listener *listener, ae_error *error);
 void ae_inputs_clear(ae_inputs *inputs);
 
-/* Tells the listener what was skipped or guessed in opening a file. */
-bool ae_data_announce(const ae_data *data, const ae_listener *listener, ae_error *error);
-
-/* Starts a schema with the roles that the config gives. Clear it even if this fails. */
-bool ae_schema_from_config(ae_schema *schema, const ae_data *data, const ae_config *config, ae_error *error);
-
 #endif

@@ -2,8 +2,8 @@
 #ifndef AE_RUN_LABELS_H
 #define AE_RUN_LABELS_H
 
+#include "config/config.h"
 #include "data/classes.h"
-#include "run/inputs.h"
 
 /* Adds the columns with a role: those that the config names, or else those of the view's schema. */
 bool ae_list_columns(const ae_view *view, const ae_config *config, ae_role role, ae_texts *texts,
@@ -12,9 +12,6 @@ bool ae_list_columns(const ae_view *view, const ae_config *config, ae_role role,
 /* Opens the labels of `file`, or those of the view if that is NULL. The texts have one column, or none. */
 bool ae_open_labels(const ae_view *view, const ae_config *config, const ae_data *file, ae_texts *texts,
                     ae_error *error);
-
-/* Numbers the classes of every set. A schema with no classes gets those of the training rows. */
-bool ae_inputs_read_classes(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
 
 /* Tells the listener of rows that have no class. `which` is a word for the set, with a space after it, or "".
  */

@@ -39,18 +39,16 @@ static void share_cores(size_t neighbours) {
     setenv("POCL_MAX_PTHREAD_COUNT", number, false);
 }
 
-ae_status ae_ranks_join(int *rank, int *ranks, ae_error *error) {
+bool ae_join_launched_ranks(ae_error *error) {
     const size_t launched = count_launched();
     size_t neighbours = 1;
     const bool ok = launched < 2 || joined.others || ae_comm_join(launched, &joined, &neighbours, error);
     if (joined.others)
         share_cores(neighbours);
-    *rank = (int)joined.rank;
-    *ranks = 1 + (int)joined.others;
-    return ae_status_of(ok, error);
+    return ok;
 }
 
-void ae_ranks_leave(int exit_code) {
+void ae_leave_joined_ranks(int exit_code) {
     if (joined.others)
         ae_comm_leave(exit_code);
     joined = (ae_communicator){0};

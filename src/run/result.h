@@ -6,6 +6,13 @@
 #include "base/tensor.h"
 #include "formats/json_file.h"
 
+struct ae_result {
+    json_t *json;
+    char *json_text, *text;
+    void *values; /* which the array points to, or NULL if there is no array */
+    ae_array array;
+};
+
 /* Takes over `json`, where NULL means that memory ran out. `describe` is given it to write the text. */
 bool ae_result_create(ae_result **result, json_t *json, ae_writer *describe, ae_error *error);
 
@@ -13,7 +20,6 @@ bool ae_result_create(ae_result **result, json_t *json, ae_writer *describe, ae_
 bool ae_result_with_array(ae_result **result, json_t *json, ae_writer *describe, ae_tensor *array,
                           ae_error *error);
 
-/* A string in an object, or "" if there is none. */
-const char *ae_json_get_text(const json_t *object, const char *key);
+void ae_result_free(ae_result *result);
 
 #endif

@@ -97,7 +97,7 @@ bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_conf
                         const ae_history *history, ae_error *error) {
     ae_path path;
     return ae_path_format(&path, error, "%s/" AE_MODEL_FILE, folder) &&
-           ae_model_save(model, path.text, error) == AE_OK &&
+           ae_model_write(model, path.text, error) &&
            ae_path_format(&path, error, "%s/" AE_WEIGHTS_FOLDER, folder) &&
            ae_export_arrays(model, AE_BOTH_PARTS, false, path.text, error) &&
            save(folder, AE_CONFIG_FILE, ae_config_write, config, error) &&

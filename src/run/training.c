@@ -26,16 +26,16 @@ void ae_training_close(ae_training *run) {
     ae_history_clear(&run->history);
     ae_network_destroy(&run->network);
     ae_inputs_clear(&run->inputs);
-    ae_model_destroy(run->model);
+    ae_model_free(run->model);
     ae_device_session_close(&run->session, run->listener);
     json_decref(run->facts);
-    ae_config_destroy(run->config);
+    ae_config_free(run->config);
 }
 
 bool ae_training_read(ae_training *run, bool with_facts, ae_error *error) {
     if (!ae_training_continues(run))
         run->model = ae_alloc(1, sizeof *run->model, error);
-    else if (ae_model_load(ae_config_text(run->config, AE_KEY_START), &run->model, error) != AE_OK)
+    else if (!(run->model = ae_model_read(ae_config_text(run->config, AE_KEY_START), error)))
         return ae_config_blame_key(run->config, AE_KEY_START, error);
     const ae_value *classifier = &run->config->values[0][AE_KEY_CLASSIFIER];
     if (run->model && run->model->schema.classes.category_count && classifier->given &&

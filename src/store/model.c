@@ -25,6 +25,15 @@ size_t ae_model_rbms(const ae_model *model) {
     return count;
 }
 
+bool ae_model_find_array(const ae_model *model, const char *name, ae_array *array, ae_error *error) {
+    const ae_tensor *tensor = ae_bundle_find(&model->tensors, "%s", name);
+    if (!tensor || (tensor->type != AE_F32 && tensor->type != AE_F64) || !ae_tensor_count(tensor))
+        return ae_fail(error, AE_BAD_INPUT, "%s has no tensor '%s'", ae_model_name(model), name);
+    const size_t rows = tensor->rank > 1 ? tensor->shape[0] : 1;
+    *array = (ae_array){tensor->data, ae_element_of(tensor->type), rows, ae_tensor_count(tensor) / rows};
+    return true;
+}
+
 void ae_model_drop_layers(ae_model *model) {
     ae_bundle *tensors = &model->tensors;
     size_t kept = 0;
@@ -60,7 +69,7 @@ json_t *ae_model_schema(const ae_model *model) {
     return NULL;
 }
 
-ae_status ae_model_save(const ae_model *model, const char *path, ae_error *error) {
+bool ae_model_write(const ae_model *model, const char *path, ae_error *error) {
     json_t *json = ae_model_schema(model);
     char *schema = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));
     json_t *metadata =
@@ -72,7 +81,7 @@ ae_status ae_model_save(const ae_model *model, const char *path, ae_error *error
     json_decref(metadata);
     json_decref(json);
     free(schema);
-    return ae_status_of(ok, error);
+    return ok;
 }
 
 static bool damaged(ae_error *error, const char *part) {
@@ -215,24 +224,23 @@ static bool check_finished(const char *path, const char *file, ae_error *error) 
                    "the run in %s has no model yet; if it has stopped, finish it with --resume", path);
 }
 
-ae_status ae_model_load(const char *path, ae_model **model, ae_error *error) {
+ae_model *ae_model_read(const char *path, ae_error *error) {
     ae_path file;
     json_t *metadata = NULL;
-    const bool ok = (*model = ae_alloc(1, sizeof **model, error)) &&
-                    ae_path_format(&file, error, "%s%s", path, ae_is_folder(path) ? "/" AE_MODEL_FILE : "") &&
-                    check_finished(path, file.text, error) &&
-                    ((*model)->path = ae_format(error, "%s", file.text)) &&
-                    ae_safetensors_read(file.text, &(*model)->tensors, &metadata, error) &&
-                    (interpret(*model, metadata, error) || ae_fail_within(error, "%s ", file.text));
+    ae_model *model = ae_alloc(1, sizeof *model, error);
+    const bool ok =
+        model && ae_path_format(&file, error, "%s%s", path, ae_is_folder(path) ? "/" AE_MODEL_FILE : "") &&
+        check_finished(path, file.text, error) && (model->path = ae_format(error, "%s", file.text)) &&
+        ae_safetensors_read(file.text, &model->tensors, &metadata, error) &&
+        (interpret(model, metadata, error) || ae_fail_within(error, "%s ", file.text));
     json_decref(metadata);
-    if (!ok) {
-        ae_model_destroy(*model);
-        *model = NULL;
-    }
-    return ae_status_of(ok, error);
+    if (ok)
+        return model;
+    ae_model_free(model);
+    return NULL;
 }
 
-void ae_model_destroy(ae_model *model) {
+void ae_model_free(ae_model *model) {
     if (model) {
         ae_bundle_clear(&model->tensors);
         ae_schema_clear(&model->schema);

@@ -18,7 +18,15 @@ struct ae_model {
     double *offset, *scale, *mean; /* the data of the first three */
 };
 
-/* For messages. */
+/* `path` is a model file or a run folder. */
+ae_model *ae_model_read(const char *path, ae_error *error);
+bool ae_model_write(const ae_model *model, const char *path, ae_error *error);
+void ae_model_free(ae_model *model);
+
+/* Gives a floating-point tensor as a matrix that points into the model. A vector has one row. */
+bool ae_model_find_array(const ae_model *model, const char *name, ae_array *array, ae_error *error);
+
+/* Names the model in a message. */
 static inline const char *ae_model_name(const ae_model *model) {
     return model->path ? model->path : "the model";
 }

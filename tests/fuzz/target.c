@@ -8,7 +8,8 @@
 #include "data/label_file.h"
 #include "data/texts.h"
 #include "report/metrics.h"
-#include "run/inputs.h"
+#include "run/data_settings.h"
+#include "run/scaled_data.h"
 #include "store/checkpoint.h"
 
 static ae_error error;

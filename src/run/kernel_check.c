@@ -1,10 +1,9 @@
-/* ae_check: every case on every engine and precision that the device has. */
-#include "base/locale.h"
+#include "run/kernel_check.h"
+
 #include "base/memory.h"
 #include "base/notify.h"
 #include "check/cases.h"
 #include "run/device_session.h"
-#include "run/result.h"
 
 /* No size is a multiple of a tile, and together they reach every shape of tile. The last is timed. */
 static const ae_case_size SIZES[] = {{1, 1, 1},      {7, 19, 5},      {37, 67, 131},   {203, 997, 35},
@@ -59,14 +58,12 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
-ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_result **result,
-                   ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_check_kernels(const ae_config *config, const ae_listener *listener, ae_result **result,
+                      ae_error *error) {
     const ae_engine_choice wanted = (ae_engine_choice)ae_config_whole(config, AE_KEY_ENGINE);
     json_t *rows = json_array();
     int failed = 0;
     ae_device_session session;
-    *result = NULL;
     ae_device_session_start(&session, config);
     bool ok = ae_device_session_ready(&session, false, NULL, error) &&
               ae_say(listener, error, "device: %s", ae_compute_device(&session.compute)->name);
@@ -84,5 +81,5 @@ ae_status ae_check(const ae_config *config, const ae_listener *listener, ae_resu
                    describe, error);
     json_decref(rows);
     ae_device_session_close(&session, NULL);
-    return ae_status_of(ok, error);
+    return ok;
 }

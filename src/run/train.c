@@ -1,9 +1,9 @@
-/* ae_train: from a config to a run folder. Of several ranks, only the first writes. */
+#include "run/train.h"
+
 #include <math.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
 #include "run/evaluation.h"
@@ -126,16 +126,11 @@ static bool conclude(stored_run *run, ae_result **result, ae_error *error) {
     return false;
 }
 
-ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, const ae_listener *listener,
-                   ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
-    *result = NULL;
-    stored_run *run =
-        ae_check_flags(flags, AE_TRAIN_FORCE | AE_TRAIN_RESUME, error) && ae_recipe_check(config, error)
-            ? ae_alloc(1, sizeof *run, error)
-            : NULL;
+bool ae_train_in_folder(const ae_config *config, const char *folder, unsigned flags,
+                        const ae_listener *listener, ae_result **result, ae_error *error) {
+    stored_run *run = ae_recipe_check(config, error) ? ae_alloc(1, sizeof *run, error) : NULL;
     if (!run)
-        return error->status;
+        return false;
     run->folder = folder;
     run->started = ae_now();
     const bool ok = ae_training_open(&run->training, config, listener, error) &&
@@ -147,5 +142,5 @@ ae_status ae_train(const ae_config *config, const char *folder, unsigned flags, 
     ae_checkpoint_clear(&run->resumed);
     ae_run_folder_unlock(&run->lock);
     free(run);
-    return ae_status_of(ok, error);
+    return ok;
 }

@@ -1,4 +1,4 @@
-#include "infer/index_file.h"
+#include "store/index.h"
 
 #include <string.h>
 
@@ -33,8 +33,8 @@ bool ae_index_add_arrays(ae_bundle *tensors, ae_ivf_index *ivf, ae_error *error)
     return true;
 }
 
-bool ae_index_save(const char *path, const ae_model *model, ae_bundle *tensors, const char *texts,
-                   size_t size, ae_error *error) {
+bool ae_index_write(const char *path, const ae_model *model, ae_bundle *tensors, const char *texts,
+                    size_t size, ae_error *error) {
     uint32_t *version = ae_bundle_add(tensors, (ae_tensor){AE_I32, 1, {1}, NULL}, error, "index.version");
     char *copy = version
                      ? ae_bundle_add(tensors, (ae_tensor){AE_U8, 1, {size}, NULL}, error, "index.identifiers")
@@ -53,7 +53,7 @@ bool ae_index_save(const char *path, const ae_model *model, ae_bundle *tensors, 
     for (size_t i = 0; i < tensors->count; i++)
         all->items[all->count++] = tensors->items[i];
     *version = FORMAT_VERSION;
-    const bool ok = ae_model_save(&whole, path, error) == AE_OK;
+    const bool ok = ae_model_write(&whole, path, error);
     free(all->items);
     return ok;
 }
@@ -113,20 +113,18 @@ static bool interpret(ae_index *index, ae_error *error) {
     return read_arrays(index, error) && read_identifiers(index, error);
 }
 
-ae_status ae_index_load(const char *path, ae_index **index, ae_error *error) {
-    const bool ok = (*index = ae_alloc(1, sizeof **index, error)) &&
-                    ae_model_load(path, &(*index)->model, error) == AE_OK &&
-                    (interpret(*index, error) || ae_fail_within(error, "%s ", path));
-    if (!ok) {
-        ae_index_destroy(*index);
-        *index = NULL;
-    }
-    return ae_status_of(ok, error);
+ae_index *ae_index_read(const char *path, ae_error *error) {
+    ae_index *index = ae_alloc(1, sizeof *index, error);
+    if (index && (index->model = ae_model_read(path, error)) &&
+        (interpret(index, error) || ae_fail_within(error, "%s ", path)))
+        return index;
+    ae_index_free(index);
+    return NULL;
 }
 
-void ae_index_destroy(ae_index *index) {
+void ae_index_free(ae_index *index) {
     if (index) {
-        ae_model_destroy(index->model);
+        ae_model_free(index->model);
         free(index->texts);
     }
     free(index);

@@ -1,13 +1,12 @@
-/* ae_fit: from rows to a model, with no file. */
+#include "run/fit.h"
+
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/locale.h"
 #include "base/memory.h"
 #include "model/pass.h"
 #include "run/evaluation.h"
 #include "run/proposal.h"
-#include "run/result.h"
 #include "run/shaping.h"
 #include "run/summary.h"
 #include "run/training.h"
@@ -53,17 +52,14 @@ static bool summarise(ae_training *run, double started, ae_result **result, ae_e
                                   ae_summary_describe, error);
 }
 
-ae_status ae_fit(const ae_config *config, const ae_data *rows, const ae_data *labels, unsigned flags,
-                 const ae_listener *listener, ae_model **model, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_fit_model(const ae_config *config, const ae_data *rows, const ae_data *labels, unsigned flags,
+                  const ae_listener *listener, ae_model **model, ae_result **result, ae_error *error) {
     const double started = ae_now();
     ae_training *run = ae_alloc(1, sizeof *run, error);
-    *model = NULL;
-    *result = NULL;
     if (!run)
-        return error->status;
+        return false;
     const bool ok =
-        ae_check_flags(flags, AE_FIT_PROPOSE, error) && ae_training_open(run, config, listener, error) &&
+        ae_training_open(run, config, listener, error) &&
         (!(flags & AE_FIT_PROPOSE) || ae_training_continues(run) || propose(run, rows, labels, error)) &&
         ae_recipe_check(run->config, error) && lend(&run->inputs, rows, labels, error) &&
         ae_training_read(run, false, error) && ae_training_run(run, NULL, NULL, error) &&
@@ -77,5 +73,5 @@ ae_status ae_fit(const ae_config *config, const ae_data *rows, const ae_data *la
     }
     ae_training_close(run);
     free(run);
-    return ae_status_of(ok, error);
+    return ok;
 }

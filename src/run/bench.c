@@ -1,12 +1,12 @@
-/* ae_bench: times the trainer itself on fixed jobs. tools/bench runs the same jobs in PyTorch. */
+#include "run/bench.h"
+
 #include <string.h>
 
-#include "base/locale.h"
 #include "base/memory.h"
 #include "engine/speed.h"
+#include "run/data_settings.h"
 #include "run/device_session.h"
-#include "run/inputs.h"
-#include "run/result.h"
+#include "run/scaled_data.h"
 #include "train/trainer.h"
 
 enum { EPOCH_ROWS = 60000, COLUMNS = 784, TIMED_PASSES = 5 };
@@ -56,7 +56,7 @@ static ae_data *random_rows(ae_error *error) {
 
 static bool load_material(material *rows, const ae_config *config, ae_error *error) {
     const char *path = ae_config_text(config, AE_KEY_TRAIN);
-    if (*path ? ae_data_open(config, path, &rows->file, error) != AE_OK : !(rows->file = random_rows(error)))
+    if (!(rows->file = *path ? ae_data_from_config(config, path, error) : random_rows(error)))
         return false;
     const ae_data *data = rows->file;
     if (data->kind != AE_DATA_ARRAY || data->columns != COLUMNS || data->rows < EPOCH_ROWS ||
@@ -74,7 +74,7 @@ static void clear_material(material *rows) {
     ae_view_close(&rows->view);
     ae_schema_clear(&rows->model.schema);
     ae_bundle_clear(&rows->model.tensors);
-    ae_data_destroy(rows->file);
+    ae_data_free(rows->file);
 }
 
 static int by_seconds(const void *a, const void *b) {
@@ -171,17 +171,13 @@ static bool run_jobs(ae_compute *compute, const char *wanted, const material *ro
              ae_out_of_memory(error)));
 }
 
-ae_status ae_bench(const ae_config *config, const char *job_name, const ae_listener *listener,
-                   ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_run_benchmark(const ae_config *config, const char *job_name, const ae_listener *listener,
+                      ae_result **result, ae_error *error) {
     bool known = is_wanted(job_name, PRODUCTS);
     for (size_t i = 0; i < AE_COUNT(JOBS); i++)
         known = known || is_wanted(job_name, JOBS[i].name);
-    *result = NULL;
     if (!known)
-        return ae_status_of(
-            ae_fail(error, AE_BAD_INPUT, "there is no job '%s'; `aetrain --help` lists them", job_name),
-            error);
+        return ae_fail(error, AE_BAD_INPUT, "there is no job '%s'; `aetrain --help` lists them", job_name);
     json_t *jobs = json_object();
     material rows = {0};
     ae_device_session session;
@@ -202,5 +198,5 @@ ae_status ae_bench(const ae_config *config, const char *job_name, const ae_liste
     json_decref(jobs);
     clear_material(&rows);
     ae_device_session_close(&session, listener);
-    return ae_status_of(ok, error);
+    return ok;
 }

@@ -1,13 +1,13 @@
-/* ae_init: from a data file to a config that suits it. */
+#include "run/init.h"
+
 #include <unistd.h>
 
-#include "base/locale.h"
 #include "base/memory.h"
 #include "data/columns.h"
 #include "data/guess.h"
+#include "run/data_settings.h"
 #include "run/proposal.h"
 #include "run/recipe.h"
-#include "run/result.h"
 #include "run/shaping.h"
 
 typedef struct {
@@ -205,16 +205,13 @@ static bool check_output(const char *data_path, const char *config_path, unsigne
                    config_path);
 }
 
-ae_status ae_init(const ae_config *config, const char *data_path, const char *config_path, unsigned flags,
-                  const ae_listener *listener, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_init_config(const ae_config *config, const char *data_path, const char *config_path, unsigned flags,
+                    const ae_listener *listener, ae_result **result, ae_error *error) {
     inspection look = {.aside = json_array()};
-    *result = NULL;
-    const bool ok = ae_check_flags(flags, AE_INIT_FORCE, error) &&
-                    check_output(data_path, config_path, flags, error) &&
+    const bool ok = check_output(data_path, config_path, flags, error) &&
                     (look.config = ae_config_copy(config, error)) &&
                     ae_config_put(look.config, AE_KEY_TRAIN, AE_ALL_LAYERS, data_path, NULL, 0, error) &&
-                    ae_data_open(config, data_path, &look.data, error) == AE_OK &&
+                    (look.data = ae_data_from_config(config, data_path, error)) &&
                     ae_data_announce(look.data, listener, error) && choose_columns(&look, error) &&
                     statistics(&look, error) && drop_empty_columns(&look, error) &&
                     choose_settings(&look, error) && write_config(&look, config_path, error) &&
@@ -223,8 +220,8 @@ ae_status ae_init(const ae_config *config, const char *data_path, const char *co
     ae_view_close(&look.view);
     ae_schema_clear(&look.model.schema);
     ae_bundle_clear(&look.model.tensors);
-    ae_data_destroy(look.data);
-    ae_config_destroy(look.config);
+    ae_data_free(look.data);
+    ae_config_free(look.config);
     json_decref(look.aside);
-    return ae_status_of(ok, error);
+    return ok;
 }

@@ -1,5 +1,5 @@
-/* ae_report: rebuilds a run's page. */
-#include "base/locale.h"
+#include "run/rebuild_report.h"
+
 #include "report/metrics.h"
 #include "run/device_session.h"
 #include "run/evaluation.h"
@@ -25,11 +25,10 @@ static bool read_run(stored_run *run, const char *folder, ae_error *error) {
     ae_path path;
     if (!ae_is_folder(folder))
         return ae_fail(error, AE_BAD_INPUT, "%s is not a run folder", folder);
-    return ae_run_folder_lock(&run->lock, folder, error) &&
-           ae_model_load(folder, &run->model, error) == AE_OK &&
-           ae_config_create(&run->config, error) == AE_OK &&
+    return ae_run_folder_lock(&run->lock, folder, error) && (run->model = ae_model_read(folder, error)) &&
+           (run->config = ae_config_new(error)) &&
            ae_path_format(&path, error, "%s/" AE_CONFIG_FILE, folder) &&
-           ae_config_load(run->config, path.text, error) == AE_OK &&
+           ae_config_read(run->config, path.text, error) &&
            ae_path_format(&path, error, "%s/" AE_METRICS_FILE, folder) &&
            ae_metrics_read(path.text, &run->history, error) && check_history(run, path.text, error) &&
            ae_path_format(&path, error, "%s/" AE_SUMMARY_FILE, folder) &&
@@ -44,15 +43,13 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
-ae_status ae_report(const ae_config *config, const char *folder, const ae_listener *listener,
-                    ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_rebuild_report(const ae_config *config, const char *folder, const ae_listener *listener,
+                       ae_result **result, ae_error *error) {
     stored_run run = {0};
     ae_network network = {0};
     ae_evaluation evaluation = {0};
     ae_device_session session;
     ae_queue *queue = &session.compute.queue;
-    *result = NULL;
     ae_device_session_start(&session, config);
     const bool ok =
         read_run(&run, folder, error) && ae_device_session_ready(&session, false, listener, error) &&
@@ -68,8 +65,8 @@ ae_status ae_report(const ae_config *config, const char *folder, const ae_listen
     ae_device_session_close(&session, listener);
     json_decref(run.summary);
     ae_history_clear(&run.history);
-    ae_model_destroy(run.model);
-    ae_config_destroy(run.config);
+    ae_model_free(run.model);
+    ae_config_free(run.config);
     ae_run_folder_unlock(&run.lock);
-    return ae_status_of(ok, error);
+    return ok;
 }

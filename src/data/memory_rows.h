@@ -1,0 +1,14 @@
+/* A data set whose rows are an array in the caller's memory. */
+#ifndef AE_DATA_MEMORY_ROWS_H
+#define AE_DATA_MEMORY_ROWS_H
+
+#include "data/dataset.h"
+
+/* The values are not copied. `names` is NULL, or has one for each column. */
+ae_data *ae_data_wrap(const ae_array *array, const char *const *names, ae_error *error);
+
+/* Makes a column text: each of its values is then the index of one of these words, or NaN. */
+bool ae_data_attach_words(ae_data *data, size_t column, const char *const *words, size_t count,
+                          ae_error *error);
+
+#endif
