@@ -1,116 +1,25 @@
-/* ae_search: the nearest indexed rows to each query. */
-#include <math.h>
-
-#include "base/clock.h"
+/* The public functions that load and search an index. Building one applies a model, and is in applying.c. */
+#include "infer/search.h"
 #include "base/locale.h"
-#include "base/memory.h"
-#include "infer/row_writer.h"
-#include "run/result.h"
 #include "store/index.h"
 
-static const char *const NAMES[] = {"query", "rank", "row", "distance"};
-
-typedef struct {
-    const ae_index *index;
-    ae_job job;
-    ae_searcher searcher;
-    size_t probes, wanted;
-    ae_row_writer writer;
-    double seconds; /* of searching alone */
-} lookup;
-
-static bool write_neighbours(lookup *self, size_t query, const ae_neighbour *found, ae_error *error) {
-    const ae_index *index = self->index;
-    ae_row_writer *writer = &self->writer;
-    char **own = ae_alloc(writer->identifiers.count, sizeof *own, error);
-    bool ok = own != NULL;
-    for (size_t i = 0; ok && i < writer->identifiers.count; i++)
-        ok = (own[i] = ae_format(error, "%s", ae_texts_next(&writer->identifiers)));
-    for (size_t rank = 0; ok && rank < self->wanted && found[rank].row < index->ivf.count; rank++) {
-        ae_row_writer_number(writer, (double)query, 10);
-        ae_row_writer_number(writer, (double)rank, 10);
-        ae_row_writer_number(writer, found[rank].row, 10);
-        ae_row_writer_number(writer, index->ivf.bits ? found[rank].distance : sqrtf(found[rank].distance), 7);
-        for (size_t i = 0; i < writer->identifiers.count; i++)
-            ae_row_writer_text(writer, own[i]);
-        for (size_t i = 0; i < index->identifier_count; i++)
-            ae_row_writer_text(writer,
-                               index->texts[(found[rank].row + (size_t)1) * index->identifier_count + i]);
-        ae_row_writer_end(writer);
-    }
-    for (size_t i = 0; own && i < writer->identifiers.count; i++)
-        free(own[i]);
-    free(own);
-    return ok;
+ae_status ae_index_load(const char *path, ae_index **index, ae_error *error) {
+    *index = ae_index_read(path, error);
+    return ae_status_of(*index != NULL, error);
 }
 
-static bool take_queries(void *user, size_t first, size_t count, size_t width, const float *codes,
-                         ae_error *error) {
-    lookup *self = user;
-    const ae_ivf_index *ivf = &self->index->ivf;
-    uint32_t *queries = ae_alloc(count * ivf->words, sizeof *queries, error);
-    ae_neighbour *found = queries ? ae_alloc(count * self->wanted, sizeof *found, error) : NULL;
-    for (size_t i = 0; found && i < count; i++)
-        ae_ivf_pack(ivf, codes + i * width, width, queries + i * ivf->words);
-    const double started = ae_now();
-    bool ok =
-        found && ae_searcher_run(&self->searcher, queries, count, self->probes, self->wanted, found, error);
-    self->seconds += ae_now() - started;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = write_neighbours(self, first + i, found + i * self->wanted, error);
-    free(queries);
-    free(found);
-    return ok;
-}
-
-static bool write_all(FILE *stream, void *state, ae_error *error) {
-    lookup *self = state;
-    ae_row_writer *writer = &self->writer;
-    ae_csv_header header = {0};
-    if (!ae_row_writer_start(writer, &self->job, stream, self->wanted * AE_COUNT(NAMES), error))
-        return false;
-    for (size_t i = 0; i < AE_COUNT(NAMES); i++)
-        ae_csv_header_add(&header, AE_OWN_NAME, "", NAMES[i]);
-    for (size_t i = 0; i < writer->identifiers.count; i++)
-        ae_csv_header_add(&header, AE_OWN_NAME, "query_", ae_texts_name(&writer->identifiers, i));
-    for (size_t i = 0; i < self->index->identifier_count; i++)
-        ae_csv_header_add(&header, AE_CARRIED_NAME, "", self->index->texts[i]);
-    const bool ok = ae_csv_header_write(&header, &writer->line, error) &&
-                    ae_job_run(&self->job, AE_CODES, (ae_host_sink){take_queries, self}, error);
-    /* In memory too, a row is a neighbour and not a query. */
-    writer->array.shape[0] = writer->filled / AE_COUNT(NAMES);
-    writer->array.shape[1] = AE_COUNT(NAMES);
-    return ok;
-}
-
-static bool describe(FILE *stream, const void *json, ae_error *error) {
-    (void)error;
-    fprintf(stream, "wrote %.0f neighbours for each of %.0f queries\n",
-            ae_json_get_number(json, "neighbours"), ae_json_get_number(json, "queries"));
-    return true;
+void ae_index_destroy(ae_index *index) {
+    ae_index_free(index);
 }
 
 ae_status ae_search(const ae_config *config, const ae_index *index, const ae_data *queries, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error) {
     AE_USE_PLAIN_LOCALE;
-    lookup state = {.index = index,
-                    .probes =
-                        ae_config_whole(config, AE_KEY_EXACT) ? 0 : ae_config_whole(config, AE_KEY_PROBES),
-                    .wanted = ae_min(ae_config_whole(config, AE_KEY_NEIGHBOURS), index->ivf.count)},
-           *self = &state;
+    ae_predictor predictor;
     *result = NULL;
+    ae_predictor_init(&predictor, config, index->model);
     const bool ok =
-        ae_row_writer_check(&self->writer, path, index->model, queries, error) &&
-        ae_check_unrefined(config, "an index is", error) &&
-        ae_job_open(&self->job, config, index->model, index->model, queries, listener, error) &&
-        ae_searcher_open(&self->searcher, &index->ivf, &self->job.session.compute, error) &&
-        ae_produce(path, write_all, self, error) &&
-        ae_result_with_array(result,
-                             json_pack("{sI sI sf}", "queries", (json_int_t)queries->rows, "neighbours",
-                                       (json_int_t)self->wanted, "search_seconds", self->seconds),
-                             describe, &self->writer.array, error);
-    ae_searcher_close(&self->searcher);
-    ae_row_writer_clear(&self->writer);
-    ae_job_close(&self->job);
+        ae_search_index(&predictor, index, &(ae_request){config, queries, path, listener}, result, error);
+    ae_predictor_close(&predictor, listener);
     return ae_status_of(ok, error);
 }

@@ -1,10 +1,9 @@
-/* A model on a device, with a data set ready to go through it. */
+/* A job is a predictor with one data set that is checked, scaled and ready to go through it. */
 #ifndef AE_INFER_JOB_H
 #define AE_INFER_JOB_H
 
-#include "model/network.h"
+#include "infer/predictor.h"
 #include "model/pass.h"
-#include "run/device_session.h"
 #include "run/labels.h"
 #include "run/scaled_data.h"
 
@@ -12,18 +11,24 @@ typedef struct {
     const ae_config *config;
     const ae_model *model;
     const ae_listener *listener;
-    ae_device_session session;
+    ae_compute *compute;       /* the predictor's */
+    const ae_network *network; /* the predictor's, or NULL if the job goes without it */
     ae_view view;
     ae_scaled_data scaled_data;
     ae_rows rows;
-    ae_network network;
     double started; /* when the rows were ready */
 } ae_job;
 
-/* `reader` has the schema and scaling that the data is read with: most often it is the model. Close the job
- * even if this fails. */
-bool ae_job_open(ae_job *job, const ae_config *config, const ae_model *model, const ae_model *reader,
-                 const ae_data *data, const ae_listener *listener, ae_error *error);
+/* Zeroed means "rows like those of training, for the network". */
+typedef struct {
+    const ae_model
+        *input_format;    /* has the schema and scaling to read the data with, in place of the model's */
+    bool without_network; /* the rows are for the RBMs, so the network is not uploaded */
+} ae_job_options;
+
+/* Close the job even if this fails, and before the predictor. */
+bool ae_job_open(ae_job *job, ae_predictor *predictor, const ae_request *request, ae_job_options options,
+                 ae_error *error);
 void ae_job_close(ae_job *job);
 
 static inline bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts *texts, ae_error *error) {
@@ -49,14 +54,5 @@ bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *e
 
 /* The texts go before the row's number, and after "has a gap, and". */
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error);
-
-/* Refuses apply.refine. `subject` goes before "of unrefined codes". */
-bool ae_check_unrefined(const ae_config *config, const char *subject, ae_error *error);
-
-/* Refuses a classifier. */
-bool ae_check_decoder(const ae_model *model, ae_error *error);
-
-/* Refuses an output that is also an input, or a file of the model's run. `path` and `data` may be NULL. */
-bool ae_check_output(const char *path, const ae_model *model, const ae_data *data, ae_error *error);
 
 #endif

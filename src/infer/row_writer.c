@@ -1,6 +1,7 @@
 #include "infer/row_writer.h"
 
 #include "base/memory.h"
+#include "infer/preconditions.h"
 
 bool ae_row_writer_check(ae_row_writer *writer, const char *path, const ae_model *model, const ae_data *data,
                          ae_error *error) {

@@ -1,18 +1,17 @@
-/* ae_sample: rows that a model's RBMs make up. */
+#include "infer/sample.h"
+
 #include <float.h>
 #include <math.h>
 
 #include "analysis/draw.h"
-#include "base/locale.h"
 #include "base/memory.h"
-#include "infer/job.h"
 #include "infer/output.h"
-#include "infer/rbm_stack.h"
+#include "infer/preconditions.h"
 #include "run/result.h"
 
 typedef struct {
-    ae_device_session session;
-    ae_stack stack;
+    ae_compute *compute;
+    ae_rbm_stack stack;
     ae_drawing how;
     ae_output output;
     bool gives_means;
@@ -69,7 +68,7 @@ static bool write_samples(FILE *stream, void *state, ae_error *error) {
     sampling *self = state;
     self->how.start = self->stack.means;
     const bool ok = ae_output_start(&self->output, stream, error) &&
-                    ae_draw_rows(self->stack.rbms, self->stack.depth, &self->session.compute, self->how,
+                    ae_draw_rows(self->stack.rbms, self->stack.depth, self->compute, self->how,
                                  (ae_draw_sink){take_rows, self}, error);
     return ae_output_end(&self->output, ok, error);
 }
@@ -82,29 +81,28 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
-ae_status ae_sample(const ae_config *config, const ae_model *model, const char *path,
-                    const ae_listener *listener, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_sample_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
+    const ae_model *model = predictor->model;
+    const ae_config *config = request->config;
     const bool pictures = model->schema.image.height;
     sampling self = {.how = {ae_config_whole(config, AE_KEY_SAMPLES),
                              ae_config_whole(config, AE_KEY_GIBBS_STEPS),
-                             ae_config_whole(config, AE_KEY_SEED), listener, NULL},
+                             ae_config_whole(config, AE_KEY_SEED), request->listener, NULL},
                      .gives_means = ae_config_whole(config, AE_KEY_MEANS),
                      .output = {.units = model,
                                 .rows = ae_config_whole(config, AE_KEY_SAMPLES),
                                 .type = pictures ? AE_F32 : AE_F64,
                                 .digits = pictures ? FLT_DECIMAL_DIG : 12,
                                 .identifiers = &(ae_texts){0}}};
-    *result = NULL;
-    ae_device_session_start(&self.session, config);
-    const bool ok = ae_output_format_of(path, &self.output.format, error) &&
-                    ae_check_output(path, model, NULL, error) &&
-                    ae_stack_choose(&self.stack, config, model, true, error) &&
-                    ae_device_session_ready(&self.session, false, listener, error) &&
-                    ae_stack_upload(&self.stack, model, &self.session.compute.queue, error) &&
+    ae_predictor_start_device(predictor);
+    const bool ok = ae_output_format_of(request->path, &self.output.format, error) &&
+                    ae_check_output(request->path, model, NULL, error) &&
+                    ae_rbm_stack_choose(&self.stack, config, model, true, error) &&
+                    (self.compute = ae_predictor_compute(predictor, request->listener, error)) &&
+                    ae_predictor_rbms(predictor, &self.stack, error) &&
                     (self.features = ae_alloc(model->schema.features, sizeof(double), error)) &&
                     (self.means = ae_alloc(model->schema.features, sizeof(double), error)) &&
-                    ae_produce(path, write_samples, &self, error) &&
+                    ae_produce(request->path, write_samples, &self, error) &&
                     ae_result_with_array(result,
                                          json_pack("{sI sI}", "rows", (json_int_t)self.how.count, "rbm",
                                                    (json_int_t)self.stack.depth - 1),
@@ -112,7 +110,5 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
     free(self.output.array.data);
     free(self.features);
     free(self.means);
-    ae_stack_clear(&self.stack);
-    ae_device_session_close(&self.session, listener);
-    return ae_status_of(ok, error);
+    return ok;
 }

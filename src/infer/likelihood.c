@@ -1,13 +1,12 @@
-/* ae_likelihood: how probable rows are under one of a model's RBMs. */
+#include "infer/likelihood.h"
+
 #include <math.h>
 
 #include "analysis/energy.h"
 #include "analysis/partition.h"
 #include "base/clock.h"
-#include "base/locale.h"
 #include "base/memory.h"
 #include "base/notify.h"
-#include "infer/rbm_stack.h"
 #include "infer/row_writer.h"
 #include "run/result.h"
 
@@ -16,7 +15,7 @@ static const char *const NAMES[] = {"free_energy", "pseudo_likelihood", "log_lik
 
 typedef struct {
     ae_job job;
-    ae_stack stack;
+    ae_rbm_stack stack;
     const ae_rbm *rbm;
     size_t method;
     ae_partition partition;
@@ -51,7 +50,7 @@ static bool estimate_partition(appraisal *self, ae_error *error) {
                               ae_config_whole(job->config, AE_KEY_ANNEAL_STEPS), self->stack.means,
                               ae_config_whole(job->config, AE_KEY_SEED)};
     const bool ok =
-        ae_partition_estimate(self->rbm, &job->session.compute, how, job->listener, &self->partition, error);
+        ae_partition_estimate(self->rbm, job->compute, how, job->listener, &self->partition, error);
     if (ok && !isfinite(self->partition.log))
         return ae_fail(
             error, AE_DIVERGED,
@@ -81,8 +80,7 @@ static bool find_partition(appraisal *self, ae_error *error) {
                        self->rbm->visible == AE_LOGISTIC ? "logistic" : "Gaussian",
                        self->rbm->weights.columns,
                        self->rbm->hidden == AE_LOGISTIC ? "logistic" : "Gaussian");
-    return ae_partition_exactly(self->rbm, &self->job.session.compute, self->job.listener, &self->partition,
-                                error);
+    return ae_partition_exactly(self->rbm, self->job.compute, self->job.listener, &self->partition, error);
 }
 
 static bool take_masses(void *user, size_t first, size_t count, const ae_state_mass *masses,
@@ -150,21 +148,18 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
-ae_status ae_likelihood(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
-                        const ae_listener *listener, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_measure_likelihood(ae_predictor *predictor, const ae_request *request, ae_result **result,
+                           ae_error *error) {
     appraisal self = {0};
-    *result = NULL;
-    bool ok = ae_row_writer_check(&self.writer, path, model, data, error) &&
-              ae_stack_choose(&self.stack, config, model, false, error) &&
-              ae_job_open(&self.job, config, model, model, data, listener, error) &&
-              ae_stack_upload(&self.stack, model, &self.job.session.compute.queue, error);
+    bool ok = ae_row_writer_check(&self.writer, request->path, predictor->model, request->data, error) &&
+              ae_rbm_stack_choose(&self.stack, request->config, predictor->model, false, error) &&
+              ae_job_open(&self.job, predictor, request, (ae_job_options){.without_network = true}, error) &&
+              ae_predictor_rbms(predictor, &self.stack, error);
     self.rbm = ok ? &self.stack.rbms[self.stack.depth - 1] : NULL;
     ok = ok && check_case(&self, error) && climb(&self, error) &&
-         ae_produce(path, write_figures, &self, error) &&
+         ae_produce(request->path, write_figures, &self, error) &&
          ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
     ae_row_writer_clear(&self.writer);
-    ae_stack_clear(&self.stack);
     ae_job_close(&self.job);
-    return ae_status_of(ok, error);
+    return ok;
 }

@@ -1,7 +1,7 @@
-/* ae_classify: each row's likeliest class, and the probabilities of all. */
+#include "infer/classify.h"
+
 #include <math.h>
 
-#include "base/locale.h"
 #include "base/memory.h"
 #include "infer/row_writer.h"
 #include "run/result.h"
@@ -77,21 +77,20 @@ static json_t *summarise(const classifying *self) {
                      ae_json_number(self->labelled ? (double)self->wrong / (double)self->labelled : NAN));
 }
 
-ae_status ae_classify(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
-                      const ae_listener *listener, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_classify_rows(ae_predictor *predictor, const ae_request *request, ae_result **result,
+                      ae_error *error) {
+    const ae_model *model = predictor->model;
     classifying self = {0};
-    *result = NULL;
     const bool ok =
         (ae_classifies(&model->shape) ||
          ae_fail(error, AE_BAD_INPUT, "%s is no classifier; train one with network.classifier = yes",
                  ae_model_name(model))) &&
-        ae_row_writer_check(&self.writer, path, model, data, error) &&
-        ae_job_open(&self.job, config, model, model, data, listener, error) &&
-        read_truth(&self, path, error) && ae_produce(path, write_classes, &self, error) &&
+        ae_row_writer_check(&self.writer, request->path, model, request->data, error) &&
+        ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
+        read_truth(&self, request->path, error) && ae_produce(request->path, write_classes, &self, error) &&
         ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
     ae_row_writer_clear(&self.writer);
     ae_host_buffer_release(&self.truth);
     ae_job_close(&self.job);
-    return ae_status_of(ok, error);
+    return ok;
 }

@@ -1,10 +1,11 @@
-/* ae_index_build: from rows to a file in which their codes can be searched. */
-#include "store/index.h"
-#include "base/locale.h"
+#include "infer/build_index.h"
+
 #include "base/memory.h"
 #include "infer/job.h"
 #include "infer/output.h"
+#include "infer/preconditions.h"
 #include "run/result.h"
+#include "store/index.h"
 
 static bool take_codes(void *user, size_t first, size_t count, size_t width, const float *codes,
                        ae_error *error) {
@@ -45,38 +46,27 @@ static bool check_name(const char *path, ae_error *error) {
                    path);
 }
 
-ae_status ae_index_build(const ae_config *config, const ae_model *model, const ae_data *data,
-                         const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
+bool ae_index_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
+    const ae_model *model = predictor->model;
     ae_job job = {0};
     ae_bundle tensors = {0};
-    ae_ivf_index ivf = ae_index_shape(model, data->rows);
+    ae_ivf_index ivf = ae_index_shape(model, request->data->rows);
     char *texts = NULL;
     size_t size;
-    *result = NULL;
     const bool ok =
-        check_name(path, error) && ae_check_unrefined(config, "an index is", error) &&
-        ae_check_output(path, model, data, error) &&
-        ae_job_open(&job, config, model, model, data, listener, error) &&
+        check_name(request->path, error) && ae_check_unrefined(request->config, "an index is", error) &&
+        ae_check_output(request->path, model, request->data, error) &&
+        ae_job_open(&job, predictor, request, (ae_job_options){0}, error) &&
         ae_index_add_arrays(&tensors, &ivf, error) &&
         ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &ivf}, error) &&
-        ae_ivf_build(&ivf, &job.session.compute, error) &&
+        ae_ivf_build(&ivf, job.compute, error) &&
         (texts = ae_write_string(write_identifiers, &job, &size, error)) &&
-        ae_index_write(path, model, &tensors, texts, size, error) &&
+        ae_index_write(request->path, model, &tensors, texts, size, error) &&
         ae_result_create(result,
                          json_pack("{sI sI}", "rows", (json_int_t)ivf.count, "bins", (json_int_t)ivf.bins),
                          describe, error);
     free(texts);
     ae_bundle_clear(&tensors);
     ae_job_close(&job);
-    return ae_status_of(ok, error);
-}
-
-ae_status ae_index_load(const char *path, ae_index **index, ae_error *error) {
-    *index = ae_index_read(path, error);
-    return ae_status_of(*index != NULL, error);
-}
-
-void ae_index_destroy(ae_index *index) {
-    ae_index_free(index);
+    return ok;
 }

@@ -1,13 +1,14 @@
-/* ae_encode, ae_decode, ae_reconstruct and ae_impute: rows in, and rows out. */
+#include "infer/transform.h"
+
 #include <float.h>
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/locale.h"
 #include "base/memory.h"
 #include "infer/codes.h"
 #include "infer/job.h"
 #include "infer/output.h"
+#include "infer/preconditions.h"
 #include "run/result.h"
 
 typedef struct {
@@ -132,13 +133,24 @@ static int digits_of(const transform *self) {
     return self->product == AE_FILLINGS && self->job.view.data->kind != AE_DATA_TABLE ? DBL_DECIMAL_DIG : 12;
 }
 
+static bool writes_text(const transform *self) {
+    return self->output.format == AE_TO_CSV || self->output.format == AE_TO_TSV;
+}
+
+static bool open_job(transform *self, ae_predictor *predictor, const ae_request *request, ae_error *error) {
+    self->verbatim =
+        writes_text(self) && self->product == AE_FILLINGS && request->data->kind == AE_DATA_TABLE;
+    const ae_job_options options = {.input_format =
+                                        self->product == AE_DECODINGS ? &self->codes.reader : NULL};
+    return ae_job_open(&self->job, predictor, request, options, error);
+}
+
 static bool prepare_output(transform *self, ae_error *error) {
     const ae_job *job = &self->job;
     const ae_architecture *shape = &job->model->shape;
     const ae_schema *schema = &self->units->schema;
     ae_output *output = &self->output;
-    const bool text = output->format == AE_TO_CSV || output->format == AE_TO_TSV,
-               packed = self->product == AE_CODES && ae_config_whole(job->config, AE_KEY_PACKED);
+    const bool packed = self->product == AE_CODES && ae_config_whole(job->config, AE_KEY_PACKED);
     if (packed && ((output->format != AE_TO_NPY && output->format != AE_TO_MEMORY) ||
                    ae_code_units(shape) != AE_UNITS_BINARY))
         return ae_fail(error, AE_BAD_INPUT,
@@ -151,11 +163,11 @@ static bool prepare_output(transform *self, ae_error *error) {
                                                          : AE_F64,
                           .digits = digits_of(self),
                           .identifiers = &self->texts};
-    self->verbatim = text && self->product == AE_FILLINGS && job->view.data->kind == AE_DATA_TABLE;
     return (self->features = ae_alloc(schema->features, sizeof(double), error)) &&
            (self->given = ae_alloc(schema->features, sizeof(double), error)) &&
-           (!text || (self->verbatim ? list_every_column(self, error)
-                                     : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error))) &&
+           (!writes_text(self) ||
+            (self->verbatim ? list_every_column(self, error)
+                            : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error))) &&
            ae_texts_open(&self->texts, job->view.data, error);
 }
 
@@ -179,48 +191,44 @@ static json_t *summarise(const transform *self) {
                                      : NULL);
 }
 
-static ae_status run(ae_product product, const ae_config *config, const ae_model *model, const ae_data *data,
-                     const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
-    transform state = {.product = product}, *self = &state;
-    *result = NULL;
-    self->units = product == AE_CODES ? &self->codes.reader : model;
+static bool transform_rows(ae_product product, ae_predictor *predictor, ae_request request,
+                           ae_result **result, ae_error *error) {
+    const ae_model *model = predictor->model;
+    const bool decodes = product == AE_DECODINGS;
+    transform self = {.product = product};
+    self.units = product == AE_CODES ? &self.codes.reader : model;
     const bool ok =
         (product == AE_CODES || ae_check_decoder(model, error)) &&
-        ae_output_format_of(path, &self->output.format, error) && ae_check_output(path, model, data, error) &&
-        ae_code_form_create(&self->codes, &model->shape, product == AE_DECODINGS ? &data : NULL, error) &&
-        ae_job_open(&self->job, config, model, product == AE_DECODINGS ? &self->codes.reader : model, data,
-                    listener, error) &&
-        (product != AE_DECODINGS ||
-         ae_job_refuse_gaps(&self->job, "the code in row", "cannot be decoded", error)) &&
-        prepare_output(self, error) && ae_produce(path, write_rows, self, error) &&
-        ae_result_with_array(result, summarise(self), describe, &self->output.array, error);
-    ae_texts_close(&self->texts);
-    ae_job_close(&self->job);
-    ae_code_form_clear(&self->codes);
-    free(self->output.array.data);
-    free(self->fillers);
-    free(self->features);
-    free(self->given);
-    return ae_status_of(ok, error);
+        ae_output_format_of(request.path, &self.output.format, error) &&
+        ae_check_output(request.path, model, request.data, error) &&
+        ae_code_form_create(&self.codes, &model->shape, decodes ? &request.data : NULL, error) &&
+        open_job(&self, predictor, &request, error) &&
+        (!decodes || ae_job_refuse_gaps(&self.job, "the code in row", "cannot be decoded", error)) &&
+        prepare_output(&self, error) && ae_produce(request.path, write_rows, &self, error) &&
+        ae_result_with_array(result, summarise(&self), describe, &self.output.array, error);
+    ae_texts_close(&self.texts);
+    ae_job_close(&self.job);
+    ae_code_form_clear(&self.codes);
+    free(self.output.array.data);
+    free(self.fillers);
+    free(self.features);
+    free(self.given);
+    return ok;
 }
 
-ae_status ae_encode(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
-                    const ae_listener *listener, ae_result **result, ae_error *error) {
-    return run(AE_CODES, config, model, data, path, listener, result, error);
+bool ae_encode_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
+    return transform_rows(AE_CODES, predictor, *request, result, error);
 }
 
-ae_status ae_decode(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
-                    const ae_listener *listener, ae_result **result, ae_error *error) {
-    return run(AE_DECODINGS, config, model, data, path, listener, result, error);
+bool ae_decode_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
+    return transform_rows(AE_DECODINGS, predictor, *request, result, error);
 }
 
-ae_status ae_reconstruct(const ae_config *config, const ae_model *model, const ae_data *data,
-                         const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
-    return run(AE_RECONSTRUCTIONS, config, model, data, path, listener, result, error);
+bool ae_reconstruct_rows(ae_predictor *predictor, const ae_request *request, ae_result **result,
+                         ae_error *error) {
+    return transform_rows(AE_RECONSTRUCTIONS, predictor, *request, result, error);
 }
 
-ae_status ae_impute(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
-                    const ae_listener *listener, ae_result **result, ae_error *error) {
-    return run(AE_FILLINGS, config, model, data, path, listener, result, error);
+bool ae_impute_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
+    return transform_rows(AE_FILLINGS, predictor, *request, result, error);
 }

@@ -1,9 +1,10 @@
-/* ae_score: each row's error, whether it is an anomaly, and why. */
+#include "infer/score.h"
+
 #include <math.h>
 
-#include "base/locale.h"
 #include "base/memory.h"
 #include "infer/labelled_scores.h"
+#include "infer/preconditions.h"
 #include "infer/row_writer.h"
 #include "run/result.h"
 
@@ -113,27 +114,25 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
-ae_status ae_score(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
-                   const ae_listener *listener, ae_result **result, ae_error *error) {
-    AE_USE_PLAIN_LOCALE;
-    scoring state = {0}, *self = &state;
-    *result = NULL;
+bool ae_score_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
+    const ae_model *model = predictor->model;
+    scoring self = {0};
     const bool ok = ae_check_decoder(model, error) &&
-                    ae_row_writer_check(&self->writer, path, model, data, error) &&
-                    ae_check_unrefined(config, "scores and their threshold are", error) &&
-                    choose_threshold(self, config, model, error) &&
-                    ae_job_open(&self->job, config, model, model, data, listener, error) &&
-                    open_labels(self, path, error) &&
-                    (self->given = ae_alloc(model->schema.features, sizeof(double), error)) &&
-                    (self->parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
-                    ae_produce(path, write_scores, self, error) &&
-                    ae_auc_measure(&self->auc, listener, &self->area, &self->anomalous_label, error) &&
-                    ae_result_with_array(result, summarise(self), describe, &self->writer.array, error);
-    ae_row_writer_clear(&self->writer);
-    ae_job_close_labels(&self->labels);
-    ae_auc_close(&self->auc);
-    ae_job_close(&self->job);
-    free(self->given);
-    free(self->parts);
-    return ae_status_of(ok, error);
+                    ae_row_writer_check(&self.writer, request->path, model, request->data, error) &&
+                    ae_check_unrefined(request->config, "scores and their threshold are", error) &&
+                    choose_threshold(&self, request->config, model, error) &&
+                    ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
+                    open_labels(&self, request->path, error) &&
+                    (self.given = ae_alloc(model->schema.features, sizeof(double), error)) &&
+                    (self.parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
+                    ae_produce(request->path, write_scores, &self, error) &&
+                    ae_auc_measure(&self.auc, request->listener, &self.area, &self.anomalous_label, error) &&
+                    ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
+    ae_row_writer_clear(&self.writer);
+    ae_job_close_labels(&self.labels);
+    ae_auc_close(&self.auc);
+    ae_job_close(&self.job);
+    free(self.given);
+    free(self.parts);
+    return ok;
 }
