@@ -16,6 +16,7 @@ shellcheck .ci/run "${scripts[@]}" "$build/completion.bash"
 "$python/ruff" format --check tools tests
 "$python/ruff" check tools tests
 "$python/mypy" tools
+"$python/python" tools/check_layers.py "$build"
 ${CC:-cc} "$@" -iquote tests -Werror -fsyntax-only "${sources[@]}"
 printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -I {} clang-tidy --quiet {} -- "$@" -iquote tests 2>&1 |
     { grep -v ' generated\.$' || true; }

@@ -2,7 +2,9 @@
 #ifndef AE_REPORT_CLASSES_H
 #define AE_REPORT_CLASSES_H
 
-#include "report/page.h"
+#include <stdio.h>
+
+#include "report/contents.h"
 
 void ae_write_classes(FILE *stream, const ae_page *page);
 

@@ -2,7 +2,9 @@
 #ifndef AE_REPORT_CODES_H
 #define AE_REPORT_CODES_H
 
-#include "report/page.h"
+#include <stdio.h>
+
+#include "report/contents.h"
 
 bool ae_write_codes(FILE *stream, const ae_page *page, ae_error *error);
 

@@ -1,58 +1,10 @@
-/* report.html: one self-contained page about a run. */
+/* Writes report.html, which is one self-contained page about a run. */
 #ifndef AE_REPORT_PAGE_H
 #define AE_REPORT_PAGE_H
 
 #include <stdio.h>
 
-#include "base/host_buffer.h"
-#include "spec/schema.h"
-#include "spec/snapshot.h"
-
-enum { AE_EXAMPLE_ROWS = 16 };
-
-/* Some rows as the network sees them. Each array is [count, features]. */
-typedef struct {
-    size_t count;
-    uint32_t numbers[AE_EXAMPLE_ROWS];                               /* in their file */
-    ae_phrase identifiers[AE_EXAMPLE_ROWS], labels[AE_EXAMPLE_ROWS]; /* empty where there are none */
-    float errors[AE_EXAMPLE_ROWS];
-    double *values; /* in the file's units, with NaN for gaps */
-    float *originals, *reconstructions;
-    float *baseline; /* PCA's reconstructions, or NULL */
-} ae_example_rows;
-
-enum { AE_MAP_ROWS = 2000, AE_NEIGHBOURS_SHOWN = 3 };
-
-/* A sample of rows, placed by the two main directions of their codes. */
-typedef struct {
-    size_t count;
-    float (*points)[2];
-    ae_phrase *labels; /* empty where there are none */
-} ae_code_map;
-
-/* What was measured on the finished model. An error is NaN where its set is empty or PCA was left out. */
-typedef struct {
-    size_t rows[AE_SET_COUNT];
-    double errors[AE_SET_COUNT], pca_errors[AE_SET_COUNT];
-    ae_set shown;                    /* the set that the rest describes */
-    ae_host_buffer row_errors;       /* a float for each row; NaN where it has no known cell */
-    ae_tally *columns, *pca_columns; /* the errors of the schema's columns; NULL for pictures */
-    size_t *confusion;               /* a classifier's counts: [classes + 1 for other labels, classes] */
-    ae_example_rows first, worst;
-    ae_code_map map;
-    ae_example_rows near; /* some of the map's rows, each followed by its nearest there */
-} ae_evaluation;
-
-typedef struct {
-    const char *title, *device, *engine, *precision;
-    double seconds;
-    const ae_architecture *shape;
-    const ae_schema *schema;
-    const double *offset, *scale;
-    const float *filters; /* the first layer's weights, [outputs, inputs] */
-    const ae_history *history;
-    const ae_evaluation *evaluation;
-} ae_page;
+#include "report/contents.h"
 
 /* An ae_writer for an ae_page. */
 bool ae_page_write(FILE *stream, const void *page, ae_error *error);

@@ -2,7 +2,9 @@
 #ifndef AE_REPORT_TABLE_H
 #define AE_REPORT_TABLE_H
 
-#include "report/page.h"
+#include <stdio.h>
+
+#include "report/contents.h"
 
 /* Each column's error, largest first. */
 bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error);

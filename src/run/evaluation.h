@@ -3,7 +3,7 @@
 #define AE_RUN_EVALUATION_H
 
 #include "model/network.h"
-#include "report/page.h"
+#include "report/contents.h"
 #include "run/inputs.h"
 
 /* `evaluation` starts zeroed. Clear it even if this fails. */

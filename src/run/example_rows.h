@@ -3,7 +3,7 @@
 #define AE_RUN_EXAMPLE_ROWS_H
 
 #include "model/pass.h"
-#include "report/page.h"
+#include "report/contents.h"
 #include "run/inputs.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #define AE_RUN_SUMMARY_H
 
 #include "engine/compute.h"
-#include "report/page.h"
+#include "report/contents.h"
 #include "run/result.h"
 
 /* NULL if memory ran out. */
