@@ -17,54 +17,55 @@ static const char *plain_spelling(const char *label, ae_phrase *room) {
     return room->text;
 }
 
-/* The labels A and a are likely to stand for those letters. */
+/* A label of one letter keeps its case, because the labels A and a are likely to stand for those letters. */
 char *ae_label_key(const char *label, ae_error *error) {
     ae_phrase room;
-    label = plain_spelling(label, &room);
-    return strlen(label) == 1 ? ae_format(error, "%s", label) : ae_fold(label, error);
+    char *key = ae_format(error, "%s", plain_spelling(label, &room));
+    for (size_t i = 0; key && key[i] && key[1]; i++)
+        key[i] = ae_ascii_lower(key[i]);
+    return key;
 }
 
-/* The label's number in `known`, which gets it as `otherwise` if it is new. -1 on failure. */
-static json_int_t enter(json_t *known, const char *label, size_t otherwise, ae_error *error) {
+static size_t intern_key(ae_string_table *keys, const char *label, ae_error *error) {
     char *key = ae_label_key(label, error);
-    const bool ok =
-        key && (json_object_get(known, key) ||
-                json_object_set_new_nocheck(known, key, json_integer((json_int_t)otherwise)) == 0 ||
-                ae_out_of_memory(error));
-    const json_int_t number = ok ? json_integer_value(json_object_get(known, key)) : -1;
+    const size_t index = key ? ae_string_table_intern(keys, key, strlen(key), error) : AE_NO_STRING;
     free(key);
-    return number;
+    return index;
+}
+
+static bool add_label(ae_labelling *labelling, const char *label, const char *path, uint32_t *number,
+                      ae_error *error) {
+    const size_t index = intern_key(&labelling->keys, label, error);
+    *number = (uint32_t)index;
+    if (index == AE_MAX_CATEGORIES)
+        return ae_fail(error, AE_BAD_INPUT, "%s has more than the limit of %d different labels", path,
+                       AE_MAX_CATEGORIES);
+    if (index != labelling->spellings.count)
+        return index != AE_NO_STRING;
+    ae_phrase room;
+    const char *spelling = plain_spelling(label, &room);
+    return ae_string_table_intern(&labelling->spellings, spelling, strlen(spelling), error) != AE_NO_STRING;
 }
 
 bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error) {
     const ae_data *data = texts->data;
-    ae_column *words = &labelling->words;
-    json_t *known = json_object();
     bool ok = ae_host_buffer_create(&labelling->of_rows, data->rows * sizeof(uint32_t), data->budget, error);
     uint32_t *of_rows = labelling->of_rows.bytes;
     for (size_t row = 0; ok && row < data->rows; row++) {
-        ae_phrase room;
         const char *label = ae_texts_next(texts);
-        const json_int_t word =
-            ae_cell_is_gap(label) ? AE_NO_LABEL : enter(known, label, words->category_count, error);
-        of_rows[row] = (uint32_t)word;
-        if (word == AE_MAX_CATEGORIES)
-            ok = ae_fail(error, AE_BAD_INPUT, "%s has more than the limit of %d different labels", data->path,
-                         AE_MAX_CATEGORIES);
-        else
-            ok = word >= 0 && ((size_t)word != words->category_count ||
-                               ae_column_add_category(words, plain_spelling(label, &room), error));
+        of_rows[row] = AE_NO_LABEL;
+        ok = ae_cell_is_gap(label) || add_label(labelling, label, data->path, &of_rows[row], error);
     }
-    json_decref(known);
     return ok;
 }
 
 void ae_labelling_clear(ae_labelling *labelling) {
-    ae_column_clear(&labelling->words);
+    ae_string_table_clear(&labelling->keys);
+    ae_string_table_clear(&labelling->spellings);
     ae_host_buffer_release(&labelling->of_rows);
 }
 
-static uint32_t word_of(const ae_labelling *labelling, ae_subset rows, size_t index) {
+static uint32_t label_of(const ae_labelling *labelling, ae_subset rows, size_t index) {
     return ((const uint32_t *)labelling->of_rows.bytes)[ae_subset_number(rows, index)];
 }
 
@@ -75,11 +76,11 @@ static int in_natural_order(const void *a, const void *b) {
 bool ae_labelling_fit(const ae_labelling *labelling, ae_subset rows, ae_column *classes, ae_error *error) {
     bool seen[AE_MAX_CATEGORIES] = {false};
     for (size_t i = 0; i < rows.count; i++) {
-        const uint32_t word = word_of(labelling, rows, i);
-        if (word == AE_NO_LABEL || seen[word])
+        const uint32_t label = label_of(labelling, rows, i);
+        if (label == AE_NO_LABEL || seen[label])
             continue;
-        seen[word] = true;
-        if (!ae_column_add_category(classes, labelling->words.categories[word], error))
+        seen[label] = true;
+        if (!ae_column_add_category(classes, ae_string_table_text(&labelling->spellings, label), error))
             return false;
     }
     if (classes->category_count)
@@ -89,20 +90,26 @@ bool ae_labelling_fit(const ae_labelling *labelling, ae_subset rows, ae_column *
 
 bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae_column *classes,
                          ae_host_buffer *numbers, ae_error *error) {
-    json_int_t of_words[AE_MAX_CATEGORIES];
-    json_t *known = json_object();
-    bool ok = ae_host_buffer_create(numbers, rows.count * sizeof(uint32_t), rows.view->data->budget, error);
-    for (size_t i = 0; ok && i < classes->category_count; i++)
-        ok = enter(known, classes->categories[i], i, error) >= 0;
-    for (size_t i = 0; ok && i < labelling->words.category_count; i++)
-        ok =
-            (of_words[i] = enter(known, labelling->words.categories[i], classes->category_count, error)) >= 0;
-    for (size_t i = 0; ok && i < rows.count; i++) {
-        const uint32_t word = word_of(labelling, rows, i);
-        ((uint32_t *)numbers->bytes)[i] = word == AE_NO_LABEL ? word : (uint32_t)of_words[word];
+    uint32_t class_of[AE_MAX_CATEGORIES];
+    for (size_t i = 0; i < AE_COUNT(class_of); i++)
+        class_of[i] = (uint32_t)classes->category_count;
+    /* The loop runs backwards so that, of two classes with one key, the first wins. */
+    for (size_t i = classes->category_count; i-- > 0;) {
+        char *key = ae_label_key(classes->categories[i], error);
+        if (!key)
+            return false;
+        const size_t label = ae_string_table_find(&labelling->keys, key);
+        free(key);
+        if (label != AE_NO_STRING)
+            class_of[label] = (uint32_t)i;
     }
-    json_decref(known);
-    return ok;
+    if (!ae_host_buffer_create(numbers, rows.count * sizeof(uint32_t), rows.view->data->budget, error))
+        return false;
+    for (size_t i = 0; i < rows.count; i++) {
+        const uint32_t label = label_of(labelling, rows, i);
+        ((uint32_t *)numbers->bytes)[i] = label == AE_NO_LABEL ? label : class_of[label];
+    }
+    return true;
 }
 
 size_t ae_count_class(const ae_host_buffer *numbers, uint32_t wanted) {

@@ -2,6 +2,7 @@
 #ifndef AE_DATA_CLASSES_H
 #define AE_DATA_CLASSES_H
 
+#include "base/string_table.h"
 #include "data/texts.h"
 #include "data/view.h"
 
@@ -12,8 +13,9 @@ char *ae_label_key(const char *label, ae_error *error);
 
 /* The labels of a whole file. Starts zeroed. */
 typedef struct {
-    ae_column words;        /* each label once, as a category */
-    ae_host_buffer of_rows; /* for each row, the number of its word */
+    ae_string_table keys;      /* each label once, as ae_label_key gives it */
+    ae_string_table spellings; /* for each key, the way in which the file first spells it */
+    ae_host_buffer of_rows;    /* for each row, a uint32: the index of its key, or AE_NO_LABEL */
 } ae_labelling;
 
 /* Takes the first column of opened texts. Clear the labelling even if this fails. */

@@ -3,43 +3,54 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/string_table.h"
 
 enum { ABSENT = -1, REPEATED = -2 };
 
-/* From a header's names to positions: as they are written, and in lower case. */
 typedef struct {
-    json_t *exact, *folded;
+    ae_string_table names;
+    long long *positions; /* for each name, its column or REPEATED */
+} name_map;
+
+/* Finds a header's names as they are written, or else in any letter case. */
+typedef struct {
+    name_map exact, any_case;
 } name_index;
 
-static bool enter(json_t *map, const char *name, size_t position) {
-    return json_object_set_new(
-               map, name, json_integer(json_object_get(map, name) ? REPEATED : (json_int_t)position)) == 0;
+static bool map_names(name_map *map, const ae_data *data, ae_error *error) {
+    if (!(map->positions = ae_alloc(data->columns, sizeof *map->positions, error)))
+        return false;
+    for (size_t i = 0; i < data->columns && ae_data_name(data, i); i++) {
+        const char *name = ae_data_name(data, i);
+        const size_t known = map->names.count,
+                     index = ae_string_table_intern(&map->names, name, strlen(name), error);
+        if (index == AE_NO_STRING)
+            return false;
+        map->positions[index] = index < known ? REPEATED : (long long)i;
+    }
+    return true;
 }
 
 static bool index_names(name_index *index, const ae_data *data, ae_error *error) {
-    *index = (name_index){json_object(), json_object()};
-    bool ok = true;
-    for (size_t i = 0; ok && ae_data_name(data, i); i++) {
-        char *folded = ae_fold(ae_data_name(data, i), error);
-        ok = folded && ((enter(index->exact, ae_data_name(data, i), i) && enter(index->folded, folded, i)) ||
-                        ae_out_of_memory(error));
-        free(folded);
-    }
-    return ok;
+    *index = (name_index){.any_case.names.ignores_case = true};
+    return map_names(&index->exact, data, error) && map_names(&index->any_case, data, error);
 }
 
-static void drop_index(name_index *index) {
-    json_decref(index->exact);
-    json_decref(index->folded);
+static void clear_index(name_index *index) {
+    ae_string_table_clear(&index->exact.names);
+    ae_string_table_clear(&index->any_case.names);
+    free(index->exact.positions);
+    free(index->any_case.positions);
 }
 
-static json_int_t look_up(const name_index *index, const char *name) {
-    ae_error ignored;
-    const json_t *found = json_object_get(index->exact, name);
-    char *folded = found ? NULL : ae_fold(name, &ignored);
-    found = folded ? json_object_get(index->folded, folded) : found;
-    free(folded);
-    return found ? json_integer_value(found) : ABSENT;
+static long long find_in(const name_map *map, const char *name) {
+    const size_t index = ae_string_table_find(&map->names, name);
+    return index == AE_NO_STRING ? ABSENT : map->positions[index];
+}
+
+static long long find_column(const name_index *index, const char *name) {
+    const long long exact = find_in(&index->exact, name);
+    return exact == ABSENT ? find_in(&index->any_case, name) : exact;
 }
 
 static bool refuse_repeat(const ae_data *data, const char *name, ae_error *error) {
@@ -78,7 +89,7 @@ static bool find_range(const assignment *task, const char *item, long long *firs
                        ae_error *error) {
     const ae_data *data = task->data;
     const long long count = (long long)data->columns;
-    *first = *last = look_up(&task->names, item);
+    *first = *last = find_column(&task->names, item);
     if (*first != ABSENT)
         return *first != REPEATED || refuse_repeat(data, item, error);
     char *end;
@@ -133,10 +144,10 @@ bool ae_schema_assign(ae_schema *schema, const ae_data *data, const char *list, 
                        "subfolders label them",
                        data->path);
 
-    assignment task = {schema, data, {0}, role};
+    assignment task = {.schema = schema, .data = data, .role = role};
     const bool ok =
         index_names(&task.names, data, error) && ae_delimited_split(list, assign_items, &task, error);
-    drop_index(&task.names);
+    clear_index(&task.names);
     return ok;
 }
 
@@ -197,16 +208,16 @@ static bool match_names(const ae_schema *schema, const ae_data *data, size_t *so
     for (size_t i = 0; ok && i < schema->count; i++) {
         const ae_column *column = &schema->columns[i];
         const char *own = ae_data_name(data, i);
-        const json_int_t found = *column->name  ? look_up(&names, column->name)
-                                 : own && !*own ? (json_int_t)i
-                                                : ABSENT;
+        const long long found = *column->name  ? find_column(&names, column->name)
+                                : own && !*own ? (long long)i
+                                               : ABSENT;
         sources[i] = found >= 0 ? (size_t)found : SIZE_MAX;
         if (found < 0 && ae_column_is_input(column))
             ok = found == REPEATED ? refuse_repeat(data, column->name, error)
                                    : ae_fail(error, AE_BAD_INPUT, "%s lacks the %s, which the model takes",
                                              data->path, ae_describe_column(column->name, i).text);
     }
-    drop_index(&names);
+    clear_index(&names);
     return ok;
 }
 

@@ -7,13 +7,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
-
-char *ae_fold(const char *text, ae_error *error) {
-    char *folded = ae_format(error, "%s", text);
-    for (char *letter = folded; letter && *letter; letter++)
-        *letter = (char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter);
-    return folded;
-}
+#include "base/string_table.h"
 
 typedef struct {
     const ae_table *table;
@@ -57,7 +51,7 @@ typedef struct {
     const ae_table *table;
     ae_table_profile *profile;
     json_t *notes;
-    json_t **seen; /* for each column, its texts as keys */
+    ae_string_table *seen; /* for each column, the texts that it holds */
 } scanner;
 
 static bool note_text(scanner *scan, size_t index, const char *text, size_t line, ae_error *error) {
@@ -67,13 +61,10 @@ static bool note_text(scanner *scan, size_t index, const char *text, size_t line
     column->dates += ae_cell_is_date(text);
     if (column->distinct > AE_FEW_VALUES)
         return true;
-    if (!scan->seen[index])
-        scan->seen[index] = json_object();
-    char *folded = ae_fold(text, error);
-    const bool ok = folded && (json_object_set_nocheck(scan->seen[index], folded, json_null()) == 0 ||
-                               ae_out_of_memory(error));
-    column->distinct = json_object_size(scan->seen[index]);
-    free(folded);
+    ae_string_table *seen = &scan->seen[index];
+    seen->ignores_case = true;
+    const bool ok = ae_string_table_intern(seen, text, strlen(text), error) != AE_NO_STRING;
+    column->distinct = seen->count;
     return ok;
 }
 
@@ -154,13 +145,13 @@ static bool scan_table(const ae_converted *result, const void *user, ae_error *e
     const ae_table *table = user;
     const ae_dialect *dialect = &table->dialect;
     scanner scan = {table, result->buffer.bytes, result->notes,
-                    ae_alloc(dialect->columns, sizeof(void *), error)};
+                    ae_alloc(dialect->columns, sizeof *scan.seen, error)};
     const bool ok = scan.seen &&
                     (!dialect->header_line ||
                      ae_delimited_read(table->path, dialect->separator, read_names, &scan, error)) &&
                     ae_table_visit(table, scan_row, &scan, error);
     for (size_t i = 0; scan.seen && i < dialect->columns; i++)
-        json_decref(scan.seen[i]);
+        ae_string_table_clear(&scan.seen[i]);
     free(scan.seen);
     return ok;
 }

@@ -83,7 +83,4 @@ bool ae_table_visit(const ae_table *table, ae_row_visitor *visitor, void *user, 
 bool ae_table_convert(const ae_table *table, const ae_schema *schema, const size_t *sources, size_t budget,
                       ae_converted *result, ae_error *error);
 
-/* Text in the form in which it is compared: a copy in lower case. */
-char *ae_fold(const char *text, ae_error *error);
-
 #endif

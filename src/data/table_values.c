@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/memory.h"
+#include "base/string_table.h"
 #include "data/table.h"
 
 enum { MOST_WORDS = 16 * AE_MAX_CATEGORIES };
@@ -13,8 +14,8 @@ typedef struct {
     const ae_schema *schema;
     const size_t *sources;
     double *next, *end;
-    json_t *words;   /* for each of the schema's columns: its spellings, or null */
-    json_t *indexes; /* likewise: from folded text to the index of its spelling */
+    json_t *words;               /* for each of the schema's columns: its spellings, or null */
+    ae_string_table *categories; /* the same spellings, to find their indexes by */
 } converter;
 
 /* One gap makes pandas write a column's 1 as 1.0. */
@@ -24,22 +25,18 @@ static size_t length_without_zeros(const char *text) {
     return padded ? (size_t)(point - text) : strlen(text);
 }
 
-static bool read_word(const converter *state, const ae_text_row *row, size_t column, double *value,
-                      ae_error *error) {
-    json_t *words = json_array_get(state->words, column), *indexes = json_array_get(state->indexes, column);
-    const size_t source = state->sources[column], count = json_array_size(words);
-    char *folded = ae_fold(row->cells[source], error);
-    if (!folded)
-        return false;
-    const size_t length = length_without_zeros(folded);
-    folded[length] = '\0';
-    const json_t *known = json_object_get(indexes, folded);
-    *value = known ? (double)json_integer_value(known) : (double)count;
-    const bool ok = known || (count < MOST_WORDS &&
-                              json_array_append_new(words, json_stringn(row->cells[source], length)) == 0 &&
-                              json_object_set_new(indexes, folded, json_integer((json_int_t)count)) == 0);
-    free(folded);
-    return ok ||
+static bool read_category(const converter *state, const ae_text_row *row, size_t column, double *value,
+                          ae_error *error) {
+    ae_string_table *known = &state->categories[column];
+    const size_t source = state->sources[column], count = known->count;
+    const char *text = row->cells[source];
+    const size_t index = ae_string_table_intern(known, text, length_without_zeros(text), error);
+    *value = (double)index;
+    if (index != count)
+        return index != AE_NO_STRING;
+    return (count < MOST_WORDS &&
+            json_array_append_new(json_array_get(state->words, column),
+                                  json_string(ae_string_table_text(known, index))) == 0) ||
            ae_table_refuse_cell(state->table, ae_note_cell(row, source),
                                 count < MOST_WORDS ? "is not UTF-8; save the file as that"
                                                    : "is one of too many different texts for a category",
@@ -52,7 +49,7 @@ static bool read_cell(const converter *state, const ae_text_row *row, size_t col
     const char *text = source < row->count ? row->cells[source] : "";
     *value = NAN;
     if (state->schema->columns[column].role == AE_CATEGORY)
-        return ae_cell_is_gap(text) || read_word(state, row, column, value, error);
+        return ae_cell_is_gap(text) || read_category(state, row, column, value, error);
     if (ae_cell_number(text, state->table->decimal, value) ? isfinite(*value) : ae_cell_may_be_gap(text))
         return true;
     return ae_table_refuse_cell(
@@ -77,17 +74,20 @@ static bool convert(const ae_converted *result, const void *user, ae_error *erro
     converter state = *(const converter *)user;
     state.next = result->buffer.bytes;
     state.end = state.next + state.table->profile->rows * state.schema->cells;
-    state.indexes = json_array();
+    if (!(state.categories = ae_alloc(state.schema->count, sizeof *state.categories, error)))
+        return false;
     int failures = json_object_set_new(result->notes, "words", state.words = json_array());
     for (size_t i = 0; !failures && i < state.schema->count; i++) {
         const bool text = state.schema->columns[i].role == AE_CATEGORY;
-        failures = json_array_append_new(state.words, text ? json_array() : json_null()) ||
-                   json_array_append_new(state.indexes, text ? json_object() : json_null());
+        failures = json_array_append_new(state.words, text ? json_array() : json_null());
+        state.categories[i].ignores_case = true;
     }
     const bool ok = (!failures || ae_out_of_memory(error)) &&
                     ae_table_visit(state.table, convert_row, &state, error) &&
                     (state.next == state.end || changed(state.table, error));
-    json_decref(state.indexes);
+    for (size_t i = 0; i < state.schema->count; i++)
+        ae_string_table_clear(&state.categories[i]);
+    free(state.categories);
     return ok;
 }
 

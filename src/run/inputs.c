@@ -56,7 +56,7 @@ static bool read_labelling(const ae_inputs *inputs, const ae_config *config, ae_
                                       ae_labelling_read(labelling, &texts, error)));
     ae_texts_close(&texts);
     return ok &&
-           (labelling->words.category_count ||
+           (labelling->keys.count ||
             ae_fail(error, AE_BAD_INPUT,
                     "a classifier needs labels for %s: name their column in data.label or their file in "
                     "data.%s_labels, or sort pictures into subfolders",
