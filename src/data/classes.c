@@ -48,7 +48,7 @@ static bool add_label(ae_labelling *labelling, const char *label, const char *pa
 }
 
 bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error) {
-    const ae_data *data = texts->data;
+    const ae_data *data = texts->view->data;
     bool ok = ae_host_buffer_create(&labelling->of_rows, data->rows * sizeof(uint32_t), data->budget, error);
     uint32_t *of_rows = labelling->of_rows.bytes;
     for (size_t row = 0; ok && row < data->rows; row++) {

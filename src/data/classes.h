@@ -18,7 +18,7 @@ typedef struct {
     ae_host_buffer of_rows;    /* for each row, a uint32: the index of its key, or AE_NO_LABEL */
 } ae_labelling;
 
-/* Takes the first column of opened texts. Clear the labelling even if this fails. */
+/* The texts must have one column. Clear the labelling even if this fails. */
 bool ae_labelling_read(ae_labelling *labelling, ae_texts *texts, ae_error *error);
 void ae_labelling_clear(ae_labelling *labelling);
 

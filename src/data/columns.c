@@ -233,17 +233,12 @@ static size_t count_columns(const ae_schema *schema, const ae_data *data) {
 
 /* Names that are numbers can pass for a row. */
 static bool check_first_row(const ae_schema *schema, const ae_data *data, ae_error *error) {
-    enum { COMPARED = 8 };
     if (data->kind != AE_DATA_TABLE || data->table.names || data->columns != schema->count ||
         !schema->columns[0].name)
         return true;
-    for (size_t i = 0; i < ae_min(schema->count, COMPARED); i++) {
-        ae_phrase cell;
-        if (!ae_data_cells(data, i, &(uint32_t){0}, 1, &cell, error))
-            return false;
-        if (strcmp(cell.text, schema->columns[i].name) != 0)
+    for (size_t i = 0; i < ae_min(schema->count, AE_FIRST_ROW_CELLS); i++)
+        if (strcmp(data->table.profile->first_row[i].text, schema->columns[i].name) != 0)
             return true;
-    }
     return ae_fail(error, AE_BAD_INPUT,
                    "%s:%zu: this line has the model's column names; set data.header to yes", data->path,
                    data->table.dialect.first_line);

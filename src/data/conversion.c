@@ -14,7 +14,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-enum { LAYOUT = 1 /* raise it when any conversion's result changes */, KEPT_DAYS = 30 };
+enum { LAYOUT = 2 /* raise it when any conversion's result changes */, KEPT_DAYS = 30 };
 
 uint32_t ae_stamp_file(uint32_t checksum, const char *path) {
     struct stat status = {0};

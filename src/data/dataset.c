@@ -1,6 +1,5 @@
 #include "data/dataset.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -69,9 +68,9 @@ static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error)
     return true;
 }
 
-static bool open_table(ae_data *data, ae_read_options options, ae_error *error) {
+static bool open_table(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
     data->kind = AE_DATA_TABLE;
-    if (!ae_table_open(&data->table, data->path, options, error))
+    if (!ae_table_open(&data->table, file, options, error))
         return false;
     data->rows = data->table.profile->rows;
     data->columns = data->table.dialect.columns;
@@ -86,6 +85,21 @@ static bool open_pictures(ae_data *data, ae_error *error) {
     return ok;
 }
 
+static bool open_by_content(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
+    unsigned char start[8] = "       ";
+    ae_text_file_peek(file, start, sizeof start);
+    if (memcmp(start, "PK\3\4", 4) == 0)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "%s is a ZIP archive, as .xlsx and .npz files are; save the rows as CSV or NPY",
+                       data->path);
+    if (ae_is_picture(start))
+        return open_pictures(data, error);
+    if (memcmp(start, "\x93NUMPY", 6) == 0)
+        return open_array(data, ae_npy_read_header, error);
+    return start[0] || start[1] ? open_table(data, file, options, error)
+                                : open_array(data, ae_idx_read_header, error);
+}
+
 static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
     struct stat status;
     if (stat(data->path, &status) != 0)
@@ -98,22 +112,11 @@ static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
     if (!S_ISREG(status.st_mode))
         return ae_fail(error, AE_BAD_INPUT,
                        "%s is a pipe or a device, and data is read twice; save it as a file", data->path);
-    unsigned char start[8] = "       ";
-    gzFile file = ae_gzip_open(data->path, error);
-    if (!file)
-        return false;
-    gzread(file, start, sizeof start);
-    gzclose(file);
-    if (memcmp(start, "PK\3\4", 4) == 0)
-        return ae_fail(error, AE_BAD_INPUT,
-                       "%s is a ZIP archive, as .xlsx and .npz files are; save the rows as CSV or NPY",
-                       data->path);
-    if (ae_is_picture(start))
-        return open_pictures(data, error);
-    if (memcmp(start, "\x93NUMPY", 6) == 0)
-        return open_array(data, ae_npy_read_header, error);
-    return start[0] || start[1] ? open_table(data, options, error)
-                                : open_array(data, ae_idx_read_header, error);
+    ae_text_file file;
+    const bool ok =
+        ae_text_file_open(&file, data->path, error) && open_by_content(data, &file, options, error);
+    ae_text_file_close(&file);
+    return ok;
 }
 
 ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error) {
@@ -156,71 +159,4 @@ const char *ae_data_name(const ae_data *data, size_t column) {
 const json_t *ae_data_words(const ae_data *data, size_t column) {
     const json_t *words = json_array_get(data->words, column);
     return json_is_array(words) ? words : NULL;
-}
-
-typedef struct {
-    size_t column, count;
-    const uint32_t *rows;
-    ae_phrase *cells;
-    size_t row, next; /* the current one, and the next that is wanted */
-} cell_search;
-
-static ae_visit pick_cells(const ae_text_row *row, void *user, ae_error *error) {
-    (void)error;
-    cell_search *search = user;
-    const size_t now = search->row++;
-    if (now < search->next)
-        return AE_VISIT_NEXT;
-    search->next = SIZE_MAX;
-    for (size_t i = 0; i < search->count; i++) {
-        if (search->rows[i] == now)
-            snprintf(search->cells[i].text, sizeof search->cells[i].text, "%s",
-                     search->column < row->count ? row->cells[search->column] : "");
-        if (search->rows[i] > now)
-            search->next = ae_min(search->next, search->rows[i]);
-    }
-    return search->next < SIZE_MAX ? AE_VISIT_NEXT : AE_VISIT_ENOUGH;
-}
-
-/* A double would round a 64-bit identifier. */
-static void describe_element(const ae_values *values, size_t row, size_t column, ae_phrase *cell) {
-    const char *element = values->bytes + (row * values->columns + column) * ae_type_size(values->type);
-    if (values->type == AE_I64 || values->type == AE_U64) {
-        uint64_t bits;
-        memcpy(&bits, element, sizeof bits);
-        bits = values->big_endian ? be64toh(bits) : bits;
-        const bool negative = values->type == AE_I64 && bits >> 63;
-        snprintf(cell->text, sizeof cell->text, "%s%llu", negative ? "-" : "",
-                 (unsigned long long)(negative ? -bits : bits));
-        return;
-    }
-    snprintf(cell->text, sizeof cell->text, "%.16g", ae_values_get(values, row, column));
-}
-
-static void describe_word(const ae_data *data, size_t row, size_t column, ae_phrase *cell) {
-    const json_t *words = ae_data_words(data, column);
-    const double index = ae_values_get(&data->values, row, column);
-    snprintf(cell->text, sizeof cell->text, "%s",
-             index >= 0 && index < (double)json_array_size(words)
-                 ? json_string_value(json_array_get(words, (size_t)index))
-                 : "");
-}
-
-bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, size_t count, ae_phrase *cells,
-                   ae_error *error) {
-    if (data->kind == AE_DATA_TABLE)
-        return ae_table_visit(&data->table, pick_cells, &(cell_search){column, count, rows, cells, 0, 0},
-                              error);
-    for (size_t i = 0; i < count; i++) {
-        if (data->kind == AE_DATA_PICTURES) {
-            const char *name = data->image_folder.names[rows[i]], *slash = strrchr(name, '/');
-            const size_t length = column == AE_FILE_NAMES ? strlen(name) : slash ? (size_t)(slash - name) : 0;
-            snprintf(cells[i].text, sizeof cells[i].text, "%.*s", (int)length, name);
-        } else if (ae_data_words(data, column)) {
-            describe_word(data, rows[i], column, &cells[i]);
-        } else {
-            describe_element(&data->values, rows[i], column, &cells[i]);
-        }
-    }
-    return true;
 }

@@ -54,9 +54,4 @@ const char *ae_data_name(const ae_data *data, size_t column);
 /* NULL unless that is an array's column of text. */
 const json_t *ae_data_words(const ae_data *data, size_t column);
 
-/* A few rows' cells of one column, as text. For pictures, these are file names or subfolders. */
-enum { AE_FILE_NAMES, AE_SUBFOLDERS };
-bool ae_data_cells(const ae_data *data, size_t column, const uint32_t *rows, size_t count, ae_phrase *cells,
-                   ae_error *error);
-
 #endif

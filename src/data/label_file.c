@@ -1,7 +1,5 @@
 #include "data/label_file.h"
 
-#include <string.h>
-
 #include "data/columns.h"
 
 /* Whether a column of words has a header, and whether its empty lines are missing labels, show only in its
@@ -10,34 +8,14 @@ static bool fits(size_t count, size_t rows) {
     return count == rows || count == rows + 1;
 }
 
-typedef struct {
-    ae_phrase first;
-    bool recurs;
-    size_t last_line;
-} outline;
-
-static ae_visit note_label(const ae_text_row *row, void *user, ae_error *error) {
-    (void)error;
-    outline *seen = user;
-    if (!seen->last_line)
-        snprintf(seen->first.text, sizeof seen->first.text, "%s", row->cells[0]);
-    else
-        seen->recurs |= strcasecmp(seen->first.text, row->cells[0]) == 0;
-    seen->last_line = row->line;
-    return AE_VISIT_NEXT;
-}
-
 /* Gives the number of lines that count, with any header. */
 static bool count_lines(const ae_data *labels, size_t rows, size_t *count, ae_error *error) {
-    outline seen = {0};
-    size_t lines = labels->rows;
-    if (labels->columns == 1 &&
-        !(ae_delimited_lines(labels->path, labels->table.dialect.separator, &lines, error) &&
-          ae_table_visit(&labels->table, note_label, &seen, error)))
-        return false;
+    const ae_table_profile *profile = labels->table.profile;
+    const size_t lines = labels->columns == 1 ? profile->lines : labels->rows;
     *count = fits(labels->rows, rows) || !fits(lines, rows) ? labels->rows : lines;
     return lines == labels->rows || !fits(labels->rows, rows) || !fits(lines, rows) ||
-           (seen.last_line == labels->rows && (seen.recurs || ae_cell_is_number(seen.first.text))) ||
+           (profile->last_line == labels->rows &&
+            (profile->first_cell_recurs || ae_cell_is_number(profile->first_row[0].text))) ||
            ae_fail(error, AE_BAD_INPUT,
                    "%s is ambiguous: either its first line is a header and its empty line a missing label, "
                    "or neither "
@@ -79,11 +57,8 @@ static bool check_shape(const ae_data *labels, const ae_data *data, ae_error *er
 }
 
 ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) {
-    ae_read_options options = {0, AE_HEADER_NO, AE_DECIMAL_POINT, data->budget};
-    ae_dialect dialect;
-    /* Spaces belong to the labels. */
-    if (!ae_dialect_find(path, 0, AE_HEADER_NO, &dialect, error) || dialect.separator == ' ')
-        options.separator = '\t';
+    const ae_read_options options = {
+        .header = AE_HEADER_NO, .decimal = AE_DECIMAL_POINT, .budget = data->budget, .spaces_are_text = true};
     ae_data *labels = ae_data_read(path, options, error);
     if (labels &&
         (labels->kind != AE_DATA_TABLE || settle_table(&labels, path, data->rows, options, error)) &&

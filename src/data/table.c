@@ -1,133 +1,32 @@
-/* The first reading of a table. */
 #include "data/table.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/string_table.h"
 
-typedef struct {
-    const ae_table *table;
-    ae_row_visitor *visitor;
-    void *user;
-    size_t line; /* the last that was visited */
-} row_filter;
-
-static ae_visit filter_row(const ae_text_row *row, void *user, ae_error *error) {
-    row_filter *filter = user;
-    const ae_dialect *dialect = &filter->table->dialect;
-    if (row->line < dialect->first_line)
-        return AE_VISIT_NEXT;
-    while (filter->table->empty_lines_count && ++filter->line < row->line) {
-        const ae_visit next =
-            filter->visitor(&(ae_text_row){(char *[]){""}, 1, 1, 1, filter->line}, filter->user, error);
-        if (next != AE_VISIT_NEXT)
-            return next;
-    }
-    if (row->count >= dialect->columns && row->used <= dialect->columns)
-        return filter->visitor(row, filter->user, error);
-    ae_error_set(error, AE_BAD_INPUT,
-                 "%s:%zu: this line has %zu cells, and the table has %zu columns, separated by %s",
-                 filter->table->path, row->line, row->count < dialect->columns ? row->count : row->used,
-                 dialect->columns, ae_separator_name(dialect->separator));
-    return AE_VISIT_FAILED;
-}
-
-bool ae_table_visit(const ae_table *table, ae_row_visitor *visitor, void *user, ae_error *error) {
-    return ae_delimited_read(table->path, table->dialect.separator, filter_row,
-                             &(row_filter){table, visitor, user, table->dialect.header_line}, error);
-}
-
-ae_cell_note ae_note_cell(const ae_text_row *row, size_t column) {
-    ae_cell_note note = {row->line, column, ""};
-    snprintf(note.text, sizeof note.text, "%s", row->cells[column]);
-    return note;
+bool ae_table_check_row(const ae_table *table, const ae_text_row *row, ae_error *error) {
+    const ae_dialect *dialect = &table->dialect;
+    return (row->count >= dialect->columns && row->used <= dialect->columns) ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s:%zu: this line has %zu cells, and the table has %zu columns, separated by %s",
+                   table->path, row->line, row->count < dialect->columns ? row->count : row->used,
+                   dialect->columns, ae_separator_name(dialect->separator));
 }
 
 typedef struct {
     const ae_table *table;
-    ae_table_profile *profile;
+    ae_text_file *file;
     json_t *notes;
-    ae_string_table *seen; /* for each column, the texts that it holds */
-} scanner;
+    ae_table_profiler profiler;
+} first_pass;
 
-static bool note_text(scanner *scan, size_t index, const char *text, size_t line, ae_error *error) {
-    ae_column_profile *column = &scan->profile->columns[index];
-    if (!scan->profile->long_cell_line && strpbrk(text, "\r\n"))
-        scan->profile->long_cell_line = line;
-    column->dates += ae_cell_is_date(text);
-    if (column->distinct > AE_FEW_VALUES)
-        return true;
-    ae_string_table *seen = &scan->seen[index];
-    seen->ignores_case = true;
-    const bool ok = ae_string_table_intern(seen, text, strlen(text), error) != AE_NO_STRING;
-    column->distinct = seen->count;
-    return ok;
-}
-
-static bool note_cell(scanner *scan, const ae_text_row *row, size_t index, ae_error *error) {
-    ae_table_profile *profile = scan->profile;
-    ae_column_profile *column = &profile->columns[index];
-    const char *text = row->cells[index];
-    if (ae_cell_may_be_gap(text)) {
-        column->gaps++;
-        return true;
-    }
-    const bool marked = strpbrk(text, ".,"), point = ae_cell_number(text, AE_DECIMAL_POINT, NULL);
-    const bool number[] = {point, marked ? ae_cell_number(text, AE_DECIMAL_COMMA, NULL) : point};
-    for (ae_decimal mark = 0; mark < AE_DECIMAL_COUNT; mark++) {
-        column->numbers[mark] += number[mark];
-        profile->needs[mark] += number[mark] && !number[!mark];
-        if (!number[mark] && !column->first_text[mark].line)
-            column->first_text[mark] = ae_note_cell(row, index);
-    }
-    ae_cell_note *ambiguous =
-        marked && number[0] && number[1] ? &profile->ambiguous[!strchr(text, '.')] : NULL;
-    if (ambiguous && !ambiguous->line)
-        *ambiguous = ae_note_cell(row, index);
-    column->marked |= marked;
-    double value;
-    if (column->rises == profile->rows && !marked && ae_cell_number(text, AE_DECIMAL_POINT, &value)) {
-        column->rises += !profile->rows || value == column->last_number + 1;
-        column->last_number = value;
-    }
-    return number[0] || number[1] || note_text(scan, index, text, row->line, error);
-}
-
-static void note_total(ae_table_profile *profile, const ae_text_row *row) {
-    static const char *const WORDS[] = {"total", "totals", "total:", "grand total", "sum"};
-    size_t first = 0;
-    while (!*row->cells[first])
-        first++;
-    profile->last_total.line = 0;
-    for (size_t i = 0; i < AE_COUNT(WORDS); i++)
-        if (strcasecmp(row->cells[first], WORDS[i]) == 0) {
-            profile->totals++;
-            profile->last_total = ae_note_cell(row, first);
-        }
-}
-
-static ae_visit scan_row(const ae_text_row *row, void *user, ae_error *error) {
-    scanner *scan = user;
-    bool ok = scan->profile->rows < AE_MAX_ROWS ||
-              ae_fail(error, AE_BAD_INPUT, "%s is past the limit of %d rows", scan->table->path, AE_MAX_ROWS);
-    for (size_t i = 0; ok && i < scan->table->dialect.columns; i++)
-        ok = note_cell(scan, row, i, error);
-    note_total(scan->profile, row);
-    scan->profile->rows++;
-    return ok ? AE_VISIT_NEXT : AE_VISIT_FAILED;
-}
-
-static ae_visit read_names(const ae_text_row *row, void *user, ae_error *error) {
-    const scanner *scan = user;
-    const ae_dialect *dialect = &scan->table->dialect;
-    if (row->line != dialect->header_line)
-        return AE_VISIT_NEXT;
+static bool read_names(const first_pass *pass, const ae_text_row *row, ae_error *error) {
+    const ae_dialect *dialect = &pass->table->dialect;
     json_t *names = json_array();
-    bool ok = json_object_set_new(scan->notes, "names", names) == 0 || ae_out_of_memory(error);
+    bool ok = json_object_set_new(pass->notes, "names", names) == 0 || ae_out_of_memory(error);
     for (size_t i = 0; ok && i < dialect->columns; i++) {
         const size_t cell = i + (size_t)dialect->header_shift;
         const char *name = cell < row->count ? row->cells[cell] : "";
@@ -136,24 +35,50 @@ static ae_visit read_names(const ae_text_row *row, void *user, ae_error *error) 
         ok = json_array_append_new(names, json_string(name)) == 0 ||
              ae_fail(error, AE_BAD_INPUT,
                      "%s:%zu: the name of column %zu (from 0) is not UTF-8; save the file as that",
-                     scan->table->path, row->line, i);
+                     pass->table->path, row->line, i);
     }
-    return ok ? AE_VISIT_ENOUGH : AE_VISIT_FAILED;
+    return ok;
 }
 
-static bool scan_table(const ae_converted *result, const void *user, ae_error *error) {
-    const ae_table *table = user;
-    const ae_dialect *dialect = &table->dialect;
-    scanner scan = {table, result->buffer.bytes, result->notes,
-                    ae_alloc(dialect->columns, sizeof *scan.seen, error)};
-    const bool ok = scan.seen &&
-                    (!dialect->header_line ||
-                     ae_delimited_read(table->path, dialect->separator, read_names, &scan, error)) &&
-                    ae_table_visit(table, scan_row, &scan, error);
-    for (size_t i = 0; scan.seen && i < dialect->columns; i++)
-        ae_string_table_clear(&scan.seen[i]);
-    free(scan.seen);
+static bool profile_row(first_pass *pass, const ae_text_row *row, ae_error *error) {
+    const ae_table *table = pass->table;
+    return ae_table_check_row(table, row, error) &&
+           (pass->profiler.profile->rows < AE_MAX_ROWS ||
+            ae_fail(error, AE_BAD_INPUT, "%s is past the limit of %d rows", table->path, AE_MAX_ROWS)) &&
+           ae_table_profiler_add(&pass->profiler, row, error);
+}
+
+static ae_visit visit_row(const ae_text_row *row, void *user, ae_error *error) {
+    first_pass *pass = user;
+    const ae_dialect *dialect = &pass->table->dialect;
+    const bool ok = row->line == dialect->header_line
+                        ? read_names(pass, row, error)
+                        : row->line < dialect->first_line || profile_row(pass, row, error);
+    return ok ? AE_VISIT_NEXT : AE_VISIT_FAILED;
+}
+
+static bool build_profile(const ae_converted *result, const void *user, ae_error *error) {
+    first_pass pass = *(const first_pass *)user;
+    const ae_dialect *dialect = &pass.table->dialect;
+    ae_table_profile *profile = result->buffer.bytes;
+    pass.notes = result->notes;
+    pass.file->last_pass = true;
+    const bool ok =
+        ae_table_profiler_open(&pass.profiler, profile, dialect->columns, error) &&
+        ae_delimited_read(pass.file, dialect->separator, visit_row, &pass, &profile->lines, error);
+    ae_table_profiler_close(&pass.profiler);
     return ok;
+}
+
+static bool find_dialect(ae_table *table, ae_text_file *file, ae_read_options options, ae_error *error) {
+    char start[sizeof AE_BOM] = "";
+    ae_text_file_peek(file, start, sizeof start - 1);
+    table->has_bom = strcmp(start, AE_BOM) == 0;
+    ae_dialect trial;
+    if (options.spaces_are_text &&
+        (!ae_dialect_find(file, 0, AE_HEADER_NO, &trial, error) || trial.separator == ' '))
+        options.separator = '\t';
+    return ae_dialect_find(file, options.separator, options.header, &table->dialect, error);
 }
 
 /* Only among semicolons is a point likely to group thousands. */
@@ -172,25 +97,26 @@ static bool choose_decimal(ae_table *table, ae_error *error) {
                                 error);
 }
 
-bool ae_table_open(ae_table *table, const char *path, ae_read_options options, ae_error *error) {
+bool ae_table_open(ae_table *table, ae_text_file *file, ae_read_options options, ae_error *error) {
+    const char *path = file->path;
     *table = (ae_table){.path = path, .decimal = options.decimal};
     const ae_dialect *dialect = &table->dialect;
     struct stat status = {0};
     stat(path, &status);
-    if (!ae_dialect_find(path, options.separator, options.header, &table->dialect, error))
+    if (!find_dialect(table, file, options, error))
         return false;
     const size_t recipe[] = {(size_t)dialect->separator, dialect->header_line, dialect->first_line};
     const ae_conversion job = {path,
                                "profile",
                                (uint32_t)crc32_z(0, (const Bytef *)recipe, sizeof recipe),
-                               sizeof(ae_table_profile) + dialect->columns * sizeof(ae_column_profile),
+                               ae_table_profile_bytes(dialect->columns),
                                ae_host_buffer_is_large(4 * (size_t)status.st_size, options.budget),
-                               scan_table,
-                               table};
-    if (!ae_convert_once(&job, &table->scan, error))
+                               build_profile,
+                               &(first_pass){.table = table, .file = file}};
+    if (!ae_convert_once(&job, &table->storage, error))
         return false;
-    table->profile = table->scan.buffer.bytes;
-    table->names = json_object_get(table->scan.notes, "names");
+    table->profile = table->storage.buffer.bytes;
+    table->names = json_object_get(table->storage.notes, "names");
     if (!table->profile->rows)
         return ae_fail(error, AE_BAD_INPUT, "%s holds no rows below line %zu, which was taken for a header",
                        path, dialect->header_line);
@@ -202,7 +128,7 @@ bool ae_table_open(ae_table *table, const char *path, ae_read_options options, a
 }
 
 void ae_table_close(ae_table *table) {
-    ae_converted_release(&table->scan);
+    ae_converted_release(&table->storage);
 }
 
 const char *ae_table_name(const ae_table *table, size_t column) {

@@ -1,19 +1,26 @@
-/* The second reading of a table. */
+#include "data/table_values.h"
+
 #include <math.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "base/memory.h"
-#include "base/string_table.h"
-#include "data/table.h"
 
 enum { MOST_WORDS = 16 * AE_MAX_CATEGORIES };
 
+/* The sizes in bytes of the three parts of the result, in their order. The profile gives them in advance. */
 typedef struct {
-    const ae_table *table;
-    const ae_schema *schema;
-    const size_t *sources;
-    double *next, *end;
+    size_t values, row_starts, text;
+} layout;
+
+typedef struct {
+    ae_table_request request;
+    layout sizes;
+    double *next_value;
+    uint64_t *row_starts;
+    char *text;
+    size_t text_used, rows_done;
+    size_t line;                 /* the last that was converted */
     json_t *words;               /* for each of the schema's columns: its spellings, or null */
     ae_string_table *categories; /* the same spellings, to find their indexes by */
 } converter;
@@ -28,7 +35,7 @@ static size_t length_without_zeros(const char *text) {
 static bool read_category(const converter *state, const ae_text_row *row, size_t column, double *value,
                           ae_error *error) {
     ae_string_table *known = &state->categories[column];
-    const size_t source = state->sources[column], count = known->count;
+    const size_t source = state->request.sources[column], count = known->count;
     const char *text = row->cells[source];
     const size_t index = ae_string_table_intern(known, text, length_without_zeros(text), error);
     *value = (double)index;
@@ -37,7 +44,7 @@ static bool read_category(const converter *state, const ae_text_row *row, size_t
     return (count < MOST_WORDS &&
             json_array_append_new(json_array_get(state->words, column),
                                   json_string(ae_string_table_text(known, index))) == 0) ||
-           ae_table_refuse_cell(state->table, ae_note_cell(row, source),
+           ae_table_refuse_cell(state->request.table, ae_note_cell(row, source),
                                 count < MOST_WORDS ? "is not UTF-8; save the file as that"
                                                    : "is one of too many different texts for a category",
                                 error);
@@ -45,15 +52,16 @@ static bool read_category(const converter *state, const ae_text_row *row, size_t
 
 static bool read_cell(const converter *state, const ae_text_row *row, size_t column, double *value,
                       ae_error *error) {
-    const size_t source = state->sources[column];
+    const size_t source = state->request.sources[column];
     const char *text = source < row->count ? row->cells[source] : "";
     *value = NAN;
-    if (state->schema->columns[column].role == AE_CATEGORY)
+    if (state->request.schema->columns[column].role == AE_CATEGORY)
         return ae_cell_is_gap(text) || read_category(state, row, column, value, error);
-    if (ae_cell_number(text, state->table->decimal, value) ? isfinite(*value) : ae_cell_may_be_gap(text))
+    if (ae_cell_number(text, state->request.table->decimal, value) ? isfinite(*value)
+                                                                   : ae_cell_may_be_gap(text))
         return true;
     return ae_table_refuse_cell(
-        state->table, ae_note_cell(row, source),
+        state->request.table, ae_note_cell(row, source),
         isinf(*value) ? "is infinite; give a number, or leave the cell empty" : "is not a number", error);
 }
 
@@ -61,47 +69,138 @@ static bool changed(const ae_table *table, ae_error *error) {
     return ae_fail(error, AE_BAD_INPUT, "%s changed while it was being read", table->path);
 }
 
-static ae_visit convert_row(const ae_text_row *row, void *user, ae_error *error) {
+/* `row` is NULL for an empty line. */
+static bool keep_text(converter *state, const ae_text_row *row, ae_error *error) {
+    const ae_table *table = state->request.table;
+    state->row_starts[state->rows_done] = state->text_used;
+    for (size_t i = 0; i < table->dialect.columns; i++) {
+        if (!state->request.keeps_text[i])
+            continue;
+        const char *cell = row ? row->cells[i] : "";
+        const size_t size = strlen(cell) + 1;
+        if (size > state->sizes.text - state->text_used)
+            return changed(table, error);
+        memcpy(state->text + state->text_used, cell, size);
+        state->text_used += size;
+    }
+    return true;
+}
+
+/* `row` is NULL for an empty line, which counts only in a file of labels, where no column is an input. */
+static bool convert_row(converter *state, const ae_text_row *row, ae_error *error) {
+    const ae_schema *schema = state->request.schema;
+    bool ok = state->rows_done < state->request.rows || changed(state->request.table, error);
+    for (size_t i = 0; ok && row && i < schema->count; i++)
+        ok = !ae_column_is_input(&schema->columns[i]) || read_cell(state, row, i, state->next_value++, error);
+    ok = ok && (!state->sizes.text || keep_text(state, row, error));
+    state->rows_done++;
+    return ok;
+}
+
+static ae_visit visit_row(const ae_text_row *row, void *user, ae_error *error) {
     converter *state = user;
-    bool ok = state->next < state->end || changed(state->table, error);
-    for (size_t i = 0; ok && i < state->schema->count; i++)
-        ok =
-            !ae_column_is_input(&state->schema->columns[i]) || read_cell(state, row, i, state->next++, error);
-    return ok ? AE_VISIT_NEXT : AE_VISIT_FAILED;
+    const ae_table *table = state->request.table;
+    if (row->line < table->dialect.first_line)
+        return AE_VISIT_NEXT;
+    bool ok = true;
+    while (ok && table->empty_lines_count && ++state->line < row->line)
+        ok = convert_row(state, NULL, error);
+    return ok && ae_table_check_row(table, row, error) && convert_row(state, row, error) ? AE_VISIT_NEXT
+                                                                                         : AE_VISIT_FAILED;
+}
+
+static bool convert_rows(converter *state, ae_error *error) {
+    const ae_table *table = state->request.table;
+    ae_text_file file;
+    bool ok = ae_text_file_open(&file, table->path, error);
+    file.last_pass = true;
+    state->line = table->dialect.header_line;
+    ok = ok && ae_delimited_read(&file, table->dialect.separator, visit_row, state, NULL, error);
+    ae_text_file_close(&file);
+    while (ok && table->empty_lines_count && state->rows_done < state->request.rows)
+        ok = convert_row(state, NULL, error);
+    return ok && (state->rows_done == state->request.rows || changed(table, error));
 }
 
 static bool convert(const ae_converted *result, const void *user, ae_error *error) {
     converter state = *(const converter *)user;
-    state.next = result->buffer.bytes;
-    state.end = state.next + state.table->profile->rows * state.schema->cells;
-    if (!(state.categories = ae_alloc(state.schema->count, sizeof *state.categories, error)))
+    const ae_schema *schema = state.request.schema;
+    char *bytes = result->buffer.bytes;
+    state.next_value = result->buffer.bytes;
+    state.row_starts = (uint64_t *)(bytes + state.sizes.values);
+    state.text = bytes + state.sizes.values + state.sizes.row_starts;
+    if (!(state.categories = ae_alloc(schema->count, sizeof *state.categories, error)))
         return false;
     int failures = json_object_set_new(result->notes, "words", state.words = json_array());
-    for (size_t i = 0; !failures && i < state.schema->count; i++) {
-        const bool text = state.schema->columns[i].role == AE_CATEGORY;
-        failures = json_array_append_new(state.words, text ? json_array() : json_null());
+    for (size_t i = 0; !failures && i < schema->count; i++) {
+        failures = json_array_append_new(state.words,
+                                         schema->columns[i].role == AE_CATEGORY ? json_array() : json_null());
         state.categories[i].ignores_case = true;
     }
-    const bool ok = (!failures || ae_out_of_memory(error)) &&
-                    ae_table_visit(state.table, convert_row, &state, error) &&
-                    (state.next == state.end || changed(state.table, error));
-    for (size_t i = 0; i < state.schema->count; i++)
+    const bool ok = (!failures || ae_out_of_memory(error)) && convert_rows(&state, error);
+    for (size_t i = 0; i < schema->count; i++)
         ae_string_table_clear(&state.categories[i]);
     free(state.categories);
     return ok;
 }
 
-bool ae_table_convert(const ae_table *table, const ae_schema *schema, const size_t *sources, size_t budget,
-                      ae_converted *result, ae_error *error) {
-    const size_t size = ae_times(table->profile->rows, schema->cells * sizeof(double));
-    const size_t reading[] = {(size_t)table->dialect.separator, table->dialect.first_line, table->decimal};
+static layout lay_out(const ae_table_request *request) {
+    const ae_table *table = request->table;
+    layout sizes = {.values = ae_times(request->rows, request->schema->cells * sizeof(double))};
+    for (size_t i = 0; i < table->dialect.columns; i++)
+        sizes.text += request->keeps_text[i] ? table->profile->columns[i].text_bytes + request->rows : 0;
+    sizes.row_starts = sizes.text ? request->rows * sizeof(uint64_t) : 0;
+    return sizes;
+}
+
+static uint32_t recipe_of(const ae_table_request *request) {
+    const ae_table *table = request->table;
+    const size_t reading[] = {(size_t)table->dialect.separator, table->dialect.first_line, table->decimal,
+                              table->empty_lines_count, request->rows};
     uLong recipe = crc32_z(0, (const Bytef *)reading, sizeof reading);
-    for (size_t i = 0; i < schema->count; i++) {
-        const size_t use[] = {sources[i], ae_min(schema->columns[i].role, AE_IDENTIFIER)};
+    for (size_t i = 0; i < request->schema->count; i++) {
+        const size_t use[] = {request->sources[i], ae_min(request->schema->columns[i].role, AE_IDENTIFIER)};
         recipe = crc32_z(recipe, (const Bytef *)use, sizeof use);
     }
-    const converter state = {.table = table, .schema = schema, .sources = sources};
-    const ae_conversion job = {
-        table->path, "table", (uint32_t)recipe, size, ae_host_buffer_is_large(size, budget), convert, &state};
-    return ae_convert_once(&job, result, error);
+    return (uint32_t)crc32_z(recipe, (const Bytef *)request->keeps_text,
+                             table->dialect.columns * sizeof(bool));
+}
+
+bool ae_table_convert(const ae_table_request *request, ae_converted *storage, ae_kept_text *text,
+                      ae_error *error) {
+    const layout sizes = lay_out(request);
+    const size_t size = sizes.values + sizes.row_starts + sizes.text;
+    const ae_conversion job = {request->table->path,
+                               request->schema->cells ? "table" : "labels",
+                               recipe_of(request),
+                               size,
+                               ae_host_buffer_is_large(size, request->budget),
+                               convert,
+                               &(converter){.request = *request, .sizes = sizes}};
+    *text = (ae_kept_text){.columns = request->table->dialect.columns};
+    if (!ae_convert_once(&job, storage, error) ||
+        !(text->places = ae_alloc(text->columns, sizeof *text->places, error)))
+        return false;
+    for (size_t i = 0, place = 0; i < text->columns; i++)
+        text->places[i] = request->keeps_text[i] ? place++ : SIZE_MAX;
+    const char *bytes = storage->buffer.bytes;
+    text->row_starts = (const uint64_t *)(bytes + sizes.values);
+    text->bytes = bytes + sizes.values + sizes.row_starts;
+    return true;
+}
+
+void ae_kept_text_release(ae_kept_text *text) {
+    free(text->places);
+    *text = (ae_kept_text){0};
+}
+
+const char *ae_kept_text_cell(const ae_kept_text *text, ae_text_cursor *cursor, size_t row, size_t column) {
+    const size_t place = column < text->columns ? text->places[column] : SIZE_MAX;
+    if (place == SIZE_MAX)
+        return "";
+    if (!cursor->cell || cursor->row != row || cursor->place > place)
+        *cursor = (ae_text_cursor){row, 0, text->bytes + text->row_starts[row]};
+    for (; cursor->place < place; cursor->place++)
+        cursor->cell += strlen(cursor->cell) + 1;
+    return cursor->cell;
 }

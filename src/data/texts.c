@@ -1,9 +1,51 @@
 #include "data/texts.h"
 
-#include <errno.h>
+#include <endian.h>
 #include <string.h>
 
 #include "base/memory.h"
+
+/* A double would round a 64-bit identifier. */
+static void describe_element(const ae_values *values, size_t row, size_t column, ae_phrase *cell) {
+    const char *element = values->bytes + (row * values->columns + column) * ae_type_size(values->type);
+    if (values->type == AE_I64 || values->type == AE_U64) {
+        uint64_t bits;
+        memcpy(&bits, element, sizeof bits);
+        bits = values->big_endian ? be64toh(bits) : bits;
+        const bool negative = values->type == AE_I64 && bits >> 63;
+        snprintf(cell->text, sizeof cell->text, "%s%llu", negative ? "-" : "",
+                 (unsigned long long)(negative ? -bits : bits));
+        return;
+    }
+    snprintf(cell->text, sizeof cell->text, "%.16g", ae_values_get(values, row, column));
+}
+
+static void describe_word(const ae_data *data, size_t row, size_t column, ae_phrase *cell) {
+    const json_t *words = ae_data_words(data, column);
+    const double index = ae_values_get(&data->values, row, column);
+    snprintf(cell->text, sizeof cell->text, "%s",
+             index >= 0 && index < (double)json_array_size(words)
+                 ? json_string_value(json_array_get(words, (size_t)index))
+                 : "");
+}
+
+ae_phrase ae_view_cell(const ae_view *view, size_t row, size_t column) {
+    const ae_data *data = view->data;
+    ae_phrase cell;
+    if (data->kind == AE_DATA_TABLE) {
+        snprintf(cell.text, sizeof cell.text, "%s",
+                 ae_kept_text_cell(&view->text, &(ae_text_cursor){0}, row, column));
+    } else if (data->kind == AE_DATA_PICTURES) {
+        const char *name = data->image_folder.names[row], *slash = strrchr(name, '/');
+        const size_t length = column == AE_FILE_NAMES ? strlen(name) : slash ? (size_t)(slash - name) : 0;
+        snprintf(cell.text, sizeof cell.text, "%.*s", (int)length, name);
+    } else if (ae_data_words(data, column)) {
+        describe_word(data, row, column, &cell);
+    } else {
+        describe_element(&data->values, row, column, &cell);
+    }
+    return cell;
+}
 
 bool ae_texts_add(ae_texts *texts, size_t column, ae_error *error) {
     size_t *columns = ae_resize(texts->columns, texts->count + 1, sizeof *columns, error);
@@ -14,50 +56,28 @@ bool ae_texts_add(ae_texts *texts, size_t column, ae_error *error) {
     return columns != NULL;
 }
 
-static ae_visit spool_row(const ae_text_row *row, void *user, ae_error *error) {
-    (void)error;
-    const ae_texts *texts = user;
-    for (size_t i = 0; i < texts->count; i++) {
-        const char *cell = texts->columns[i] < row->count ? row->cells[texts->columns[i]] : "";
-        fwrite(cell, 1, strlen(cell) + 1, texts->spool);
-    }
-    return AE_VISIT_NEXT;
-}
-
-bool ae_texts_open(ae_texts *texts, const ae_data *data, ae_error *error) {
-    texts->data = data;
-    if (!texts->count || data->kind != AE_DATA_TABLE)
-        return true;
-    if ((texts->spool = tmpfile()) && !ae_table_visit(&data->table, spool_row, texts, error))
-        return false;
-    return (texts->spool && !ferror(texts->spool) && fseek(texts->spool, 0, SEEK_SET) == 0) ||
-           ae_fail(error, AE_SYSTEM, "cannot write a temporary file: %s", strerror(errno));
-}
-
-void ae_texts_close(ae_texts *texts) {
-    if (texts->spool)
-        fclose(texts->spool);
+void ae_texts_clear(ae_texts *texts) {
     free(texts->columns);
-    free(texts->cell);
     *texts = (ae_texts){0};
 }
 
 const char *ae_texts_next(ae_texts *texts) {
-    const uint32_t row = (uint32_t)(texts->next / texts->count);
-    const size_t column = texts->columns[texts->next++ % texts->count];
-    ae_error unused;
-    if (texts->spool)
-        return getdelim(&texts->cell, &texts->room, '\0', texts->spool) > 0 ? texts->cell : "";
-    if (texts->data->kind == AE_DATA_PICTURES && column == AE_FILE_NAMES)
-        return texts->data->image_folder.names[row];
-    ae_data_cells(texts->data, column, &row, 1, &texts->number, &unused);
-    return texts->number.text;
+    const ae_data *data = texts->view->data;
+    const size_t row = texts->next / texts->count, column = texts->columns[texts->next % texts->count];
+    texts->next++;
+    if (data->kind == AE_DATA_TABLE)
+        return ae_kept_text_cell(&texts->view->text, &texts->cursor, row, column);
+    if (data->kind == AE_DATA_PICTURES && column == AE_FILE_NAMES)
+        return data->image_folder.names[row];
+    texts->scratch = ae_view_cell(texts->view, row, column);
+    return texts->scratch.text;
 }
 
 const char *ae_texts_name(ae_texts *texts, size_t index) {
+    const ae_data *data = texts->view->data;
     const size_t column = texts->columns[index];
-    if (texts->data->kind == AE_DATA_PICTURES)
+    if (data->kind == AE_DATA_PICTURES)
         return column == AE_FILE_NAMES ? "file" : "label";
-    snprintf(texts->number.text, sizeof texts->number.text, "column_%zu", column);
-    return ae_data_name(texts->data, column) ? ae_data_name(texts->data, column) : texts->number.text;
+    snprintf(texts->scratch.text, sizeof texts->scratch.text, "column_%zu", column);
+    return ae_data_name(data, column) ? ae_data_name(data, column) : texts->scratch.text;
 }

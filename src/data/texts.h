@@ -1,28 +1,31 @@
-/* Some columns of a data set as text, row after row, to be carried into an output. */
+/* Gives the cells of a view as text, so that identifiers and labels can be carried into outputs and reports.
+ */
 #ifndef AE_DATA_TEXTS_H
 #define AE_DATA_TEXTS_H
 
-#include <stdio.h>
+#include "data/view.h"
 
-#include "data/dataset.h"
+/* A folder of pictures has these two columns of text. Of a table, only those that the view keeps can be read.
+ */
+enum { AE_FILE_NAMES, AE_SUBFOLDERS };
 
-/* Zeroed means "no columns". */
+/* Gives one cell, cut short if it is long. */
+ae_phrase ae_view_cell(const ae_view *view, size_t row, size_t column);
+
+/* Reads some columns row after row. It starts with only its view set, and zeroed it has no columns. */
 typedef struct {
-    const ae_data *data;
+    const ae_view *view;
     size_t *columns, count;
-    size_t next; /* counts cells */
-    FILE *spool; /* a table's cells, each ending with a zero byte */
-    char *cell;
-    size_t room;
-    ae_phrase number;
+    size_t next; /* counts the cells that have been read */
+    ae_text_cursor cursor;
+    ae_phrase scratch;
 } ae_texts;
 
-/* For pictures, a column is AE_FILE_NAMES or AE_SUBFOLDERS. */
+/* Adds one of the data's columns. All must be added before the first cell is read. */
 bool ae_texts_add(ae_texts *texts, size_t column, ae_error *error);
-bool ae_texts_open(ae_texts *texts, const ae_data *data, ae_error *error);
-void ae_texts_close(ae_texts *texts);
+void ae_texts_clear(ae_texts *texts);
 
-/* Lasts until the next call. */
+/* The result of each lasts until the next call of either. */
 const char *ae_texts_next(ae_texts *texts);
 const char *ae_texts_name(ae_texts *texts, size_t index);
 

@@ -61,12 +61,23 @@ static bool open_categories(ae_view *view, ae_error *error) {
     return true;
 }
 
-static bool open_table(ae_view *view, ae_error *error) {
-    if (!ae_table_convert(&view->data->table, view->schema, view->sources, view->data->budget, &view->storage,
-                          error))
+static bool open_table(ae_view *view, const bool *more_text, ae_error *error) {
+    const ae_data *data = view->data;
+    const ae_schema *schema = view->schema;
+    bool *keeps_text = ae_alloc(data->columns, sizeof *keeps_text, error);
+    if (!keeps_text)
         return false;
-    view->values = (ae_values){view->storage.buffer.bytes, AE_F64, false, view->schema->cells};
-    return open_categories(view, error);
+    if (more_text)
+        memcpy(keeps_text, more_text, data->columns * sizeof *keeps_text);
+    for (size_t i = 0; i < schema->count; i++)
+        if (ae_role_is_carried(schema->columns[i].role) && view->sources[i] < data->columns)
+            keeps_text[view->sources[i]] = true;
+    const ae_table_request request = {&data->table,  data->rows, schema,
+                                      view->sources, keeps_text, data->budget};
+    const bool ok = ae_table_convert(&request, &view->storage, &view->text, error);
+    free(keeps_text);
+    view->values = (ae_values){view->storage.buffer.bytes, AE_F64, false, schema->cells};
+    return ok && open_categories(view, error);
 }
 
 static bool open_array(ae_view *view, ae_error *error) {
@@ -86,13 +97,14 @@ static bool open_array(ae_view *view, ae_error *error) {
     return open_categories(view, error);
 }
 
-bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, ae_error *error) {
+bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, const bool *more_text,
+                  ae_error *error) {
     *view = (ae_view){.data = data, .schema = schema, .values = data->values, .plain = true};
     if (!(view->sources = ae_alloc(schema->count, sizeof *view->sources, error)) ||
         !ae_schema_match(schema, data, view->sources, error))
         return false;
     if (data->kind == AE_DATA_TABLE)
-        return open_table(view, error);
+        return open_table(view, more_text, error);
     if (data->kind == AE_DATA_ARRAY)
         return open_array(view, error);
     const bool ok =
@@ -101,11 +113,26 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, a
     return ok;
 }
 
+bool ae_view_open_labels(ae_view *view, const ae_data *labels, ae_error *error) {
+    static const ae_schema NO_COLUMNS = {0};
+    *view = (ae_view){.data = labels, .schema = &NO_COLUMNS};
+    if (labels->kind != AE_DATA_TABLE)
+        return true;
+    bool *last_column = ae_alloc(labels->columns, sizeof *last_column, error);
+    if (!last_column)
+        return false;
+    last_column[labels->columns - 1] = true;
+    const bool ok = open_table(view, last_column, error);
+    free(last_column);
+    return ok;
+}
+
 void ae_view_close(ae_view *view) {
     for (size_t i = 0; view->categories && i < view->schema->count; i++)
         free(view->categories[i]);
     free(view->categories);
     free(view->sources);
+    ae_kept_text_release(&view->text);
     ae_converted_release(&view->storage);
     *view = (ae_view){0};
 }

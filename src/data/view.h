@@ -3,6 +3,7 @@
 #define AE_DATA_VIEW_H
 
 #include "data/dataset.h"
+#include "data/table_values.h"
 
 typedef struct {
     const ae_data *data;
@@ -10,12 +11,19 @@ typedef struct {
     size_t *sources; /* as ae_schema_match gives them */
     ae_converted storage;
     ae_values values;
+    ae_kept_text text;     /* of a table; data/texts.h reads it */
     bool plain;            /* the stored rows are the features */
     uint32_t **categories; /* for each column of text, from its words to the schema's categories */
 } ae_view;
 
-/* Both must outlive the view. Close it even if this fails. */
-bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, ae_error *error);
+/* The data and the schema must outlive the view. It keeps the text of a table's identifiers and labels, and
+ * of the columns that `more_text` marks, which is NULL or has a flag for each of the data's. Close the view
+ * even if this fails. */
+bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, const bool *more_text,
+                  ae_error *error);
+
+/* Opens a data set of labels as a view with no features, which has only the text of the last column. */
+bool ae_view_open_labels(ae_view *view, const ae_data *labels, ae_error *error);
 void ae_view_close(ae_view *view);
 
 /* A checksum of the values, the names, and the words that they stand for. */

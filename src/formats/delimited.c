@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "formats/csv_line.h"
-#include "formats/gzip.h"
 #include "spec/limits.h"
 
 typedef struct {
@@ -88,7 +87,7 @@ static void on_row_end(int terminator, void *user) {
 }
 
 /* libcsv counts no lines, so it gets one at a time. */
-static void scaled_data(row_reader *reader, const char *bytes, size_t size) {
+static void parse_bytes(row_reader *reader, const char *bytes, size_t size) {
     for (const char *end = bytes + size; bytes < end && reader->state == AE_VISIT_NEXT;) {
         size_t length = strcspn(bytes, "\r\n");
         if (!reader->pending)
@@ -128,64 +127,33 @@ static bool finish(row_reader *reader) {
     return reader->state != AE_VISIT_FAILED;
 }
 
-static bool read_file(const char *path, char separator, ae_row_visitor *visitor, void *user, size_t *lines,
-                      ae_error *error) {
+bool ae_delimited_read(ae_text_file *file, char separator, ae_row_visitor *visitor, void *user, size_t *lines,
+                       ae_error *error) {
     row_reader reader = {
-        .path = path, .separator = separator, .visitor = visitor, .user = user, .error = error};
-    gzFile file = ae_gzip_open(path, error);
-    if (!file)
-        return false;
+        .path = file->path, .separator = separator, .visitor = visitor, .user = user, .error = error};
     start(&reader);
-    char bytes[1 << 14];
-    for (size_t size, turn = 0;
-         reader.state == AE_VISIT_NEXT && (size = gzfread(bytes, 1, sizeof bytes - 1, file)); turn++) {
-        bytes[size] = '\0';
+    ae_text_file_rewind(file);
+    char bytes[AE_CHUNK_BYTES + 1];
+    for (size_t size, turn = 0; reader.state == AE_VISIT_NEXT && (size = ae_text_file_read(file, bytes));
+         turn++) {
         for (char *tab = bytes; separator == ' ' && (tab = strchr(tab, '\t'));)
             *tab = ' ';
         const size_t skipped = !turn && strncmp(bytes, AE_BOM, strlen(AE_BOM)) == 0 ? strlen(AE_BOM) : 0;
-        scaled_data(&reader, bytes + skipped, size - skipped);
+        parse_bytes(&reader, bytes + skipped, size - skipped);
     }
-    if (reader.state == AE_VISIT_NEXT && !ae_gzip_check(file, error)) {
-        ae_error_prefix(error, "%s ", path);
+    if (reader.state == AE_VISIT_NEXT && !ae_gzip_check(file->stream, error)) {
+        ae_error_prefix(error, "%s ", file->path);
         reader.state = AE_VISIT_FAILED;
     }
-    gzclose(file);
-    *lines = reader.line - (reader.last_byte == '\n' || reader.last_byte == '\r');
+    if (lines)
+        *lines = reader.line - (reader.last_byte == '\n' || reader.last_byte == '\r');
     return finish(&reader);
-}
-
-bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor, void *user,
-                       ae_error *error) {
-    size_t lines;
-    return read_file(path, separator, visitor, user, &lines, error);
-}
-
-static ae_visit pass_by(const ae_text_row *row, void *user, ae_error *error) {
-    (void)row;
-    (void)user;
-    (void)error;
-    return AE_VISIT_NEXT;
-}
-
-bool ae_delimited_lines(const char *path, char separator, size_t *lines, ae_error *error) {
-    return read_file(path, separator, pass_by, NULL, lines, error);
-}
-
-bool ae_delimited_has_bom(const char *path) {
-    char start[sizeof AE_BOM] = "";
-    ae_error ignored;
-    gzFile file = ae_gzip_open(path, &ignored);
-    if (file) {
-        gzread(file, start, sizeof start - 1);
-        gzclose(file);
-    }
-    return strcmp(start, AE_BOM) == 0;
 }
 
 bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, ae_error *error) {
     row_reader reader = {
         .path = "the list", .separator = ',', .visitor = visitor, .user = user, .error = error};
     start(&reader);
-    scaled_data(&reader, text, strlen(text));
+    parse_bytes(&reader, text, strlen(text));
     return finish(&reader);
 }

@@ -2,7 +2,7 @@
 #ifndef AE_FORMATS_DELIMITED_H
 #define AE_FORMATS_DELIMITED_H
 
-#include "base/error.h"
+#include "formats/text_file.h"
 
 /* Cells are trimmed and unquoted. They lie one after another in a block of `bytes`, from cells[0] on. */
 typedef struct {
@@ -16,14 +16,10 @@ typedef struct {
 typedef enum { AE_VISIT_FAILED, AE_VISIT_NEXT, AE_VISIT_ENOUGH } ae_visit;
 typedef ae_visit ae_row_visitor(const ae_text_row *row, void *user, ae_error *error);
 
-/* Visits each row that has any text. A separator of ' ' means runs of spaces and tabs. */
-bool ae_delimited_read(const char *path, char separator, ae_row_visitor *visitor, void *user,
+/* Visits each row that has any text, from the file's start. A separator of ' ' means runs of spaces and tabs.
+ * `lines`, unless it is NULL, gets the number of lines that were read, with those that have no text. */
+bool ae_delimited_read(ae_text_file *file, char separator, ae_row_visitor *visitor, void *user, size_t *lines,
                        ae_error *error);
-
-/* Counts the lines, with those that have no text. */
-bool ae_delimited_lines(const char *path, char separator, size_t *lines, ae_error *error);
-
-bool ae_delimited_has_bom(const char *path);
 
 /* Visits one line in memory, such as a list of names. */
 bool ae_delimited_split(const char *text, ae_row_visitor *visitor, void *user, ae_error *error);

@@ -247,13 +247,13 @@ static size_t count_columns(const ae_excerpt *sample) {
     return columns;
 }
 
-bool ae_dialect_find(const char *path, char separator, ae_header_choice header, ae_dialect *dialect,
+bool ae_dialect_find(ae_text_file *file, char separator, ae_header_choice header, ae_dialect *dialect,
                      ae_error *error) {
     ae_excerpt sample = {0};
-    bool ok = ae_excerpt_read(&sample, path, separator, error) &&
-              (sample.count || ae_fail(error, AE_BAD_INPUT, "%s holds no rows", path));
+    bool ok = ae_excerpt_read(&sample, file, separator, error) &&
+              (sample.count || ae_fail(error, AE_BAD_INPUT, "%s holds no rows", file->path));
     if (ok) {
-        const layout table = {path, &sample, sample.rows + sample.count, count_columns(&sample)};
+        const layout table = {file->path, &sample, sample.rows + sample.count, count_columns(&sample)};
         *dialect =
             (ae_dialect){.separator = sample.separator, .columns = table.columns, .cells = sample.width};
         ok = find_start(&table, header, dialect, error);

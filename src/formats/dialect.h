@@ -3,7 +3,7 @@
 #ifndef AE_FORMATS_DIALECT_H
 #define AE_FORMATS_DIALECT_H
 
-#include "base/error.h"
+#include "formats/text_file.h"
 
 typedef enum { AE_HEADER_AUTO, AE_HEADER_YES, AE_HEADER_NO } ae_header_choice;
 
@@ -18,7 +18,7 @@ typedef struct {
 } ae_dialect;
 
 /* A `separator` of 0 is to be found. Fails, with the key that settles it, if the file is ambiguous. */
-bool ae_dialect_find(const char *path, char separator, ae_header_choice header, ae_dialect *dialect,
+bool ae_dialect_find(ae_text_file *file, char separator, ae_header_choice header, ae_dialect *dialect,
                      ae_error *error);
 
 const char *ae_separator_name(char separator);

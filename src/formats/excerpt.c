@@ -56,12 +56,12 @@ static void find_width(ae_excerpt *sample) {
     }
 }
 
-static bool try_separator(ae_excerpt *sample, const char *path, char separator, verdict *found,
+static bool try_separator(ae_excerpt *sample, ae_text_file *file, char separator, verdict *found,
                           ae_error *error) {
     ae_excerpt_clear(sample);
     sample->separator = separator;
     *found = (verdict){0};
-    if (!ae_delimited_read(path, separator, keep_row, sample, error))
+    if (!ae_delimited_read(file, separator, keep_row, sample, NULL, error))
         return false;
     find_width(sample);
     for (const ae_text_row *row = sample->rows; row < sample->rows + sample->count; row++) {
@@ -84,14 +84,14 @@ static bool beats(char separator, verdict new, char rival, verdict old) {
                            (!new.texts &&old.texts &&new.regular >= old.regular));
 }
 
-bool ae_excerpt_read(ae_excerpt *sample, const char *path, char separator, ae_error *error) {
+bool ae_excerpt_read(ae_excerpt *sample, ae_text_file *file, char separator, ae_error *error) {
     verdict found, best = {0};
     char chosen = separator;
     for (const char *next = "\t;|, "; !separator && *next; next++)
-        if (try_separator(sample, path, *next, &found, error) && sample->width > 1 &&
+        if (try_separator(sample, file, *next, &found, error) && sample->width > 1 &&
             (found.regular * 3 >= sample->count) && beats(*next, found, chosen, best)) {
             chosen = *next;
             best = found;
         }
-    return try_separator(sample, path, (char)(chosen ? chosen : ','), &found, error);
+    return try_separator(sample, file, (char)(chosen ? chosen : ','), &found, error);
 }

@@ -14,7 +14,7 @@ typedef struct {
 } ae_excerpt;
 
 /* Reads with the separator that suits the file best, unless one is given. Clear it even if this fails. */
-bool ae_excerpt_read(ae_excerpt *sample, const char *path, char separator, ae_error *error);
+bool ae_excerpt_read(ae_excerpt *sample, ae_text_file *file, char separator, ae_error *error);
 void ae_excerpt_clear(ae_excerpt *sample);
 
 /* Neither a number nor a gap. */

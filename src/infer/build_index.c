@@ -19,13 +19,12 @@ static bool take_codes(void *user, size_t first, size_t count, size_t width, con
 static bool write_identifiers(FILE *stream, const void *content, ae_error *error) {
     const ae_job *job = content;
     ae_texts texts = {0};
-    const bool ok = ae_job_list_columns(job, AE_IDENTIFIER, &texts, error) &&
-                    ae_texts_open(&texts, job->view.data, error);
+    const bool ok = ae_job_list_columns(job, AE_IDENTIFIER, &texts, error);
     for (size_t i = 0; ok && i < (job->rows.count + 1) * texts.count; i++) {
         const char *text = i < texts.count ? ae_texts_name(&texts, i) : ae_texts_next(&texts);
         fwrite(text, 1, strlen(text) + 1, stream);
     }
-    ae_texts_close(&texts);
+    ae_texts_clear(&texts);
     return ok;
 }
 

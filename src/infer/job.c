@@ -15,7 +15,8 @@ bool ae_job_open(ae_job *job, ae_predictor *predictor, const ae_request *request
     const ae_listener *listener = request->listener;
     *job = (ae_job){.config = request->config, .model = predictor->model, .listener = listener};
     ae_predictor_start_device(predictor);
-    const bool ok = ae_view_open(&job->view, request->data, &format->schema, error) &&
+    const bool ok = ae_view_from_config(&job->view, request->data, &format->schema, request->config,
+                                        options.all_text, error) &&
                     ae_data_announce(request->data, listener, error) &&
                     ae_scaled_data_open(&job->scaled_data, ae_subset_all(&job->view), error) &&
                     ae_scaled_data_check(&job->scaled_data, format, "", listener, error) &&
@@ -36,13 +37,15 @@ bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *la
     if (!ae_config_is_default(job->config, AE_KEY_LABELS) &&
         !((labels->file =
                ae_labels_read(ae_config_text(job->config, AE_KEY_LABELS), job->view.data, error)) &&
-          ae_check_output(output, job->model, labels->file, error)))
+          ae_check_output(output, job->model, labels->file, error) &&
+          ae_view_open_labels(&labels->view, labels->file, error)))
         return false;
-    return ae_open_labels(&job->view, job->config, labels->file, &labels->texts, error);
+    return ae_list_labels(&job->view, job->config, &labels->view, &labels->texts, error);
 }
 
 void ae_job_close_labels(ae_job_labels *labels) {
-    ae_texts_close(&labels->texts);
+    ae_texts_clear(&labels->texts);
+    ae_view_close(&labels->view);
     ae_data_free(labels->file);
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     const ae_model
         *input_format;    /* has the schema and scaling to read the data with, in place of the model's */
     bool without_network; /* the rows are for the RBMs, so the network is not uploaded */
+    bool all_text; /* keep the text of all a table's columns, and not only of its identifiers and labels */
 } ae_job_options;
 
 /* Close the job even if this fails, and before the predictor. */
@@ -38,7 +39,8 @@ static inline bool ae_job_list_columns(const ae_job *job, ae_role role, ae_texts
 /* Starts zeroed. The texts have one column, or none if the rows have no labels. */
 typedef struct {
     ae_texts texts;
-    ae_data *file;
+    ae_data *file; /* NULL unless apply.labels names one */
+    ae_view view;  /* of that file */
 } ae_job_labels;
 
 /* From apply.labels, which must not be the output, or else from the data. Close them even if this fails. */

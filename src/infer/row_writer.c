@@ -13,14 +13,13 @@ bool ae_row_writer_start(ae_row_writer *writer, const ae_job *job, FILE *stream,
                          ae_error *error) {
     writer->line.stream = stream;
     if (stream)
-        return ae_job_list_columns(job, AE_IDENTIFIER, &writer->identifiers, error) &&
-               ae_texts_open(&writer->identifiers, job->view.data, error);
+        return ae_job_list_columns(job, AE_IDENTIFIER, &writer->identifiers, error);
     writer->array = (ae_tensor){AE_F64, 2, {job->rows.count, numbers}, NULL};
     return (writer->array.data = ae_alloc(ae_tensor_bytes(&writer->array), 1, error));
 }
 
 void ae_row_writer_clear(ae_row_writer *writer) {
-    ae_texts_close(&writer->identifiers);
+    ae_texts_clear(&writer->identifiers);
     free(writer->array.data);
 }
 

@@ -86,7 +86,7 @@ static void start_verbatim(transform *self, FILE *stream) {
                                  : semicolons                     ? ';'
                                                                   : ','),
                           table->decimal, 0};
-    fputs(ae_delimited_has_bom(table->path) ? AE_BOM : "", stream);
+    fputs(table->has_bom ? AE_BOM : "", stream);
     for (size_t i = 0; table->names && i < self->texts.count; i++)
         ae_csv_text(line, ae_texts_name(&self->texts, i));
     if (table->names)
@@ -107,6 +107,7 @@ static bool list_every_column(transform *self, ae_error *error) {
     size_t count = view->data->columns;
     for (size_t i = 0; i < view->schema->count; i++)
         count = view->sources[i] == SIZE_MAX ? count : ae_max(count, view->sources[i] + 1);
+    self->texts.view = view;
     bool ok = (self->fillers = ae_alloc(count, sizeof *self->fillers, error));
     for (size_t i = 0; ok && i < count; i++) {
         self->fillers[i] = SIZE_MAX;
@@ -141,7 +142,8 @@ static bool open_job(transform *self, ae_predictor *predictor, const ae_request 
     self->verbatim =
         writes_text(self) && self->product == AE_FILLINGS && request->data->kind == AE_DATA_TABLE;
     const ae_job_options options = {.input_format =
-                                        self->product == AE_DECODINGS ? &self->codes.reader : NULL};
+                                        self->product == AE_DECODINGS ? &self->codes.reader : NULL,
+                                    .all_text = self->verbatim};
     return ae_job_open(&self->job, predictor, request, options, error);
 }
 
@@ -167,8 +169,7 @@ static bool prepare_output(transform *self, ae_error *error) {
            (self->given = ae_alloc(schema->features, sizeof(double), error)) &&
            (!writes_text(self) ||
             (self->verbatim ? list_every_column(self, error)
-                            : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error))) &&
-           ae_texts_open(&self->texts, job->view.data, error);
+                            : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error)));
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
@@ -206,7 +207,7 @@ static bool transform_rows(ae_product product, ae_predictor *predictor, ae_reque
         (!decodes || ae_job_refuse_gaps(&self.job, "the code in row", "cannot be decoded", error)) &&
         prepare_output(&self, error) && ae_produce(request.path, write_rows, &self, error) &&
         ae_result_with_array(result, summarise(&self), describe, &self.output.array, error);
-    ae_texts_close(&self.texts);
+    ae_texts_clear(&self.texts);
     ae_job_close(&self.job);
     ae_code_form_clear(&self.codes);
     free(self.output.array.data);

@@ -67,7 +67,7 @@ static bool load_material(material *rows, const ae_config *config, ae_error *err
         return false;
     for (size_t j = 0; j < COLUMNS; j++)
         rows->model.scale[j] = 1 / 255.0;
-    return ae_view_open(&rows->view, data, &rows->model.schema, error);
+    return ae_view_open(&rows->view, data, &rows->model.schema, NULL, error);
 }
 
 static void clear_material(material *rows) {

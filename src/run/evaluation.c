@@ -101,7 +101,7 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
                                           {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
                                           inputs->scaled[shown].subset,
                                           &rows[shown],
-                                          inputs->labels[inputs->files[shown] ? shown : AE_TRAINING],
+                                          &inputs->label_views[inputs->files[shown] ? shown : AE_TRAINING],
                                           evaluation->row_errors.bytes};
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         evaluation->rows[set] = rows[set].count;

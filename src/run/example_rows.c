@@ -5,6 +5,7 @@
 #include "analysis/pca.h"
 #include "base/memory.h"
 #include "data/columns.h"
+#include "data/texts.h"
 
 static bool copy_outputs(void *host, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
     return ae_matrix_read(queue, outputs, (float *)host + first * outputs.columns, error);
@@ -18,8 +19,8 @@ static float *outputs_of(ae_layer_span span, const ae_rows *rows, size_t width, 
     return NULL;
 }
 
-static bool read_tags(const ae_evaluation_inputs *subject, ae_role role, const uint32_t *rows, size_t count,
-                      ae_phrase *tags, ae_error *error) {
+static void read_tags(const ae_evaluation_inputs *subject, ae_role role, const uint32_t *rows, size_t count,
+                      ae_phrase *tags) {
     const ae_view *view = subject->shown.view;
     const ae_data *data = view->data;
     size_t column = SIZE_MAX;
@@ -28,11 +29,12 @@ static bool read_tags(const ae_evaluation_inputs *subject, ae_role role, const u
             column = view->sources[i];
     if (data->kind == AE_DATA_PICTURES)
         column = role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES;
-    if (role == AE_LABEL && subject->labels) {
-        data = subject->labels;
-        column = data->columns - 1;
+    if (role == AE_LABEL && subject->labels->data) {
+        view = subject->labels;
+        column = view->data->columns - 1;
     }
-    return column == SIZE_MAX || ae_data_cells(data, column, rows, count, tags, error);
+    for (size_t i = 0; column != SIZE_MAX && i < count; i++)
+        tags[i] = ae_view_cell(view, rows[i], column);
 }
 
 bool ae_example_rows_fill(const ae_evaluation_inputs *subject, const size_t *places, size_t count,
@@ -48,16 +50,15 @@ bool ae_example_rows_fill(const ae_evaluation_inputs *subject, const size_t *pla
     }
     ae_scaled_data scaled_data;
     ae_rows rows = {0};
-    const bool ok =
-        ae_scaled_data_open(&scaled_data, (ae_subset){subject->shown.view, examples->numbers, count},
-                            error) &&
-        ae_scaled_data_rows(&scaled_data, subject->model, subject->rows->compute, &rows, error) &&
-        (examples->originals = outputs_of((ae_layer_span){0}, &rows, features, error)) &&
-        (examples->reconstructions = outputs_of(subject->network, &rows, features, error)) &&
-        (!subject->baseline.count ||
-         (examples->baseline = outputs_of(subject->baseline, &rows, features, error))) &&
-        read_tags(subject, AE_IDENTIFIER, examples->numbers, count, examples->identifiers, error) &&
-        read_tags(subject, AE_LABEL, examples->numbers, count, examples->labels, error);
+    const bool ok = ae_scaled_data_open(&scaled_data,
+                                        (ae_subset){subject->shown.view, examples->numbers, count}, error) &&
+                    ae_scaled_data_rows(&scaled_data, subject->model, subject->rows->compute, &rows, error) &&
+                    (examples->originals = outputs_of((ae_layer_span){0}, &rows, features, error)) &&
+                    (examples->reconstructions = outputs_of(subject->network, &rows, features, error)) &&
+                    (!subject->baseline.count ||
+                     (examples->baseline = outputs_of(subject->baseline, &rows, features, error)));
+    read_tags(subject, AE_IDENTIFIER, examples->numbers, count, examples->identifiers);
+    read_tags(subject, AE_LABEL, examples->numbers, count, examples->labels);
     ae_rows_destroy(&rows);
     ae_scaled_data_close(&scaled_data);
     return ok;
@@ -129,8 +130,9 @@ bool ae_map_codes(const ae_evaluation_inputs *subject, ae_evaluation *evaluation
         ae_scaled_data_rows(&scaled_data, subject->model, subject->rows->compute, &rows, error) &&
         ae_span_apply(subject->encoder, &rows, &codes, error) && place_codes(&codes, map, error) &&
         (host = outputs_of((ae_layer_span){0}, &codes, codes.columns, error)) &&
-        (map->labels = ae_alloc(map->count, sizeof *map->labels, error)) &&
-        read_tags(subject, AE_LABEL, numbers, map->count, map->labels, error);
+        (map->labels = ae_alloc(map->count, sizeof *map->labels, error));
+    if (ok)
+        read_tags(subject, AE_LABEL, numbers, map->count, map->labels);
     const size_t shown = ok ? find_neighbours(host, map->count, codes.columns, near) : 0;
     for (size_t i = 0; i < shown; i++)
         near[i] = places[near[i]];

@@ -12,7 +12,7 @@ typedef struct {
     ae_layer_span network, baseline; /* that reconstruct; each has no layers if there is none */
     ae_subset shown;
     const ae_rows *rows;   /* of the shown set */
-    const ae_data *labels; /* a file of them, or NULL */
+    const ae_view *labels; /* a file of them; zeroed if there is none */
     const float *row_errors;
 } ae_evaluation_inputs;
 

@@ -76,7 +76,7 @@ static bool choose_columns(inspection *look, ae_error *error) {
 
 static bool statistics(inspection *look, ae_error *error) {
     ae_schema *schema = &look->model.schema;
-    return ae_view_open(&look->view, look->data, schema, error) &&
+    return ae_view_open(&look->view, look->data, schema, NULL, error) &&
            ae_view_fit_categories(&look->view, schema, ae_subset_all(&look->view), error) &&
            ae_scaled_data_open(&look->scaled_data, ae_subset_all(&look->view), error);
 }

@@ -35,10 +35,16 @@ static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, a
     return inputs->labels[set] || ae_config_blame_key(config, labels, error);
 }
 
+static bool open_views(ae_inputs *inputs, const ae_config *config, ae_set set, const ae_schema *schema,
+                       ae_error *error) {
+    return ae_view_from_config(&inputs->views[set], inputs->files[set], schema, config, false, error) &&
+           (!inputs->labels[set] ||
+            ae_view_open_labels(&inputs->label_views[set], inputs->labels[set], error));
+}
+
 static bool check_not_learnt(const ae_view *view, const ae_texts *labels, ae_error *error) {
     const ae_schema *schema = view->schema;
-    for (size_t i = 0;
-         labels->data == view->data && view->data->kind != AE_DATA_PICTURES && i < schema->count; i++)
+    for (size_t i = 0; labels->view == view && view->data->kind != AE_DATA_PICTURES && i < schema->count; i++)
         if (view->sources[i] == labels->columns[0] && ae_column_is_input(&schema->columns[i]))
             return ae_fail(
                 error, AE_BAD_INPUT,
@@ -51,10 +57,10 @@ static bool check_not_learnt(const ae_view *view, const ae_texts *labels, ae_err
 static bool read_labelling(const ae_inputs *inputs, const ae_config *config, ae_set set,
                            ae_labelling *labelling, ae_error *error) {
     ae_texts texts = {0};
-    const bool ok = ae_open_labels(&inputs->views[set], config, inputs->labels[set], &texts, error) &&
+    const bool ok = ae_list_labels(&inputs->views[set], config, &inputs->label_views[set], &texts, error) &&
                     (!texts.count || (check_not_learnt(&inputs->views[set], &texts, error) &&
                                       ae_labelling_read(labelling, &texts, error)));
-    ae_texts_close(&texts);
+    ae_texts_clear(&texts);
     return ok &&
            (labelling->keys.count ||
             ae_fail(error, AE_BAD_INPUT,
@@ -107,7 +113,7 @@ bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schem
         ok = open_files(inputs, config, set, error) &&
              ae_apply_patch_settings(&inputs->files[set], config, error);
     if (!ok || (fits && !fit_schema(schema, inputs->files[AE_TRAINING], config, error)) ||
-        !ae_view_open(training, inputs->files[AE_TRAINING], schema, error))
+        !open_views(inputs, config, AE_TRAINING, schema, error))
         return false;
     subsets[AE_TRAINING] = ae_subset_all(training);
     if (share > 0 && !ae_view_split(training, share, ae_config_whole(config, AE_KEY_SEED), &inputs->split,
@@ -116,7 +122,7 @@ bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schem
     ok = !fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING], error);
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         if (set != AE_TRAINING && inputs->files[set]) {
-            ok = ae_view_open(&inputs->views[set], inputs->files[set], schema, error);
+            ok = open_views(inputs, config, set, schema, error);
             subsets[set] = ae_subset_all(&inputs->views[set]);
         }
         ok = ok && ae_scaled_data_open(&inputs->scaled[set], subsets[set], error);
@@ -145,6 +151,7 @@ void ae_inputs_clear(ae_inputs *inputs) {
         ae_rows_destroy(&inputs->rows[set]);
         ae_scaled_data_close(&inputs->scaled[set]);
         ae_view_close(&inputs->views[set]);
+        ae_view_close(&inputs->label_views[set]);
         ae_data_free(inputs->files[set]);
         ae_data_free(inputs->labels[set]);
         ae_host_buffer_release(&inputs->classes[set]);

@@ -10,7 +10,7 @@
  * own. */
 typedef struct {
     ae_data *files[AE_SET_COUNT], *labels[AE_SET_COUNT];
-    ae_view views[AE_SET_COUNT];
+    ae_view views[AE_SET_COUNT], label_views[AE_SET_COUNT];
     ae_host_buffer split;
     ae_host_buffer classes[AE_SET_COUNT]; /* for a classifier, as ae_labelling_number gives them */
     ae_scaled_data scaled[AE_SET_COUNT];

@@ -4,8 +4,34 @@
 #include "base/notify.h"
 #include "run/data_settings.h"
 
+/* A mistake in the keys that name columns is reported by ae_list_columns, and only if the text is needed. */
+static bool mark_named_columns(const ae_data *data, const ae_config *config, bool *marks, ae_error *error) {
+    if (ae_config_is_default(config, AE_KEY_ID) && ae_config_is_default(config, AE_KEY_LABEL))
+        return true;
+    ae_schema named = {0};
+    const bool ok = ae_schema_from_config(&named, data, config, error);
+    for (size_t i = 0; ok && i < named.count; i++)
+        marks[i] = ae_role_is_carried(named.columns[i].role);
+    ae_schema_clear(&named);
+    return ok || error->status == AE_BAD_INPUT;
+}
+
+bool ae_view_from_config(ae_view *view, const ae_data *data, const ae_schema *schema, const ae_config *config,
+                         bool all_text, ae_error *error) {
+    if (data->kind != AE_DATA_TABLE)
+        return ae_view_open(view, data, schema, NULL, error);
+    bool *marks = ae_alloc(data->columns, sizeof *marks, error);
+    for (size_t i = 0; marks && i < data->columns; i++)
+        marks[i] = all_text;
+    const bool ok = marks && (all_text || mark_named_columns(data, config, marks, error)) &&
+                    ae_view_open(view, data, schema, marks, error);
+    free(marks);
+    return ok;
+}
+
 bool ae_list_columns(const ae_view *view, const ae_config *config, ae_role role, ae_texts *texts,
                      ae_error *error) {
+    texts->view = view;
     if (view->data->kind == AE_DATA_PICTURES)
         return ae_texts_add(texts, role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES, error);
     const bool named = !ae_config_is_default(config, role == AE_LABEL ? AE_KEY_LABEL : AE_KEY_ID);
@@ -20,13 +46,15 @@ bool ae_list_columns(const ae_view *view, const ae_config *config, ae_role role,
     return ok;
 }
 
-bool ae_open_labels(const ae_view *view, const ae_config *config, const ae_data *file, ae_texts *texts,
+bool ae_list_labels(const ae_view *view, const ae_config *config, const ae_view *file, ae_texts *texts,
                     ae_error *error) {
-    if (!(file ? ae_texts_add(texts, file->columns - 1, error)
-               : ae_list_columns(view, config, AE_LABEL, texts, error)))
-        return false;
+    if (file->data) {
+        texts->view = file;
+        return ae_texts_add(texts, file->data->columns - 1, error);
+    }
+    const bool ok = ae_list_columns(view, config, AE_LABEL, texts, error);
     texts->count = ae_min(texts->count, 1);
-    return ae_texts_open(texts, file ? file : view->data, error);
+    return ok;
 }
 
 bool ae_classes_announce(const ae_host_buffer *numbers, const ae_column *classes, const char *which,

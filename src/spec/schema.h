@@ -46,6 +46,11 @@ static inline bool ae_column_is_input(const ae_column *column) {
     return column->role <= AE_CATEGORY;
 }
 
+/* Whether a column's text goes along with its row into outputs and reports. */
+static inline bool ae_role_is_carried(ae_role role) {
+    return role == AE_IDENTIFIER || role == AE_LABEL;
+}
+
 static inline size_t ae_column_features(const ae_column *column) {
     return column->role == AE_CATEGORY ? column->category_count : column->role == AE_NUMBER;
 }

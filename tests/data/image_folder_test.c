@@ -3,6 +3,7 @@
 
 #include <jpeglib.h>
 
+#include "data/texts.h"
 #include "support.h"
 
 /* A TIFF header and one entry, the orientation. */
@@ -125,9 +126,8 @@ TEST(a_folder_is_sorted_labelled_and_rid_of_strays) {
     const loaded_rows *read = load_rows("all/", SETTINGS("data.image_shape", "1x1"));
     expect_pixels(read, 3, 1, 1, 1, (double[]){'1', '2', '3'}, 0.5);
     const ae_data *data = read->inputs.files[AE_TRAINING];
-    ae_phrase name, label;
-    OK(ae_data_cells(data, AE_FILE_NAMES, (uint32_t[]){1}, 1, &name, &error) &&
-       ae_data_cells(data, AE_SUBFOLDERS, (uint32_t[]){2}, 1, &label, &error));
+    const ae_view *view = &read->inputs.views[AE_TRAINING];
+    const ae_phrase name = ae_view_cell(view, 1, AE_FILE_NAMES), label = ae_view_cell(view, 2, AE_SUBFOLDERS);
     ck_assert_str_eq(name.text, "cat/b.jpeg");
     ck_assert_str_eq(label.text, "dog");
     ck_assert_uint_eq(data->image_folder.strays, 1);

@@ -1,5 +1,6 @@
 #include <zlib.h>
 
+#include "data/texts.h"
 #include "support.h"
 
 static const loaded_rows *load_text(const char *text, const char *const *settings) {
@@ -180,9 +181,54 @@ TESTS(labels_come_from_a_file_with_or_without_a_header, 4) {
         write_idx("labels", (ae_tensor){AE_U8, 1, {2}, NULL}, (double[]){3, 7});
     const loaded_rows *read = load_text("1,5\n9,2\n", SETTINGS("data.train_labels", "labels"));
     OK(read);
-    const ae_data *labels = read->inputs.labels[AE_TRAINING];
-    ae_phrase cells[2];
-    OK(ae_data_cells(labels, labels->columns - 1, (uint32_t[]){1, 0}, 2, cells, &error));
+    const ae_view *labels = &read->inputs.label_views[AE_TRAINING];
+    const size_t last = labels->data->columns - 1;
+    const ae_phrase cells[] = {ae_view_cell(labels, 1, last), ae_view_cell(labels, 0, last)};
     ck_assert_str_eq(cells[0].text, "7");
     ck_assert_str_eq(cells[1].text, _i < 3 ? "ankle boot" : "3");
+}
+
+/* With so small a budget, the first round fills the cache and the second finds it. */
+TESTS(identifiers_and_labels_are_kept_so_that_the_file_may_go, 2) {
+    static const char *const CELLS[] = {"a,1", "x", "", "y", "c", ""};
+    setenv("XDG_CACHE_HOME", "cache", true);
+    write_text("t.csv", "id,n,note,kind\n\"a,1\",1,p,x\n,2,q,y\nc,4,r,\n");
+    const char *memory = _i ? "1K" : "1G";
+    for (int round = 0; round < 2; round++) {
+        const loaded_rows *read = load_rows("t.csv", SETTINGS("data.id", "id", "data.label", "kind",
+                                                              "data.ignore", "note", "run.memory", memory));
+        OK(read);
+        ae_texts texts = {.view = &read->inputs.views[AE_TRAINING]};
+        ck_assert(!round || remove("t.csv") == 0);
+        OK(ae_texts_add(&texts, 0, &error) && ae_texts_add(&texts, 3, &error));
+        for (size_t i = 0; i < AE_COUNT(CELLS); i++)
+            ck_assert_str_eq(ae_texts_next(&texts), CELLS[i]);
+        ae_texts_clear(&texts);
+    }
+}
+
+TEST(a_cached_table_is_not_reused_for_the_text_of_other_columns) {
+    setenv("XDG_CACHE_HOME", "cache", true);
+    write_text("t.csv", "a,b,n\np,q,1\nr,s,2\n");
+    for (size_t id = 0; id < 2; id++) {
+        const loaded_rows *read = load_rows(
+            "t.csv", SETTINGS("data.id", id ? "b" : "a", "data.ignore", id ? "a" : "b", "run.memory", "1K"));
+        OK(read);
+        const ae_phrase cell = ae_view_cell(&read->inputs.views[AE_TRAINING], 1, id);
+        ck_assert_str_eq(cell.text, id ? "s" : "r");
+    }
+}
+
+TEST(a_table_that_changes_between_its_two_passes_is_refused) {
+    static const char *const CHANGED[] = {"id,n\nlonger,1\nb,2\n", "id,n\na,1\n", "id,n\na,1\nb,2\n,3\n"};
+    const ae_schema *schema = &load_text("id,n\na,1\nb,2\n", SETTINGS("data.id", "id"))->schema;
+    ae_data *data;
+    API_OK(ae_data_open(NULL, "t.csv", &data, &error));
+    for (size_t i = 0; i < AE_COUNT(CHANGED); i++) {
+        ae_view view;
+        write_text("t.csv", CHANGED[i]);
+        REFUSED(ae_view_open(&view, data, schema, NULL, &error), "changed while it was being read");
+        ae_view_close(&view);
+    }
+    ae_data_destroy(data);
 }

@@ -17,20 +17,23 @@ static ae_error error;
 /* As far as training goes on the host. */
 static void read_rows(const char *path) {
     ae_data *data =
-        ae_data_read(path, (ae_read_options){0, AE_HEADER_AUTO, AE_DECIMAL_COUNT, SIZE_MAX}, &error);
+        ae_data_read(path, (ae_read_options){.decimal = AE_DECIMAL_COUNT, .budget = SIZE_MAX}, &error);
     ae_schema schema = {0};
     ae_view view = {0};
     ae_scaled_data scaled_data = {0};
-    ae_phrase cell;
-    if (data && ae_schema_start(&schema, data, (ae_image_shape){0}, &error)) {
-        for (size_t i = 0; i < data->columns; i++)
+    bool *all_text = data ? ae_alloc(data->columns, sizeof *all_text, &error) : NULL;
+    if (all_text && ae_schema_start(&schema, data, (ae_image_shape){0}, &error)) {
+        for (size_t i = 0; i < data->columns; i++) {
             schema.columns[i].role = ae_guess_column(data, i).role;
-        if (ae_schema_settle(&schema, data, &error) && ae_view_open(&view, data, &schema, &error) &&
+            all_text[i] = true;
+        }
+        if (ae_schema_settle(&schema, data, &error) && ae_view_open(&view, data, &schema, all_text, &error) &&
             ae_view_fit_categories(&view, &schema, (ae_subset){&view, NULL, ae_divide_up(data->rows, 2)},
                                    &error) &&
             ae_scaled_data_open(&scaled_data, ae_subset_all(&view), &error))
-            ae_data_cells(data, 0, &(uint32_t){(uint32_t)data->rows - 1}, 1, &cell, &error);
+            ae_view_cell(&view, data->rows - 1, data->columns ? data->columns - 1 : AE_FILE_NAMES);
     }
+    free(all_text);
     ae_scaled_data_close(&scaled_data);
     ae_view_close(&view);
     ae_schema_clear(&schema);
@@ -47,13 +50,17 @@ static const ae_data *flowers(void) {
 /* A file that is accepted must give a label for each row. */
 static void read_labels(const char *path) {
     ae_data *labels = ae_labels_read(path, flowers(), &error);
-    ae_texts texts = {0};
+    ae_view view = {0};
+    ae_texts texts = {.view = &view};
     if (labels && labels->rows != flowers()->rows)
         abort();
-    if (labels && ae_texts_add(&texts, labels->columns - 1, &error) && ae_texts_open(&texts, labels, &error))
-        for (size_t row = 0; row < labels->rows; row++)
-            ae_cell_is_number(ae_texts_next(&texts));
-    ae_texts_close(&texts);
+    if (labels &&
+        !(ae_view_open_labels(&view, labels, &error) && ae_texts_add(&texts, labels->columns - 1, &error)))
+        abort();
+    for (size_t row = 0; labels && row < labels->rows; row++)
+        ae_cell_is_number(ae_texts_next(&texts));
+    ae_texts_clear(&texts);
+    ae_view_close(&view);
     ae_data_destroy(labels);
 }
 
