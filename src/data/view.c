@@ -30,6 +30,12 @@ static void match_categories(const ae_view *view, size_t index) {
         view->categories[index][i] = find_category(column, json_array_get(words, i));
 }
 
+void ae_view_match_categories(const ae_view *view) {
+    for (size_t i = 0; view->categories && i < view->schema->count; i++)
+        if (view->categories[i])
+            match_categories(view, i);
+}
+
 static bool check_indexes(const ae_view *view, size_t column, ae_error *error) {
     const size_t count = json_array_size(words_of(view, column));
     for (size_t row = 0; row < view->data->rows; row++) {
@@ -184,9 +190,11 @@ static int by_folded_text(const void *a, const void *b) {
     return strcasecmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* Until they are matched, the column's indexes say which words have been added. */
+/* Until they are matched at the end, the column's indexes say which words have been added. */
 static bool fit_column(ae_view *view, ae_column *column, size_t index, size_t input, ae_subset rows,
                        ae_error *error) {
+    ae_column_clear_categories(column);
+    match_categories(view, index);
     for (size_t i = 0; i < rows.count; i++) {
         const double word = read_cell(view, ae_subset_number(rows, i), index, input);
         if (isnan(word) || view->categories[index][(size_t)word] != UNSEEN)

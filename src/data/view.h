@@ -48,8 +48,11 @@ static inline size_t ae_subset_number(ae_subset subset, size_t index) {
 /* A gap is NaN in all its column's features, and an unseen category is 0. Returns how many are unseen. */
 uint32_t ae_subset_row(ae_subset subset, size_t index, double *features);
 
-/* Gives the view's own schema the categories that occur in `rows`, sorted. */
+/* Gives the view's own schema the categories that occur in `rows`, sorted, in place of any that it had. */
 bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, ae_error *error);
+
+/* Brings a view up to date after another view has fitted the categories of their schema. */
+void ae_view_match_categories(const ae_view *view);
 
 /* Holds out a share of the rows, at least one, chosen by `seed`. Both parts keep the file's order, and point
  * into `numbers`, which the caller releases. */

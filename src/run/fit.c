@@ -11,7 +11,7 @@
 #include "run/summary.h"
 #include "run/training.h"
 
-static bool lend(ae_inputs *inputs, const ae_data *rows, const ae_data *labels, ae_error *error) {
+static bool borrow_data(ae_inputs *inputs, const ae_data *rows, const ae_data *labels, ae_error *error) {
     if (labels && (labels->rows != rows->rows || labels->columns != 1))
         return ae_fail(error, AE_BAD_INPUT,
                        "the labels have %zu rows of %zu columns, and need %zu rows of one", labels->rows,
@@ -20,22 +20,29 @@ static bool lend(ae_inputs *inputs, const ae_data *rows, const ae_data *labels, 
            (!labels || (inputs->labels[AE_TRAINING] = ae_data_borrow(labels, error)));
 }
 
-/* The proposal may hold out rows, so they are read again afterwards. */
-static bool propose(ae_training *run, const ae_data *rows, const ae_data *labels, ae_error *error) {
+/* The scaling that is fitted here only chooses the input units. The model's own comes later, from the rows
+ * that are not held out. */
+static bool propose(ae_training *run, ae_error *error) {
     ae_inputs *inputs = &run->inputs;
-    ae_model sketch = {0};
+    ae_model trial = {.schema = run->model->schema};
     const char *comments[AE_KEY_COUNT];
     const bool ok =
-        lend(inputs, rows, labels, error) && ae_inputs_read(inputs, run->config, &sketch.schema, error) &&
-        ae_fit_input(run->config, &inputs->scaled[AE_TRAINING], &sketch, error) &&
+        ae_fit_input(run->config, &inputs->scaled[AE_TRAINING], &trial, error) &&
         ae_propose(run->config,
-                   (ae_data_traits){inputs->files[AE_TRAINING]->rows, sketch.schema.features,
+                   (ae_data_traits){inputs->files[AE_TRAINING]->rows, trial.schema.features,
                                     ae_config_whole(run->config, AE_KEY_INPUT) == AE_INPUT_LOGISTIC},
                    comments, error);
-    ae_inputs_clear(inputs);
-    ae_schema_clear(&sketch.schema);
-    ae_bundle_clear(&sketch.tensors);
+    ae_bundle_clear(&trial.tensors);
     return ok;
+}
+
+/* A config is checked before the rows are read, unless it is incomplete until they have been. */
+static bool read_rows(ae_training *run, const ae_data *rows, const ae_data *labels, bool proposes,
+                      ae_error *error) {
+    return (proposes || ae_recipe_check(run->config, error)) &&
+           borrow_data(&run->inputs, rows, labels, error) && ae_training_read(run, error) &&
+           (!proposes || (propose(run, error) && ae_recipe_check(run->config, error) &&
+                          ae_inputs_hold_out(&run->inputs, run->config, &run->model->schema, error)));
 }
 
 static bool summarise(ae_training *run, double started, ae_result **result, ae_error *error) {
@@ -60,9 +67,8 @@ bool ae_fit_model(const ae_config *config, const ae_data *rows, const ae_data *l
         return false;
     const bool ok =
         ae_training_open(run, config, listener, error) &&
-        (!(flags & AE_FIT_PROPOSE) || ae_training_continues(run) || propose(run, rows, labels, error)) &&
-        ae_recipe_check(run->config, error) && lend(&run->inputs, rows, labels, error) &&
-        ae_training_read(run, false, error) && ae_training_run(run, NULL, NULL, error) &&
+        read_rows(run, rows, labels, flags & AE_FIT_PROPOSE && !ae_training_continues(run), error) &&
+        ae_training_resolve(run, false, error) && ae_training_run(run, NULL, NULL, error) &&
         ae_model_calibrate(run->model, &run->network, &run->inputs, error) &&
         summarise(run, started, result, error);
     if (ok) {

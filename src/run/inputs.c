@@ -102,33 +102,50 @@ static bool read_classes(ae_inputs *inputs, const ae_config *config, ae_schema *
     return ok && check_training_classes(inputs, classes, error);
 }
 
-bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
+/* Chooses each set's rows, and measures them. `fits` says that the training rows decide the categories. */
+static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *schema, bool fits,
+                        ae_error *error) {
     const double share = ae_config_number(config, AE_KEY_VALIDATION);
-    const bool fits = !schema->count;
     ae_view *training = &inputs->views[AE_TRAINING];
-    ae_subset subsets[AE_SET_COUNT] = {{0}};
-    bool ok = inputs->files[AE_TRAINING] || *ae_config_text(config, AE_KEY_TRAIN) ||
-              ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
-    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
-        ok = open_files(inputs, config, set, error) &&
-             ae_apply_patch_settings(&inputs->files[set], config, error);
-    if (!ok || (fits && !fit_schema(schema, inputs->files[AE_TRAINING], config, error)) ||
-        !open_views(inputs, config, AE_TRAINING, schema, error))
-        return false;
-    subsets[AE_TRAINING] = ae_subset_all(training);
+    ae_subset subsets[AE_SET_COUNT] = {[AE_TRAINING] = ae_subset_all(training)};
     if (share > 0 && !ae_view_split(training, share, ae_config_whole(config, AE_KEY_SEED), &inputs->split,
                                     &subsets[AE_TRAINING], &subsets[AE_VALIDATION], error))
         return ae_config_blame_key(config, AE_KEY_VALIDATION, error);
-    ok = !fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING], error);
+    bool ok = !fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING], error);
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
+        const ae_view *view = &inputs->views[set];
         if (set != AE_TRAINING && inputs->files[set]) {
-            ok = open_views(inputs, config, set, schema, error);
-            subsets[set] = ae_subset_all(&inputs->views[set]);
+            ae_view_match_categories(view);
+            ok = view->data || open_views(inputs, config, set, schema, error);
+            subsets[set] = (ae_subset){view, NULL, inputs->files[set]->rows};
         }
         ok = ok && ae_scaled_data_open(&inputs->scaled[set], subsets[set], error);
     }
     const bool classifies = ae_config_whole(config, AE_KEY_CLASSIFIER) || schema->classes.category_count;
     return ok && (!classifies || read_classes(inputs, config, schema, error));
+}
+
+bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
+    const bool fits = !schema->count;
+    bool ok = inputs->files[AE_TRAINING] || *ae_config_text(config, AE_KEY_TRAIN) ||
+              ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
+    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
+        ok = open_files(inputs, config, set, error) &&
+             ae_apply_patch_settings(&inputs->files[set], config, error);
+    return ok && (!fits || fit_schema(schema, inputs->files[AE_TRAINING], config, error)) &&
+           open_views(inputs, config, AE_TRAINING, schema, error) &&
+           select_rows(inputs, config, schema, fits, error);
+}
+
+bool ae_inputs_hold_out(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
+    if (inputs->split.bytes || !(ae_config_number(config, AE_KEY_VALIDATION) > 0))
+        return true;
+    for (ae_set set = 0; set < AE_SET_COUNT; set++) {
+        ae_scaled_data_close(&inputs->scaled[set]);
+        ae_host_buffer_release(&inputs->classes[set]);
+    }
+    ae_column_clear(&schema->classes);
+    return select_rows(inputs, config, schema, true, error);
 }
 
 bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *model,

@@ -21,6 +21,10 @@ typedef struct {
  * rows and labels that are already there stand for their keys. Clear them even if this fails. */
 bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
 
+/* Holds out the validation share if it was set only after the inputs were read, without reading them again.
+ * The schema, which must have been empty then, gets the categories and classes of the rows that remain. */
+bool ae_inputs_hold_out(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
+
 /* Checks each set against the model, and gives it to the device. */
 bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *model,
                       const ae_listener *listener, ae_error *error);

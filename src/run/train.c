@@ -133,10 +133,10 @@ bool ae_train_in_folder(const ae_config *config, const char *folder, unsigned fl
         return false;
     run->folder = folder;
     run->started = ae_now();
-    const bool ok = ae_training_open(&run->training, config, listener, error) &&
-                    claim_folder(run, flags, error) && ae_training_read(&run->training, true, error) &&
-                    take_up_checkpoint(run, flags, error) && train(run, error) &&
-                    conclude(run, result, error);
+    const bool ok =
+        ae_training_open(&run->training, config, listener, error) && claim_folder(run, flags, error) &&
+        ae_training_read(&run->training, error) && ae_training_resolve(&run->training, true, error) &&
+        take_up_checkpoint(run, flags, error) && train(run, error) && conclude(run, result, error);
     ae_evaluation_clear(&run->evaluation);
     ae_training_close(&run->training);
     ae_checkpoint_clear(&run->resumed);

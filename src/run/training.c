@@ -32,7 +32,7 @@ void ae_training_close(ae_training *run) {
     ae_config_free(run->config);
 }
 
-bool ae_training_read(ae_training *run, bool with_facts, ae_error *error) {
+bool ae_training_read(ae_training *run, ae_error *error) {
     if (!ae_training_continues(run))
         run->model = ae_alloc(1, sizeof *run->model, error);
     else if (!(run->model = ae_model_read(ae_config_text(run->config, AE_KEY_START), error)))
@@ -44,8 +44,11 @@ bool ae_training_read(ae_training *run, bool with_facts, ae_error *error) {
                      "network.classifier is no, and the model in network.start is a classifier");
         return ae_config_blame(classifier, error);
     }
-    return run->model && ae_inputs_read(&run->inputs, run->config, &run->model->schema, error) &&
-           ae_recipe_resolve(&run->recipe, run->config, &run->inputs.scaled[AE_TRAINING], run->model,
+    return run->model && ae_inputs_read(&run->inputs, run->config, &run->model->schema, error);
+}
+
+bool ae_training_resolve(ae_training *run, bool with_facts, ae_error *error) {
+    return ae_recipe_resolve(&run->recipe, run->config, &run->inputs.scaled[AE_TRAINING], run->model,
                              error) &&
            (!(with_facts || run->communicator.others) ||
             (run->facts = ae_run_facts(run->config, &run->inputs, run->model)) || ae_out_of_memory(error));

@@ -29,7 +29,8 @@ static inline bool ae_training_continues(const ae_training *run) {
 /* These come in order. The first starts to wake the device; close the training even if it fails. */
 bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
                       ae_error *error);
-bool ae_training_read(ae_training *run, bool with_facts, ae_error *error);
+bool ae_training_read(ae_training *run, ae_error *error);
+bool ae_training_resolve(ae_training *run, bool with_facts, ae_error *error);
 bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_snapshot *resumed,
                      ae_error *error);
 void ae_training_close(ae_training *run);

@@ -12,10 +12,16 @@ bool ae_schema_create(ae_schema *schema, size_t count, ae_error *error) {
     return schema->columns != NULL;
 }
 
-void ae_column_clear(ae_column *column) {
+void ae_column_clear_categories(ae_column *column) {
     for (size_t i = 0; i < column->category_count; i++)
         free(column->categories[i]);
     free(column->categories);
+    column->categories = NULL;
+    column->category_count = 0;
+}
+
+void ae_column_clear(ae_column *column) {
+    ae_column_clear_categories(column);
     free(column->name);
     *column = (ae_column){0};
 }

@@ -37,6 +37,7 @@ bool ae_schema_create(ae_schema *schema, size_t count, ae_error *error);
 void ae_schema_clear(ae_schema *schema);
 
 bool ae_column_add_category(ae_column *column, const char *text, ae_error *error);
+void ae_column_clear_categories(ae_column *column);
 void ae_column_clear(ae_column *column);
 
 /* Works out the counts and each first feature, after roles or categories have changed. */

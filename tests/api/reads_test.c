@@ -6,9 +6,10 @@
 
 enum { ROWS = 2000, PADDING = 4000 };
 
+#define COLUMNS "data.id", "id", "data.label", "kind", "data.ignore", "note"
 #define BRIEFLY                                                                                              \
-    "data.train", "t.csv", "data.id", "id", "data.label", "kind", "data.ignore", "note", "data.validation",  \
-        "0.2", "network.layers", "2", "pretrain.epochs", "1", "finetune.epochs", "1"
+    COLUMNS, "data.train", "t.csv", "data.validation", "0.2", "network.layers", "2", "pretrain.epochs", "1", \
+        "finetune.epochs", "1"
 
 /* The notes make the table far larger than anything else that a call reads. */
 static void write_table(void) {
@@ -52,8 +53,22 @@ static ae_status impute(void) {
     return apply(ae_impute, "t.csv", "out.csv", SETTINGS("apply.refine_steps", "1"));
 }
 
-static ae_status (*const CALLS[])(void) = {train, train_classifier, score, score_with_other_identifiers,
-                                           impute};
+static ae_status fit_with_a_proposal(void) {
+    ae_data *data;
+    ae_model *model;
+    API_OK(ae_data_open(NULL, "t.csv", &data, &error));
+    ae_result_destroy(result);
+    const ae_config *config =
+        make_config(NULL, SETTINGS(COLUMNS, "pretrain.epochs", "1", "finetune.epochs", "1"));
+    const ae_status status = ae_fit(config, data, NULL, AE_FIT_PROPOSE, NULL, &model, &result, &error);
+    ck_assert(status != AE_OK || ae_result_number(result, "validation_rows") > 0);
+    ae_model_destroy(model);
+    ae_data_destroy(data);
+    return status;
+}
+
+static ae_status (*const CALLS[])(void) = {train, fit_with_a_proposal,          train_classifier,
+                                           score, score_with_other_identifiers, impute};
 
 TESTS(a_call_reads_a_table_at_most_twice, AE_COUNT(CALLS)) {
     /* The first round loads the driver and the kernels. Writing the table again makes any cached copy stale.
