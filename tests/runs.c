@@ -1,4 +1,4 @@
-/* The part of support.h that goes through the api module. */
+/* The part of support.h that goes through the public functions. */
 #include <unistd.h>
 
 #include "support.h"

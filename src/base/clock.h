@@ -1,4 +1,4 @@
-/* Elapsed time. */
+/* Measures elapsed time on a clock that never goes back. */
 #ifndef AE_BASE_CLOCK_H
 #define AE_BASE_CLOCK_H
 

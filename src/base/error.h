@@ -1,4 +1,4 @@
-/* Failures. Inside the library a function returns false (or NULL) once it has filled in the ae_error. */
+/* Reports failures. An internal function returns false (or NULL) once it has filled in the ae_error. */
 #ifndef AE_BASE_ERROR_H
 #define AE_BASE_ERROR_H
 
@@ -21,12 +21,12 @@ static inline bool ae_false(void) {
     return false;
 }
 
-/* So that a flag can be added later without changing what an older program does. */
+/* Unknown flags are refused, so that one can be added later without changing what an older program does. */
 static inline bool ae_check_flags(unsigned flags, unsigned known, ae_error *error) {
     return !(flags & ~known) || ae_fail(error, AE_BAD_INPUT, "the flags %#x are unknown", flags & ~known);
 }
 
-/* What a public function returns. */
+/* Gives the status that a public function returns. */
 static inline ae_status ae_status_of(bool ok, const ae_error *error) {
     return ok ? AE_OK : error->status;
 }

@@ -1,4 +1,4 @@
-/* Whole-file reads, atomic writes and paths. */
+/* Reads whole files, replaces files atomically, and builds paths. */
 #ifndef AE_BASE_FILE_H
 #define AE_BASE_FILE_H
 

@@ -1,4 +1,5 @@
-/* Arrays that may be larger than memory. A large one is a mapped file, so that it costs only page cache. */
+/* A host buffer is an array that may be larger than memory. A large one is a mapped file, so that it costs
+ * only page cache. */
 #ifndef AE_BASE_HOST_BUFFER_H
 #define AE_BASE_HOST_BUFFER_H
 
@@ -11,13 +12,13 @@ typedef struct {
     bool mapped;
 } ae_host_buffer;
 
-/* Half of what the machine, or the container, has. */
+/* Gives half of the memory that the machine, or the container, has. */
 size_t ae_default_budget(void);
 
 /* Whether a host buffer of this size belongs in a file, when `budget` bytes of data may be held at once. */
 bool ae_host_buffer_is_large(size_t size, size_t budget);
 
-/* Zeroed bytes. The file of a large one has no name, and so goes with the process. */
+/* Makes a buffer of zeroed bytes. The file of a large one has no name, and so goes with the process. */
 bool ae_host_buffer_create(ae_host_buffer *buffer, size_t size, size_t budget, ae_error *error);
 
 /* Maps a file's first bytes. For writing, it first reserves them on the disk. `path` is for messages. */

@@ -1,4 +1,4 @@
-/* Telling the caller's listener what is happening. Each fails with AE_CANCELLED if it asks to stop. */
+/* Tells the caller's listener what is happening. Each function fails with AE_CANCELLED if it asks to stop. */
 #ifndef AE_BASE_NOTIFY_H
 #define AE_BASE_NOTIFY_H
 
@@ -7,7 +7,7 @@
 bool ae_notify(const ae_listener *listener, const ae_event *event, ae_error *error);
 bool ae_say(const ae_listener *listener, ae_error *error, const char *format, ...) AE_PRINTF(3);
 
-/* Work that has no epochs. `started` is a time of ae_now. */
+/* Tracks work that has no epochs. `started` is a time of ae_now. */
 typedef struct {
     const ae_listener *listener;
     const char *stage;

@@ -1,4 +1,4 @@
-/* Labels as the numbers of classes. The case of words makes no difference, and 1.0 is 1. */
+/* Turns labels into the numbers of classes. The letter case of a word makes no difference, and 1.0 is 1. */
 #ifndef AE_DATA_CLASSES_H
 #define AE_DATA_CLASSES_H
 
@@ -8,7 +8,7 @@
 
 #define AE_NO_LABEL UINT32_MAX
 
-/* What all spellings of a label share, as a new string. */
+/* Gives the form that all spellings of a label share, as a new string. */
 char *ae_label_key(const char *label, ae_error *error);
 
 /* The labels of a whole file. Starts zeroed. */
@@ -30,7 +30,7 @@ bool ae_labelling_fit(const ae_labelling *labelling, ae_subset rows, ae_column *
 bool ae_labelling_number(const ae_labelling *labelling, ae_subset rows, const ae_column *classes,
                          ae_host_buffer *numbers, ae_error *error);
 
-/* How many of those numbers are `wanted`. */
+/* Counts the rows whose number, as ae_labelling_number gives it, is `wanted`. */
 size_t ae_count_class(const ae_host_buffer *numbers, uint32_t wanted);
 
 #endif

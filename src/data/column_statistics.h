@@ -1,11 +1,11 @@
-/* One pass over some rows, in double precision: each feature's range and moments, and each row's missing
- * counts. */
+/* Measures some rows in one pass and in double precision: each feature's range and moments, and how many
+ * cells each row lacks. */
 #ifndef AE_DATA_COLUMN_STATISTICS_H
 #define AE_DATA_COLUMN_STATISTICS_H
 
 #include "data/view.h"
 
-/* Of the known values. All are 0 if there are none. */
+/* Describes a feature's known values. All fields are 0 if it has none. */
 typedef struct {
     size_t known;
     double lowest, highest, mean, deviation;

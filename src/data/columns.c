@@ -156,7 +156,7 @@ bool ae_is_index_column(const ae_data *data, size_t column) {
     return name && ((!column && !*name) || strncmp(name, "Unnamed: 0", strlen("Unnamed: 0")) == 0);
 }
 
-static bool settle_column(ae_column *column, const ae_data *data, size_t position, ae_error *error) {
+static bool infer_table_role(ae_column *column, const ae_data *data, size_t position, ae_error *error) {
     const ae_table *table = &data->table;
     const ae_content content = ae_table_content(table, position);
     const ae_cell_note text = table->profile->columns[position].first_text[table->decimal];
@@ -179,7 +179,7 @@ static bool settle_column(ae_column *column, const ae_data *data, size_t positio
     return true;
 }
 
-static bool settle_words(ae_column *column, const ae_data *data, size_t index, ae_error *error) {
+static bool infer_array_role(ae_column *column, const ae_data *data, size_t index, ae_error *error) {
     const size_t count = json_array_size(ae_data_words(data, index));
     column->role = AE_CATEGORY;
     return count <= AE_FEW_VALUES ||
@@ -188,13 +188,13 @@ static bool settle_words(ae_column *column, const ae_data *data, size_t index, a
                    data->path, ae_describe_column(column->name, index).text, count);
 }
 
-bool ae_schema_settle(ae_schema *schema, const ae_data *data, ae_error *error) {
+bool ae_schema_infer_roles(ae_schema *schema, const ae_data *data, ae_error *error) {
     for (size_t i = 0; data->kind == AE_DATA_TABLE && i < schema->count; i++)
-        if (schema->columns[i].role == AE_NUMBER && !settle_column(&schema->columns[i], data, i, error))
+        if (schema->columns[i].role == AE_NUMBER && !infer_table_role(&schema->columns[i], data, i, error))
             return false;
     for (size_t i = 0; data->words && i < schema->count; i++)
         if (schema->columns[i].role == AE_NUMBER && ae_data_words(data, i) &&
-            !settle_words(&schema->columns[i], data, i, error))
+            !infer_array_role(&schema->columns[i], data, i, error))
             return false;
     ae_schema_lay_out(schema);
     if (ae_image_values(schema->image) != schema->features || schema->features != schema->cells)

@@ -1,4 +1,4 @@
-/* Giving the columns of a training file their roles, and finding them again in later files. */
+/* Gives the columns of a training file their roles, and finds them again in later files. */
 #ifndef AE_DATA_COLUMNS_H
 #define AE_DATA_COLUMNS_H
 
@@ -13,7 +13,7 @@ bool ae_schema_assign(ae_schema *schema, const ae_data *data, const char *list, 
                       ae_error *error);
 
 /* Decides the remaining columns by what they hold. Fails on those that the network could not use. */
-bool ae_schema_settle(ae_schema *schema, const ae_data *data, ae_error *error);
+bool ae_schema_infer_roles(ae_schema *schema, const ae_data *data, ae_error *error);
 
 /* True for the column that pandas and R put first, with no name. */
 bool ae_is_index_column(const ae_data *data, size_t column);

@@ -25,7 +25,7 @@ uint32_t ae_stamp_file(uint32_t checksum, const char *path) {
 }
 
 void ae_converted_release(ae_converted *result) {
-    ae_host_buffer_release(&result->buffer);
+    ae_host_buffer_release(&result->content);
     json_decref(result->notes);
     result->notes = NULL;
 }
@@ -37,7 +37,7 @@ static bool reuse(const char *entry, const json_t *stamp, size_t size, ae_conver
         return false;
     result->notes = fseeko(stream, (off_t)size, SEEK_SET) == 0 ? json_loadf(stream, 0, NULL) : NULL;
     const bool ok = json_equal(json_object_get(result->notes, "stamp"), stamp) &&
-                    ae_host_buffer_map(&result->buffer, fileno(stream), size, false, entry, &ignored);
+                    ae_host_buffer_map(&result->content, fileno(stream), size, false, entry, &ignored);
     futimens(fileno(stream), NULL);
     fclose(stream);
     if (!ok)
@@ -72,7 +72,7 @@ static bool create(const ae_conversion *job, const char *entry, json_t *stamp, a
             close(file);
         return false;
     }
-    const bool ok = ae_host_buffer_map(&result->buffer, file, job->size, true, entry, error) &&
+    const bool ok = ae_host_buffer_map(&result->content, file, job->size, true, entry, error) &&
                     job->convert(result, job->user, error);
     /* An entry without notes still serves this run. */
     if (!ok || json_object_set(result->notes, "stamp", stamp) != 0 || fsync(file) != 0 ||
@@ -86,7 +86,7 @@ static bool create(const ae_conversion *job, const char *entry, json_t *stamp, a
 bool ae_convert_once(const ae_conversion *job, ae_converted *result, ae_error *error) {
     *result = (ae_converted){0};
     if (!job->large)
-        return ae_host_buffer_create(&result->buffer, job->size, SIZE_MAX, error) &&
+        return ae_host_buffer_create(&result->content, job->size, SIZE_MAX, error) &&
                ((result->notes = json_object()) || ae_out_of_memory(error)) &&
                job->convert(result, job->user, error);
     ae_path source = {""}, folder, entry;

@@ -1,4 +1,4 @@
-/* Converting a large input only once. The result is a mapped file in the cache, which later runs find. */
+/* Converts a large input only once. The result is a mapped file in the cache, which later runs find. */
 #ifndef AE_DATA_CONVERSION_H
 #define AE_DATA_CONVERSION_H
 
@@ -9,7 +9,7 @@
 
 /* Zeroed means "none". */
 typedef struct {
-    ae_host_buffer buffer;
+    ae_host_buffer content;
     json_t *notes; /* an object */
 } ae_converted;
 

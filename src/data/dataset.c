@@ -26,13 +26,13 @@ static bool unpack(const ae_converted *result, const void *user, ae_error *error
     const array_source *source = user;
     const ae_array_header *header = &source->header;
     if (!header->column_major)
-        return ae_array_read(source->data->path, header, result->buffer.bytes, error);
+        return ae_array_read(source->data->path, header, result->content.bytes, error);
     ae_host_buffer stored;
     const bool ok =
         ae_host_buffer_create(&stored, ae_tensor_bytes(&header->layout), source->data->budget, error) &&
         ae_array_read(source->data->path, header, stored.bytes, error);
     if (ok)
-        ae_array_reorder(header, stored.bytes, result->buffer.bytes);
+        ae_array_reorder(header, stored.bytes, result->content.bytes);
     ae_host_buffer_release(&stored);
     return ok;
 }
@@ -53,7 +53,7 @@ static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error)
     const size_t size = ae_tensor_bytes(&header->layout);
     const bool large = ae_host_buffer_is_large(size, data->budget),
                in_place = large && !header->compressed && !header->column_major;
-    if (!(in_place ? map_file(data->path, header->offset + size, &data->storage.buffer, error)
+    if (!(in_place ? map_file(data->path, header->offset + size, &data->storage.content, error)
                    : ae_convert_once(&(ae_conversion){data->path, "array", 0, size, large, unpack, &source},
                                      &data->storage, error)))
         return false;
@@ -63,7 +63,7 @@ static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error)
     data->image = image_shape(&header->layout);
     data->first_axis = header->layout.rank > 2 ? header->layout.shape[1] : 0;
     data->pixels = header->layout.type == AE_U8 && (data->image.height || reader == ae_idx_read_header);
-    data->values = (ae_values){(const char *)data->storage.buffer.bytes + (in_place ? header->offset : 0),
+    data->values = (ae_values){(const char *)data->storage.content.bytes + (in_place ? header->offset : 0),
                                header->layout.type, header->big_endian, data->columns};
     return true;
 }

@@ -1,4 +1,5 @@
-/* A file or folder of rows, opened far enough to tell its shape. data/view.h gets at its values. */
+/* A data set is a file or a folder of rows, opened far enough to tell its shape. data/view.h gets at its
+ * values. */
 #ifndef AE_DATA_DATASET_H
 #define AE_DATA_DATASET_H
 
@@ -33,7 +34,7 @@ struct ae_data {
     bool patches;         /* the rows were cut from larger pictures */
     size_t budget;
     ae_converted storage; /* of an array */
-    ae_values values;     /* likewise */
+    ae_values values;     /* of an array, pointing into its storage or the caller's memory */
     ae_table table;
     ae_image_folder image_folder;
     json_t *names; /* of an array's columns, or NULL */
@@ -45,13 +46,13 @@ struct ae_data {
 ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error);
 void ae_data_free(ae_data *data);
 
-/* A second handle on the same rows, which the first must outlive. */
+/* Makes a second handle on the same rows. The first must outlive it. */
 ae_data *ae_data_borrow(const ae_data *data, ae_error *error);
 
-/* NULL if the file has no header. */
+/* Gives a column's name, or NULL if the file has no header. */
 const char *ae_data_name(const ae_data *data, size_t column);
 
-/* NULL unless that is an array's column of text. */
+/* Gives the words that a column's values index, or NULL unless it is an array's column of text. */
 const json_t *ae_data_words(const ae_data *data, size_t column);
 
 #endif

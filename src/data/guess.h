@@ -1,11 +1,11 @@
-/* Telling identifiers, labels, dates and free text from the columns that are worth learning. */
+/* Tells identifiers, labels, dates and free text from the columns that are worth learning. */
 #ifndef AE_DATA_GUESS_H
 #define AE_DATA_GUESS_H
 
 #include "data/dataset.h"
 
 typedef struct {
-    ae_role role;       /* AE_NUMBER for a column that is left to be settled */
+    ae_role role;       /* AE_NUMBER for a column that is left to ae_schema_infer_roles */
     const char *reason; /* as in "it holds dates" */
 } ae_guess;
 

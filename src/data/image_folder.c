@@ -10,15 +10,15 @@
 #include "base/memory.h"
 #include "formats/bitmap.h"
 
-static bool add_name(ae_image_folder *image_folder, const char *name, ae_error *error) {
+static bool add_name(ae_image_folder *images, const char *name, ae_error *error) {
     /* The room doubles whenever the count is a power of two. */
-    if (!(image_folder->count & (image_folder->count - 1))) {
-        char **names = ae_resize(image_folder->names, 2 * image_folder->count + 1, sizeof *names, error);
+    if (!(images->count & (images->count - 1))) {
+        char **names = ae_resize(images->names, 2 * images->count + 1, sizeof *names, error);
         if (!names)
             return false;
-        image_folder->names = names;
+        images->names = names;
     }
-    return (image_folder->names[image_folder->count] = ae_format(error, "%s", name)) && ++image_folder->count;
+    return (images->names[images->count] = ae_format(error, "%s", name)) && ++images->count;
 }
 
 static bool is_named_as_picture(const char *name) {
@@ -27,8 +27,8 @@ static bool is_named_as_picture(const char *name) {
            (strcasecmp(dot, ".png") == 0 || strcasecmp(dot, ".jpg") == 0 || strcasecmp(dot, ".jpeg") == 0);
 }
 
-static bool take_entry(ae_image_folder *image_folder, FTS *walk, FTSENT *entry, ae_error *error) {
-    const char *name = entry->fts_path + strlen(image_folder->path);
+static bool take_entry(ae_image_folder *images, FTS *walk, FTSENT *entry, ae_error *error) {
+    const char *name = entry->fts_path + strlen(images->path);
     const bool folder = entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC;
     if (entry->fts_level && (*entry->fts_name == '.' || strcmp(entry->fts_name, "__MACOSX") == 0)) {
         fts_set(walk, entry, FTS_SKIP);
@@ -38,8 +38,8 @@ static bool take_entry(ae_image_folder *image_folder, FTS *walk, FTSENT *entry, 
         return ae_fail(error, AE_BAD_INPUT, "cannot read %s: %s", entry->fts_path,
                        strerror(entry->fts_errno));
     if (!folder && entry->fts_info != FTS_DEFAULT && is_named_as_picture(entry->fts_name))
-        return add_name(image_folder, name + strspn(name, "/"), error);
-    image_folder->strays += !folder;
+        return add_name(images, name + strspn(name, "/"), error);
+    images->strays += !folder;
     return true;
 }
 
@@ -47,40 +47,39 @@ static int by_text(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool ae_image_folder_open(ae_image_folder *image_folder, const char *path, ae_error *error) {
-    *image_folder = (ae_image_folder){.path = path, .single = !ae_is_folder(path)};
-    if (image_folder->single)
-        return add_name(image_folder, basename(path), error);
+bool ae_image_folder_open(ae_image_folder *images, const char *path, ae_error *error) {
+    *images = (ae_image_folder){.path = path, .single = !ae_is_folder(path)};
+    if (images->single)
+        return add_name(images, basename(path), error);
     FTS *walk = fts_open((char *const[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     if (!walk)
         return ae_fail(error, AE_BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
     bool ok = true;
     for (FTSENT *entry; ok && (entry = fts_read(walk));)
-        ok = take_entry(image_folder, walk, entry, error);
+        ok = take_entry(images, walk, entry, error);
     fts_close(walk);
-    if (image_folder->count)
-        qsort(image_folder->names, image_folder->count, sizeof *image_folder->names, by_text);
-    return ok && (image_folder->count ||
-                  ae_fail(error, AE_BAD_INPUT, "the folder %s holds no PNG or JPEG files", path));
+    if (images->count)
+        qsort(images->names, images->count, sizeof *images->names, by_text);
+    return ok &&
+           (images->count || ae_fail(error, AE_BAD_INPUT, "the folder %s holds no PNG or JPEG files", path));
 }
 
-void ae_image_folder_close(ae_image_folder *image_folder) {
-    for (size_t i = 0; i < image_folder->count; i++)
-        free(image_folder->names[i]);
-    free(image_folder->names);
+void ae_image_folder_close(ae_image_folder *images) {
+    for (size_t i = 0; i < images->count; i++)
+        free(images->names[i]);
+    free(images->names);
 }
 
-static bool locate(const ae_image_folder *image_folder, size_t index, ae_path *path, ae_error *error) {
-    return image_folder->single
-               ? ae_path_format(path, error, "%s", image_folder->path)
-               : ae_path_format(path, error, "%s/%s", image_folder->path, image_folder->names[index]);
+static bool locate(const ae_image_folder *images, size_t index, ae_path *path, ae_error *error) {
+    return images->single ? ae_path_format(path, error, "%s", images->path)
+                          : ae_path_format(path, error, "%s/%s", images->path, images->names[index]);
 }
 
-static bool read_picture(const ae_image_folder *image_folder, size_t index, size_t enough, ae_bitmap *bitmap,
+static bool read_picture(const ae_image_folder *images, size_t index, size_t enough, ae_bitmap *bitmap,
                          ae_error *error) {
     ae_path path;
     *bitmap = (ae_bitmap){0};
-    return locate(image_folder, index, &path, error) && ae_bitmap_read(path.text, enough, bitmap, error);
+    return locate(images, index, &path, error) && ae_bitmap_read(path.text, enough, bitmap, error);
 }
 
 static int ascending(const void *a, const void *b) {
@@ -88,14 +87,14 @@ static int ascending(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-bool ae_image_folder_choose_shape(const ae_image_folder *image_folder, size_t most_pixels,
-                                  ae_image_shape *shape, ae_error *error) {
+bool ae_image_folder_choose_shape(const ae_image_folder *images, size_t most_pixels, ae_image_shape *shape,
+                                  ae_error *error) {
     enum { SAMPLE = 256 };
-    const size_t count = ae_min(image_folder->count, SAMPLE);
+    const size_t count = ae_min(images->count, SAMPLE);
     size_t heights[SAMPLE], widths[SAMPLE], channels = 1;
     for (size_t i = 0; i < count; i++) {
         ae_bitmap bitmap;
-        const bool ok = read_picture(image_folder, i * image_folder->count / count,
+        const bool ok = read_picture(images, i * images->count / count,
                                      (size_t)(4 * sqrt((double)most_pixels)), &bitmap, error);
         const ae_image_shape seen = ok ? ae_bitmap_appearance(&bitmap) : (ae_image_shape){0};
         free(bitmap.pixels);
@@ -116,38 +115,38 @@ bool ae_image_folder_choose_shape(const ae_image_folder *image_folder, size_t mo
 }
 
 typedef struct {
-    const ae_image_folder *image_folder;
+    const ae_image_folder *images;
     ae_image_shape shape;
 } resizing;
 
 static bool convert(const ae_converted *result, const void *user, ae_error *error) {
     const resizing *job = user;
     const ae_image_shape shape = job->shape;
-    unsigned char *pixels = result->buffer.bytes;
+    unsigned char *pixels = result->content.bytes;
     bool ok = true;
-    for (size_t i = 0; ok && i < job->image_folder->count; i++, pixels += ae_image_values(shape)) {
+    for (size_t i = 0; ok && i < job->images->count; i++, pixels += ae_image_values(shape)) {
         ae_bitmap bitmap;
-        if ((ok = read_picture(job->image_folder, i, 2 * ae_max(shape.height, shape.width), &bitmap, error)))
+        if ((ok = read_picture(job->images, i, 2 * ae_max(shape.height, shape.width), &bitmap, error)))
             ae_bitmap_resize(&bitmap, shape, pixels);
         free(bitmap.pixels);
     }
     return ok;
 }
 
-bool ae_image_folder_convert(const ae_image_folder *image_folder, ae_image_shape shape, size_t budget,
+bool ae_image_folder_convert(const ae_image_folder *images, ae_image_shape shape, size_t budget,
                              ae_converted *result, ae_error *error) {
-    const size_t size = ae_times(image_folder->count, ae_image_values(shape));
-    const resizing wish = {image_folder, shape};
-    ae_conversion job = {image_folder->path,
+    const size_t size = ae_times(images->count, ae_image_values(shape));
+    const resizing request = {images, shape};
+    ae_conversion job = {images->path,
                          "pictures",
                          (uint32_t)crc32_z(0, (const Bytef *)&shape, sizeof shape),
                          size,
                          ae_host_buffer_is_large(size, budget),
                          convert,
-                         &wish};
-    for (size_t i = 0; job.large && i < image_folder->count; i++) {
+                         &request};
+    for (size_t i = 0; job.large && i < images->count; i++) {
         ae_path path;
-        if (!locate(image_folder, i, &path, error))
+        if (!locate(images, i, &path, error))
             return false;
         job.recipe = ae_stamp_file(job.recipe, path.text);
     }

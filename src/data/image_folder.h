@@ -1,4 +1,4 @@
-/* A folder of pictures, with its subfolders; or one picture. */
+/* Lists and decodes the pictures in a folder and its subfolders, or a single picture. */
 #ifndef AE_DATA_IMAGE_FOLDER_H
 #define AE_DATA_IMAGE_FOLDER_H
 
@@ -14,15 +14,16 @@ typedef struct {
 } ae_image_folder;
 
 /* `path` must outlive the image folder. Close it even if this fails. */
-bool ae_image_folder_open(ae_image_folder *image_folder, const char *path, ae_error *error);
-void ae_image_folder_close(ae_image_folder *image_folder);
+bool ae_image_folder_open(ae_image_folder *images, const char *path, ae_error *error);
+void ae_image_folder_close(ae_image_folder *images);
 
-/* The pictures' usual shape, made smaller if it has more pixels than this. It goes by a sample of them. */
-bool ae_image_folder_choose_shape(const ae_image_folder *image_folder, size_t most_pixels,
-                                  ae_image_shape *shape, ae_error *error);
+/* Gives the pictures' median shape, made smaller if it has more pixels than this. It goes by a sample of
+ * them. */
+bool ae_image_folder_choose_shape(const ae_image_folder *images, size_t most_pixels, ae_image_shape *shape,
+                                  ae_error *error);
 
 /* Makes bytes, [count, height, width, channels]. */
-bool ae_image_folder_convert(const ae_image_folder *image_folder, ae_image_shape shape, size_t budget,
+bool ae_image_folder_convert(const ae_image_folder *images, ae_image_shape shape, size_t budget,
                              ae_converted *result, ae_error *error);
 
 #endif

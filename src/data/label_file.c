@@ -23,8 +23,8 @@ static bool count_lines(const ae_data *labels, size_t rows, size_t *count, ae_er
                    labels->path);
 }
 
-static bool settle_table(ae_data **labels, const char *path, size_t rows, ae_read_options options,
-                         ae_error *error) {
+static bool match_row_count(ae_data **labels, const char *path, size_t rows, ae_read_options options,
+                            ae_error *error) {
     size_t count;
     if (!count_lines(*labels, rows, &count, error))
         return false;
@@ -61,7 +61,7 @@ ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) 
         .header = AE_HEADER_NO, .decimal = AE_DECIMAL_POINT, .budget = data->budget, .spaces_are_text = true};
     ae_data *labels = ae_data_read(path, options, error);
     if (labels &&
-        (labels->kind != AE_DATA_TABLE || settle_table(&labels, path, data->rows, options, error)) &&
+        (labels->kind != AE_DATA_TABLE || match_row_count(&labels, path, data->rows, options, error)) &&
         check_shape(labels, data, error))
         return labels;
     ae_data_free(labels);

@@ -1,4 +1,4 @@
-/* A file with a label for each row of a data set, in the same order. */
+/* Reads a file that has a label for each row of a data set, in the same order. */
 #ifndef AE_DATA_LABEL_FILE_H
 #define AE_DATA_LABEL_FILE_H
 

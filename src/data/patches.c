@@ -43,10 +43,10 @@ ae_data *ae_cut_patches(const ae_data *pictures, ae_patching how, ae_error *erro
     ae_data *patches = find_shape(pictures, &how, error) ? ae_alloc(1, sizeof *patches, error) : NULL;
     if (!patches)
         return NULL;
-    const bool image_folder = pictures->kind == AE_DATA_PICTURES;
+    const bool from_folder = pictures->kind == AE_DATA_PICTURES;
     const ae_image_shape shape = {how.side, how.side, how.whole.channels};
     ae_converted decoded = {0};
-    ae_values from = image_folder ? (ae_values){.type = AE_U8} : pictures->values;
+    ae_values from = from_folder ? (ae_values){.type = AE_U8} : pictures->values;
     *patches = (ae_data){.rows = pictures->rows * how.count,
                          .columns = ae_image_values(shape),
                          .image = shape,
@@ -54,16 +54,16 @@ ae_data *ae_cut_patches(const ae_data *pictures, ae_patching how, ae_error *erro
                          .pixels = from.type == AE_U8,
                          .budget = pictures->budget};
     const bool ok = (patches->path = ae_format(error, "%s", pictures->path)) &&
-                    (!image_folder || ae_image_folder_convert(&pictures->image_folder, how.whole,
-                                                              pictures->budget, &decoded, error)) &&
-                    ae_host_buffer_create(&patches->storage.buffer,
+                    (!from_folder || ae_image_folder_convert(&pictures->image_folder, how.whole,
+                                                             pictures->budget, &decoded, error)) &&
+                    ae_host_buffer_create(&patches->storage.content,
                                           patches->rows * patches->columns * ae_type_size(from.type),
                                           patches->budget, error);
     if (ok) {
-        from.bytes = image_folder ? decoded.buffer.bytes : from.bytes;
-        copy_patches(from, how, patches->rows, patches->storage.buffer.bytes);
+        from.bytes = from_folder ? decoded.content.bytes : from.bytes;
+        copy_patches(from, how, patches->rows, patches->storage.content.bytes);
         patches->values =
-            (ae_values){patches->storage.buffer.bytes, from.type, from.big_endian, patches->columns};
+            (ae_values){patches->storage.content.bytes, from.type, from.big_endian, patches->columns};
     } else {
         ae_data_free(patches);
     }

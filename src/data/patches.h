@@ -1,4 +1,4 @@
-/* Square patches of pictures, as a data set of their own. */
+/* Cuts random square patches from pictures, as a data set of their own. */
 #ifndef AE_DATA_PATCHES_H
 #define AE_DATA_PATCHES_H
 

@@ -23,10 +23,10 @@ ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view,
                                const ae_column_statistics *statistics, ae_scale_method method,
                                bool by_channel);
 
-/* Of surveyed rows, once scaled. */
+/* The range that rows span once they are scaled. */
 typedef struct {
     double lowest, highest;
-    size_t column; /* the schema's, that strays furthest from [0, 1] */
+    size_t column; /* the schema's column that strays furthest from [0, 1] */
 } ae_scaled_range;
 
 ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema,

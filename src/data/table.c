@@ -60,7 +60,7 @@ static ae_visit visit_row(const ae_text_row *row, void *user, ae_error *error) {
 static bool build_profile(const ae_converted *result, const void *user, ae_error *error) {
     first_pass pass = *(const first_pass *)user;
     const ae_dialect *dialect = &pass.table->dialect;
-    ae_table_profile *profile = result->buffer.bytes;
+    ae_table_profile *profile = result->content.bytes;
     pass.notes = result->notes;
     pass.file->last_pass = true;
     const bool ok =
@@ -115,7 +115,7 @@ bool ae_table_open(ae_table *table, ae_text_file *file, ae_read_options options,
                                &(first_pass){.table = table, .file = file}};
     if (!ae_convert_once(&job, &table->storage, error))
         return false;
-    table->profile = table->storage.buffer.bytes;
+    table->profile = table->storage.content.bytes;
     table->names = json_object_get(table->storage.notes, "names");
     if (!table->profile->rows)
         return ae_fail(error, AE_BAD_INPUT, "%s holds no rows below line %zu, which was taken for a header",

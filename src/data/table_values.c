@@ -125,8 +125,8 @@ static bool convert_rows(converter *state, ae_error *error) {
 static bool convert(const ae_converted *result, const void *user, ae_error *error) {
     converter state = *(const converter *)user;
     const ae_schema *schema = state.request.schema;
-    char *bytes = result->buffer.bytes;
-    state.next_value = result->buffer.bytes;
+    char *bytes = result->content.bytes;
+    state.next_value = result->content.bytes;
     state.row_starts = (uint64_t *)(bytes + state.sizes.values);
     state.text = bytes + state.sizes.values + state.sizes.row_starts;
     if (!(state.categories = ae_alloc(schema->count, sizeof *state.categories, error)))
@@ -183,7 +183,7 @@ bool ae_table_convert(const ae_table_request *request, ae_converted *storage, ae
         return false;
     for (size_t i = 0, place = 0; i < text->columns; i++)
         text->places[i] = request->keeps_text[i] ? place++ : SIZE_MAX;
-    const char *bytes = storage->buffer.bytes;
+    const char *bytes = storage->content.bytes;
     text->row_starts = (const uint64_t *)(bytes + sizes.values);
     text->bytes = bytes + sizes.values + sizes.row_starts;
     return true;

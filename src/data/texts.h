@@ -1,12 +1,10 @@
-/* Gives the cells of a view as text, so that identifiers and labels can be carried into outputs and reports.
- */
+/* Gives the cells of a view as text, so that identifiers and labels can go into outputs and reports. */
 #ifndef AE_DATA_TEXTS_H
 #define AE_DATA_TEXTS_H
 
 #include "data/view.h"
 
-/* A folder of pictures has these two columns of text. Of a table, only those that the view keeps can be read.
- */
+/* A folder of pictures has these two columns of text. A table has those that its view keeps. */
 enum { AE_FILE_NAMES, AE_SUBFOLDERS };
 
 /* Gives one cell, cut short if it is long. */

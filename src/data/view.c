@@ -82,7 +82,7 @@ static bool open_table(ae_view *view, const bool *more_text, ae_error *error) {
                                       view->sources, keeps_text, data->budget};
     const bool ok = ae_table_convert(&request, &view->storage, &view->text, error);
     free(keeps_text);
-    view->values = (ae_values){view->storage.buffer.bytes, AE_F64, false, schema->cells};
+    view->values = (ae_values){view->storage.content.bytes, AE_F64, false, schema->cells};
     return ok && open_categories(view, error);
 }
 
@@ -115,7 +115,7 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, c
         return open_array(view, error);
     const bool ok =
         ae_image_folder_convert(&data->image_folder, schema->image, data->budget, &view->storage, error);
-    view->values = (ae_values){view->storage.buffer.bytes, AE_U8, false, schema->cells};
+    view->values = (ae_values){view->storage.content.bytes, AE_U8, false, schema->cells};
     return ok;
 }
 

@@ -1,4 +1,5 @@
-/* A data set as a schema sees it: rows of features, in the file's units. And selections of those rows. */
+/* A view is a data set as a schema sees it: rows of features, in the file's units. A subset selects some of
+ * those rows. */
 #ifndef AE_DATA_VIEW_H
 #define AE_DATA_VIEW_H
 
@@ -26,7 +27,7 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, c
 bool ae_view_open_labels(ae_view *view, const ae_data *labels, ae_error *error);
 void ae_view_close(ae_view *view);
 
-/* A checksum of the values, the names, and the words that they stand for. */
+/* Gives a checksum of the values, the names, and the words that they stand for. */
 uint32_t ae_view_checksum(const ae_view *view);
 
 /* Zeroed means "no rows". */
@@ -45,7 +46,8 @@ static inline size_t ae_subset_number(ae_subset subset, size_t index) {
     return subset.numbers ? subset.numbers[index] : index;
 }
 
-/* A gap is NaN in all its column's features, and an unseen category is 0. Returns how many are unseen. */
+/* Gives a row's features. A gap is NaN in all its column's features, and an unseen category is 0. Returns how
+ * many are unseen. */
 uint32_t ae_subset_row(ae_subset subset, size_t index, double *features);
 
 /* Gives the view's own schema the categories that occur in `rows`, sorted, in place of any that it had. */

@@ -1,4 +1,4 @@
-/* Pictures from PNG and JPEG files, through libpng, libjpeg-turbo and libexif. */
+/* Decodes and resizes pictures from PNG and JPEG files, through libpng, libjpeg-turbo and libexif. */
 #ifndef AE_FORMATS_BITMAP_H
 #define AE_FORMATS_BITMAP_H
 
@@ -27,7 +27,8 @@ ae_image_shape ae_bitmap_appearance(const ae_bitmap *bitmap);
 /* Turns it upright, and stretches it to `shape`. Each new pixel is the mean of the area that it covers. */
 void ae_bitmap_resize(const ae_bitmap *bitmap, ae_image_shape shape, unsigned char *pixels);
 
-/* For the codecs. Their messages continue a sentence that starts with the file's name. */
+/* These are the codecs behind ae_bitmap_read. Their messages continue a sentence that starts with the file's
+ * name. */
 bool ae_png_decode(FILE *stream, ae_bitmap *bitmap, ae_error *error);
 bool ae_jpeg_decode(FILE *stream, size_t enough, ae_bitmap *bitmap, ae_error *error);
 bool ae_check_pixels(size_t height, size_t width, ae_error *error);

@@ -1,4 +1,4 @@
-/* What one cell of a table says. */
+/* Reads one cell of a table as a number, a gap or a date. */
 #ifndef AE_FORMATS_CELL_H
 #define AE_FORMATS_CELL_H
 
@@ -7,10 +7,11 @@
 
 typedef enum { AE_DECIMAL_POINT, AE_DECIMAL_COMMA, AE_DECIMAL_COUNT } ae_decimal;
 
-/* Empty, NA, NaN or the like. */
+/* True for an empty cell, NA, NaN and the like. */
 bool ae_cell_is_gap(const char *text);
 
-/* Those, and words such as "None" or "?", which are gaps among numbers but values among text. */
+/* True for those gaps, and for words such as "None" or "?", which are gaps among numbers but values among
+ * text. */
 bool ae_cell_may_be_gap(const char *text);
 
 /* Reads a number as spreadsheets show them: perhaps with thousands in groups, a currency's sign, a percent

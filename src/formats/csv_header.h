@@ -1,4 +1,4 @@
-/* The first line of a CSV file, where names that come from the input meet the output's own. */
+/* Writes the first line of a CSV file, where names that come from the input meet the output's own. */
 #ifndef AE_FORMATS_CSV_HEADER_H
 #define AE_FORMATS_CSV_HEADER_H
 

@@ -1,4 +1,4 @@
-/* Writing the lines of a CSV file. */
+/* Writes the lines of a CSV file. */
 #ifndef AE_FORMATS_CSV_LINE_H
 #define AE_FORMATS_CSV_LINE_H
 

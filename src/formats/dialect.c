@@ -18,7 +18,7 @@ const char *ae_separator_name(char separator) {
 
 typedef struct {
     const char *path;
-    const ae_excerpt *sample;
+    const ae_excerpt *excerpt;
     const ae_text_row *end;
     size_t columns;
 } layout;
@@ -162,7 +162,7 @@ static bool names_rows(const layout *table, const ae_text_row *first) {
             (name[strspn(name, "0123456789")] || (row > first && strcmp(name, row[-1].cells[0]) == 0)))
             return false;
     }
-    return table->sample->separator != ',' || ae_cell_is_text(first->cells[0]) ||
+    return table->excerpt->separator != ',' || ae_cell_is_text(first->cells[0]) ||
            strcmp(first->cells[0], "1") == 0;
 }
 
@@ -184,7 +184,7 @@ static bool is_odd_header(const layout *table, const ae_text_row *row, const ae_
 /* With no header below it, only a lone text or a comment can pass for a title. */
 static bool check_title(const layout *table, const ae_text_row *row, const ae_text_row *below,
                         ae_error *error) {
-    const char separator = table->sample->separator;
+    const char separator = table->excerpt->separator;
     const bool sentence =
         separator == ' ' || (separator == ',' && row->used < 3 && strchr(row->cells[0], ' '));
     const bool lone_name = separator == ',' && table->columns == 2 && row + 1 == below && row->count == 1 &&
@@ -200,14 +200,14 @@ static bool check_title(const layout *table, const ae_text_row *row, const ae_te
 }
 
 static const ae_text_row *skip_titles(const layout *table, bool may_have_header) {
-    const ae_text_row *top = table->sample->rows;
+    const ae_text_row *top = table->excerpt->rows;
     while (top + 1 < table->end && (!fits(table, top) || is_remark(table, top)))
         top++;
     /* Above a clear header, a title may also have several cells, or as many words as the table has columns.
      */
     for (const ae_text_row *row = top;
          may_have_header && row + 2 < table->end && !count_cells(row, ae_cell_is_number) &&
-         (row->used < table->columns || table->sample->separator == ' ');
+         (row->used < table->columns || table->excerpt->separator == ' ');
          row++)
         if (fits(table, row + 1) && row[1].used == table->columns &&
             !count_cells(row + 1, ae_cell_is_number) &&
@@ -217,7 +217,7 @@ static const ae_text_row *skip_titles(const layout *table, bool may_have_header)
 }
 
 static bool find_start(const layout *table, ae_header_choice choice, ae_dialect *dialect, ae_error *error) {
-    const ae_text_row *rows = table->sample->rows, *top = skip_titles(table, choice != AE_HEADER_NO);
+    const ae_text_row *rows = table->excerpt->rows, *top = skip_titles(table, choice != AE_HEADER_NO);
     bool header = choice == AE_HEADER_YES;
     if (choice != AE_HEADER_NO && top > rows && is_odd_header(table, top - 1, top, &dialect->header_shift)) {
         header = true;
@@ -239,25 +239,25 @@ static bool find_start(const layout *table, ae_header_choice choice, ae_dialect 
 }
 
 /* Separators at the end of every line make no column, unless a name stands above it. */
-static size_t count_columns(const ae_excerpt *sample) {
+static size_t count_columns(const ae_excerpt *excerpt) {
     size_t columns = 0;
-    for (const ae_text_row *row = sample->rows; row < sample->rows + sample->count; row++)
-        if (row->count == sample->width)
+    for (const ae_text_row *row = excerpt->rows; row < excerpt->rows + excerpt->count; row++)
+        if (row->count == excerpt->width)
             columns = ae_max(columns, row->used);
     return columns;
 }
 
 bool ae_dialect_find(ae_text_file *file, char separator, ae_header_choice header, ae_dialect *dialect,
                      ae_error *error) {
-    ae_excerpt sample = {0};
-    bool ok = ae_excerpt_read(&sample, file, separator, error) &&
-              (sample.count || ae_fail(error, AE_BAD_INPUT, "%s holds no rows", file->path));
+    ae_excerpt excerpt = {0};
+    bool ok = ae_excerpt_read(&excerpt, file, separator, error) &&
+              (excerpt.count || ae_fail(error, AE_BAD_INPUT, "%s holds no rows", file->path));
     if (ok) {
-        const layout table = {file->path, &sample, sample.rows + sample.count, count_columns(&sample)};
+        const layout table = {file->path, &excerpt, excerpt.rows + excerpt.count, count_columns(&excerpt)};
         *dialect =
-            (ae_dialect){.separator = sample.separator, .columns = table.columns, .cells = sample.width};
+            (ae_dialect){.separator = excerpt.separator, .columns = table.columns, .cells = excerpt.width};
         ok = find_start(&table, header, dialect, error);
     }
-    ae_excerpt_clear(&sample);
+    ae_excerpt_clear(&excerpt);
     return ok;
 }

@@ -1,5 +1,4 @@
-/* How a table is written: its separator, and where its header and its rows start. Found from its first rows.
- */
+/* Finds from a table's first rows how it is written: its separator, and where its header and rows start. */
 #ifndef AE_FORMATS_DIALECT_H
 #define AE_FORMATS_DIALECT_H
 

@@ -1,4 +1,4 @@
-/* Reading a file that may be compressed with gzip. Messages continue a sentence that starts with its name. */
+/* Reads a file that may be compressed with gzip. Messages continue a sentence that starts with its name. */
 #ifndef AE_FORMATS_GZIP_H
 #define AE_FORMATS_GZIP_H
 
@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-/* This one's message is a whole sentence. */
+/* Unlike the others, this function's message is a whole sentence. */
 gzFile ae_gzip_open(const char *path, ae_error *error);
 
 /* Fails if the stream has met an error. Reading past the end is what makes zlib verify the checksum. */

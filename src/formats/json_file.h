@@ -1,4 +1,4 @@
-/* JSON files, through Jansson. */
+/* Reads and writes JSON files, through Jansson. */
 #ifndef AE_FORMATS_JSON_FILE_H
 #define AE_FORMATS_JSON_FILE_H
 

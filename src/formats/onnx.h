@@ -1,4 +1,4 @@
-/* Writing an ONNX graph of operator set 13, through protobuf-c. Values are known by their names. */
+/* Writes an ONNX graph of operator set 13, through protobuf-c. Values are known by their names. */
 #ifndef AE_FORMATS_ONNX_H
 #define AE_FORMATS_ONNX_H
 

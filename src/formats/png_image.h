@@ -1,4 +1,4 @@
-/* PNG, through libpng. */
+/* Encodes pictures as PNG, through libpng. */
 #ifndef AE_FORMATS_PNG_IMAGE_H
 #define AE_FORMATS_PNG_IMAGE_H
 

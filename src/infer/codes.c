@@ -11,13 +11,13 @@ static bool is_code_name(const char *name) {
            !name[strlen(PREFIX) + strspn(name + strlen(PREFIX), "0123456789")];
 }
 
-static bool unpack(ae_code_form *form, size_t bits, const ae_data **data, ae_error *error) {
+static bool unpack(ae_code_format *format, size_t bits, const ae_data **data, ae_error *error) {
     const ae_data *packed = *data;
-    ae_data *plain = &form->unpacked;
+    ae_data *plain = &format->unpacked;
     *plain = (ae_data){.path = packed->path, .rows = packed->rows, .columns = bits, .budget = packed->budget};
-    if (!ae_host_buffer_create(&plain->storage.buffer, packed->rows * bits, packed->budget, error))
+    if (!ae_host_buffer_create(&plain->storage.content, packed->rows * bits, packed->budget, error))
         return false;
-    char *values = plain->storage.buffer.bytes;
+    char *values = plain->storage.content.bytes;
     for (size_t i = 0; i < packed->rows * bits; i++)
         values[i] = (char)((unsigned char)packed->values.bytes[i / bits * packed->columns + i % bits / 8] >>
                                (7 - i % bits % 8) &
@@ -48,24 +48,24 @@ static bool name_columns(ae_schema *schema, size_t width, const ae_data *data, a
     return ok;
 }
 
-bool ae_code_form_create(ae_code_form *form, const ae_architecture *shape, const ae_data **data,
-                         ae_error *error) {
+bool ae_code_format_create(ae_code_format *format, const ae_architecture *shape, const ae_data **data,
+                           ae_error *error) {
     const size_t width = ae_code_width(shape);
     const ae_data *file = data ? *data : NULL;
     const bool packed = file && ae_code_units(shape) == AE_UNITS_BINARY && file->kind == AE_DATA_ARRAY &&
                         file->values.type == AE_U8 && file->columns == ae_divide_up(width, 8);
-    form->reader.shape = (ae_architecture){.input = AE_UNITS_LINEAR};
-    if ((packed && !unpack(form, width, data, error)) ||
-        !name_columns(&form->reader.schema, width, file, error) ||
-        !ae_model_add_scaling(&form->reader, error))
+    format->model.shape = (ae_architecture){.input = AE_UNITS_LINEAR};
+    if ((packed && !unpack(format, width, data, error)) ||
+        !name_columns(&format->model.schema, width, file, error) ||
+        !ae_model_add_scaling(&format->model, error))
         return false;
     for (size_t j = 0; j < width; j++)
-        form->reader.scale[j] = 1;
+        format->model.scale[j] = 1;
     return true;
 }
 
-void ae_code_form_clear(ae_code_form *form) {
-    ae_schema_clear(&form->reader.schema);
-    ae_bundle_clear(&form->reader.tensors);
-    ae_host_buffer_release(&form->unpacked.storage.buffer);
+void ae_code_format_clear(ae_code_format *format) {
+    ae_schema_clear(&format->model.schema);
+    ae_bundle_clear(&format->model.tensors);
+    ae_host_buffer_release(&format->unpacked.storage.content);
 }

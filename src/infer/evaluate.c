@@ -21,7 +21,7 @@ bool ae_evaluate_rows(ae_predictor *predictor, const ae_request *request, ae_res
         ae_span_error(ae_network_layers(job.network), &job.rows, &mean, NULL, error) &&
         ae_result_create(result,
                          json_pack("{so sI}", "error", ae_json_number(mean), "rows",
-                                   (json_int_t)(request->data->rows - job.scaled_data.statistics.empty_rows)),
+                                   (json_int_t)(request->data->rows - job.scaled.statistics.empty_rows)),
                          describe, error);
     ae_job_close(&job);
     return ok;

@@ -18,18 +18,18 @@ bool ae_job_open(ae_job *job, ae_predictor *predictor, const ae_request *request
     const bool ok = ae_view_from_config(&job->view, request->data, &format->schema, request->config,
                                         options.all_text, error) &&
                     ae_data_announce(request->data, listener, error) &&
-                    ae_scaled_data_open(&job->scaled_data, ae_subset_all(&job->view), error) &&
-                    ae_scaled_data_check(&job->scaled_data, format, "", listener, error) &&
+                    ae_scaled_data_open(&job->scaled, ae_subset_all(&job->view), error) &&
+                    ae_scaled_data_check(&job->scaled, format, "", listener, error) &&
                     (job->compute = ae_predictor_compute(predictor, listener, error)) &&
                     (options.without_network || (job->network = ae_predictor_network(predictor, error)));
     job->started = ae_now();
-    job->scaled_data.read_once = true;
-    return ok && ae_scaled_data_rows(&job->scaled_data, format, job->compute, &job->rows, error);
+    job->scaled.read_once = true;
+    return ok && ae_scaled_data_rows(&job->scaled, format, job->compute, &job->rows, error);
 }
 
 void ae_job_close(ae_job *job) {
     ae_rows_destroy(&job->rows);
-    ae_scaled_data_close(&job->scaled_data);
+    ae_scaled_data_close(&job->scaled);
     ae_view_close(&job->view);
 }
 
@@ -52,38 +52,39 @@ void ae_job_close_labels(ae_job_labels *labels) {
 typedef struct {
     ae_host_sink sink;
     ae_progress progress;
-} watched_sink;
+} progress_sink;
 
-static bool take_and_tell(void *user, size_t first, size_t count, size_t width, const float *outputs,
-                          ae_error *error) {
-    const watched_sink *self = user;
+static bool take_and_report(void *user, size_t first, size_t count, size_t width, const float *outputs,
+                            ae_error *error) {
+    const progress_sink *self = user;
     return self->sink.take(self->sink.user, first, count, width, outputs, error) &&
            ae_progress_tell(&self->progress, first + count, error);
 }
 
-bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *error) {
-    ae_host_sink sink = {take_and_tell,
-                         &(watched_sink){taker, {job->listener, "rows", job->rows.count, ae_now()}}};
+bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_error *error) {
+    ae_host_sink sink = {take_and_report,
+                         &(progress_sink){host_sink, {job->listener, "rows", job->rows.count, ae_now()}}};
     const ae_architecture *shape = &job->model->shape;
-    const ae_calibration *usual = &job->model->calibration;
+    const ae_calibration *calibration = &job->model->calibration;
     const size_t depth = ae_depth(shape);
-    const ae_layer_span span = {job->network->layers + (product == AE_DECODINGS ? depth : 0),
-                                product == AE_CODES || product == AE_DECODINGS ? depth : shape->layers};
-    if (product == AE_REFILLED)
+    const ae_layer_span span = {job->network->layers + (kind == AE_DECODINGS ? depth : 0),
+                                kind == AE_CODES || kind == AE_DECODINGS ? depth : shape->layers};
+    if (kind == AE_REFILLED)
         return ae_span_each_refilled(span, &job->rows, ae_sink_to_host, &sink, error);
-    const bool refines = product == AE_FILLINGS
-                             ? job->scaled_data.statistics.gaps > 0
-                             : product != AE_DECODINGS && ae_config_whole(job->config, AE_KEY_REFINE);
+    const bool refines = kind == AE_FILLINGS
+                             ? job->scaled.statistics.gaps > 0
+                             : kind != AE_DECODINGS && ae_config_whole(job->config, AE_KEY_REFINE);
     if (!refines)
         return ae_span_each(span, &job->rows, ae_sink_to_host, &sink, error);
     if (ae_can_refine(shape))
         return ae_refine_each(
             job->network, &job->rows,
-            (ae_refinement){ae_config_whole(job->config, AE_KEY_REFINE_STEPS), usual->code,
-                            usual->code ? ae_calibration_quantile(usual, 0.5) / (double)shape->widths[0] : 0,
-                            product == AE_CODES},
+            (ae_refinement){
+                ae_config_whole(job->config, AE_KEY_REFINE_STEPS), calibration->code,
+                calibration->code ? ae_calibration_quantile(calibration, 0.5) / (double)shape->widths[0] : 0,
+                kind == AE_CODES},
             ae_sink_to_host, &sink, error);
-    if (product != AE_FILLINGS)
+    if (kind != AE_FILLINGS)
         return ae_fail(error, AE_BAD_INPUT,
                        "only a linear or logistic code of at most %d units, with a decoder, can be refined; "
                        "leave out --refine",
@@ -97,7 +98,7 @@ bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *e
 }
 
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error) {
-    const ae_missing_counts *missing = job->scaled_data.statistics.missing.bytes;
+    const ae_missing_counts *missing = job->scaled.statistics.missing.bytes;
     for (size_t row = 0; missing && row < job->rows.count; row++)
         if (missing[row].gaps)
             return ae_fail(error, AE_BAD_INPUT, "%s: %s %zu (from 0) has a gap, and %s", job->view.data->path,

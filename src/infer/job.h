@@ -14,16 +14,15 @@ typedef struct {
     ae_compute *compute;       /* the predictor's */
     const ae_network *network; /* the predictor's, or NULL if the job goes without it */
     ae_view view;
-    ae_scaled_data scaled_data;
+    ae_scaled_data scaled;
     ae_rows rows;
     double started; /* when the rows were ready */
 } ae_job;
 
 /* Zeroed means "rows like those of training, for the network". */
 typedef struct {
-    const ae_model
-        *input_format;    /* has the schema and scaling to read the data with, in place of the model's */
-    bool without_network; /* the rows are for the RBMs, so the network is not uploaded */
+    const ae_model *input_format; /* whose schema and scaling replace the model's */
+    bool without_network;         /* the rows are for the RBMs, so the network is not uploaded */
     bool all_text; /* keep the text of all a table's columns, and not only of its identifiers and labels */
 } ae_job_options;
 
@@ -43,18 +42,21 @@ typedef struct {
     ae_view view;  /* of that file */
 } ae_job_labels;
 
-/* From apply.labels, which must not be the output, or else from the data. Close them even if this fails. */
+/* Opens the labels in apply.labels, which must not be the output, or else those in the data. Close them even
+ * if this fails. */
 bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *labels, ae_error *error);
 void ae_job_close_labels(ae_job_labels *labels);
 
-/* AE_REFILLED are reconstructions, for which a row's gaps were filled by earlier ones. */
-typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_REFILLED, AE_FILLINGS, AE_DECODINGS } ae_product;
+/* What a job computes for each row. AE_REFILLED is a reconstruction that is repeated, each time with the last
+ * one in the row's gaps. */
+typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_REFILLED, AE_FILLINGS, AE_DECODINGS } ae_output_kind;
 
-/* A classifier's reconstructions are its probabilities. Gives the sink the network's outputs, still scaled.
- * The [apply] keys say how they are refined. */
-bool ae_job_run(ae_job *job, ae_product product, ae_host_sink taker, ae_error *error);
+/* Gives the sink the network's outputs, still scaled, and refined as the [apply] keys say. A classifier's
+ * reconstructions are its probabilities. */
+bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_error *error);
 
-/* The texts go before the row's number, and after "has a gap, and". */
+/* Fails on the first row with a gap. In the message, `subject` goes before its number and `consequence` after
+ * "has a gap, and". */
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error);
 
 #endif

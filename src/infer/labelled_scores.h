@@ -1,4 +1,4 @@
-/* The ROC AUC of anomaly scores against labels, one of which is the anomalous one. */
+/* Measures the ROC AUC of anomaly scores against labels, one of which is the anomalous one. */
 #ifndef AE_INFER_LABELLED_SCORES_H
 #define AE_INFER_LABELLED_SCORES_H
 

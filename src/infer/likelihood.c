@@ -23,9 +23,9 @@ typedef struct {
     ae_progress progress;
     double sums[FIGURES];
     size_t rounded;
-} appraisal;
+} likelihood_job;
 
-static bool check_case(const appraisal *self, ae_error *error) {
+static bool check_has_likelihood(const likelihood_job *self, ae_error *error) {
     const ae_job *job = &self->job;
     if (self->rbm->visible == AE_RECTIFIED || self->rbm->hidden == AE_RECTIFIED)
         return ae_fail(error, AE_BAD_INPUT,
@@ -34,8 +34,8 @@ static bool check_case(const appraisal *self, ae_error *error) {
     return ae_job_refuse_gaps(job, "row", "has no likelihood; `aetrain impute` can fill it", error);
 }
 
-/* The job's rows become the RBM's input. */
-static bool climb(appraisal *self, ae_error *error) {
+/* Passes the job's rows through the RBMs below the chosen one, so that they become its input. */
+static bool propagate_up(likelihood_job *self, ae_error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i + 1 < self->stack.depth; i++) {
         const ae_layer up = ae_rbm_up(&self->stack.rbms[i]);
@@ -44,7 +44,7 @@ static bool climb(appraisal *self, ae_error *error) {
     return ok;
 }
 
-static bool estimate_partition(appraisal *self, ae_error *error) {
+static bool estimate_partition(likelihood_job *self, ae_error *error) {
     ae_job *job = &self->job;
     const ae_annealing how = {ae_config_whole(job->config, AE_KEY_CHAINS),
                               ae_config_whole(job->config, AE_KEY_ANNEAL_STEPS), self->stack.means,
@@ -64,7 +64,7 @@ static bool estimate_partition(appraisal *self, ae_error *error) {
                 self->partition.chains, how.chains));
 }
 
-static bool find_partition(appraisal *self, ae_error *error) {
+static bool find_partition(likelihood_job *self, ae_error *error) {
     const double work = ae_partition_work(self->rbm);
     self->method = ae_config_whole(self->job.config, AE_KEY_PARTITION);
     self->partition = (ae_partition){NAN, NAN, NAN};
@@ -85,28 +85,28 @@ static bool find_partition(appraisal *self, ae_error *error) {
 
 static bool take_masses(void *user, size_t first, size_t count, const ae_state_mass *masses,
                         ae_error *error) {
-    appraisal *self = user;
+    likelihood_job *self = user;
     for (const ae_state_mass *row = masses; row < masses + count; row++) {
         const double figures[FIGURES] = {-row->log_mass, row->pseudo_likelihood,
                                          row->log_mass - self->partition.log};
-        ae_row_writer_row(&self->writer);
+        ae_row_writer_begin_row(&self->writer);
         for (size_t i = 0; i < FIGURES; i++) {
-            ae_row_writer_number(&self->writer, figures[i], 7);
+            ae_row_writer_put_number(&self->writer, figures[i], 7);
             self->sums[i] += figures[i];
         }
-        ae_row_writer_identifiers(&self->writer);
-        ae_row_writer_end(&self->writer);
+        ae_row_writer_put_identifiers(&self->writer);
+        ae_row_writer_end_row(&self->writer);
         self->rounded += row->rounded;
     }
     return ae_progress_tell(&self->progress, first + count, error);
 }
 
 static bool write_figures(FILE *stream, void *state, ae_error *error) {
-    appraisal *self = state;
+    likelihood_job *self = state;
     ae_job *job = &self->job;
     if (!ae_row_writer_start(&self->writer, job, stream, FIGURES, error) || !find_partition(self, error))
         return false;
-    ae_csv_header header = ae_row_writer_head(&self->writer, NAMES);
+    ae_csv_header header = ae_row_writer_begin_header(&self->writer, NAMES);
     self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
     return ae_csv_header_write(&header, &self->writer.line, error) &&
            ae_rbm_masses(self->rbm, &job->rows,
@@ -118,7 +118,7 @@ static bool write_figures(FILE *stream, void *state, ae_error *error) {
                    self->rounded, job->rows.count));
 }
 
-static json_t *summarise(const appraisal *self) {
+static json_t *summarise(const likelihood_job *self) {
     const double rows = (double)self->job.rows.count;
     json_t *summary = json_pack(
         "{sI sI ss so so}", "rows", (json_int_t)rows, "rbm", (json_int_t)self->stack.depth - 1, "method",
@@ -150,14 +150,14 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 bool ae_measure_likelihood(ae_predictor *predictor, const ae_request *request, ae_result **result,
                            ae_error *error) {
-    appraisal self = {0};
-    bool ok = ae_row_writer_check(&self.writer, request->path, predictor->model, request->data, error) &&
+    likelihood_job self = {0};
+    bool ok = ae_row_writer_check_path(&self.writer, request->path, predictor->model, request->data, error) &&
               ae_rbm_stack_choose(&self.stack, request->config, predictor->model, false, error) &&
               ae_job_open(&self.job, predictor, request, (ae_job_options){.without_network = true}, error) &&
               ae_predictor_rbms(predictor, &self.stack, error);
     self.rbm = ok ? &self.stack.rbms[self.stack.depth - 1] : NULL;
-    ok = ok && check_case(&self, error) && climb(&self, error) &&
-         ae_produce(request->path, write_figures, &self, error) &&
+    ok = ok && check_has_likelihood(&self, error) && propagate_up(&self, error) &&
+         ae_write_output(request->path, write_figures, &self, error) &&
          ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
     ae_row_writer_clear(&self.writer);
     ae_job_close(&self.job);

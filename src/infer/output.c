@@ -31,23 +31,23 @@ bool ae_table_separator_of(const char *path, char *separator, ae_error *error) {
 }
 
 typedef struct {
-    ae_producer *producer;
+    ae_output_writer *writer;
     void *state;
-} production;
+} output_task;
 
-static bool write_production(FILE *stream, const void *content, ae_error *error) {
-    const production *task = content;
-    return task->producer(stream, task->state, error);
+static bool run_task(FILE *stream, const void *content, ae_error *error) {
+    const output_task *task = content;
+    return task->writer(stream, task->state, error);
 }
 
-bool ae_produce(const char *path, ae_producer *producer, void *state, ae_error *error) {
-    return path ? ae_write_file(path, write_production, &(production){producer, state}, error)
-                : producer(NULL, state, error);
+bool ae_write_output(const char *path, ae_output_writer *writer, void *state, ae_error *error) {
+    return path ? ae_write_file(path, run_task, &(output_task){writer, state}, error)
+                : writer(NULL, state, error);
 }
 
-void ae_unscale(const ae_model *units, const float *outputs, double *features) {
-    for (size_t j = 0; j < units->schema.features; j++)
-        features[j] = outputs[j] / units->scale[j] + units->offset[j];
+void ae_unscale(const ae_model *model, const float *outputs, double *features) {
+    for (size_t j = 0; j < model->schema.features; j++)
+        features[j] = outputs[j] / model->scale[j] + model->offset[j];
 }
 
 const char *ae_column_title(const ae_schema *schema, size_t column, ae_phrase *room) {
@@ -64,11 +64,11 @@ void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *fe
 }
 
 static size_t row_elements(const ae_output *output) {
-    return ae_divide_up(output->units->schema.features, output->type == AE_U8 ? 8 : 1);
+    return ae_divide_up(output->model->schema.features, output->type == AE_U8 ? 8 : 1);
 }
 
 static bool start_array(ae_output *output, ae_error *error) {
-    const ae_image_shape image = output->units->schema.image;
+    const ae_image_shape image = output->model->schema.image;
     const ae_tensor flat = {output->type, 2, {output->rows, row_elements(output)}, NULL},
                     pictures = {output->type,
                                 image.channels > 1 ? 4 : 3,
@@ -79,7 +79,7 @@ static bool start_array(ae_output *output, ae_error *error) {
         return (output->array.data = ae_alloc(ae_tensor_bytes(&flat), 1, error));
     }
     ae_npy_write_header(output->line.stream, image.height ? &pictures : &flat);
-    return (output->buffer = ae_alloc(row_elements(output), sizeof(double), error));
+    return (output->scratch = ae_alloc(row_elements(output), sizeof(double), error));
 }
 
 /* A picture's white is 1, 255 or 65,535, whichever the training rows suggest. */
@@ -94,31 +94,31 @@ static double white_of(const ae_model *model) {
 
 /* All rows go on one sheet, which is about square. */
 static ae_image_shape sheet_shape(const ae_output *output) {
-    const ae_image_shape image = output->units->schema.image;
+    const ae_image_shape image = output->model->schema.image;
     return (ae_image_shape){ae_divide_up(output->rows, output->across) * image.height,
                             output->across * image.width, 3};
 }
 
 static bool start_png(ae_output *output, ae_error *error) {
-    if (!output->units->schema.image.height)
+    if (!output->model->schema.image.height)
         return ae_fail(error, AE_BAD_INPUT,
                        "only pictures can be written as PNG, and codes and tables are not pictures; choose "
                        ".npy or .csv");
-    output->white = white_of(output->units);
+    output->white = white_of(output->model);
     output->across = (size_t)ceil(sqrt((double)output->rows));
     const ae_image_shape sheet = sheet_shape(output);
     if (ae_times(sheet.height, sheet.width) > AE_MAX_PIXELS)
         return ae_fail(error, AE_BAD_INPUT,
                        "%zu pictures are past the limit of %d pixels on one sheet; choose .npy", output->rows,
                        AE_MAX_PIXELS);
-    return (output->buffer = ae_alloc(ae_image_values(sheet), 1, error));
+    return (output->scratch = ae_alloc(ae_image_values(sheet), 1, error));
 }
 
 bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
     output->line = (ae_csv_line){.stream = stream, .separator = output->format == AE_TO_TSV ? '\t' : ','};
     if (output->format != AE_TO_CSV && output->format != AE_TO_TSV)
         return output->format == AE_TO_PNG ? start_png(output, error) : start_array(output, error);
-    const ae_schema *schema = &output->units->schema;
+    const ae_schema *schema = &output->model->schema;
     ae_csv_header header = {0};
     ae_phrase room;
     for (size_t i = 0; i < output->identifiers->count; i++)
@@ -130,10 +130,10 @@ bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
 }
 
 static void write_array_row(const ae_output *output, const double *features) {
-    const size_t count = output->units->schema.features,
+    const size_t count = output->model->schema.features,
                  bytes = row_elements(output) * ae_type_size(output->type);
     unsigned char *row =
-        output->buffer ? output->buffer : (unsigned char *)output->array.data + output->written * bytes;
+        output->scratch ? output->scratch : (unsigned char *)output->array.data + output->written * bytes;
     if (output->type == AE_F64) {
         memcpy(row, features, bytes);
     } else if (output->type == AE_F32) {
@@ -144,17 +144,17 @@ static void write_array_row(const ae_output *output, const double *features) {
         for (size_t j = 0; j < count; j++)
             row[j / 8] |= (unsigned char)((features[j] > 0.5) << (7 - j % 8));
     }
-    if (output->buffer)
+    if (output->scratch)
         fwrite(row, 1, bytes, output->line.stream);
 }
 
 static void draw_row(const ae_output *output, const double *features) {
-    const ae_image_shape image = output->units->schema.image;
+    const ae_image_shape image = output->model->schema.image;
     const size_t top = output->written / output->across * image.height,
                  left = output->written % output->across * image.width;
     for (size_t pixel = 0; pixel < image.height * image.width; pixel++) {
         unsigned char *colour =
-            output->buffer +
+            output->scratch +
             3 * ((top + pixel / image.width) * output->across * image.width + left + pixel % image.width);
         for (size_t channel = 0; channel < 3; channel++)
             colour[channel] = (unsigned char)lround(
@@ -172,9 +172,9 @@ void ae_output_row(ae_output *output, const double *features) {
     } else {
         for (size_t i = 0; i < output->identifiers->count; i++)
             ae_csv_text(&output->line, ae_texts_next(output->identifiers));
-        for (size_t i = 0; i < output->units->schema.count; i++)
-            if (ae_column_is_input(&output->units->schema.columns[i]))
-                ae_csv_feature(&output->line, &output->units->schema.columns[i], features, output->digits);
+        for (size_t i = 0; i < output->model->schema.count; i++)
+            if (ae_column_is_input(&output->model->schema.columns[i]))
+                ae_csv_feature(&output->line, &output->model->schema.columns[i], features, output->digits);
         ae_csv_end(&output->line);
     }
     output->written++;
@@ -183,12 +183,12 @@ void ae_output_row(ae_output *output, const double *features) {
 bool ae_output_end(ae_output *output, bool ok, ae_error *error) {
     if (ok && output->format == AE_TO_PNG) {
         size_t size;
-        unsigned char *bytes = ae_png_encode(output->buffer, sheet_shape(output).width,
+        unsigned char *bytes = ae_png_encode(output->scratch, sheet_shape(output).width,
                                              sheet_shape(output).height, &size, error);
         if ((ok = bytes != NULL))
             fwrite(bytes, 1, size, output->line.stream);
         free(bytes);
     }
-    free(output->buffer);
+    free(output->scratch);
     return ok;
 }

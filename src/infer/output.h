@@ -1,4 +1,4 @@
-/* Writing rows of features to the kind of file that a name's extension asks for, or to an array in memory. */
+/* Writes rows of features to the kind of file that a name's extension asks for, or to an array in memory. */
 #ifndef AE_INFER_OUTPUT_H
 #define AE_INFER_OUTPUT_H
 
@@ -12,16 +12,16 @@ typedef enum { AE_TO_NPY, AE_TO_CSV, AE_TO_TSV, AE_TO_PNG, AE_TO_MEMORY } ae_out
 /* A path that is NULL stands for memory, here and below. */
 bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error);
 
-/* For an output that can only be a table. */
+/* Gives the separator for an output that can only be a table, and refuses any other name. */
 bool ae_table_separator_of(const char *path, char *separator, ae_error *error);
 
-/* Runs a writer that changes `state`, which is its content. For memory it has no stream. */
-typedef bool ae_producer(FILE *stream, void *state, ae_error *error);
-bool ae_produce(const char *path, ae_producer *producer, void *state, ae_error *error);
+/* Runs a writer that may change its `state`. If the output is memory, the writer gets no stream. */
+typedef bool ae_output_writer(FILE *stream, void *state, ae_error *error);
+bool ae_write_output(const char *path, ae_output_writer *writer, void *state, ae_error *error);
 
 typedef struct {
     ae_output_format format;
-    const ae_model *units; /* with the schema of the features */
+    const ae_model *model; /* which has the schema and the scaling of the features */
     size_t rows;
     ae_type type;          /* in NPY and memory: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
     int digits;            /* in CSV */
@@ -31,21 +31,21 @@ typedef struct {
     ae_csv_line line;
     size_t written, across;
     double white;
-    unsigned char *buffer;
+    unsigned char *scratch;
 } ae_output;
 
-/* Its first fields are set. Call ae_output_end even if this fails, with `ok` false. */
+/* Set the public fields first. Call ae_output_end even if this fails, with `ok` false. */
 bool ae_output_start(ae_output *output, FILE *stream, ae_error *error);
 void ae_output_row(ae_output *output, const double *features);
 bool ae_output_end(ae_output *output, bool ok, ae_error *error);
 
-/* From the network's units to the file's. */
-void ae_unscale(const ae_model *units, const float *outputs, double *features);
+/* Converts a row from the network's units to the file's. */
+void ae_unscale(const ae_model *model, const float *outputs, double *features);
 
-/* One column's cell of a row of features. */
+/* Writes one column's cell of a row of features. */
 void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *features, int digits);
 
-/* The column's name, or one made from its position. */
+/* Gives the column's name, or one made from its position. */
 const char *ae_column_title(const ae_schema *schema, size_t column, ae_phrase *room);
 
 #endif

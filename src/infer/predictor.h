@@ -11,7 +11,7 @@
 typedef struct {
     const ae_config *config; /* which gives the [device] keys and run.memory */
     const ae_model *model;
-    ae_device_session session;
+    ae_device_session device;
     ae_network network;
     ae_rbm rbms[AE_MAX_DEPTH];
     size_t uploaded_rbms; /* counted from the first */

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "infer/preconditions.h"
 
-bool ae_row_writer_check(ae_row_writer *writer, const char *path, const ae_model *model, const ae_data *data,
-                         ae_error *error) {
+bool ae_row_writer_check_path(ae_row_writer *writer, const char *path, const ae_model *model,
+                              const ae_data *data, ae_error *error) {
     return ae_table_separator_of(path, &writer->line.separator, error) &&
            ae_check_output(path, model, data, error);
 }
@@ -23,7 +23,7 @@ void ae_row_writer_clear(ae_row_writer *writer) {
     free(writer->array.data);
 }
 
-ae_csv_header ae_row_writer_head(ae_row_writer *writer, const char *const *names) {
+ae_csv_header ae_row_writer_begin_header(ae_row_writer *writer, const char *const *names) {
     ae_csv_header header = {0};
     ae_csv_header_add(&header, AE_OWN_NAME, "", "row");
     while (*names)
@@ -33,29 +33,29 @@ ae_csv_header ae_row_writer_head(ae_row_writer *writer, const char *const *names
     return header;
 }
 
-void ae_row_writer_row(ae_row_writer *writer) {
+void ae_row_writer_begin_row(ae_row_writer *writer) {
     if (writer->line.stream)
         ae_csv_number(&writer->line, (double)writer->row++, 10);
 }
 
-void ae_row_writer_number(ae_row_writer *writer, double value, int digits) {
+void ae_row_writer_put_number(ae_row_writer *writer, double value, int digits) {
     if (writer->line.stream)
         ae_csv_number(&writer->line, value, digits);
     else
         ((double *)writer->array.data)[writer->filled++] = value;
 }
 
-void ae_row_writer_identifiers(ae_row_writer *writer) {
+void ae_row_writer_put_identifiers(ae_row_writer *writer) {
     for (size_t i = 0; i < writer->identifiers.count; i++)
-        ae_row_writer_text(writer, ae_texts_next(&writer->identifiers));
+        ae_row_writer_put_text(writer, ae_texts_next(&writer->identifiers));
 }
 
-void ae_row_writer_text(ae_row_writer *writer, const char *text) {
+void ae_row_writer_put_text(ae_row_writer *writer, const char *text) {
     if (writer->line.stream)
         ae_csv_text(&writer->line, text);
 }
 
-void ae_row_writer_end(ae_row_writer *writer) {
+void ae_row_writer_end_row(ae_row_writer *writer) {
     if (writer->line.stream)
         ae_csv_end(&writer->line);
 }

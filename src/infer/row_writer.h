@@ -1,6 +1,5 @@
-/* A table of evaluation with a line for each row of the data: a CSV file, or an array of its numbers in
- * memory.
- */
+/* Writes results that have a line for each row of the data, such as scores. They go to a CSV file, or their
+ * numbers alone go to an array in memory. */
 #ifndef AE_INFER_ROW_WRITER_H
 #define AE_INFER_ROW_WRITER_H
 
@@ -16,23 +15,23 @@ typedef struct {
     size_t row, filled;
 } ae_row_writer;
 
-/* Call the first before any work, and the second from a producer. `numbers` is how many a row has in memory.
- */
-bool ae_row_writer_check(ae_row_writer *writer, const char *path, const ae_model *model, const ae_data *data,
-                         ae_error *error);
+/* Call the first before any work, and the second from within ae_write_output. `numbers` is how many numbers a
+ * row has in memory. */
+bool ae_row_writer_check_path(ae_row_writer *writer, const char *path, const ae_model *model,
+                              const ae_data *data, ae_error *error);
 bool ae_row_writer_start(ae_row_writer *writer, const ae_job *job, FILE *stream, size_t numbers,
                          ae_error *error);
 void ae_row_writer_clear(ae_row_writer *writer);
 
 /* Starts a header with "row", these names, which end with NULL, and those of the identifiers. */
-ae_csv_header ae_row_writer_head(ae_row_writer *writer, const char *const *names);
+ae_csv_header ae_row_writer_begin_header(ae_row_writer *writer, const char *const *names);
 
-void ae_row_writer_row(ae_row_writer *writer);
-void ae_row_writer_number(ae_row_writer *writer, double value, int digits);
-void ae_row_writer_identifiers(ae_row_writer *writer);
+void ae_row_writer_begin_row(ae_row_writer *writer);
+void ae_row_writer_put_number(ae_row_writer *writer, double value, int digits);
+void ae_row_writer_put_identifiers(ae_row_writer *writer);
 
-/* Memory gets no text. */
-void ae_row_writer_text(ae_row_writer *writer, const char *text);
-void ae_row_writer_end(ae_row_writer *writer);
+/* An array in memory leaves the text out. */
+void ae_row_writer_put_text(ae_row_writer *writer, const char *text);
+void ae_row_writer_end_row(ae_row_writer *writer);
 
 #endif

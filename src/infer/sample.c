@@ -16,11 +16,11 @@ typedef struct {
     ae_output output;
     bool gives_means;
     double *features, *means;
-} sampling;
+} sample_job;
 
 /* An RBM's units know nothing of each other, so any number of a category's may be on. One is drawn by their
  * means. */
-static void draw_category(const sampling *self, const ae_column *column, size_t row) {
+static void draw_category(const sample_job *self, const ae_column *column, size_t row) {
     const double *means = self->means + column->first_feature;
     double left = 0;
     for (size_t i = 0; i < column->category_count; i++)
@@ -34,8 +34,8 @@ static void draw_category(const sampling *self, const ae_column *column, size_t 
         self->features[column->first_feature + i] = i == drawn;
 }
 
-static const double *drawn_row(const sampling *self, const float *states, size_t row) {
-    const ae_model *model = self->output.units;
+static const double *drawn_row(const sample_job *self, const float *states, size_t row) {
+    const ae_model *model = self->output.model;
     ae_unscale(model, states, self->features);
     for (size_t j = 0; j < model->schema.count; j++)
         if (model->schema.columns[j].role == AE_CATEGORY)
@@ -46,8 +46,8 @@ static const double *drawn_row(const sampling *self, const float *states, size_t
 static bool take_rows(void *user, size_t first, size_t count, const float *states, const float *means,
                       ae_error *error) {
     const float FURTHEST = 1e6F; /* once scaled */
-    sampling *self = user;
-    const ae_model *model = self->output.units;
+    sample_job *self = user;
+    const ae_model *model = self->output.model;
     const size_t width = model->schema.features;
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < width; j++)
@@ -65,7 +65,7 @@ static bool take_rows(void *user, size_t first, size_t count, const float *state
 }
 
 static bool write_samples(FILE *stream, void *state, ae_error *error) {
-    sampling *self = state;
+    sample_job *self = state;
     self->how.start = self->stack.means;
     const bool ok = ae_output_start(&self->output, stream, error) &&
                     ae_draw_rows(self->stack.rbms, self->stack.depth, self->compute, self->how,
@@ -85,15 +85,15 @@ bool ae_sample_rows(ae_predictor *predictor, const ae_request *request, ae_resul
     const ae_model *model = predictor->model;
     const ae_config *config = request->config;
     const bool pictures = model->schema.image.height;
-    sampling self = {.how = {ae_config_whole(config, AE_KEY_SAMPLES),
-                             ae_config_whole(config, AE_KEY_GIBBS_STEPS),
-                             ae_config_whole(config, AE_KEY_SEED), request->listener, NULL},
-                     .gives_means = ae_config_whole(config, AE_KEY_MEANS),
-                     .output = {.units = model,
-                                .rows = ae_config_whole(config, AE_KEY_SAMPLES),
-                                .type = pictures ? AE_F32 : AE_F64,
-                                .digits = pictures ? FLT_DECIMAL_DIG : 12,
-                                .identifiers = &(ae_texts){0}}};
+    sample_job self = {.how = {ae_config_whole(config, AE_KEY_SAMPLES),
+                               ae_config_whole(config, AE_KEY_GIBBS_STEPS),
+                               ae_config_whole(config, AE_KEY_SEED), request->listener, NULL},
+                       .gives_means = ae_config_whole(config, AE_KEY_MEANS),
+                       .output = {.model = model,
+                                  .rows = ae_config_whole(config, AE_KEY_SAMPLES),
+                                  .type = pictures ? AE_F32 : AE_F64,
+                                  .digits = pictures ? FLT_DECIMAL_DIG : 12,
+                                  .identifiers = &(ae_texts){0}}};
     ae_predictor_start_device(predictor);
     const bool ok = ae_output_format_of(request->path, &self.output.format, error) &&
                     ae_check_output(request->path, model, NULL, error) &&
@@ -102,7 +102,7 @@ bool ae_sample_rows(ae_predictor *predictor, const ae_request *request, ae_resul
                     ae_predictor_rbms(predictor, &self.stack, error) &&
                     (self.features = ae_alloc(model->schema.features, sizeof(double), error)) &&
                     (self.means = ae_alloc(model->schema.features, sizeof(double), error)) &&
-                    ae_produce(request->path, write_samples, &self, error) &&
+                    ae_write_output(request->path, write_samples, &self, error) &&
                     ae_result_with_array(result,
                                          json_pack("{sI sI}", "rows", (json_int_t)self.how.count, "rbm",
                                                    (json_int_t)self.stack.depth - 1),

@@ -20,9 +20,9 @@ typedef struct {
     ae_auc auc;
     double area;
     const char *anomalous_label;
-} scoring;
+} score_job;
 
-static void write_causes(scoring *self) {
+static void write_causes(score_job *self) {
     const ae_schema *schema = &self->job.model->schema;
     ae_phrase room;
     double total = 0;
@@ -41,21 +41,21 @@ static void write_causes(scoring *self) {
 
 static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
                       ae_error *error) {
-    scoring *self = user;
+    score_job *self = user;
     const ae_model *model = self->job.model;
     for (size_t row = first; row < first + count; row++, outputs += width) {
-        ae_subset_row(self->job.scaled_data.subset, row, self->given);
+        ae_subset_row(self->job.scaled.subset, row, self->given);
         const double score =
             ae_row_error(&model->schema, self->given, outputs, model->offset, model->scale, self->parts);
         self->anomalies += score > self->threshold;
-        ae_row_writer_row(&self->writer);
-        ae_row_writer_number(&self->writer, score, 7);
+        ae_row_writer_begin_row(&self->writer);
+        ae_row_writer_put_number(&self->writer, score, 7);
         if (self->writer.line.stream) {
-            ae_row_writer_number(&self->writer, isnan(score) ? score : score > self->threshold, 1);
-            ae_row_writer_identifiers(&self->writer);
+            ae_row_writer_put_number(&self->writer, isnan(score) ? score : score > self->threshold, 1);
+            ae_row_writer_put_identifiers(&self->writer);
             write_causes(self);
         }
-        ae_row_writer_end(&self->writer);
+        ae_row_writer_end_row(&self->writer);
         if (self->labels.texts.count &&
             !ae_auc_add(&self->auc, ae_texts_next(&self->labels.texts), score, error))
             return false;
@@ -65,17 +65,19 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
 
 static bool write_scores(FILE *stream, void *state, ae_error *error) {
     static const char *const NAMES[] = {"cause_1", "share_1", "cause_2", "share_2", "cause_3", "share_3"};
-    scoring *self = state;
+    score_job *self = state;
     if (!ae_row_writer_start(&self->writer, &self->job, stream, 1, error))
         return false;
-    ae_csv_header header = ae_row_writer_head(&self->writer, (const char *[]){"error", "anomaly", NULL});
+    ae_csv_header header =
+        ae_row_writer_begin_header(&self->writer, (const char *[]){"error", "anomaly", NULL});
     for (size_t i = 0; i < 2 * ae_min(CAUSES, self->job.model->schema.cells); i++)
         ae_csv_header_add(&header, AE_OWN_NAME, "", NAMES[i]);
     return ae_csv_header_write(&header, &self->writer.line, error) &&
            ae_job_run(&self->job, AE_REFILLED, (ae_host_sink){take_rows, self}, error);
 }
 
-static bool choose_threshold(scoring *self, const ae_config *config, const ae_model *model, ae_error *error) {
+static bool choose_threshold(score_job *self, const ae_config *config, const ae_model *model,
+                             ae_error *error) {
     self->threshold = ae_config_number(config, AE_KEY_THRESHOLD);
     if (!isnan(self->threshold) && !ae_config_is_default(config, AE_KEY_QUANTILE))
         return ae_fail(error, AE_BAD_INPUT,
@@ -87,7 +89,7 @@ static bool choose_threshold(scoring *self, const ae_config *config, const ae_mo
            ae_fail(error, AE_BAD_INPUT, "the model holds no threshold; give one with --threshold");
 }
 
-static bool open_labels(scoring *self, const char *path, ae_error *error) {
+static bool open_labels(score_job *self, const char *path, ae_error *error) {
     const ae_job *job = &self->job;
     const char *named = ae_config_is_default(job->config, AE_KEY_ANOMALOUS)
                             ? NULL
@@ -97,7 +99,7 @@ static bool open_labels(scoring *self, const char *path, ae_error *error) {
                        error);
 }
 
-static json_t *summarise(const scoring *self) {
+static json_t *summarise(const score_job *self) {
     return json_pack("{sI sI sf so so?}", "rows", (json_int_t)self->job.rows.count, "anomalies",
                      (json_int_t)self->anomalies, "threshold", self->threshold, "roc_auc",
                      ae_json_number(self->area), "anomalous_label", json_string(self->anomalous_label));
@@ -116,16 +118,16 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 bool ae_score_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
     const ae_model *model = predictor->model;
-    scoring self = {0};
+    score_job self = {0};
     const bool ok = ae_check_decoder(model, error) &&
-                    ae_row_writer_check(&self.writer, request->path, model, request->data, error) &&
+                    ae_row_writer_check_path(&self.writer, request->path, model, request->data, error) &&
                     ae_check_unrefined(request->config, "scores and their threshold are", error) &&
                     choose_threshold(&self, request->config, model, error) &&
                     ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
                     open_labels(&self, request->path, error) &&
                     (self.given = ae_alloc(model->schema.features, sizeof(double), error)) &&
                     (self.parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
-                    ae_produce(request->path, write_scores, &self, error) &&
+                    ae_write_output(request->path, write_scores, &self, error) &&
                     ae_auc_measure(&self.auc, request->listener, &self.area, &self.anomalous_label, error) &&
                     ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
     ae_row_writer_clear(&self.writer);

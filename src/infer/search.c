@@ -18,9 +18,9 @@ typedef struct {
     size_t probes, wanted;
     ae_row_writer writer;
     double seconds; /* of searching alone */
-} lookup;
+} search_job;
 
-static bool write_neighbours(lookup *self, size_t query, const ae_neighbour *found, ae_error *error) {
+static bool write_neighbours(search_job *self, size_t query, const ae_neighbour *found, ae_error *error) {
     const ae_index *index = self->index;
     ae_row_writer *writer = &self->writer;
     char **own = ae_alloc(writer->identifiers.count, sizeof *own, error);
@@ -28,16 +28,17 @@ static bool write_neighbours(lookup *self, size_t query, const ae_neighbour *fou
     for (size_t i = 0; ok && i < writer->identifiers.count; i++)
         ok = (own[i] = ae_format(error, "%s", ae_texts_next(&writer->identifiers)));
     for (size_t rank = 0; ok && rank < self->wanted && found[rank].row < index->ivf.count; rank++) {
-        ae_row_writer_number(writer, (double)query, 10);
-        ae_row_writer_number(writer, (double)rank, 10);
-        ae_row_writer_number(writer, found[rank].row, 10);
-        ae_row_writer_number(writer, index->ivf.bits ? found[rank].distance : sqrtf(found[rank].distance), 7);
+        ae_row_writer_put_number(writer, (double)query, 10);
+        ae_row_writer_put_number(writer, (double)rank, 10);
+        ae_row_writer_put_number(writer, found[rank].row, 10);
+        ae_row_writer_put_number(writer, index->ivf.bits ? found[rank].distance : sqrtf(found[rank].distance),
+                                 7);
         for (size_t i = 0; i < writer->identifiers.count; i++)
-            ae_row_writer_text(writer, own[i]);
+            ae_row_writer_put_text(writer, own[i]);
         for (size_t i = 0; i < index->identifier_count; i++)
-            ae_row_writer_text(writer,
-                               index->texts[(found[rank].row + (size_t)1) * index->identifier_count + i]);
-        ae_row_writer_end(writer);
+            ae_row_writer_put_text(writer,
+                                   index->texts[(found[rank].row + (size_t)1) * index->identifier_count + i]);
+        ae_row_writer_end_row(writer);
     }
     for (size_t i = 0; own && i < writer->identifiers.count; i++)
         free(own[i]);
@@ -47,7 +48,7 @@ static bool write_neighbours(lookup *self, size_t query, const ae_neighbour *fou
 
 static bool take_queries(void *user, size_t first, size_t count, size_t width, const float *codes,
                          ae_error *error) {
-    lookup *self = user;
+    search_job *self = user;
     const ae_ivf_index *ivf = &self->index->ivf;
     uint32_t *queries = ae_alloc(count * ivf->words, sizeof *queries, error);
     ae_neighbour *found = queries ? ae_alloc(count * self->wanted, sizeof *found, error) : NULL;
@@ -65,7 +66,7 @@ static bool take_queries(void *user, size_t first, size_t count, size_t width, c
 }
 
 static bool write_all(FILE *stream, void *state, ae_error *error) {
-    lookup *self = state;
+    search_job *self = state;
     ae_row_writer *writer = &self->writer;
     ae_csv_header header = {0};
     if (!ae_row_writer_start(writer, &self->job, stream, self->wanted * AE_COUNT(NAMES), error))
@@ -94,16 +95,16 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 bool ae_search_index(ae_predictor *predictor, const ae_index *index, const ae_request *request,
                      ae_result **result, ae_error *error) {
     const ae_config *config = request->config;
-    lookup self = {.index = index,
-                   .probes =
-                       ae_config_whole(config, AE_KEY_EXACT) ? 0 : ae_config_whole(config, AE_KEY_PROBES),
-                   .wanted = ae_min(ae_config_whole(config, AE_KEY_NEIGHBOURS), index->ivf.count)};
+    search_job self = {.index = index,
+                       .probes =
+                           ae_config_whole(config, AE_KEY_EXACT) ? 0 : ae_config_whole(config, AE_KEY_PROBES),
+                       .wanted = ae_min(ae_config_whole(config, AE_KEY_NEIGHBOURS), index->ivf.count)};
     const bool ok =
-        ae_row_writer_check(&self.writer, request->path, index->model, request->data, error) &&
+        ae_row_writer_check_path(&self.writer, request->path, index->model, request->data, error) &&
         ae_check_unrefined(config, "an index is", error) &&
         ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
         ae_searcher_open(&self.searcher, &index->ivf, self.job.compute, error) &&
-        ae_produce(request->path, write_all, &self, error) &&
+        ae_write_output(request->path, write_all, &self, error) &&
         ae_result_with_array(result,
                              json_pack("{sI sI sf}", "queries", (json_int_t)request->data->rows, "neighbours",
                                        (json_int_t)self.wanted, "search_seconds", self.seconds),

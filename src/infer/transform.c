@@ -12,24 +12,25 @@
 #include "run/result.h"
 
 typedef struct {
-    ae_product product;
+    ae_output_kind kind;
     ae_job job;
-    ae_code_form codes;
-    const ae_model *units; /* the schema and scaling of the output */
+    ae_code_format codes;
+    const ae_model *output_model; /* the schema and scaling of the output */
     ae_texts texts;
     ae_output output;
-    bool verbatim;   /* a table's gaps are filled in a copy of its text */
-    size_t *fillers; /* for that, the schema's column for each of the table's, or SIZE_MAX */
+    bool verbatim;          /* a table's gaps are filled in a copy of its text */
+    size_t *schema_columns; /* in that case, the schema's column for each of the table's, or SIZE_MAX */
     double *features, *given;
     ae_tally errors;
-} transform;
+} transform_job;
 
-static void write_verbatim(transform *self) {
+static void write_verbatim(transform_job *self) {
     ae_csv_line *line = &self->output.line;
     for (size_t i = 0; i < self->texts.count; i++) {
         const char *text = ae_texts_next(&self->texts);
-        const ae_column *column =
-            self->fillers[i] == SIZE_MAX ? NULL : &self->units->schema.columns[self->fillers[i]];
+        const ae_column *column = self->schema_columns[i] == SIZE_MAX
+                                      ? NULL
+                                      : &self->output_model->schema.columns[self->schema_columns[i]];
         if (column && isnan(self->given[column->first_feature]))
             ae_csv_feature(line, column, self->features, self->output.digits);
         else
@@ -40,33 +41,33 @@ static void write_verbatim(transform *self) {
 
 /* Fewer known values than the code has units cannot settle it, so such a row's fillings lean towards the
  * means. */
-static void keep_known_values(const transform *self, size_t width) {
+static void keep_known_values(const transform_job *self, size_t width) {
     size_t known = 0;
     for (size_t j = 0; j < width; j++)
         known += !isnan(self->given[j]);
     const double trust =
-        fmin(1, (double)known / fmin((double)ae_code_width(&self->units->shape), (double)width / 2));
+        fmin(1, (double)known / fmin((double)ae_code_width(&self->output_model->shape), (double)width / 2));
     for (size_t j = 0; j < width; j++)
         self->features[j] = isnan(self->given[j])
-                                ? trust * self->features[j] + (1 - trust) * self->units->mean[j]
+                                ? trust * self->features[j] + (1 - trust) * self->output_model->mean[j]
                                 : self->given[j];
 }
 
 static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
                       ae_error *error) {
     (void)error;
-    transform *self = user;
-    const ae_model *units = self->units;
+    transform_job *self = user;
+    const ae_model *output_model = self->output_model;
     for (size_t row = first; row < first + count; row++, outputs += width) {
-        if (self->product == AE_RECONSTRUCTIONS || self->product == AE_FILLINGS)
-            ae_subset_row(self->job.scaled_data.subset, row, self->given);
-        ae_unscale(units, outputs, self->features);
-        if (self->product == AE_FILLINGS)
+        if (self->kind == AE_RECONSTRUCTIONS || self->kind == AE_FILLINGS)
+            ae_subset_row(self->job.scaled.subset, row, self->given);
+        ae_unscale(output_model, outputs, self->features);
+        if (self->kind == AE_FILLINGS)
             keep_known_values(self, width);
-        const double miss =
-            self->product == AE_RECONSTRUCTIONS
-                ? ae_row_error(&units->schema, self->given, outputs, units->offset, units->scale, NULL)
-                : NAN;
+        const double miss = self->kind == AE_RECONSTRUCTIONS
+                                ? ae_row_error(&output_model->schema, self->given, outputs,
+                                               output_model->offset, output_model->scale, NULL)
+                                : NAN;
         self->errors.sum += isnan(miss) ? 0 : miss;
         self->errors.rows += !isnan(miss);
         if (self->verbatim)
@@ -77,7 +78,7 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     return true;
 }
 
-static void start_verbatim(transform *self, FILE *stream) {
+static void start_verbatim(transform_job *self, FILE *stream) {
     const ae_table *table = &self->job.view.data->table;
     const bool semicolons = table->decimal == AE_DECIMAL_COMMA || table->dialect.separator == ';';
     ae_csv_line *line = &self->output.line;
@@ -94,71 +95,69 @@ static void start_verbatim(transform *self, FILE *stream) {
 }
 
 static bool write_rows(FILE *stream, void *state, ae_error *error) {
-    transform *self = state;
+    transform_job *self = state;
     if (self->verbatim)
         start_verbatim(self, stream);
     const bool ok = (self->verbatim || ae_output_start(&self->output, stream, error)) &&
-                    ae_job_run(&self->job, self->product, (ae_host_sink){take_rows, self}, error);
+                    ae_job_run(&self->job, self->kind, (ae_host_sink){take_rows, self}, error);
     return ae_output_end(&self->output, ok, error);
 }
 
-static bool list_every_column(transform *self, ae_error *error) {
+static bool list_every_column(transform_job *self, ae_error *error) {
     const ae_view *view = &self->job.view;
     size_t count = view->data->columns;
     for (size_t i = 0; i < view->schema->count; i++)
         count = view->sources[i] == SIZE_MAX ? count : ae_max(count, view->sources[i] + 1);
     self->texts.view = view;
-    bool ok = (self->fillers = ae_alloc(count, sizeof *self->fillers, error));
+    bool ok = (self->schema_columns = ae_alloc(count, sizeof *self->schema_columns, error));
     for (size_t i = 0; ok && i < count; i++) {
-        self->fillers[i] = SIZE_MAX;
+        self->schema_columns[i] = SIZE_MAX;
         ok = ae_texts_add(&self->texts, i, error);
     }
     for (size_t i = 0; ok && i < view->schema->count; i++)
         if (ae_column_is_input(&view->schema->columns[i]))
-            self->fillers[view->sources[i]] = i;
+            self->schema_columns[view->sources[i]] = i;
     return ok;
 }
 
 /* Floats would lose what a large offset adds to a table's values, and some of the known values among
  * fillings. */
-static bool floats_suffice(const transform *self) {
-    return self->product == AE_CODES ||
-           (self->units->schema.image.height &&
-            (self->product != AE_FILLINGS || self->job.view.values.type == AE_F32));
+static bool floats_suffice(const transform_job *self) {
+    return self->kind == AE_CODES || (self->output_model->schema.image.height &&
+                                      (self->kind != AE_FILLINGS || self->job.view.values.type == AE_F32));
 }
 
 /* Floats, and an array's known values, must read back as they were. */
-static int digits_of(const transform *self) {
+static int digits_of(const transform_job *self) {
     if (floats_suffice(self))
         return FLT_DECIMAL_DIG;
-    return self->product == AE_FILLINGS && self->job.view.data->kind != AE_DATA_TABLE ? DBL_DECIMAL_DIG : 12;
+    return self->kind == AE_FILLINGS && self->job.view.data->kind != AE_DATA_TABLE ? DBL_DECIMAL_DIG : 12;
 }
 
-static bool writes_text(const transform *self) {
+static bool writes_text(const transform_job *self) {
     return self->output.format == AE_TO_CSV || self->output.format == AE_TO_TSV;
 }
 
-static bool open_job(transform *self, ae_predictor *predictor, const ae_request *request, ae_error *error) {
-    self->verbatim =
-        writes_text(self) && self->product == AE_FILLINGS && request->data->kind == AE_DATA_TABLE;
-    const ae_job_options options = {.input_format =
-                                        self->product == AE_DECODINGS ? &self->codes.reader : NULL,
+static bool open_job(transform_job *self, ae_predictor *predictor, const ae_request *request,
+                     ae_error *error) {
+    self->verbatim = writes_text(self) && self->kind == AE_FILLINGS && request->data->kind == AE_DATA_TABLE;
+    const ae_job_options options = {.input_format = self->kind == AE_DECODINGS ? &self->codes.model : NULL,
                                     .all_text = self->verbatim};
     return ae_job_open(&self->job, predictor, request, options, error);
 }
 
-static bool prepare_output(transform *self, ae_error *error) {
+static bool prepare_output(transform_job *self, ae_error *error) {
     const ae_job *job = &self->job;
     const ae_architecture *shape = &job->model->shape;
-    const ae_schema *schema = &self->units->schema;
+    const ae_schema *schema = &self->output_model->schema;
     ae_output *output = &self->output;
-    const bool packed = self->product == AE_CODES && ae_config_whole(job->config, AE_KEY_PACKED);
+    const bool packed = self->kind == AE_CODES && ae_config_whole(job->config, AE_KEY_PACKED);
     if (packed && ((output->format != AE_TO_NPY && output->format != AE_TO_MEMORY) ||
                    ae_code_units(shape) != AE_UNITS_BINARY))
         return ae_fail(error, AE_BAD_INPUT,
                        "--packed needs a binary code, and an output that ends with .npy");
     *output = (ae_output){.format = output->format,
-                          .units = self->units,
+                          .model = self->output_model,
                           .rows = job->rows.count,
                           .type = packed                 ? AE_U8
                                   : floats_suffice(self) ? AE_F32
@@ -183,35 +182,34 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     return true;
 }
 
-static json_t *summarise(const transform *self) {
+static json_t *summarise(const transform_job *self) {
     return json_pack(
         "{sI sf so* so*}", "rows", (json_int_t)self->job.rows.count, "seconds", ae_now() - self->job.started,
         "error", self->errors.rows ? ae_json_number(self->errors.sum / (double)self->errors.rows) : NULL,
         "filled",
-        self->product == AE_FILLINGS ? json_integer((json_int_t)self->job.scaled_data.statistics.gaps)
-                                     : NULL);
+        self->kind == AE_FILLINGS ? json_integer((json_int_t)self->job.scaled.statistics.gaps) : NULL);
 }
 
-static bool transform_rows(ae_product product, ae_predictor *predictor, ae_request request,
+static bool transform_rows(ae_output_kind kind, ae_predictor *predictor, ae_request request,
                            ae_result **result, ae_error *error) {
     const ae_model *model = predictor->model;
-    const bool decodes = product == AE_DECODINGS;
-    transform self = {.product = product};
-    self.units = product == AE_CODES ? &self.codes.reader : model;
+    const bool decodes = kind == AE_DECODINGS;
+    transform_job self = {.kind = kind};
+    self.output_model = kind == AE_CODES ? &self.codes.model : model;
     const bool ok =
-        (product == AE_CODES || ae_check_decoder(model, error)) &&
+        (kind == AE_CODES || ae_check_decoder(model, error)) &&
         ae_output_format_of(request.path, &self.output.format, error) &&
         ae_check_output(request.path, model, request.data, error) &&
-        ae_code_form_create(&self.codes, &model->shape, decodes ? &request.data : NULL, error) &&
+        ae_code_format_create(&self.codes, &model->shape, decodes ? &request.data : NULL, error) &&
         open_job(&self, predictor, &request, error) &&
         (!decodes || ae_job_refuse_gaps(&self.job, "the code in row", "cannot be decoded", error)) &&
-        prepare_output(&self, error) && ae_produce(request.path, write_rows, &self, error) &&
+        prepare_output(&self, error) && ae_write_output(request.path, write_rows, &self, error) &&
         ae_result_with_array(result, summarise(&self), describe, &self.output.array, error);
     ae_texts_clear(&self.texts);
     ae_job_close(&self.job);
-    ae_code_form_clear(&self.codes);
+    ae_code_format_clear(&self.codes);
     free(self.output.array.data);
-    free(self.fillers);
+    free(self.schema_columns);
     free(self.features);
     free(self.given);
     return ok;

@@ -1,4 +1,4 @@
-/* Charts as inline SVG, coloured by report.css. */
+/* Draws charts as inline SVG, coloured by report.css. */
 #ifndef AE_REPORT_CHART_H
 #define AE_REPORT_CHART_H
 

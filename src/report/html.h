@@ -1,11 +1,11 @@
-/* Users' text in a page. */
+/* Escapes text that comes from users, so that it can stand in a page. */
 #ifndef AE_REPORT_HTML_H
 #define AE_REPORT_HTML_H
 
 #include <stdio.h>
 #include <string.h>
 
-/* Safe between tags and in a quoted attribute. */
+/* The result is safe between tags and in a quoted attribute. */
 static inline void ae_html_text(FILE *stream, const char *text) {
     for (; *text; text++)
         if (strchr("<>&\"'", *text))

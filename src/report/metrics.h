@@ -1,4 +1,4 @@
-/* metrics.csv: a row for each epoch. */
+/* Writes and reads metrics.csv, which has a row for each epoch. */
 #ifndef AE_REPORT_METRICS_H
 #define AE_REPORT_METRICS_H
 

@@ -97,7 +97,7 @@ static bool write_strip(FILE *stream, const ae_page *page, const char *name, con
 }
 
 static void write_tags(FILE *stream, const char *name, const ae_phrase *tags, size_t count) {
-    if (!ae_example_rows_has(tags))
+    if (!ae_any_tag_is_set(tags))
         return;
     fprintf(stream, "<tr><th>%s", name);
     for (size_t i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-/* Rows of numbers as pictures inside a page. */
+/* Draws rows of numbers as pictures inside a page. */
 #ifndef AE_REPORT_PICTURE_H
 #define AE_REPORT_PICTURE_H
 
@@ -13,7 +13,7 @@ typedef struct {
     bool diverging;
 } ae_palette;
 
-/* From the lowest value to the highest. */
+/* Gives a palette that runs from the lowest value to the highest. */
 ae_palette ae_palette_of(const float *values, size_t count);
 
 /* Writes an <img> with the picture inside it. `values` has an element for each pixel and channel. */

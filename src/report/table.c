@@ -64,7 +64,7 @@ bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) 
     return true;
 }
 
-bool ae_example_rows_has(const ae_phrase *tags) {
+bool ae_any_tag_is_set(const ae_phrase *tags) {
     for (size_t i = 0; i < AE_EXAMPLE_ROWS; i++)
         if (*tags[i].text)
             return true;
@@ -98,8 +98,8 @@ static void write_misses(FILE *stream, const ae_page *page, const double *values
 bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_example_rows *examples,
                          ae_error *error) {
     const size_t features = page->schema->features;
-    const bool named = ae_example_rows_has(examples->identifiers),
-               labelled = ae_example_rows_has(examples->labels);
+    const bool named = ae_any_tag_is_set(examples->identifiers),
+               labelled = ae_any_tag_is_set(examples->labels);
     ranked *ranks = ae_alloc(page->schema->count, sizeof *ranks, error);
     double *rebuilt = ranks ? ae_alloc(features, sizeof *rebuilt, error) : NULL;
     fprintf(stream,

@@ -6,13 +6,13 @@
 
 #include "report/contents.h"
 
-/* Each column's error, largest first. */
+/* Writes each column's error, largest first. */
 bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error);
 
-/* Each row with the cells that miss most, in the file's own units and words. */
+/* Writes each row with the cells that miss most, in the file's own units and words. */
 bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_example_rows *examples, ae_error *error);
 
-/* Whether any row has an identifier, or a label. */
-bool ae_example_rows_has(const ae_phrase *tags);
+/* Tells whether any of the example rows has an identifier, or a label, in `tags`. */
+bool ae_any_tag_is_set(const ae_phrase *tags);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct {
     ae_data *file;
     ae_model model; /* a schema and a scaling */
     ae_view view;
-} material;
+} bench_data;
 
 /* Sparse random bytes, about as dense as MNIST's. */
 static ae_data *random_rows(ae_error *error) {
@@ -42,7 +42,7 @@ static ae_data *random_rows(ae_error *error) {
     }
     *data = (ae_data){.rows = EPOCH_ROWS,
                       .columns = COLUMNS,
-                      .storage = {.buffer = {.bytes = bytes}},
+                      .storage = {.content = {.bytes = bytes}},
                       .values = {(const char *)bytes, AE_U8, false, COLUMNS}};
     uint32_t words[4];
     for (uint32_t i = 0; i < EPOCH_ROWS * COLUMNS; i++) {
@@ -54,7 +54,7 @@ static ae_data *random_rows(ae_error *error) {
     return data;
 }
 
-static bool load_material(material *rows, const ae_config *config, ae_error *error) {
+static bool load_data(bench_data *rows, const ae_config *config, ae_error *error) {
     const char *path = ae_config_text(config, AE_KEY_TRAIN);
     if (!(rows->file = *path ? ae_data_from_config(config, path, error) : random_rows(error)))
         return false;
@@ -70,7 +70,7 @@ static bool load_material(material *rows, const ae_config *config, ae_error *err
     return ae_view_open(&rows->view, data, &rows->model.schema, NULL, error);
 }
 
-static void clear_material(material *rows) {
+static void clear_data(bench_data *rows) {
     ae_view_close(&rows->view);
     ae_schema_clear(&rows->model.schema);
     ae_bundle_clear(&rows->model.tensors);
@@ -88,8 +88,8 @@ static double flops_a_row(const job *task, const ae_architecture *shape) {
     return task->depth == 1 ? 10 * first : 6 * (double)ae_weight_count(shape) - 2 * first;
 }
 
-/* The median of the passes that follow one for warming up. */
-static json_t *run_job(ae_compute *compute, const job *task, const material *rows, ae_error *error) {
+/* Times the median of the passes that follow one for warming up. */
+static json_t *run_job(ae_compute *compute, const job *task, const bench_data *rows, ae_error *error) {
     const bool rbm = task->depth == 1;
     const ae_architecture shape = ae_architecture_mirror(
         COLUMNS, task->widths, task->depth,
@@ -108,16 +108,15 @@ static json_t *run_job(ae_compute *compute, const job *task, const material *row
                                           .momentum = 0.9,
                                           .schedule = {0.001, 0, AE_DECAY_NONE}};
     ae_rows sets[AE_SET_COUNT] = {{0}};
-    ae_scaled_data scaled_data;
+    ae_scaled_data scaled;
     ae_history history = {0};
     const ae_trainer trainer = {.compute = compute, .seed = 1, .history = &history};
     ae_network network = {0};
     json_t *result = NULL;
     if (ae_scaled_data_open(
-            &scaled_data,
-            (ae_subset){&rows->view, NULL, ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS},
+            &scaled, (ae_subset){&rows->view, NULL, ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS},
             error) &&
-        ae_scaled_data_rows(&scaled_data, &rows->model, compute, &sets[AE_TRAINING], error) &&
+        ae_scaled_data_rows(&scaled, &rows->model, compute, &sets[AE_TRAINING], error) &&
         ae_network_create(&network, &compute->queue, &shape, false, error) &&
         ae_pretrain(&trainer, &network, sets, pretrain, error) &&
         ae_finetune(&trainer, &network, sets, &finetune, error)) {
@@ -133,7 +132,7 @@ static json_t *run_job(ae_compute *compute, const job *task, const material *row
     ae_network_destroy(&network);
     ae_history_clear(&history);
     ae_rows_destroy(&sets[AE_TRAINING]);
-    ae_scaled_data_close(&scaled_data);
+    ae_scaled_data_close(&scaled);
     return result;
 }
 
@@ -158,7 +157,7 @@ static bool is_wanted(const char *wanted, const char *name) {
     return !wanted || strcmp(wanted, name) == 0;
 }
 
-static bool run_jobs(ae_compute *compute, const char *wanted, const material *rows, json_t *jobs,
+static bool run_jobs(ae_compute *compute, const char *wanted, const bench_data *rows, json_t *jobs,
                      ae_error *error) {
     for (const job *task = JOBS; task < JOBS + AE_COUNT(JOBS); task++)
         if (is_wanted(wanted, task->name) &&
@@ -179,13 +178,13 @@ bool ae_run_benchmark(const ae_config *config, const char *job_name, const ae_li
     if (!known)
         return ae_fail(error, AE_BAD_INPUT, "there is no job '%s'; `aetrain --help` lists them", job_name);
     json_t *jobs = json_object();
-    material rows = {0};
-    ae_device_session session;
-    ae_compute *compute = &session.compute;
+    bench_data rows = {0};
+    ae_device_session device;
+    ae_compute *compute = &device.compute;
     double ceiling;
-    ae_device_session_start(&session, config);
+    ae_device_session_start(&device, config);
     const bool ok =
-        load_material(&rows, config, error) && ae_device_session_ready(&session, true, listener, error) &&
+        load_data(&rows, config, error) && ae_device_session_ready(&device, true, listener, error) &&
         run_jobs(compute, job_name, &rows, jobs, error) && ae_measure_ceiling(compute, &ceiling, error) &&
         ae_result_create(result,
                          json_pack("{ss ss si ss ss sf sO}", "device", ae_compute_device(compute)->name,
@@ -196,7 +195,7 @@ bool ae_run_benchmark(const ae_config *config, const char *job_name, const ae_li
                                    "jobs", jobs),
                          describe, error);
     json_decref(jobs);
-    clear_material(&rows);
-    ae_device_session_close(&session, listener);
+    clear_data(&rows);
+    ae_device_session_close(&device, listener);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* The device of one public call, opened as the [device] keys say. */
+/* Opens the device that the [device] keys choose, in the background, for a run or a predictor. */
 #ifndef AE_RUN_DEVICE_SESSION_H
 #define AE_RUN_DEVICE_SESSION_H
 
@@ -21,8 +21,7 @@ void ae_device_session_start(ae_device_session *session, const ae_config *config
 bool ae_device_session_ready(ae_device_session *session, bool training, const ae_listener *listener,
                              ae_error *error);
 
-/* Tells the listener the profile, if there is one, and releases the device. Accepts a zeroed device session.
- */
+/* Tells the listener the profile, if there is one, and releases the device. The session may be zeroed. */
 void ae_device_session_close(ae_device_session *session, const ae_listener *listener);
 
 #endif

@@ -7,29 +7,29 @@
 #include "base/memory.h"
 #include "run/example_rows.h"
 
-static bool fill_examples(const ae_evaluation_inputs *subject, ae_evaluation *evaluation, ae_error *error) {
+static bool fill_examples(const ae_evaluation_context *context, ae_evaluation *evaluation, ae_error *error) {
     size_t count = 0, first[AE_EXAMPLE_ROWS], worst[AE_EXAMPLE_ROWS + 1];
-    for (size_t row = 0; row < subject->shown.count; row++) {
-        if (isnan(subject->row_errors[row]))
+    for (size_t row = 0; row < context->shown.count; row++) {
+        if (isnan(context->row_errors[row]))
             continue;
         size_t place = count;
-        for (; place > 0 && subject->row_errors[worst[place - 1]] < subject->row_errors[row]; place--)
+        for (; place > 0 && context->row_errors[worst[place - 1]] < context->row_errors[row]; place--)
             worst[place] = worst[place - 1];
         worst[place] = row;
         if (count < AE_EXAMPLE_ROWS)
             first[count++] = row;
     }
-    return !count || (ae_example_rows_fill(subject, first, count, &evaluation->first, error) &&
-                      ae_example_rows_fill(subject, worst, count, &evaluation->worst, error));
+    return !count || (ae_example_rows_fill(context, first, count, &evaluation->first, error) &&
+                      ae_example_rows_fill(context, worst, count, &evaluation->worst, error));
 }
 
 typedef struct {
-    const ae_evaluation_inputs *subject;
+    const ae_evaluation_context *context;
     ae_tally *columns;
 } column_sums;
 
 static void add_row(const column_sums *sums, const double *values, const float *outputs) {
-    const ae_model *model = sums->subject->model;
+    const ae_model *model = sums->context->model;
     for (size_t i = 0; i < model->schema.count; i++) {
         const ae_column *column = &model->schema.columns[i];
         const double miss = ae_column_error(column, values, outputs, model->offset, model->scale);
@@ -45,19 +45,19 @@ static bool add_batch(void *user, size_t first, size_t count, size_t width, cons
     if (!values)
         return false;
     for (size_t i = 0; i < count; i++) {
-        ae_subset_row(sums->subject->shown, first + i, values);
+        ae_subset_row(sums->context->shown, first + i, values);
         add_row(sums, values, outputs + i * width);
     }
     free(values);
     return true;
 }
 
-static bool measure_columns(const ae_evaluation_inputs *subject, ae_layer_span span, ae_tally **columns,
+static bool measure_columns(const ae_evaluation_context *context, ae_layer_span span, ae_tally **columns,
                             ae_error *error) {
-    return subject->model->schema.image.height || !span.count ||
-           ((*columns = ae_alloc(subject->model->schema.count, sizeof **columns, error)) &&
-            ae_span_each(span, subject->rows, ae_sink_to_host,
-                         &(ae_host_sink){add_batch, &(column_sums){subject, *columns}}, error));
+    return context->model->schema.image.height || !span.count ||
+           ((*columns = ae_alloc(context->model->schema.count, sizeof **columns, error)) &&
+            ae_span_each(span, context->rows, ae_sink_to_host,
+                         &(ae_host_sink){add_batch, &(column_sums){context, *columns}}, error));
 }
 
 typedef struct {
@@ -95,28 +95,28 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
     bool ok = ae_host_buffer_create(&evaluation->row_errors, rows[shown].count * sizeof(float),
                                     rows->compute->budget, error) &&
               (!with_pca || ae_pca_fit(&pca, &rows[AE_TRAINING], components, error));
-    const ae_evaluation_inputs subject = {model,
-                                          ae_network_encoder(network),
-                                          {network->layers, classifies ? 0 : network->shape.layers},
-                                          {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
-                                          inputs->scaled[shown].subset,
-                                          &rows[shown],
-                                          &inputs->label_views[inputs->files[shown] ? shown : AE_TRAINING],
-                                          evaluation->row_errors.bytes};
+    const ae_evaluation_context context = {model,
+                                           ae_network_encoder(network),
+                                           {network->layers, classifies ? 0 : network->shape.layers},
+                                           {pca.layers, with_pca ? AE_COUNT(pca.layers) : 0},
+                                           inputs->scaled[shown].subset,
+                                           &rows[shown],
+                                           &inputs->label_views[inputs->files[shown] ? shown : AE_TRAINING],
+                                           evaluation->row_errors.bytes};
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         evaluation->rows[set] = rows[set].count;
         evaluation->pca_errors[set] = NAN;
         ok = ae_span_error(ae_network_layers(network), &rows[set], &evaluation->errors[set],
                            set == shown ? evaluation->row_errors.bytes : NULL, error) &&
              (!with_pca ||
-              ae_span_error(subject.baseline, &rows[set], &evaluation->pca_errors[set], NULL, error));
+              ae_span_error(context.baseline, &rows[set], &evaluation->pca_errors[set], NULL, error));
     }
-    ok = ok && ae_map_codes(&subject, evaluation, error) &&
+    ok = ok && ae_map_codes(&context, evaluation, error) &&
          (classifies
               ? measure_confusion(ae_network_layers(network), &rows[shown], &evaluation->confusion, error)
-              : fill_examples(&subject, evaluation, error) &&
-                    measure_columns(&subject, subject.network, &evaluation->columns, error) &&
-                    measure_columns(&subject, subject.baseline, &evaluation->pca_columns, error));
+              : fill_examples(&context, evaluation, error) &&
+                    measure_columns(&context, context.network, &evaluation->columns, error) &&
+                    measure_columns(&context, context.baseline, &evaluation->pca_columns, error));
     ae_pca_destroy(&pca);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Measuring a finished network and the PCA baseline, for the summary and the report. */
+/* Measures a finished network and the PCA baseline, for the summary and the report. */
 #ifndef AE_RUN_EVALUATION_H
 #define AE_RUN_EVALUATION_H
 
@@ -11,6 +11,8 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
                            const ae_inputs *inputs, ae_error *error);
 void ae_evaluation_clear(ae_evaluation *evaluation);
 
+/* Stores the quantiles of the row errors and the moments of the codes in the model, unless it is a
+ * classifier. */
 bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs, ae_error *error);
 
 #endif

@@ -19,9 +19,9 @@ static float *outputs_of(ae_layer_span span, const ae_rows *rows, size_t width, 
     return NULL;
 }
 
-static void read_tags(const ae_evaluation_inputs *subject, ae_role role, const uint32_t *rows, size_t count,
+static void read_tags(const ae_evaluation_context *context, ae_role role, const uint32_t *rows, size_t count,
                       ae_phrase *tags) {
-    const ae_view *view = subject->shown.view;
+    const ae_view *view = context->shown.view;
     const ae_data *data = view->data;
     size_t column = SIZE_MAX;
     for (size_t i = 0; i < view->schema->count; i++)
@@ -29,38 +29,38 @@ static void read_tags(const ae_evaluation_inputs *subject, ae_role role, const u
             column = view->sources[i];
     if (data->kind == AE_DATA_PICTURES)
         column = role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES;
-    if (role == AE_LABEL && subject->labels->data) {
-        view = subject->labels;
+    if (role == AE_LABEL && context->labels->data) {
+        view = context->labels;
         column = view->data->columns - 1;
     }
     for (size_t i = 0; column != SIZE_MAX && i < count; i++)
         tags[i] = ae_view_cell(view, rows[i], column);
 }
 
-bool ae_example_rows_fill(const ae_evaluation_inputs *subject, const size_t *places, size_t count,
+bool ae_example_rows_fill(const ae_evaluation_context *context, const size_t *places, size_t count,
                           ae_example_rows *examples, ae_error *error) {
-    const size_t features = subject->rows->columns;
+    const size_t features = context->rows->columns;
     if (!(examples->values = ae_alloc(count * features, sizeof *examples->values, error)))
         return false;
     examples->count = count;
     for (size_t i = 0; i < count; i++) {
-        examples->numbers[i] = (uint32_t)ae_subset_number(subject->shown, places[i]);
-        examples->errors[i] = subject->row_errors[places[i]];
-        ae_subset_row(subject->shown, places[i], examples->values + i * features);
+        examples->numbers[i] = (uint32_t)ae_subset_number(context->shown, places[i]);
+        examples->errors[i] = context->row_errors[places[i]];
+        ae_subset_row(context->shown, places[i], examples->values + i * features);
     }
-    ae_scaled_data scaled_data;
+    ae_scaled_data scaled;
     ae_rows rows = {0};
-    const bool ok = ae_scaled_data_open(&scaled_data,
-                                        (ae_subset){subject->shown.view, examples->numbers, count}, error) &&
-                    ae_scaled_data_rows(&scaled_data, subject->model, subject->rows->compute, &rows, error) &&
-                    (examples->originals = outputs_of((ae_layer_span){0}, &rows, features, error)) &&
-                    (examples->reconstructions = outputs_of(subject->network, &rows, features, error)) &&
-                    (!subject->baseline.count ||
-                     (examples->baseline = outputs_of(subject->baseline, &rows, features, error)));
-    read_tags(subject, AE_IDENTIFIER, examples->numbers, count, examples->identifiers);
-    read_tags(subject, AE_LABEL, examples->numbers, count, examples->labels);
+    const bool ok =
+        ae_scaled_data_open(&scaled, (ae_subset){context->shown.view, examples->numbers, count}, error) &&
+        ae_scaled_data_rows(&scaled, context->model, context->rows->compute, &rows, error) &&
+        (examples->originals = outputs_of((ae_layer_span){0}, &rows, features, error)) &&
+        (examples->reconstructions = outputs_of(context->network, &rows, features, error)) &&
+        (!context->baseline.count ||
+         (examples->baseline = outputs_of(context->baseline, &rows, features, error)));
+    read_tags(context, AE_IDENTIFIER, examples->numbers, count, examples->identifiers);
+    read_tags(context, AE_LABEL, examples->numbers, count, examples->labels);
     ae_rows_destroy(&rows);
-    ae_scaled_data_close(&scaled_data);
+    ae_scaled_data_close(&scaled);
     return ok;
 }
 
@@ -111,34 +111,34 @@ static bool place_codes(const ae_rows *codes, ae_code_map *map, ae_error *error)
     return ok;
 }
 
-bool ae_map_codes(const ae_evaluation_inputs *subject, ae_evaluation *evaluation, ae_error *error) {
+bool ae_map_codes(const ae_evaluation_context *context, ae_evaluation *evaluation, ae_error *error) {
     ae_code_map *map = &evaluation->map;
     uint32_t numbers[AE_MAP_ROWS];
     size_t places[AE_MAP_ROWS], near[AE_EXAMPLE_ROWS];
-    for (size_t row = 0; row < subject->shown.count; row += ae_divide_up(subject->shown.count, AE_MAP_ROWS))
-        if (!subject->network.count || !isnan(subject->row_errors[row])) {
+    for (size_t row = 0; row < context->shown.count; row += ae_divide_up(context->shown.count, AE_MAP_ROWS))
+        if (!context->network.count || !isnan(context->row_errors[row])) {
             places[map->count] = row;
-            numbers[map->count++] = (uint32_t)ae_subset_number(subject->shown, row);
+            numbers[map->count++] = (uint32_t)ae_subset_number(context->shown, row);
         }
     if (!map->count)
         return true;
-    ae_scaled_data scaled_data;
+    ae_scaled_data scaled;
     ae_rows rows = {0}, codes = {0};
     float *host = NULL;
     const bool ok =
-        ae_scaled_data_open(&scaled_data, (ae_subset){subject->shown.view, numbers, map->count}, error) &&
-        ae_scaled_data_rows(&scaled_data, subject->model, subject->rows->compute, &rows, error) &&
-        ae_span_apply(subject->encoder, &rows, &codes, error) && place_codes(&codes, map, error) &&
+        ae_scaled_data_open(&scaled, (ae_subset){context->shown.view, numbers, map->count}, error) &&
+        ae_scaled_data_rows(&scaled, context->model, context->rows->compute, &rows, error) &&
+        ae_span_apply(context->encoder, &rows, &codes, error) && place_codes(&codes, map, error) &&
         (host = outputs_of((ae_layer_span){0}, &codes, codes.columns, error)) &&
         (map->labels = ae_alloc(map->count, sizeof *map->labels, error));
     if (ok)
-        read_tags(subject, AE_LABEL, numbers, map->count, map->labels);
+        read_tags(context, AE_LABEL, numbers, map->count, map->labels);
     const size_t shown = ok ? find_neighbours(host, map->count, codes.columns, near) : 0;
     for (size_t i = 0; i < shown; i++)
         near[i] = places[near[i]];
     free(host);
     ae_rows_destroy(&codes);
     ae_rows_destroy(&rows);
-    ae_scaled_data_close(&scaled_data);
-    return ok && (!shown || ae_example_rows_fill(subject, near, shown, &evaluation->near, error));
+    ae_scaled_data_close(&scaled);
+    return ok && (!shown || ae_example_rows_fill(context, near, shown, &evaluation->near, error));
 }

@@ -54,7 +54,7 @@ static bool summarise(ae_training *run, double started, ae_result **result, ae_e
                            NULL, error);
     }
     return ok && ae_result_create(result,
-                                  ae_summary_create(&evaluation, &run->model->shape, &run->session.compute,
+                                  ae_summary_create(&evaluation, &run->model->shape, &run->device.compute,
                                                     ae_now() - started),
                                   ae_summary_describe, error);
 }

@@ -16,9 +16,9 @@ typedef struct {
     ae_data *data;
     ae_model model; /* a schema and a scaling */
     ae_view view;
-    ae_scaled_data scaled_data;
+    ae_scaled_data scaled;
     json_t *aside; /* the columns that are not learnt */
-} inspection;
+} init_state;
 
 static const ae_key LISTS[AE_ROLE_COUNT] = {
     [AE_IDENTIFIER] = AE_KEY_ID, [AE_LABEL] = AE_KEY_LABEL, [AE_IGNORED] = AE_KEY_IGNORE};
@@ -38,85 +38,85 @@ static long long unmistakable_position(const ae_data *data, size_t position) {
     return (long long)position;
 }
 
-static bool set_aside(inspection *look, size_t position, ae_guess guess, ae_error *error) {
-    ae_column *column = &look->model.schema.columns[position];
-    const char *list = ae_config_text(look->config, LISTS[guess.role]), *comma = *list ? ", " : "";
+static bool set_aside(init_state *state, size_t position, ae_guess guess, ae_error *error) {
+    ae_column *column = &state->model.schema.columns[position];
+    const char *list = ae_config_text(state->config, LISTS[guess.role]), *comma = *list ? ", " : "";
     char *longer = is_plain(column->name) ? ae_format(error, "%s%s%s", list, comma, column->name)
                                           : ae_format(error, "%s%s%lld", list, comma,
-                                                      unmistakable_position(look->data, position));
+                                                      unmistakable_position(state->data, position));
     column->role = guess.role;
     const bool ok =
-        longer && ae_config_put(look->config, LISTS[guess.role], AE_ALL_LAYERS, longer, NULL, 0, error) &&
-        (json_array_append_new(look->aside, json_pack("{ss? sI ss ss}", "name", column->name, "position",
-                                                      (json_int_t)position, "role", ae_role_name(guess.role),
-                                                      "reason", guess.reason)) == 0 ||
+        longer && ae_config_put(state->config, LISTS[guess.role], AE_ALL_LAYERS, longer, NULL, 0, error) &&
+        (json_array_append_new(state->aside, json_pack("{ss? sI ss ss}", "name", column->name, "position",
+                                                       (json_int_t)position, "role", ae_role_name(guess.role),
+                                                       "reason", guess.reason)) == 0 ||
          ae_out_of_memory(error));
     free(longer);
     return ok;
 }
 
-static bool choose_columns(inspection *look, ae_error *error) {
-    ae_schema *schema = &look->model.schema;
-    if (!ae_schema_from_config(schema, look->data, look->config, error))
+static bool choose_columns(init_state *state, ae_error *error) {
+    ae_schema *schema = &state->model.schema;
+    if (!ae_schema_from_config(schema, state->data, state->config, error))
         return false;
-    bool labelled = !ae_config_is_default(look->config, AE_KEY_LABEL) ||
-                    !ae_config_is_default(look->config, AE_KEY_TRAIN_LABELS);
+    bool labelled = !ae_config_is_default(state->config, AE_KEY_LABEL) ||
+                    !ae_config_is_default(state->config, AE_KEY_TRAIN_LABELS);
     for (size_t i = 0; i < schema->count; i++) {
-        ae_guess guess = ae_guess_column(look->data, i);
+        ae_guess guess = ae_guess_column(state->data, i);
         if (schema->columns[i].role != AE_NUMBER || guess.role == AE_NUMBER)
             continue;
         if (guess.role == AE_LABEL && labelled)
             guess.role = AE_IGNORED;
         labelled = labelled || guess.role == AE_LABEL;
-        if (!set_aside(look, i, guess, error))
+        if (!set_aside(state, i, guess, error))
             return false;
     }
-    return ae_schema_settle(schema, look->data, error);
+    return ae_schema_infer_roles(schema, state->data, error);
 }
 
-static bool statistics(inspection *look, ae_error *error) {
-    ae_schema *schema = &look->model.schema;
-    return ae_view_open(&look->view, look->data, schema, NULL, error) &&
-           ae_view_fit_categories(&look->view, schema, ae_subset_all(&look->view), error) &&
-           ae_scaled_data_open(&look->scaled_data, ae_subset_all(&look->view), error);
+static bool gather_statistics(init_state *state, ae_error *error) {
+    ae_schema *schema = &state->model.schema;
+    return ae_view_open(&state->view, state->data, schema, NULL, error) &&
+           ae_view_fit_categories(&state->view, schema, ae_subset_all(&state->view), error) &&
+           ae_scaled_data_open(&state->scaled, ae_subset_all(&state->view), error);
 }
 
 /* An array's empty columns show only in its values. */
-static bool drop_empty_columns(inspection *look, ae_error *error) {
-    ae_schema *schema = &look->model.schema;
-    const size_t before = json_array_size(look->aside);
-    for (size_t i = 0; look->data->kind == AE_DATA_ARRAY && !schema->image.height && i < schema->count; i++)
+static bool drop_empty_columns(init_state *state, ae_error *error) {
+    ae_schema *schema = &state->model.schema;
+    const size_t before = json_array_size(state->aside);
+    for (size_t i = 0; state->data->kind == AE_DATA_ARRAY && !schema->image.height && i < schema->count; i++)
         if (schema->columns[i].role == AE_NUMBER &&
-            !look->scaled_data.statistics.features[schema->columns[i].first_feature].known &&
-            !set_aside(look, i, (ae_guess){AE_IGNORED, "it is empty"}, error))
+            !state->scaled.statistics.features[schema->columns[i].first_feature].known &&
+            !set_aside(state, i, (ae_guess){AE_IGNORED, "it is empty"}, error))
             return false;
-    if (json_array_size(look->aside) == before)
+    if (json_array_size(state->aside) == before)
         return true;
-    ae_scaled_data_close(&look->scaled_data);
-    ae_view_close(&look->view);
-    return ae_schema_settle(schema, look->data, error) && statistics(look, error);
+    ae_scaled_data_close(&state->scaled);
+    ae_view_close(&state->view);
+    return ae_schema_infer_roles(schema, state->data, error) && gather_statistics(state, error);
 }
 
-static bool choose_settings(inspection *look, ae_error *error) {
-    const ae_image_shape image = look->model.schema.image;
-    look->comments[AE_KEY_SCALE] = "bytes, minmax, standard or none";
-    look->comments[AE_KEY_CODE] = "linear, logistic, binary, relu or tanh";
-    look->comments[AE_KEY_INPUT] = "logistic for values within [0, 1], and else gaussian";
-    if (look->data->kind == AE_DATA_PICTURES) {
-        look->comments[AE_KEY_IMAGE_SHAPE] = "height x width x channels";
-        if (!ae_config_resolve(look->config, AE_KEY_IMAGE_SHAPE, error, "%zux%zux%zu", image.height,
+static bool choose_settings(init_state *state, ae_error *error) {
+    const ae_image_shape image = state->model.schema.image;
+    state->comments[AE_KEY_SCALE] = "bytes, minmax, standard or none";
+    state->comments[AE_KEY_CODE] = "linear, logistic, binary, relu or tanh";
+    state->comments[AE_KEY_INPUT] = "logistic for values within [0, 1], and else gaussian";
+    if (state->data->kind == AE_DATA_PICTURES) {
+        state->comments[AE_KEY_IMAGE_SHAPE] = "height x width x channels";
+        if (!ae_config_resolve(state->config, AE_KEY_IMAGE_SHAPE, error, "%zux%zux%zu", image.height,
                                image.width, image.channels))
             return false;
     }
-    return ae_fit_input(look->config, &look->scaled_data, &look->model, error) &&
-           ae_propose(look->config,
-                      (ae_data_traits){look->data->rows, look->model.schema.features,
-                                       strcmp(ae_config_text(look->config, AE_KEY_INPUT), "logistic") == 0},
-                      look->comments, error) &&
-           ae_recipe_check(look->config, error);
+    return ae_fit_input(state->config, &state->scaled, &state->model, error) &&
+           ae_propose(state->config,
+                      (ae_data_traits){state->data->rows, state->model.schema.features,
+                                       strcmp(ae_config_text(state->config, AE_KEY_INPUT), "logistic") == 0},
+                      state->comments, error) &&
+           ae_recipe_check(state->config, error);
 }
 
-static bool write_config(const inspection *look, const char *path, ae_error *error) {
+static bool write_config(const init_state *state, const char *path, ae_error *error) {
     ae_path folder;
     const char *slash = strrchr(path, '/');
     if (slash && slash > path &&
@@ -125,9 +125,9 @@ static bool write_config(const inspection *look, const char *path, ae_error *err
         return false;
     return ae_path_resolve(&folder, "", path, error) &&
            ae_write_file(path, ae_config_write_draft,
-                         &(ae_config_draft){look->config,
+                         &(ae_config_draft){state->config,
                                             "Proposed by `aetrain init`. docs/config.md has every key.",
-                                            look->comments, folder.text},
+                                            state->comments, folder.text},
                          error);
 }
 
@@ -141,9 +141,9 @@ static json_t *list_categories(const ae_schema *schema) {
     return list;
 }
 
-static json_t *describe_form(const inspection *look) {
-    const ae_data *data = look->data;
-    const ae_image_shape image = look->model.schema.image;
+static json_t *describe_form(const init_state *state) {
+    const ae_data *data = state->data;
+    const ae_image_shape image = state->model.schema.image;
     if (data->kind == AE_DATA_TABLE)
         return json_sprintf("a table separated by %s, with %s header%s",
                             ae_separator_name(data->table.dialect.separator), data->table.names ? "a" : "no",
@@ -154,14 +154,15 @@ static json_t *describe_form(const inspection *look) {
                         image.channels == 1 ? "grey" : "colour", image.height, image.width);
 }
 
-static json_t *summarise(const inspection *look) {
-    const ae_schema *schema = &look->model.schema;
-    return json_pack(
-        "{so sI sI sI sI so sO ss ss ss}", "form", describe_form(look), "rows", (json_int_t)look->data->rows,
-        "columns", (json_int_t)schema->cells, "features", (json_int_t)schema->features, "gaps",
-        (json_int_t)look->scaled_data.statistics.gaps, "categories", list_categories(schema), "set_aside",
-        look->aside, "scale", ae_config_text(look->config, AE_KEY_SCALE), "input",
-        ae_config_text(look->config, AE_KEY_INPUT), "layers", ae_config_text(look->config, AE_KEY_LAYERS));
+static json_t *summarise(const init_state *state) {
+    const ae_schema *schema = &state->model.schema;
+    return json_pack("{so sI sI sI sI so sO ss ss ss}", "form", describe_form(state), "rows",
+                     (json_int_t)state->data->rows, "columns", (json_int_t)schema->cells, "features",
+                     (json_int_t)schema->features, "gaps", (json_int_t)state->scaled.statistics.gaps,
+                     "categories", list_categories(schema), "set_aside", state->aside, "scale",
+                     ae_config_text(state->config, AE_KEY_SCALE), "input",
+                     ae_config_text(state->config, AE_KEY_INPUT), "layers",
+                     ae_config_text(state->config, AE_KEY_LAYERS));
 }
 
 static void describe_columns(FILE *stream, const json_t *list) {
@@ -207,21 +208,21 @@ static bool check_output(const char *data_path, const char *config_path, unsigne
 
 bool ae_init_config(const ae_config *config, const char *data_path, const char *config_path, unsigned flags,
                     const ae_listener *listener, ae_result **result, ae_error *error) {
-    inspection look = {.aside = json_array()};
+    init_state state = {.aside = json_array()};
     const bool ok = check_output(data_path, config_path, flags, error) &&
-                    (look.config = ae_config_copy(config, error)) &&
-                    ae_config_put(look.config, AE_KEY_TRAIN, AE_ALL_LAYERS, data_path, NULL, 0, error) &&
-                    (look.data = ae_data_from_config(config, data_path, error)) &&
-                    ae_data_announce(look.data, listener, error) && choose_columns(&look, error) &&
-                    statistics(&look, error) && drop_empty_columns(&look, error) &&
-                    choose_settings(&look, error) && write_config(&look, config_path, error) &&
-                    ae_result_create(result, summarise(&look), describe, error);
-    ae_scaled_data_close(&look.scaled_data);
-    ae_view_close(&look.view);
-    ae_schema_clear(&look.model.schema);
-    ae_bundle_clear(&look.model.tensors);
-    ae_data_free(look.data);
-    ae_config_free(look.config);
-    json_decref(look.aside);
+                    (state.config = ae_config_copy(config, error)) &&
+                    ae_config_put(state.config, AE_KEY_TRAIN, AE_ALL_LAYERS, data_path, NULL, 0, error) &&
+                    (state.data = ae_data_from_config(config, data_path, error)) &&
+                    ae_data_announce(state.data, listener, error) && choose_columns(&state, error) &&
+                    gather_statistics(&state, error) && drop_empty_columns(&state, error) &&
+                    choose_settings(&state, error) && write_config(&state, config_path, error) &&
+                    ae_result_create(result, summarise(&state), describe, error);
+    ae_scaled_data_close(&state.scaled);
+    ae_view_close(&state.view);
+    ae_schema_clear(&state.model.schema);
+    ae_bundle_clear(&state.model.tensors);
+    ae_data_free(state.data);
+    ae_config_free(state.config);
+    json_decref(state.aside);
     return ok;
 }

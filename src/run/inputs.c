@@ -9,7 +9,7 @@
 _Static_assert(AE_NO_LABEL == AE_NO_CLASS, "the device takes the numbers of classes as they are");
 
 static bool fit_schema(ae_schema *schema, const ae_data *data, const ae_config *config, ae_error *error) {
-    if (!ae_schema_from_config(schema, data, config, error) || !ae_schema_settle(schema, data, error))
+    if (!ae_schema_from_config(schema, data, config, error) || !ae_schema_infer_roles(schema, data, error))
         return false;
     if (schema->image.height || ae_config_is_default(config, AE_KEY_IMAGE_SHAPE))
         return true;

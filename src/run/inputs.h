@@ -1,4 +1,4 @@
-/* A run's rows: from the [data] keys to the host, and from there to the device. */
+/* Reads a run's training, validation and test rows as the [data] keys say, and gives them to the device. */
 #ifndef AE_RUN_INPUTS_H
 #define AE_RUN_INPUTS_H
 

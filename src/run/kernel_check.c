@@ -63,23 +63,23 @@ bool ae_check_kernels(const ae_config *config, const ae_listener *listener, ae_r
     const ae_engine_choice wanted = (ae_engine_choice)ae_config_whole(config, AE_KEY_ENGINE);
     json_t *rows = json_array();
     int failed = 0;
-    ae_device_session session;
-    ae_device_session_start(&session, config);
-    bool ok = ae_device_session_ready(&session, false, NULL, error) &&
-              ae_say(listener, error, "device: %s", ae_compute_device(&session.compute)->name);
+    ae_device_session device;
+    ae_device_session_start(&device, config);
+    bool ok = ae_device_session_ready(&device, false, NULL, error) &&
+              ae_say(listener, error, "device: %s", ae_compute_device(&device.compute)->name);
     for (ae_engine_choice engine = AE_ENGINE_CLBLAST; ok && engine <= AE_ENGINE_FUSED; engine++)
         for (ae_precision precision = 0; ok && precision < AE_FASTEST; precision++) {
-            const ae_device_info *info = ae_compute_device(&session.compute);
+            const ae_device_info *info = ae_compute_device(&device.compute);
             if ((wanted == AE_ENGINE_AUTO || wanted == engine) && ae_device_offers(info, engine, precision))
                 ok = check_engine(info, (ae_compute_options){engine, precision, false, 0}, listener, rows,
                                   &failed, error);
         }
-    ok = ok && ae_result_create(
-                   result,
-                   json_pack("{ss si si sO}", "device", ae_compute_device(&session.compute)->name, "passed",
-                             (int)json_array_size(rows) - failed, "failed", failed, "cases", rows),
-                   describe, error);
+    ok = ok && ae_result_create(result,
+                                json_pack("{ss si si sO}", "device", ae_compute_device(&device.compute)->name,
+                                          "passed", (int)json_array_size(rows) - failed, "failed", failed,
+                                          "cases", rows),
+                                describe, error);
     json_decref(rows);
-    ae_device_session_close(&session, NULL);
+    ae_device_session_close(&device, NULL);
     return ok;
 }

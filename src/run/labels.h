@@ -1,4 +1,4 @@
-/* Finding the labels and identifiers of a data set's rows. */
+/* Finds the labels and identifiers of a data set's rows. */
 #ifndef AE_RUN_LABELS_H
 #define AE_RUN_LABELS_H
 

@@ -1,4 +1,4 @@
-/* The network and the training that `aetrain init` proposes for data of a given size. */
+/* Proposes a network and its training for data of a given size, as `aetrain init` and ae_fit do. */
 #ifndef AE_RUN_PROPOSAL_H
 #define AE_RUN_PROPOSAL_H
 

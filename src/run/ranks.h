@@ -1,4 +1,4 @@
-/* The ranks that this process has joined. */
+/* Joins this process to the other ranks of a distributed run, and remembers its place among them. */
 #ifndef AE_RUN_RANKS_H
 #define AE_RUN_RANKS_H
 

@@ -48,21 +48,21 @@ bool ae_rebuild_report(const ae_config *config, const char *folder, const ae_lis
     stored_run run = {0};
     ae_network network = {0};
     ae_evaluation evaluation = {0};
-    ae_device_session session;
-    ae_queue *queue = &session.compute.queue;
-    ae_device_session_start(&session, config);
+    ae_device_session device;
+    ae_queue *queue = &device.compute.queue;
+    ae_device_session_start(&device, config);
     const bool ok =
-        read_run(&run, folder, error) && ae_device_session_ready(&session, false, listener, error) &&
+        read_run(&run, folder, error) && ae_device_session_ready(&device, false, listener, error) &&
         ae_network_create(&network, queue, &run.model->shape, false, error) &&
         ae_network_import(&network, queue, &run.model->tensors, error) &&
-        ae_inputs_upload(&run.inputs, &session.compute, run.model, NULL, error) &&
+        ae_inputs_upload(&run.inputs, &device.compute, run.model, NULL, error) &&
         ae_evaluation_measure(&evaluation, &network, run.model, &run.inputs, error) &&
         ae_run_folder_save_report(folder, run.model, &run.history, &evaluation, run.summary, error) &&
         ae_result_create(result, json_incref(run.summary), describe, error);
     ae_evaluation_clear(&evaluation);
     ae_network_destroy(&network);
     ae_inputs_clear(&run.inputs);
-    ae_device_session_close(&session, listener);
+    ae_device_session_close(&device, listener);
     json_decref(run.summary);
     ae_history_clear(&run.history);
     ae_model_free(run.model);

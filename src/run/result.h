@@ -1,4 +1,5 @@
-/* What a public function hands back: one JSON object, and the same for people. */
+/* A result is what a public function hands back: one JSON object, the same as text for people, and perhaps an
+ * array. */
 #ifndef AE_RUN_RESULT_H
 #define AE_RUN_RESULT_H
 
@@ -16,7 +17,7 @@ struct ae_result {
 /* Takes over `json`, where NULL means that memory ran out. `describe` is given it to write the text. */
 bool ae_result_create(ae_result **result, json_t *json, ae_writer *describe, ae_error *error);
 
-/* The same, and on success it takes over the data of `array`, which is a matrix or has none. */
+/* Does the same, and on success also takes over the data of `array`, which is a matrix or has none. */
 bool ae_result_with_array(ae_result **result, json_t *json, ae_writer *describe, ae_tensor *array,
                           ae_error *error);
 

@@ -8,22 +8,22 @@
 #include "run/shaping.h"
 
 typedef enum {
-    FREE,  /* it changes no weight, or its effect is checked in another way */
-    NOTED, /* the run goes on with the new value */
-    FIRM
-} firmness;
+    CHANGE_IGNORED, /* it changes no weight, or its effect is checked in another way */
+    CHANGE_NOTED,   /* the run goes on with the new value */
+    CHANGE_REFUSED
+} change_policy;
 
-static firmness firmness_of(ae_key key) {
+static change_policy policy_of(ae_key key) {
     const ae_key_info *info = &AE_KEYS[key];
     if (!ae_key_is_of_runs(key) || (info->kind == AE_VALUE_PATH && key != AE_KEY_START) ||
         strcmp(info->section, "device") == 0 || key == AE_KEY_CHECKPOINT_SECONDS || key == AE_KEY_MEMORY ||
         key == AE_KEY_HEADER || key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL)
-        return FREE;
+        return CHANGE_IGNORED;
     return strcmp(info->section, "data") == 0 || strcmp(info->section, "network") == 0 ||
                    key == AE_KEY_SEED || key == AE_KEY_OPTIMIZER || key == AE_KEY_BATCH_SIZE ||
                    key == AE_KEY_RBM_BATCH_SIZE || key == AE_KEY_RBM_METHOD || key == AE_KEY_RBM_TEMPERATURES
-               ? FIRM
-               : NOTED;
+               ? CHANGE_REFUSED
+               : CHANGE_NOTED;
 }
 
 typedef struct {
@@ -39,7 +39,7 @@ static key_name name_of(ae_key key, size_t layer) {
     return name;
 }
 
-/* One spelling for each meaning. */
+/* Gives values that mean the same one spelling, so that they can be compared as text. */
 static json_t *spell(const ae_value *value, ae_key key, const ae_model *model) {
     const ae_value_kind kind = AE_KEYS[key].kind;
     if (key == AE_KEY_LAYERS)
@@ -65,8 +65,8 @@ json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_
     int failures = 0;
     for (ae_key key = 0; key < AE_KEY_COUNT; key++) {
         const bool layered = ae_key_is_per_layer(key);
-        for (size_t layer = 0; firmness_of(key) != FREE && layer < (layered ? ae_depth(&model->shape) : 1);
-             layer++)
+        for (size_t layer = 0;
+             policy_of(key) != CHANGE_IGNORED && layer < (layered ? ae_depth(&model->shape) : 1); layer++)
             failures |= json_object_set_new(
                 settings, name_of(key, layer).text,
                 spell(ae_config_layer_value(config, key, layered ? (int)layer : AE_ALL_LAYERS), key, model));
@@ -110,9 +110,9 @@ static bool compare_key(const ae_resumption *change, ae_key key, const ae_listen
                    *new = json_string_value(json_object_get(json_object_get(now, "settings"), name.text));
         if (!old || !new || strcmp(old, new) == 0)
             continue;
-        if (firmness_of(key) == FIRM || comes_too_late(change, key, layer)) {
+        if (policy_of(key) == CHANGE_REFUSED || comes_too_late(change, key, layer)) {
             ae_error_set(error, AE_BAD_INPUT, "%s was '%s', and is now '%s'%s", name.text, old, new,
-                         firmness_of(key) == FIRM ? "" : ", but that stage is over");
+                         policy_of(key) == CHANGE_REFUSED ? "" : ", but that stage is over");
             return refuse(error);
         }
         if (!ae_say(listener, error, "note: %s was %s, and is %s from here on.", name.text, old, new))
@@ -128,7 +128,7 @@ static bool compare_keys(const ae_resumption *change, const ae_listener *listene
     return true;
 }
 
-/* With the rows and the firm keys as they were, only shifts and flips can change it. */
+/* With the rows and the fixed keys as they were, only shifts and flips can change the scaling. */
 static bool compare_scaling(const ae_resumption *change, ae_error *error) {
     const json_t *before = json_object_get(change->before, "scaled_alike");
     if (!before || json_equal(before, json_object_get(change->now, "scaled_alike")))

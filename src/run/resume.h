@@ -1,11 +1,12 @@
-/* What a checkpoint records about its run, so that it is never continued as another. */
+/* Records facts about a run in its checkpoint, and compares them on resuming, so that one run is never
+ * continued as another. */
 #ifndef AE_RUN_RESUME_H
 #define AE_RUN_RESUME_H
 
 #include "run/inputs.h"
 #include "spec/snapshot.h"
 
-/* The resolved settings, and checksums of the data. NULL if memory ran out. */
+/* Gives the resolved settings, and checksums of the data. Returns NULL if memory ran out. */
 json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_model *model);
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* The files of a run. Each is replaced only when its successor is complete. */
+/* Locks a run folder and writes its files. Each is replaced only when its successor is complete. */
 #ifndef AE_RUN_RUN_FOLDER_H
 #define AE_RUN_RUN_FOLDER_H
 
@@ -31,7 +31,7 @@ bool ae_run_folder_check(const char *folder, const ae_config *config, bool repla
 /* Whether `path` is one of the files that a run has left beside this model. */
 bool ae_is_file_of_run(const char *path, const char *model_path);
 
-/* All that training leaves: the model, the raw weights, the config and the metrics. */
+/* Writes all that training leaves: the model, the raw weights, the config and the metrics. */
 bool ae_run_folder_save(const char *folder, const ae_model *model, const ae_config *config,
                         const ae_history *history, ae_error *error);
 

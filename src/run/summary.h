@@ -1,4 +1,4 @@
-/* summary.json, which is also the result of training. */
+/* Makes summary.json, which is also the result of training. */
 #ifndef AE_RUN_SUMMARY_H
 #define AE_RUN_SUMMARY_H
 
@@ -6,7 +6,7 @@
 #include "report/contents.h"
 #include "run/result.h"
 
-/* NULL if memory ran out. */
+/* Returns NULL if memory ran out. */
 json_t *ae_summary_create(const ae_evaluation *evaluation, const ae_architecture *shape,
                           const ae_compute *compute, double seconds);
 

@@ -21,9 +21,9 @@ typedef struct {
     ae_path checkpoint_path;
     ae_checkpoint resumed; /* with no facts if the run is new */
     ae_evaluation evaluation;
-} stored_run;
+} folder_run;
 
-static bool claim_folder(stored_run *run, unsigned flags, ae_error *error) {
+static bool claim_folder(folder_run *run, unsigned flags, ae_error *error) {
     const bool writes = !run->training.communicator.rank;
     if ((writes && !ae_run_folder_lock(&run->lock, run->folder, error)) ||
         !ae_path_format(&run->checkpoint_path, error, "%s/" AE_CHECKPOINT_FILE, run->folder))
@@ -36,7 +36,7 @@ static bool claim_folder(stored_run *run, unsigned flags, ae_error *error) {
            ae_fail_within(error, "cannot resume, though --force can start again: ");
 }
 
-static bool take_up_checkpoint(stored_run *run, unsigned flags, ae_error *error) {
+static bool resume_from_checkpoint(folder_run *run, unsigned flags, ae_error *error) {
     ae_training *training = &run->training;
     const ae_position *at = &run->resumed.snapshot.position;
     if (!run->resumed.facts)
@@ -58,7 +58,7 @@ static bool take_up_checkpoint(stored_run *run, unsigned flags, ae_error *error)
 }
 
 static bool save_checkpoint(ae_snapshot *snapshot, void *user, ae_error *error) {
-    stored_run *run = user;
+    folder_run *run = user;
     const ae_training *training = &run->training;
     json_object_set_new(training->facts, "seconds", json_real(ae_now() - run->started));
     return training->communicator.rank ||
@@ -67,7 +67,7 @@ static bool save_checkpoint(ae_snapshot *snapshot, void *user, ae_error *error) 
            ae_fail_within(error, "the run has stopped, and what it saved earlier is intact: ");
 }
 
-static bool train(stored_run *run, ae_error *error) {
+static bool train(folder_run *run, ae_error *error) {
     /* A replaced run's checkpoint goes at the first chance, or --resume would take it for this run's. */
     const bool stale = !run->resumed.facts && access(run->checkpoint_path.text, F_OK) == 0;
     ae_checkpointer checkpointer = {save_checkpoint, run,
@@ -91,7 +91,7 @@ static bool warn_if_poor(const ae_training *training, const ae_evaluation *evalu
 
 /* Measuring comes first, so that the files of a replaced run all change within a moment. The model is saved
  * even if it fails. */
-static bool measure_and_save(stored_run *run, ae_error *error) {
+static bool measure_and_save(folder_run *run, ae_error *error) {
     const ae_training *training = &run->training;
     ae_error failure;
     if (!ae_model_calibrate(training->model, &training->network, &training->inputs, error))
@@ -107,13 +107,13 @@ static bool measure_and_save(stored_run *run, ae_error *error) {
     return measured || ae_fail_within(error, "the model is saved in %s, but has no report: ", run->folder);
 }
 
-static bool conclude(stored_run *run, ae_result **result, ae_error *error) {
+static bool finish_run(folder_run *run, ae_result **result, ae_error *error) {
     const ae_training *training = &run->training;
     if (training->communicator.rank)
         return ae_result_create(result, json_object(), ae_summary_describe, error);
     if (!measure_and_save(run, error))
         return false;
-    json_t *summary = ae_summary_create(&run->evaluation, &training->model->shape, &training->session.compute,
+    json_t *summary = ae_summary_create(&run->evaluation, &training->model->shape, &training->device.compute,
                                         ae_now() - run->started);
     if (ae_run_folder_save_summary(run->folder, summary, error) &&
         ae_run_folder_save_report(run->folder, training->model, &training->history, &run->evaluation, summary,
@@ -128,7 +128,7 @@ static bool conclude(stored_run *run, ae_result **result, ae_error *error) {
 
 bool ae_train_in_folder(const ae_config *config, const char *folder, unsigned flags,
                         const ae_listener *listener, ae_result **result, ae_error *error) {
-    stored_run *run = ae_recipe_check(config, error) ? ae_alloc(1, sizeof *run, error) : NULL;
+    folder_run *run = ae_recipe_check(config, error) ? ae_alloc(1, sizeof *run, error) : NULL;
     if (!run)
         return false;
     run->folder = folder;
@@ -136,7 +136,7 @@ bool ae_train_in_folder(const ae_config *config, const char *folder, unsigned fl
     const bool ok =
         ae_training_open(&run->training, config, listener, error) && claim_folder(run, flags, error) &&
         ae_training_read(&run->training, error) && ae_training_resolve(&run->training, true, error) &&
-        take_up_checkpoint(run, flags, error) && train(run, error) && conclude(run, result, error);
+        resume_from_checkpoint(run, flags, error) && train(run, error) && finish_run(run, result, error);
     ae_evaluation_clear(&run->evaluation);
     ae_training_close(&run->training);
     ae_checkpoint_clear(&run->resumed);

@@ -9,16 +9,17 @@
 static int defer_stop(const ae_event *event, void *user) {
     ae_training *run = user;
     ae_error ignored;
-    run->stop_wanted |= !ae_notify(run->callers, event, &ignored);
+    run->stop_wanted |= !ae_notify(run->callers_listener, event, &ignored);
     return run->stop_wanted && !event->text;
 }
 
 bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
                       ae_error *error) {
-    *run =
-        (ae_training){.communicator = ae_joined_ranks(), .deferring = {defer_stop, run}, .callers = listener};
-    run->listener = run->communicator.others ? &run->deferring : listener;
-    ae_device_session_start(&run->session, config);
+    *run = (ae_training){.communicator = ae_joined_ranks(),
+                         .deferring_listener = {defer_stop, run},
+                         .callers_listener = listener};
+    run->listener = run->communicator.others ? &run->deferring_listener : listener;
+    ae_device_session_start(&run->device, config);
     return (run->config = ae_config_copy(config, error));
 }
 
@@ -27,7 +28,7 @@ void ae_training_close(ae_training *run) {
     ae_network_destroy(&run->network);
     ae_inputs_clear(&run->inputs);
     ae_model_free(run->model);
-    ae_device_session_close(&run->session, run->listener);
+    ae_device_session_close(&run->device, run->listener);
     json_decref(run->facts);
     ae_config_free(run->config);
 }
@@ -116,8 +117,8 @@ static bool announce(const ae_training *run, ae_error *error) {
 }
 
 static bool prepare_device(ae_training *run, ae_error *error) {
-    ae_compute *compute = &run->session.compute;
-    if (!ae_device_session_ready(&run->session, true, run->listener, error))
+    ae_compute *compute = &run->device.compute;
+    if (!ae_device_session_ready(&run->device, true, run->listener, error))
         return false;
     compute->communicator = run->communicator;
     return announce(run, error) &&
@@ -140,10 +141,10 @@ static bool pretrains_last(const ae_training *run, const ae_snapshot *resumed) {
 
 bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_snapshot *resumed,
                      ae_error *error) {
-    const ae_trainer trainer = {&run->session.compute, ae_config_whole(run->config, AE_KEY_SEED),
-                                run->listener,         &run->history,
-                                checkpointer,          resumed,
-                                &run->model->tensors,  pretrains_last(run, resumed)};
+    const ae_trainer trainer = {&run->device.compute, ae_config_whole(run->config, AE_KEY_SEED),
+                                run->listener,        &run->history,
+                                checkpointer,         resumed,
+                                &run->model->tensors, pretrains_last(run, resumed)};
     ae_queue *queue = &trainer.compute->queue;
     const bool ready =
         check_ranks(run, resumed, error) && prepare_device(run, error) &&

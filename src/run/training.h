@@ -1,4 +1,4 @@
-/* From rows to a trained model: what ae_train and ae_fit share. */
+/* The steps from rows to a trained model, which ae_train and ae_fit share. */
 #ifndef AE_RUN_TRAINING_H
 #define AE_RUN_TRAINING_H
 
@@ -8,11 +8,11 @@
 typedef struct {
     const ae_listener *listener;
     ae_communicator communicator;
-    ae_listener deferring;
-    const ae_listener *callers; /* which that passes events on to */
+    ae_listener deferring_listener;
+    const ae_listener *callers_listener; /* which the deferring one passes events on to */
     bool stop_wanted;
     ae_config *config; /* a copy, in which each "auto" gets resolved */
-    ae_device_session session;
+    ae_device_session device;
     ae_inputs inputs;
     ae_recipe recipe;
     ae_model *model;
@@ -26,7 +26,8 @@ static inline bool ae_training_continues(const ae_training *run) {
     return !ae_config_is_default(run->config, AE_KEY_START);
 }
 
-/* These come in order. The first starts to wake the device; close the training even if it fails. */
+/* Call these in order. They start opening the device, read the rows, resolve each "auto" in the config, and
+ * train. Close the training even if the first fails. */
 bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
                       ae_error *error);
 bool ae_training_read(ae_training *run, ae_error *error);

@@ -15,7 +15,7 @@ typedef struct {
     const char *folder;
     bool npy;
     json_t *files;
-} shelf;
+} array_folder;
 
 static bool write_npy(FILE *stream, const void *content, ae_error *error) {
     (void)error;
@@ -26,7 +26,7 @@ static bool write_npy(FILE *stream, const void *content, ae_error *error) {
 }
 
 /* `number` ends the file's stem, unless it is negative. `tensor` may be NULL. */
-static bool save_array(const shelf *self, const ae_tensor *tensor, const char *stem, int number,
+static bool save_array(const array_folder *self, const ae_tensor *tensor, const char *stem, int number,
                        ae_error *error) {
     char digits[12] = "", name[48];
     if (number >= 0)
@@ -48,8 +48,8 @@ static bool save_array(const shelf *self, const ae_tensor *tensor, const char *s
 }
 
 /* A part's layers count from 0, and a classifier's head is the last. */
-static bool save_layers(const shelf *self, const ae_architecture *shape, ae_part part, json_t *activations,
-                        ae_error *error) {
+static bool save_layers(const array_folder *self, const ae_architecture *shape, ae_part part,
+                        json_t *activations, ae_error *error) {
     bool ok = true;
     for (size_t i = 0, layer = ae_part_start(shape, part); ok && layer < ae_part_end(shape, part);
          i++, layer++) {
@@ -62,7 +62,7 @@ static bool save_layers(const shelf *self, const ae_architecture *shape, ae_part
     return ok;
 }
 
-static bool save_rbms(const shelf *self, ae_error *error) {
+static bool save_rbms(const array_folder *self, ae_error *error) {
     static const char *const STEMS[] = {"rbm_weight", "rbm_visible_bias", "rbm_hidden_bias",
                                         "rbm_visible_mean"};
     bool ok = true;
@@ -84,7 +84,7 @@ json_t *ae_read_manifest(const char *folder) {
     return NULL;
 }
 
-static void remove_stale_files(const shelf *self, json_t *earlier) {
+static void remove_stale_files(const array_folder *self, json_t *earlier) {
     ae_error ignored;
     const char *name;
     const json_t *entry;
@@ -99,7 +99,7 @@ static void remove_stale_files(const shelf *self, json_t *earlier) {
 bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char *folder, ae_error *error) {
     static const char *const SCALING[] = {"offset", "scale", "mean"}, *const PARTS[] = {"both", "encoder",
                                                                                         "decoder"};
-    const shelf self = {&model->tensors, folder, npy, json_object()};
+    const array_folder self = {&model->tensors, folder, npy, json_object()};
     json_t *activations = json_array(), *schema = ae_model_schema(model), *earlier = ae_read_manifest(folder);
     bool ok = ae_make_folder(folder, error) && save_layers(&self, &model->shape, part, activations, error) &&
               (part != AE_BOTH_PARTS || save_rbms(&self, error));

@@ -1,4 +1,5 @@
-/* What training measured for later use: how large errors usually are, and where codes usually lie. */
+/* A calibration is what training measured for later use: how large errors usually are, and where codes
+ * usually lie. */
 #ifndef AE_STORE_CALIBRATION_H
 #define AE_STORE_CALIBRATION_H
 
@@ -23,7 +24,8 @@ void ae_calibration_clear(ae_calibration *calibration);
 void ae_calibration_set_errors(ae_calibration *calibration, float *errors, size_t count);
 double ae_calibration_quantile(const ae_calibration *calibration, double share);
 
-/* To and from a model's JSON schema, which need not have any. False if that is damaged, or memory ran out. */
+/* These convert to and from a model's JSON schema, which need not have a calibration. They return false if
+ * that is damaged, or memory ran out. */
 bool ae_calibration_to_json(const ae_calibration *calibration, size_t code_width, json_t *object);
 bool ae_calibration_from_json(const json_t *object, size_t code_width, ae_calibration *calibration,
                               ae_error *error);

@@ -1,4 +1,4 @@
-/* checkpoint.safetensors. docs/run-folder.md describes the format. */
+/* Writes and reads checkpoint.safetensors. docs/run-folder.md describes the format. */
 #ifndef AE_STORE_CHECKPOINT_H
 #define AE_STORE_CHECKPOINT_H
 

@@ -1,4 +1,4 @@
-/* A schema's columns, as a model file holds them. */
+/* Converts a schema's columns to and from the JSON that a model file holds. */
 #ifndef AE_STORE_COLUMNS_H
 #define AE_STORE_COLUMNS_H
 

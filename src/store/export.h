@@ -1,4 +1,4 @@
-/* A model, or a part of it, in forms that other tools read. docs/export.md describes them. */
+/* Writes a model, or a part of it, in forms that other tools read. docs/export.md describes them. */
 #ifndef AE_STORE_EXPORT_H
 #define AE_STORE_EXPORT_H
 
@@ -19,7 +19,7 @@ static inline size_t ae_part_end(const ae_architecture *shape, ae_part part) {
  * earlier one. */
 bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char *folder, ae_error *error);
 
-/* NULL unless the folder has such a manifest. */
+/* Returns NULL unless the folder has such a manifest. */
 json_t *ae_read_manifest(const char *folder);
 
 /* Whether a float is too coarse for some column of the model's rows. */

@@ -34,13 +34,13 @@ static inline const char *ae_model_name(const ae_model *model) {
 /* Adds the first three tensors, zeroed, to a model that has a schema and no tensors yet. */
 bool ae_model_add_scaling(ae_model *model, ae_error *error);
 
-/* How many RBMs it keeps, counted up from the first to the first gap. */
+/* Counts the RBMs that the model keeps, from the first up to the first that is missing. */
 size_t ae_model_rbms(const ae_model *model);
 
 /* Removes the layers' tensors, and the calibration that went with them. The RBMs stay. */
 void ae_model_drop_layers(ae_model *model);
 
-/* As the file has it. NULL if memory ran out. */
+/* Gives the schema as the file has it, or NULL if memory ran out. */
 json_t *ae_model_schema(const ae_model *model);
 
 #endif

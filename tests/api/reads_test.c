@@ -71,8 +71,7 @@ static ae_status (*const CALLS[])(void) = {train, fit_with_a_proposal,          
                                            score, score_with_other_identifiers, impute};
 
 TESTS(a_call_reads_a_table_at_most_twice, AE_COUNT(CALLS)) {
-    /* The first round loads the driver and the kernels. Writing the table again makes any cached copy stale.
-     */
+    /* The first round loads the driver and the kernels. Rewriting the table makes a cached copy stale. */
     write_table();
     API_OK(train());
     API_OK(CALLS[_i]());

@@ -8,7 +8,7 @@
 static int conversions;
 
 static bool count_conversion(const ae_converted *converted, const void *user, ae_error *problem) {
-    memset(converted->buffer.bytes, ++conversions, converted->buffer.size);
+    memset(converted->content.bytes, ++conversions, converted->content.size);
     return !user || ae_fail(problem, AE_BAD_INPUT, "gave up");
 }
 
@@ -16,7 +16,7 @@ static int fetch(uint32_t recipe, bool fails) {
     ae_converted converted;
     const ae_conversion job = {"input", "test", recipe, 5000, true, count_conversion, fails ? "" : NULL};
     const int found =
-        ae_convert_once(&job, &converted, &error) ? ((unsigned char *)converted.buffer.bytes)[4999] : 0;
+        ae_convert_once(&job, &converted, &error) ? ((unsigned char *)converted.content.bytes)[4999] : 0;
     ae_converted_release(&converted);
     return found;
 }

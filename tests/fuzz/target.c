@@ -20,21 +20,22 @@ static void read_rows(const char *path) {
         ae_data_read(path, (ae_read_options){.decimal = AE_DECIMAL_COUNT, .budget = SIZE_MAX}, &error);
     ae_schema schema = {0};
     ae_view view = {0};
-    ae_scaled_data scaled_data = {0};
+    ae_scaled_data scaled = {0};
     bool *all_text = data ? ae_alloc(data->columns, sizeof *all_text, &error) : NULL;
     if (all_text && ae_schema_start(&schema, data, (ae_image_shape){0}, &error)) {
         for (size_t i = 0; i < data->columns; i++) {
             schema.columns[i].role = ae_guess_column(data, i).role;
             all_text[i] = true;
         }
-        if (ae_schema_settle(&schema, data, &error) && ae_view_open(&view, data, &schema, all_text, &error) &&
+        if (ae_schema_infer_roles(&schema, data, &error) &&
+            ae_view_open(&view, data, &schema, all_text, &error) &&
             ae_view_fit_categories(&view, &schema, (ae_subset){&view, NULL, ae_divide_up(data->rows, 2)},
                                    &error) &&
-            ae_scaled_data_open(&scaled_data, ae_subset_all(&view), &error))
+            ae_scaled_data_open(&scaled, ae_subset_all(&view), &error))
             ae_view_cell(&view, data->rows - 1, data->columns ? data->columns - 1 : AE_FILE_NAMES);
     }
     free(all_text);
-    ae_scaled_data_close(&scaled_data);
+    ae_scaled_data_close(&scaled);
     ae_view_close(&view);
     ae_schema_clear(&schema);
     ae_data_destroy(data);
