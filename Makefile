@@ -19,7 +19,7 @@ endif
 VERSION := $(shell sed -n 's/^.define AE_VERSION "\(.*\)"/\1/p' include/aetrain.h)
 SONAME = libaetrain.so.$(firstword $(subst ., ,$(VERSION)))
 WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wformat=2 -Wvla
-LANGUAGE = -std=c11 -D_GNU_SOURCE -Iinclude -iquote src -isystem $(BUILD) $(MPI_FLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -Iinclude -iquote src -iquote cl -isystem $(BUILD) $(MPI_FLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(COMPILE) $(LDFLAGS) -Wl,--as-needed
 LIBRARIES = -lclblast -lOpenCL -linih -ljansson -lcsv -lpng -ljpeg -lexif -lnettle -lprotobuf-c -lz -ldl -lm $(MPI_LIBRARIES)
@@ -31,7 +31,8 @@ LIBRARY_SOURCES = $(filter-out src/cli/% src/comm/$(if $(MPI_LIBRARIES),single,m
 LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o $(BUILD)/onnx.pb-c.o
 TEST_OBJECTS = $(call objects,$(wildcard tests/*.c tests/*/*_test.c))
 FUZZ ?= -max_total_time=600
-EMBEDDED = $(BUILD)/threefry.h src/ops/record.h src/report/report.css $(wildcard cl/*/*.cl cl/*/*/*.cl)
+EMBEDDED = $(BUILD)/threefry.h src/spec/units.h src/spec/losses.h src/ops/record.h src/engine/gpu/geometry.h \
+    src/report/report.css $(wildcard cl/*/*.cl cl/*/*/*.cl)
 
 .PHONY: all setup data run test test-c test-outside test-python fuzz bench docs lint clean help prerequisites
 .DELETE_ON_ERROR:

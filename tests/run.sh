@@ -39,6 +39,7 @@ if [ $# -eq 1 ]; then
     printf '%s\n' oclgrind command $suites | xargs -P "$(nproc)" -n 1 "$0" "$build"
 elif output=$(run_part "$2" 2>&1); then
     echo "$2: $(echo "$output" | tail -n 1 | sed "s/^$2: //")"
+    echo "$output" | sed -n "s/^skipped: /$2: skipped /p"
 else
     printf '%s FAILED:\n%s\n' "$2" "$output"
     exit 1

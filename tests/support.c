@@ -27,6 +27,7 @@ ae_compute *open_compute(engine_kind kind) {
     const ae_compute_options options = {kind == FUSED ? AE_ENGINE_FUSED : AE_ENGINE_CLBLAST, AE_FP32, false,
                                         0};
     OK(ae_compute_open(compute, &info, options, &error));
+    compute->compiles_all_ops = true; /* the tests of the API compile only what they use */
     if (kind == FUSED_AS_GPU)
         compute->engine = &AE_FUSED_GPU_ENGINE;
     return compute;
@@ -48,8 +49,8 @@ void put_matrix(ae_compute *compute, ae_matrix matrix, double *values) {
 }
 
 ae_rows put_rows(ae_compute *compute, double *values, size_t count, size_t columns) {
-    ae_rows rows = {.count = count, .columns = columns};
-    OK(ae_rows_open(&rows, compute, NULL, &error));
+    ae_rows rows;
+    OK(ae_rows_open(&rows, compute, (ae_row_source){.count = count, .columns = columns}, &error));
     put_matrix(compute, rows.values, values);
     return rows;
 }

@@ -26,6 +26,14 @@ extern ae_error error;
         MENTIONS(error.message, part);                                                                       \
     } while (0)
 
+/* Ends a test that this machine cannot run. tests/run.sh repeats the line. */
+#define SKIP(format, ...)                                                                                    \
+    do {                                                                                                     \
+        printf("skipped: " format "\n", __VA_ARGS__);                                                        \
+        fflush(stdout);                                                                                      \
+        return;                                                                                              \
+    } while (0)
+
 /* Defines a test that runs `count` times, with _i from 0, and adds it to the suite named after its folder. */
 #define TESTS(name, count)                                                                                   \
     static void name(int _i);                                                                                \

@@ -30,7 +30,7 @@ APART void multiply_chains(global float *out, uint item, uint rounds) {
     }
     for (uint round = 0; round < rounds; round++) {
         UNROLL for (int i = 0; i < CHAINS; i++) {
-#if BF16
+#if WORD_DEPTH == 2
             sums[i] = multiply_add(sums[i], a, b);
 #else
             sums[i] = sums[i] * a + b;

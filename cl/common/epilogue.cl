@@ -1,150 +1,95 @@
 /* Every epilogue, written once for all engines as a pure function. src/ops/record.h says what each does. */
 
-INLINE bool draws_normal(uint kind, const ae_math *math) {
-    return kind == AE_NORMAL || math->second == AE_GAUSSIAN ||
-           EXTRA(kind == AE_NOISE || math->second == AE_NOISY_RECTIFIED);
-}
-
-INLINE bool draws_numbers(const ae_math *math) {
-    return math->epilogue == AE_UNIFORM || math->second == AE_BERNOULLI ||
-           draws_normal(math->epilogue, math) ||
-           EXTRA(math->epilogue == AE_MASK || math->epilogue == AE_ACCEPT);
-}
-
 INLINE uint whole_batch(const ae_step *step) {
-    return step->rows + (EXTRAS ? step->other_rows : 0);
-}
-
-/* y is the activation of x. */
-INLINE floatv second_output(const ae_math *math, floatv x, floatv y, floatv target, floatv draw) {
-    if (EXTRAS && math->second == AE_NOISY_RECTIFIED)
-        return rectify(x + draw * root(logistic(x)));
-    switch (math->second) {
-    case AE_ROUNDED:
-        return one_where(y > 0.5f);
-    case AE_BERNOULLI:
-        return one_where(draw < y);
-    case AE_GAUSSIAN:
-        return y + draw;
-    case AE_CROSS_ENTROPY_DELTA:
-        return miss(y, target);
-    case AE_SQUARED_ERROR_DELTA:
-        return 2 * miss(y, target) * slope(math->activation, y);
-    default:
-        return y;
-    }
+    return step->rows + step->other_rows;
 }
 
 /* The velocity holds the rate, as in Hinton and Salakhutdinov's RBM code. */
-INLINE void momentum(bool nesterov, const ae_math *math, const ae_step *step, floatv gradient,
+INLINE void momentum(bool nesterov, ae_update_parameters rule, const ae_step *step, floatv gradient,
                      const floatv *in, floatv *out) {
-    const floatv descent = -step->rate * (gradient + math->decay * in[0]);
+    const floatv descent = -step->rate * (gradient + rule.decay * in[0]);
     out[1] = step->momentum * in[1] + descent;
     out[0] = in[0] + (nesterov ? step->momentum * out[1] + descent : out[1]);
 }
 
 /* AdamW: the decay shrinks the parameter directly, and stays out of the moments. */
-INLINE void adam(const ae_math *math, const ae_step *step, floatv gradient, const floatv *in, floatv *out) {
+INLINE void adam(ae_update_parameters rule, const ae_step *step, floatv gradient, const floatv *in,
+                 floatv *out) {
     out[1] = step->momentum * in[1] + (1 - step->momentum) * gradient;
-    out[2] = math->beta2 * in[2] + (1 - math->beta2) * gradient * gradient;
-    out[0] = in[0] * (1 - step->rate * math->decay) -
-             quotient(step->rate * step->unbias1 * out[1], root(step->unbias2 * out[2]) + math->epsilon);
+    out[2] = rule.beta2 * in[2] + (1 - rule.beta2) * gradient * gradient;
+    out[0] = in[0] * (1 - step->rate * rule.decay) -
+             quotient(step->rate * step->unbias1 * out[1], root(step->unbias2 * out[2]) + rule.epsilon);
 }
 
 /* The random numbers that an epilogue needs for the units from `column` on. */
-INLINE floatv draw_for(uint kind, const ae_math *math, const ae_step *step, uint row, uint column) {
-    if (kind >= AE_MOMENTUM || !draws_numbers(math))
+INLINE floatv draw_for(uint kind, const ae_epilogue *epilogue, const ae_step *step, uint row, uint column) {
+    if (!may_draw(kind) || epilogue->draw == AE_NO_DRAW)
         return 0;
-    const floatv uniform = draw_uniform(math, step, row + (EXTRAS ? step->rows_before : 0), column);
-    return draws_normal(kind, math) ? to_normal(uniform) : uniform;
+    const floatv uniform = draw_uniform(epilogue, step, row + step->rows_before, column);
+    return epilogue->draw == AE_NORMAL_DRAW ? to_normal(uniform) : uniform;
 }
 
 /* A unit that is never on, or always, would have an infinite cost. */
-INLINE void sparsity(const ae_math *math, float rows, floatv sum, floatv *out) {
-    const float target = math->level;
+INLINE void sparsity(float target, float cost, float rows, floatv sum, floatv *out) {
     const floatv mean = clamp(sum / rows, 0x1p-20f, 1 - 0x1p-20f);
-    out[0] = math->weight * (mean - target) / (mean * (1 - mean));
-    out[1] =
-        math->weight * rows * (target * log(target / mean) + (1 - target) * log((1 - target) / (1 - mean)));
+    out[0] = cost * (mean - target) / (mean * (1 - mean));
+    out[1] = cost * rows * (target * log(target / mean) + (1 - target) * log((1 - target) / (1 - mean)));
 }
 
-INLINE floatv temper(const ae_math *math, float warmth, floatv sum, floatv base, floatv draw) {
-    const floatv x = warmth * sum + (1 - warmth) * base;
-    return second_output(math, x, activate(math->activation, x), 0, draw);
+INLINE floatv temper(const ae_epilogue *epilogue, const ae_step *step, floatv sum, floatv base, floatv draw) {
+    const float beta = epilogue->of.temper.beta + epilogue->of.temper.per_rate * step->rate;
+    const floatv x = beta * sum + (1 - beta) * base;
+    return unit_state(epilogue->state, x, activate(epilogue->activation, x), draw);
 }
 
-INLINE void extra_epilogue(uint kind, const ae_math *math, const ae_step *step, floatv sum, floatv draw,
-                           const floatv *in, floatv *out) {
-    switch (kind) {
-    case AE_NOISE:
-        out[0] = sum + math->spread * draw;
-        break;
-    case AE_MASK:
-        out[0] = draw < math->level ? (floatv)0 : math->weight * sum;
-        break;
-    case AE_BLEND:
-        out[0] = step->rate * sum + step->momentum * in[0];
-        break;
-    case AE_CLIP:
-        out[0] = in[0] / fmax(sqrt(sum) / (math->level * whole_batch(step)), 1.0f);
-        break;
-    case AE_SPARSITY:
-        sparsity(math, whole_batch(step), sum, out);
-        break;
-    case AE_ADD_ACTIVATION_GRADIENT:
-        out[0] = in[1] + sum * slope(math->activation, in[0]);
-        break;
-    case AE_SOFTMAX:
-        out[0] = miss(exponential(in[0] - sum), in[1]);
-        break;
-    case AE_TEMPER:
-        out[0] = temper(math, math->level + math->weight * step->rate, sum, in[0], draw);
-        break;
-    case AE_ACCEPT:
-        out[0] = one_where(draw < exponential(math->weight * (sum - in[0])));
-        break;
-    case AE_SWAP:
-        out[0] = sum != 0 ? in[1] : in[0];
-        out[1] = sum != 0 ? in[0] : in[1];
-        break;
-    }
-}
-
-/* `kind` repeats math->epilogue, so that a caller can pass a constant and get a loop without the switch. */
-INLINE void epilogue(uint kind, const ae_math *math, const ae_step *step, floatv sum, floatv draw,
-                     const floatv *in, floatv *out) {
+/* `kind` repeats epilogue->kind, so that a caller can pass a constant and get a loop without the tests. */
+INLINE void apply_epilogue(uint kind, const ae_epilogue *epilogue, const ae_step *step, floatv sum,
+                           floatv draw, const floatv *in, floatv *out) {
+#define KIND(member) IS(EPILOGUES, kind, member)
     out[0] = sum;
     out[1] = out[2] = 0;
-    switch (kind) {
-    case AE_ACCUMULATE:
+    if (KIND(AE_ACTIVATE)) {
+        out[0] = activate(epilogue->activation, sum + in[0]);
+        out[1] = unit_state(epilogue->state, sum + in[0], out[0], draw);
+    } else if (KIND(AE_ACTIVATION_GRADIENT)) {
+        out[0] = sum * slope(epilogue->activation, in[0]);
+    } else if (KIND(AE_LOSS_GRADIENT)) {
+        out[0] = activate(epilogue->activation, sum + in[1]);
+        out[1] = loss_gradient(epilogue->loss, epilogue->activation, out[0], in[0]);
+    } else if (KIND(AE_MOMENTUM_UPDATE) || KIND(AE_NESTEROV_UPDATE)) {
+        momentum(kind == AE_NESTEROV_UPDATE, epilogue->of.update, step, sum * (1.0f / whole_batch(step)), in,
+                 out);
+    } else if (KIND(AE_ADAM_UPDATE)) {
+        adam(epilogue->of.update, step, sum * (1.0f / whole_batch(step)), in, out);
+    } else if (KIND(AE_ACCUMULATE)) {
         out[0] = in[0] + sum;
-        break;
-    case AE_SCALE:
+    } else if (KIND(AE_SCALE)) {
         out[0] = (sum - in[0]) * in[1];
-        break;
-    case AE_FILL:
+    } else if (KIND(AE_FILL)) {
         out[0] = is_known(sum) ? sum : in[0];
-        break;
-    case AE_ACTIVATE:
-        out[0] = activate(math->activation, sum + in[0]);
-        out[1] = second_output(math, sum + in[0], out[0], in[1], draw);
-        break;
-    case AE_ACTIVATION_GRADIENT:
-        out[0] = sum * slope(math->activation, in[0]);
-        break;
-    case AE_UNIFORM:
-    case AE_NORMAL:
-        out[0] = math->spread * draw;
-        break;
-    case AE_MOMENTUM:
-    case AE_NESTEROV:
-        momentum(kind == AE_NESTEROV, math, step, sum * (1.0f / whole_batch(step)), in, out);
-        break;
-    case AE_ADAM:
-        adam(math, step, sum * (1.0f / whole_batch(step)), in, out);
-        break;
-    default:
-        if (EXTRAS)
-            extra_epilogue(kind, math, step, sum, draw, in, out);
+    } else if (KIND(AE_UNIFORM) || KIND(AE_NORMAL)) {
+        out[0] = epilogue->of.noise.spread * draw;
+    } else if (KIND(AE_NOISE)) {
+        out[0] = sum + epilogue->of.noise.spread * draw;
+    } else if (KIND(AE_MASK)) {
+        out[0] = draw < epilogue->of.mask.chance ? (floatv)0 : epilogue->of.mask.gain * sum;
+    } else if (KIND(AE_BLEND)) {
+        out[0] = step->rate * sum + step->momentum * in[0];
+    } else if (KIND(AE_CLIP)) {
+        out[0] = in[0] / fmax(sqrt(sum) / (epilogue->of.clip.norm * whole_batch(step)), 1.0f);
+    } else if (KIND(AE_SPARSITY)) {
+        sparsity(epilogue->of.sparsity.target, epilogue->of.sparsity.cost, whole_batch(step), sum, out);
+    } else if (KIND(AE_ADD_ACTIVATION_GRADIENT)) {
+        out[0] = in[1] + sum * slope(epilogue->activation, in[0]);
+    } else if (KIND(AE_SOFTMAX)) {
+        out[0] = miss(exponential(in[0] - sum), in[1]);
+    } else if (KIND(AE_TEMPER)) {
+        out[0] = temper(epilogue, step, sum, in[0], draw);
+    } else if (KIND(AE_ACCEPT)) {
+        out[0] = one_where(draw < exponential(epilogue->of.accept.beta_gap * (sum - in[0])));
+    } else if (KIND(AE_SWAP)) {
+        out[0] = sum != 0 ? in[1] : in[0];
+        out[1] = sum != 0 ? in[0] : in[1];
     }
+#undef KIND
 }

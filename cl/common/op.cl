@@ -12,8 +12,12 @@
 #define PLAN_ARGUMENTS                                                                                       \
     global const ae_record *records, global const ae_step *steps, global float *slot0, global float *slot1,  \
         global float *slot2, global float *slot3, global float *slot4, global float *slot5,                  \
-        global float *slot6, global float *slot7
-#define PLAN_BUFFERS ((buffers){{slot0, slot1, slot2, slot3, slot4, slot5, slot6, slot7}})
+        global float *slot6, global float *slot7, global float *slot8, global float *slot9,                  \
+        global float *slot10, global float *slot11, global float *slot12, global float *slot13,              \
+        global float *slot14, global float *slot15
+#define PLAN_BUFFERS                                                                                         \
+    ((buffers){{slot0, slot1, slot2, slot3, slot4, slot5, slot6, slot7, slot8, slot9, slot10, slot11,        \
+                slot12, slot13, slot14, slot15}})
 
 typedef struct {
     global float *slots[AE_SLOTS];
@@ -34,7 +38,7 @@ INLINE global float *at(matrix of, uint row, uint column) {
 
 /* All that an epilogue needs for one op at one step. */
 typedef struct {
-    ae_math math;
+    ae_epilogue epilogue;
     ae_step step;
     uint rows, live_rows, columns; /* rows are written up to the first, and are zero from the second */
     uint inputs, outputs;
@@ -44,7 +48,7 @@ typedef struct {
 INLINE ports open_ports(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
                         DESCRIBED const ae_step *step) {
     ports self;
-    self.math = op->math;
+    self.epilogue = op->epilogue;
     self.step = *step;
     self.live_rows = op->batched ? self.step.rows : op->rows;
     self.rows = op->rows;
@@ -67,8 +71,8 @@ INLINE void fetch_inputs(const ports *self, uint row, uint column, floatv *in) {
 /* Applies the epilogue to one vector and stores it, with zeros for padding and for rows past the batch. */
 INLINE void finish(uint kind, const ports *self, uint row, uint column, floatv sum, const floatv *in,
                    floatv *out) {
-    epilogue(kind, &self->math, &self->step, sum, draw_for(kind, &self->math, &self->step, row, column), in,
-             out);
+    apply_epilogue(kind, &self->epilogue, &self->step, sum,
+                   draw_for(kind, &self->epilogue, &self->step, row, column), in, out);
     const int live = row < self->live_rows ? (int)(self->columns - column) : 0;
     UNROLL for (uint port = 0; port < AE_PORTS; port++) {
         if (live < LANES)

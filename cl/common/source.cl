@@ -17,10 +17,6 @@ INLINE floatv read_source(uint source, global const float *row, uint column) {
     return source == AE_FROM_NOTHING ? (floatv)0 : load(row + column);
 }
 
-/* The next two load this many vectors before they add any, and repeat the last where too few are left. A
- * branch around each load would make a GPU wait for them one by one. */
-#define LOADS_AT_ONCE 8
-
 /* Adds up the rows first, first + skip and so on. */
 INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column,
                           uint first, uint skip) {
@@ -41,18 +37,42 @@ INLINE floatv sum_columns(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
 /* Adds up the squared differences of one row's vectors first, first + skip and so on. */
 INLINE float sum_row_error(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
                            uint first, uint skip) {
-    global const float *output = at(locate(all, op->a[0]), row, 0),
-                       *target = at(locate(all, op->b[0]), row, 0);
-    const uint vectors = divide_up(op->depth, LANES);
-    floatv sum = 0;
-    for (; first < vectors; first += LOADS_AT_ONCE * skip) {
-        UNROLL for (uint i = 0; i < LOADS_AT_ONCE; i++) {
-            const uint column = min(first + i * skip, vectors - 1) * LANES;
-            const floatv difference = miss(load(output + column), load(target + column));
-            sum += (first + i * skip < vectors ? 1.0f : 0.0f) * difference * difference;
-        }
+    return row_error(at(locate(all, op->a[0]), row, 0), at(locate(all, op->b[0]), row, 0), op->depth, first,
+                     skip);
+}
+
+INLINE floatv read_group_errors(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
+                                uint column) {
+    const matrix groups = locate(all, op->b[1]);
+    lane_array errors;
+    for (uint lane = 0; lane < LANES; lane++) {
+        global const uint *group = (global const uint *)at(groups, 0, column + lane);
+        const uint first = group[AE_GROUP_FIRST * groups.stride];
+        errors.lanes[lane] =
+            group_error(at(locate(all, op->a[0]), row, first), at(locate(all, op->b[0]), row, first),
+                        group[AE_GROUP_WIDTH * groups.stride], group[AE_GROUP_IS_ONE_HOT * groups.stride]);
     }
-    return add_lanes(sum);
+    return errors.vector;
+}
+
+INLINE floatv read_classes(global const uint *classes, const ae_step *step, uint row, uint column) {
+    const uint named = row < step->rows ? classes[step->first_row + row] : AE_NO_CLASS;
+    return named == AE_NO_CLASS ? (floatv)NAN : one_where(LANE_NUMBERS == (int)(named - column));
+}
+
+/* One vector of a source that needs no help from other work items. `from` is what source_row gives. */
+INLINE floatv read_any_source(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
+                              const ae_step *step, uint source, global const float *from, uint row,
+                              uint column) {
+    if (IS(SOURCES, source, AE_FROM_FIRST_COLUMN))
+        return from[0];
+    if (IS(SOURCES, source, AE_FROM_GROUP_ERRORS))
+        return read_group_errors(op, all, row, column);
+    if (IS(SOURCES, source, AE_FROM_CLASSES))
+        return read_classes((global const uint *)from, step, row, column);
+    if (IS(SOURCES, source, AE_FROM_PICTURES))
+        return augment_picture(op, from, at(locate(all, op->b[0]), row, 0), column);
+    return read_source(source, from, column);
 }
 
 /* One work item runs a rectangle of an op. A product's sums are read from `product`. */
@@ -70,11 +90,13 @@ INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
             source == AE_FROM_PRODUCT ? at(product, row, 0) : source_row(op, all, &self.step, row);
         for (uint column = columns.x; column < min(columns.y, self.columns); column += LANES) {
             floatv in[AE_PORTS], out[AE_PORTS];
-            const floatv sum = is_extra(source)               ? read_extra(op, all, &self.step, row, column)
-                               : source == AE_FROM_COLUMN_SUM ? sum_columns(op, all, column, 0, 1)
-                                                              : read_source(source, from, column);
+            const floatv sum = IS(SOURCES, source, AE_FROM_ROW_SUM)
+                                   ? (floatv)sum_row(op, all, &self.step, row, 0, 1)
+                               : source == AE_FROM_COLUMN_SUM
+                                   ? sum_columns(op, all, column, 0, 1)
+                                   : read_any_source(op, all, &self.step, source, from, row, column);
             fetch_inputs(&self, row, column, in);
-            finish(self.math.epilogue, &self, row, column, sum, in, out);
+            finish(self.epilogue.kind, &self, row, column, sum, in, out);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* The functions that units are made of. */
+/* The activations and states of src/spec/units.h, and the functions that they are made of. */
 
 #if ON_CPU
 /* 2^n times a polynomial, to 2 parts in 10^7. PoCL's own exp is a call that costs several times more.
@@ -42,26 +42,36 @@ INLINE floatv rectify(floatv x) {
 }
 
 INLINE floatv activate(uint activation, floatv x) {
-    if (EXTRAS && activation >= AE_RECTIFIED)
-        return activation == AE_RECTIFIED ? rectify(x) : 2 * logistic(2 * x) - 1;
+    if (IS(ACTIVATIONS, activation, AE_RECTIFIED))
+        return rectify(x);
+    if (IS(ACTIVATIONS, activation, AE_TANH))
+        return 2 * logistic(2 * x) - 1;
     return activation == AE_LOGISTIC ? logistic(x) : x;
 }
 
 /* The activation's slope, from its output. */
 INLINE floatv slope(uint activation, floatv y) {
-    if (EXTRAS && activation >= AE_RECTIFIED)
-        return activation == AE_RECTIFIED ? one_where(y > 0) : 1 - y * y;
+    if (IS(ACTIVATIONS, activation, AE_RECTIFIED))
+        return one_where(y > 0);
+    if (IS(ACTIVATIONS, activation, AE_TANH))
+        return 1 - y * y;
     return activation == AE_LOGISTIC ? y * (1 - y) : (floatv)1;
 }
 
-/* False only for NaN. */
-INLINE intv is_known(floatv value) {
-    return value <= INFINITY;
-}
-
-/* A target that is NaN is a gap, and costs nothing. */
-INLINE floatv miss(floatv output, floatv target) {
-    return is_known(target) ? output - target : (floatv)0;
+/* y is the activation of x. */
+INLINE floatv unit_state(uint state, floatv x, floatv y, floatv draw) {
+    if (IS(STATES, state, AE_NOISY_RECTIFIED))
+        return rectify(x + draw * root(logistic(x)));
+    switch (state) {
+    case AE_ROUNDED:
+        return one_where(y > 0.5f);
+    case AE_BERNOULLI:
+        return one_where(draw < y);
+    case AE_GAUSSIAN:
+        return y + draw;
+    default:
+        return y;
+    }
 }
 
 INLINE floatv softplus(floatv x) {

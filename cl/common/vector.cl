@@ -2,15 +2,13 @@
  * Rows start at multiples of AE_ROW_ALIGN floats and are padded, so every vector is aligned and whole. */
 #pragma OPENCL FP_CONTRACT ON
 
-#ifndef EXTRAS
-#define EXTRAS 1
-#endif
-#define EXTRA(condition) ((bool)(EXTRAS && (condition)))
-
 #define INLINE static inline __attribute__((always_inline))
 /* PoCL 5 crashes on inline assembly in a kernel's own body, so on a CPU it must stay in one of these. */
 #define APART static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
+/* A long sum loads this many vectors before it adds any, and repeats the last where too few are left. A
+ * branch around each load would make a GPU wait for them one by one. */
+#define LOADS_AT_ONCE 8
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 
@@ -30,6 +28,11 @@ typedef JOIN(uchar, LANES) ucharv;
 #else
 #define LANE_NUMBERS ((intv)(0, 1, 2, 3))
 #endif
+
+typedef union {
+    floatv vector;
+    float lanes[LANES];
+} lane_array;
 
 INLINE floatv load(global const float *address) {
     return *(global const floatv *)address;

@@ -5,11 +5,13 @@
  * past the end of the sum are zero. Rows and columns past the matrix hold anything, and are never stored. */
 
 #define BLOCK_WORDS 256
-#define PANEL_VECTORS 2
 #define PANEL_COLUMNS (PANEL_VECTORS * LANES)
 /* One spare line keeps the panels from competing for the same cache sets. */
 #define PANEL_PITCH (BLOCK_WORDS * PANEL_VECTORS + 16 / LANES)
 #define SUMS_PITCH (MOST_COLUMNS / LANES + 16 / LANES) /* vectors */
+
+/* How the sums of a strip and a panel start. */
+enum { FROM_ZERO, FROM_SUMS, FROM_NEGATED_SUMS };
 
 /* A stretch of the sum, in values. */
 typedef struct {
@@ -27,7 +29,7 @@ INLINE floatv load_unaligned(global const float *address) {
 
 /* LANES words from a row that runs along the sum, of which `left` values remain. */
 INLINE floatv words_along(global const float *from, uint left) {
-#if BF16
+#if WORD_DEPTH == 2
     return pair_along(load(from), left > LANES ? load(from + LANES) : (floatv)0);
 #else
     return load(from);
@@ -36,7 +38,7 @@ INLINE floatv words_along(global const float *from, uint left) {
 
 /* One word for each of LANES columns, from a matrix whose rows are steps of the sum. */
 INLINE floatv words_across(global const float *from, uint stride, uint left) {
-#if BF16
+#if WORD_DEPTH == 2
     return pair_across(load_unaligned(from), left > 1 ? load_unaligned(from + stride) : (floatv)0);
 #else
     return load_unaligned(from);

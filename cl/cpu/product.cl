@@ -47,63 +47,20 @@ INLINE void prefetch_portion(lookahead *ahead) {
     }
 }
 
-/* How a register tile's sums start. */
-enum { FROM_ZERO, FROM_SUMS, FROM_NEGATED_SUMS };
-
-/* Takes the first `count` words, or that many from the workspace's list. */
-INLINE void multiply_panel(floatv *sums, uint start, const workspace *space, const floatv *panel, uint count,
-                           bool transposed, bool listed) {
-    const float *strip = (const float *)space->strip;
-    const uint row_pitch = transposed ? 1 : BLOCK_WORDS, word_pitch = transposed ? LANES : 1;
-    floatv tile[STRIP_ROWS][PANEL_VECTORS];
-#define EACH_SUM UNROLL for (uint i = 0; i < STRIP_ROWS; i++) UNROLL for (uint j = 0; j < PANEL_VECTORS; j++)
-    if (start == FROM_ZERO) {
-        EACH_SUM tile[i][j] = 0;
-    } else {
-        const float sign = start == FROM_SUMS ? 1 : -1;
-        EACH_SUM tile[i][j] = sign * sums[i * SUMS_PITCH + j];
-    }
-    _Pragma("unroll 4") for (size_t n = 0; n < count; n++) {
-        const size_t word = listed ? space->list[n] : n;
-        const floatv b[PANEL_VECTORS] = {panel[word * PANEL_VECTORS], panel[word * PANEL_VECTORS + 1]};
-#ifdef __x86_64__
-        /* Without this the compiler may load all of a's values before b's, and spill sums to hold them. */
-        __asm__ volatile("" : : : "memory");
-#endif
-        EACH_SUM tile[i][j] =
-            multiply_add(tile[i][j], (floatv)strip[i * row_pitch + word * word_pitch], b[j]);
-    }
-    EACH_SUM sums[i * SUMS_PITCH + j] = tile[i][j];
-#undef EACH_SUM
-}
-
-/* This stays out of line, so that the register tile has every register to itself. */
-APART void multiply_strip(floatv *sums, uint start, const workspace *space, const floatv *panel, uint count,
-                          bool transposed, bool listed) {
-    if (transposed && listed)
-        multiply_panel(sums, start, space, panel, count, true, true);
-    else if (transposed)
-        multiply_panel(sums, start, space, panel, count, true, false);
-    else if (listed)
-        multiply_panel(sums, start, space, panel, count, false, true);
-    else
-        multiply_panel(sums, start, space, panel, count, false, false);
-}
-
 INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_row, uint end_row,
                         uint first_column, uint columns) {
-    if (kind >= AE_MOMENTUM)
-        self.inputs = self.outputs = kind == AE_ADAM ? 3 : 2;
+    if (is_update(kind))
+        self.inputs = self.outputs = most_inputs(kind);
     for (uint row = first_row; row < end_row; row++, sums += SUMS_PITCH) {
         floatv in[AE_PORTS], out[AE_PORTS];
         size_t column = 0;
         /* Whole vectors of an update need no mask, and this loop is a tenth of a step's time. */
-        for (; kind >= AE_MOMENTUM && column + LANES <= columns; column += LANES) {
+        for (; is_update(kind) && column + LANES <= columns; column += LANES) {
             UNROLL for (uint port = 0; port < AE_PORTS; port++) {
                 in[port] =
                     port < self.inputs ? load(at(self.out[port], row, first_column) + column) : (floatv)0;
             }
-            epilogue(kind, &self.math, &self.step, sums[column / LANES], 0, in, out);
+            apply_epilogue(kind, &self.epilogue, &self.step, sums[column / LANES], 0, in, out);
             UNROLL for (uint port = 0; port < AE_PORTS; port++) {
                 if (port < self.inputs)
                     store(at(self.out[port], row, first_column) + column, out[port]);
@@ -120,7 +77,7 @@ INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_ro
  */
 INLINE uint finish_logistic(const ports *self, const floatv *sums, uint first_row, uint end_row,
                             uint first_column, uint columns) {
-    if (self->math.epilogue != AE_ACTIVATE || self->math.activation != AE_LOGISTIC || self->inputs != 1 ||
+    if (self->epilogue.kind != AE_ACTIVATE || self->epilogue.activation != AE_LOGISTIC || self->inputs != 1 ||
         self->outputs != 1 || end_row > self->live_rows)
         return 0;
     const size_t vectors = columns / LANES / 2 * 2;
@@ -142,12 +99,12 @@ APART void finish_strip(const ports *self, const floatv *sums, uint row, uint co
     sums += done / LANES;
     column += done;
     columns -= done;
-    if (self->math.epilogue == AE_ADAM)
-        finish_rows(AE_ADAM, *self, sums, row, end_row, column, columns);
-    else if (self->math.epilogue == AE_MOMENTUM)
-        finish_rows(AE_MOMENTUM, *self, sums, row, end_row, column, columns);
+    if (self->epilogue.kind == AE_ADAM_UPDATE)
+        finish_rows(AE_ADAM_UPDATE, *self, sums, row, end_row, column, columns);
+    else if (self->epilogue.kind == AE_MOMENTUM_UPDATE)
+        finish_rows(AE_MOMENTUM_UPDATE, *self, sums, row, end_row, column, columns);
     else
-        finish_rows(self->math.epilogue, *self, sums, row, end_row, column, columns);
+        finish_rows(self->epilogue.kind, *self, sums, row, end_row, column, columns);
 }
 
 INLINE void prefetch_ports(const ports *self, uint row, uint column) {
@@ -225,7 +182,7 @@ INLINE void run_block(global const ae_record *op, const ports *self, ae_tile til
             prefetch_portion(&next_b);
             if (last)
                 prefetch_ports(self, row, tile.column + panel * PANEL_COLUMNS);
-            multiply_strip(sums + panel * PANEL_VECTORS, now.start, space,
+            multiply_strip(sums + panel * PANEL_VECTORS, now.start, space->strip, space->list,
                            space->panels + panel * PANEL_PITCH, count, transpose_a, count < words);
         }
         if (last)

@@ -33,7 +33,7 @@ INLINE uint take_ticket(SCHEDULE_ARGUMENTS) {
 APART void gather_bytes(global const ae_record *op, const buffers *all, global const ae_step *step,
                         ae_tile tile) {
     ports self = open_ports(op, all, step);
-    self.math = (ae_math){0};
+    self.epilogue = (ae_epilogue){0};
     self.inputs = 2;
     self.outputs = 1;
     for (uint row = tile.row; row < min(tile.row + tile.rows, self.rows); row++) {
@@ -59,7 +59,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUME
         global const ae_step *step = steps + range.first_step + ticket / range.end_tile;
         if (op->source == AE_FROM_PRODUCT)
             run_product(op, &all, step, tile, &space);
-        else if (op->source == AE_FROM_BYTE_ROWS && op->math.epilogue == AE_SCALE)
+        else if (op->source == AE_FROM_BYTE_ROWS && op->epilogue.kind == AE_SCALE)
             gather_bytes(op, &all, step, tile);
         else
             run_rectangle(op, &all, step, (matrix){0, 0}, (uint2)(tile.row, tile.row + tile.rows),

@@ -8,7 +8,7 @@
 
 /* The tensor cores take a step in slices of 16 words: one in bf16, and two in tf32. */
 #define SLICE_DEPTH (16 * WORD_DEPTH)
-#define SLICES (AE_BLOCK_SIDE / SLICE_DEPTH)
+#define SLICES (BLOCK_SIDE / SLICE_DEPTH)
 
 /* Where step k of a line lies in a block. */
 INLINE uint in_block(bool along, uint line, uint k) {
@@ -94,7 +94,7 @@ INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, u
 }
 
 INLINE void store_sums(float (*sums)[8], local float *result) {
-    const uint lane = item_number() % 32;
+    const uint lane = item_number() % WARP_SIZE;
     local float *mine = result + lane / 4 * 4 * WARP_PITCH + lane % 4 * 8;
     UNROLL for (uint i = 0; i < 8; i++) {
         const float *four = &sums[i / 2][i % 2 * 4];
@@ -106,7 +106,8 @@ INLINE void store_sums(float (*sums)[8], local float *result) {
 /* The warp takes the block of sums at `corner`, and every step from `part` on in strides of 2^part_bits. */
 INLINE void multiply_direct(const product *job, bool a_along, bool b_along, uint2 corner, uint part,
                             uint part_bits, local float *result) {
-    const uint lane = item_number() % 32, steps = (job->steps + (1 << part_bits) - 1 - part) >> part_bits;
+    const uint lane = item_number() % WARP_SIZE,
+               steps = (job->steps + (1 << part_bits) - 1 - part) >> part_bits;
     float sums[4][8] = {{0}};
     _Pragma("unroll 1") for (uint term = job->terms; term-- > 0;) {
         add_steps(sums, block_at(job->a, term, corner.x, part) + lane_start(a_along, lane), a_along,

@@ -11,7 +11,7 @@
 /* Neighbouring lanes that read one address are served together, so each operand has one of the two low bits.
  */
 INLINE uint lane_place(bool is_a) {
-    const uint lane = item_number() % 32;
+    const uint lane = item_number() % WARP_SIZE;
     return is_a ? lane / 8 * 2 + lane / 2 % 2 : lane / 4 % 2 * 2 + lane % 2;
 }
 
@@ -63,7 +63,7 @@ INLINE void load_blocks(float4 *vectors, operand from, uint lines, bool second_t
 INLINE void multiply_fp32(const product *job, bool a_along, bool b_along, uint2 shape, uint2 corner,
                           uint part, local float *held, local float *result) {
     const uint round_steps = HELD_BLOCKS / shape.x, length = shape.y * 16;
-    const uint own_step = part * length / AE_BLOCK_SIDE, first = part * length % AE_BLOCK_SIDE;
+    const uint own_step = part * length / BLOCK_SIDE, first = part * length % BLOCK_SIDE;
     local const float *a = held + (own_step * shape.x + corner.x) * WARP_FLOATS,
                       *b = held + (HELD_BLOCKS + own_step * shape.y + corner.y) * WARP_FLOATS;
     float sums[4][8] = {{0}};

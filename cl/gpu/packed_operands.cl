@@ -7,7 +7,7 @@
  * A "line" is a row of a or a column of b. An operand is "along" if its lines are rows in memory, and
  * "across" if the steps of the sum are. */
 
-#define BLOCK_VALUES (AE_BLOCK_SIDE * AE_BLOCK_SIDE)
+#define BLOCK_VALUES (BLOCK_SIDE * BLOCK_SIDE)
 
 #if BF16
 typedef ushort element;
@@ -21,7 +21,7 @@ INLINE uint item_number(void) {
 #if PTX
     uint number;
     __asm__ volatile("mov.u32 %0, %%tid.x;" : "=r"(number));
-    return number % 256;
+    return number % GROUP_SIZE;
 #else
     return get_local_id(0);
 #endif
@@ -29,14 +29,13 @@ INLINE uint item_number(void) {
 
 /* In bf16 a row is half a cache line, and rows are ordered so that each load of a warp takes whole lines. */
 INLINE uint row_start(uint row) {
-    return (BF16 ? row % 4 * 8 + (row & 4) + row / 8 : row) * AE_BLOCK_SIDE;
+    return (BF16 ? row % 4 * 8 + (row & 4) + row / 8 : row) * BLOCK_SIDE;
 }
 
 INLINE global element *packed_at(global element *operands, ae_place place, uint row, uint column) {
     const uint block =
-        place.packed + row / AE_BLOCK_SIDE * divide_up(place.stride, AE_BLOCK_SIDE) + column / AE_BLOCK_SIDE;
-    return operands + (size_t)block * BLOCK_VALUES +
-           (row_start(row % AE_BLOCK_SIDE) + column % AE_BLOCK_SIDE);
+        place.packed + row / BLOCK_SIDE * divide_up(place.stride, BLOCK_SIDE) + column / BLOCK_SIDE;
+    return operands + (size_t)block * BLOCK_VALUES + (row_start(row % BLOCK_SIDE) + column % BLOCK_SIDE);
 }
 
 INLINE void store_packed(global element *address, float4 value) {
@@ -75,13 +74,13 @@ typedef struct {
 
 INLINE operand open_operand(global element *operands, local const ae_place *terms, bool along,
                             uint first_line, uint lines) {
-    const uint width = divide_up(terms[0].stride, AE_BLOCK_SIDE), first = first_line / AE_BLOCK_SIDE;
+    const uint width = divide_up(terms[0].stride, BLOCK_SIDE), first = first_line / BLOCK_SIDE;
     const uint line_pitch = along ? width : 1, skipped = first * line_pitch;
     return (operand){operands,
                      {terms[0].packed + skipped, terms[1].packed + skipped},
                      line_pitch,
                      along ? 1 : width,
-                     (lines - 1) / AE_BLOCK_SIDE - first};
+                     (lines - 1) / BLOCK_SIDE - first};
 }
 
 /* Lines past the matrix read its last block again, and their sums are never stored. */
@@ -98,8 +97,8 @@ typedef struct {
     uint terms, steps;
 } product;
 
-#define WARP_PITCH (AE_BLOCK_SIDE + 4) /* of a warp's block of sums in local memory */
-#define WARP_FLOATS (AE_BLOCK_SIDE * WARP_PITCH)
+#define WARP_PITCH (BLOCK_SIDE + 4) /* of a warp's block of sums in local memory */
+#define WARP_FLOATS (BLOCK_SIDE * WARP_PITCH)
 
 INLINE void negate(float (*sums)[8]) {
     UNROLL for (uint i = 0; i < 32; i++) {

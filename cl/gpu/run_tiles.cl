@@ -71,9 +71,9 @@ INLINE void store_descriptor(local tile_descriptor *work, uint word) {
 INLINE bool await_tile(local const tile_descriptor *work, uint step, local tile_descriptor *following,
                        uint word, ae_launch_range range, volatile global uint *counters,
                        volatile global uint *timed_out, local uint *gave_up) {
-    const uint item = item_number(), lane = item % 32;
+    const uint item = item_number(), lane = item % WARP_SIZE;
     store_descriptor(following, word);
-    if (range.resident && item >= GROUP_SIZE - 32 && lane < work->tile.wait_count &&
+    if (range.resident && item >= GROUP_SIZE - WARP_SIZE && lane < work->tile.wait_count &&
         !wait_for(work->waits[lane], step, counters, range.spin_limit, timed_out))
         atomic_xchg(gave_up, true);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
@@ -86,7 +86,7 @@ INLINE void announce_tile(local const tile_descriptor *work, ae_launch_range ran
     const uint op = work->tile.op;
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     /* A warp with no part in the next descriptor, because a release stalls until the stores have landed. */
-    if (range.resident && item_number() == GROUP_SIZE - 64)
+    if (range.resident && item_number() == GROUP_SIZE - 2 * WARP_SIZE)
         count_releasing(finished_tiles(counters, op));
 }
 

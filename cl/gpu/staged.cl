@@ -4,7 +4,7 @@
  * cp.async fills a ring of STAGES stages. A stage holds one slice of six blocks, four of a and two of b,
  * each as it lies in its packed copy, with rows padded so that ldmatrix meets no bank conflict. */
 
-#define STAGED_ROW_BLOCKS 4
+#define STAGED_ROW_BLOCKS (LARGE_TILE_ROWS / BLOCK_SIDE)
 #define STAGES 3
 #define PIECE_WORDS (32 * 20) /* one slice of one block */
 #define STAGE_WORDS (6 * PIECE_WORDS)
@@ -103,7 +103,7 @@ INLINE void read_piece(local const uint *piece, bool along, bool is_a, uint lane
 /* The whole group calls this. `result` may overlap `ring`. */
 INLINE void multiply_staged(const product *job, bool a_along, bool b_along, uint2 corner, local uint *ring,
                             local float *result) {
-    const uint lane = item_number() % 32, slices_a_term = job->steps * SLICES,
+    const uint lane = item_number() % WARP_SIZE, slices_a_term = job->steps * SLICES,
                slices = job->terms * slices_a_term;
     float sums[4][8] = {{0}};
     copier copy;

@@ -3,15 +3,14 @@
  * Products, and sums of rows or columns, leave partial sums in local memory. The epilogue adds
  * those up in a fixed order, four columns to a work item, so that its loads and stores are whole lines. */
 
-#define GROUP_SIZE 256
-#define SCRATCH_FLOATS (TF32 || BF16 ? STAGES * STAGE_WORDS : GROUP_SIZE / 32 * WARP_FLOATS)
+#define SCRATCH_FLOATS (TF32 || BF16 ? STAGES * STAGE_WORDS : WARPS * WARP_FLOATS)
 
 /* All that a group knows of a tile. */
 typedef struct {
     ae_record op;
     ae_step step;
     ae_tile tile, following; /* the second is the group's next */
-    ae_wait waits[AE_MOST_WAITS];
+    ae_wait waits[MOST_WAITS];
 } tile_descriptor;
 
 INLINE void multiply_oriented(local const tile_descriptor *work, ae_tile tile, global element *operands,
@@ -20,23 +19,23 @@ INLINE void multiply_oriented(local const tile_descriptor *work, ae_tile tile, g
     /* Only gradients have a second term, and knowing that saves the others its registers. */
     const product job = {open_operand(operands, op->a, a_along, tile.row, op->rows),
                          open_operand(operands, op->b, b_along, tile.column, op->columns),
-                         a_along ? 1 : op->terms, divide_up(op->depth, AE_BLOCK_SIDE)};
+                         a_along ? 1 : op->terms, divide_up(op->depth, BLOCK_SIDE)};
     /* These counts are powers of two. */
-    const uint warp = item_number() / 32, across = tile.columns / AE_BLOCK_SIDE,
-               blocks = tile.rows / AE_BLOCK_SIDE * across;
+    const uint warp = item_number() / WARP_SIZE, across = tile.columns / BLOCK_SIDE,
+               blocks = tile.rows / BLOCK_SIDE * across;
     const uint block = warp & (blocks - 1), block_bits = 31 - clz(blocks);
     const uint2 corner = (uint2)(block >> (across - 1), block & (across - 1));
 #if TF32 || BF16
     /* A short sum is over before staging pays. */
-    if (tile.rows == STAGED_ROW_BLOCKS * AE_BLOCK_SIDE && job.steps > 8) {
+    if (tile.rows == STAGED_ROW_BLOCKS * BLOCK_SIDE && job.steps > 8) {
         multiply_staged(&job, a_along, b_along, corner, (local uint *)scratch, scratch + warp * WARP_FLOATS);
         return;
     }
     multiply_direct(&job, a_along, b_along, corner, warp >> block_bits, 3 - block_bits,
                     scratch + warp * WARP_FLOATS);
 #else
-    multiply_fp32(&job, a_along, b_along, (uint2)(tile.rows / AE_BLOCK_SIDE, across), corner,
-                  warp >> block_bits, scratch, scratch + warp * WARP_FLOATS);
+    multiply_fp32(&job, a_along, b_along, (uint2)(tile.rows / BLOCK_SIDE, across), corner, warp >> block_bits,
+                  scratch, scratch + warp * WARP_FLOATS);
 #endif
 }
 
@@ -63,10 +62,10 @@ INLINE void start_tile(local const tile_descriptor *work, local const buffers *a
             column < op->columns ? sum_columns(op, all, column, item >> quad_bits, GROUP_SIZE >> quad_bits)
                                  : (float4)0;
     } else if (op->source == AE_FROM_ROW_ERROR) {
-        const uint row = tile.row + item / 32;
-        scratch[item / 32 * WARP_PITCH + item % 32] =
-            row < op->rows ? sum_row_error(op, all, row, item % 32, 32) : 0;
-    } else if (EXTRA(op->source == AE_FROM_ROW_SUM)) {
+        const uint row = tile.row + item / WARP_SIZE;
+        scratch[item / WARP_SIZE * WARP_PITCH + item % WARP_SIZE] =
+            row < op->rows ? sum_row_error(op, all, row, item % WARP_SIZE, 32) : 0;
+    } else if (IS(SOURCES, op->source, AE_FROM_ROW_SUM)) {
         const uint parts = GROUP_SIZE / tile.rows, row = tile.row + item / parts;
         const ae_step step = work->step;
         scratch[item] = row < op->rows ? sum_row(op, all, &step, row, item % parts, parts) : 0;
@@ -86,10 +85,10 @@ INLINE float4 add_partial_sums(local const float *first, uint count, uint pitch)
 }
 
 INLINE float4 product_at(ae_tile tile, uint row, uint column, local const float *scratch) {
-    const uint across = tile.columns / AE_BLOCK_SIDE, blocks = tile.rows / AE_BLOCK_SIDE * across;
-    return add_partial_sums(scratch + (row / AE_BLOCK_SIDE * across + column / AE_BLOCK_SIDE) * WARP_FLOATS +
-                                row % AE_BLOCK_SIDE * WARP_PITCH + column % AE_BLOCK_SIDE,
-                            GROUP_SIZE / 32 >> (31 - clz(blocks)), blocks * WARP_FLOATS);
+    const uint across = tile.columns / BLOCK_SIDE, blocks = tile.rows / BLOCK_SIDE * across;
+    return add_partial_sums(scratch + (row / BLOCK_SIDE * across + column / BLOCK_SIDE) * WARP_FLOATS +
+                                row % BLOCK_SIDE * WARP_PITCH + column % BLOCK_SIDE,
+                            WARPS >> (31 - clz(blocks)), blocks * WARP_FLOATS);
 }
 
 INLINE float4 column_sum_at(ae_tile tile, uint column, local const float *scratch) {
@@ -123,9 +122,9 @@ INLINE void finish_vector(uint kind, local const tile_descriptor *work, const po
                           global element *operands, uint row, uint column, float4 sum, const float4 *in) {
     float4 out[AE_PORTS];
     finish(kind, self, row, column, sum, in, out);
-    UNROLL for (uint port = 0; port < 2; port++) {
+    UNROLL for (uint port = 0; port < PACKED_PORTS; port++) {
         const ae_place place = work->op.out[port];
-        if ((port == 0 || kind == AE_ACTIVATE || EXTRA(kind == AE_SWAP)) && place.packed)
+        if ((port == 0 || (port < most_outputs(kind) && !is_update(kind))) && place.packed)
             store_packed(packed_at(operands, place, row, column), out[port]);
     }
 }
@@ -137,9 +136,8 @@ INLINE void finish_product(uint kind, local const tile_descriptor *work, ports s
                            local const float *scratch) {
     const ae_tile tile = work->tile;
     const tile_share share = share_of(tile, self.rows, self.columns);
-    const uint most_ports = kind == AE_ADAM ? 3 : kind == AE_ACTIVATION_GRADIENT ? 1 : 2;
-    self.inputs = kind == AE_ACTIVATE ? min(self.inputs, most_ports) : most_ports;
-    self.outputs = kind == AE_ACTIVATE ? min(self.outputs, most_ports) : most_ports;
+    self.inputs = is_update(kind) ? most_inputs(kind) : min(self.inputs, most_inputs(kind));
+    self.outputs = kind == AE_ACTIVATE ? min(self.outputs, most_outputs(kind)) : most_outputs(kind);
     _Pragma("unroll 1") for (int first = share.first; first < share.end; first += ROWS_AT_ONCE * share.skip) {
         float4 in[ROWS_AT_ONCE][AE_PORTS] = {{0}};
         UNROLL for (int i = 0; i < ROWS_AT_ONCE; i++) {
@@ -155,8 +153,6 @@ INLINE void finish_product(uint kind, local const tile_descriptor *work, ports s
     }
 }
 
-#define GATHERED_ROWS 8 /* for each work item, at most */
-
 /* Gathered rows are two loads away and in no cache, so all the first loads go before any second. */
 INLINE void finish_gather(uint source, local const tile_descriptor *work, local const buffers *all,
                           ports self, global element *operands) {
@@ -165,7 +161,7 @@ INLINE void finish_gather(uint source, local const tile_descriptor *work, local 
     const uint kind = source == AE_FROM_BYTE_ROWS ? AE_SCALE : AE_STORE, column = tile.column + share.column;
     if (share.first >= share.end)
         return;
-    self.inputs = kind == AE_SCALE ? 2 : 0;
+    self.inputs = most_inputs(kind);
     self.outputs = 1;
     float4 scaling[AE_PORTS], values[GATHERED_ROWS];
     global const float *from[GATHERED_ROWS];
@@ -191,14 +187,15 @@ INLINE void finish_any(local const tile_descriptor *work, local const buffers *a
     _Pragma("unroll 1") for (int row = share.first; row < share.end; row += share.skip) {
         float4 in[AE_PORTS];
         fetch_inputs(&self, tile.row + row, column, in);
-        const float4 sum =
-            source == AE_FROM_PRODUCT          ? product_at(tile, row, share.column, scratch)
-            : EXTRA(source == AE_FROM_ROW_SUM) ? (float4)row_sum_at(tile, row, scratch)
-            : is_extra(source) ? read_extra(&work->op, all, &self.step, tile.row + row, column)
-            : source == AE_FROM_COLUMN_SUM
-                ? column_sum_at(tile, share.column, scratch)
-                : read_source(source, source_row(&work->op, all, &self.step, tile.row + row), column);
-        finish_vector(self.math.epilogue, work, &self, operands, tile.row + row, column, sum, in);
+        const float4 sum = source == AE_FROM_PRODUCT ? product_at(tile, row, share.column, scratch)
+                           : IS(SOURCES, source, AE_FROM_ROW_SUM) ? (float4)row_sum_at(tile, row, scratch)
+
+                           : source == AE_FROM_COLUMN_SUM
+                               ? column_sum_at(tile, share.column, scratch)
+                               : read_any_source(&work->op, all, &self.step, source,
+                                                 source_row(&work->op, all, &self.step, tile.row + row),
+                                                 tile.row + row, column);
+        finish_vector(self.epilogue.kind, work, &self, operands, tile.row + row, column, sum, in);
     }
 }
 
@@ -206,24 +203,26 @@ INLINE void finish_any(local const tile_descriptor *work, local const buffers *a
 INLINE void finish_tile(local const tile_descriptor *work, local const buffers *all, global element *operands,
                         local const float *scratch) {
     const ae_tile tile = work->tile;
-    const ae_math math = work->op.math;
+    const ae_epilogue epilogue = work->op.epilogue;
     const uint source = work->op.source, row = tile.row + item_number();
 #define PORTS open_ports(&work->op, all, &work->step)
     if (source == AE_FROM_ROW_ERROR) {
         if (item_number() < tile.rows && row < work->step.rows)
             locate(all, work->op.out[0]).start[work->step.first_row + row] =
                 add_lanes(add_partial_sums(scratch + item_number() * WARP_PITCH, 8, 4));
-    } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ADAM) {
-        finish_product(AE_ADAM, work, PORTS, operands, scratch);
-    } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_MOMENTUM) {
-        finish_product(AE_MOMENTUM, work, PORTS, operands, scratch);
-    } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ACTIVATION_GRADIENT) {
+    } else if (source == AE_FROM_PRODUCT && epilogue.kind == AE_ADAM_UPDATE) {
+        finish_product(AE_ADAM_UPDATE, work, PORTS, operands, scratch);
+    } else if (source == AE_FROM_PRODUCT && epilogue.kind == AE_MOMENTUM_UPDATE) {
+        finish_product(AE_MOMENTUM_UPDATE, work, PORTS, operands, scratch);
+    } else if (source == AE_FROM_PRODUCT && epilogue.kind == AE_ACTIVATION_GRADIENT) {
         finish_product(AE_ACTIVATION_GRADIENT, work, PORTS, operands, scratch);
-    } else if (source == AE_FROM_PRODUCT && math.epilogue == AE_ACTIVATE && !draws_numbers(&math)) {
+    } else if (source == AE_FROM_PRODUCT && epilogue.kind == AE_ACTIVATE && epilogue.draw == AE_NO_DRAW) {
         finish_product(AE_ACTIVATE, work, PORTS, operands, scratch);
-    } else if (source == AE_FROM_BYTE_ROWS && math.epilogue == AE_SCALE) {
+    } else if (source == AE_FROM_PRODUCT && epilogue.kind == AE_LOSS_GRADIENT) {
+        finish_product(AE_LOSS_GRADIENT, work, PORTS, operands, scratch);
+    } else if (source == AE_FROM_BYTE_ROWS && epilogue.kind == AE_SCALE) {
         finish_gather(AE_FROM_BYTE_ROWS, work, all, PORTS, operands);
-    } else if (source == AE_FROM_ROWS && math.epilogue == AE_STORE) {
+    } else if (source == AE_FROM_ROWS && epilogue.kind == AE_STORE) {
         finish_gather(AE_FROM_ROWS, work, all, PORTS, operands);
     } else {
         finish_any(work, all, PORTS, operands, scratch);

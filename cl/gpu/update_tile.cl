@@ -1,18 +1,20 @@
 /* The short way through a 128 x 64 tile of a gradient that ends in an update.
  *
- * Other ops see the parameters only through their packed copy. So a work item can load its parameters and
+ * Other ops see the parameters only through their packed copies. So a work item can load its parameters and
  * their state while it waits for the operands, and store them after it has told the others to go on. */
 
 #define UPDATE_ROWS 8 /* for each work item: every 16th, and so two in each block */
 
 INLINE bool is_update_tile(local const tile_descriptor *work) {
-    return work->op.owns_state && work->tile.rows == 128;
+    return work->op.owns_state && work->tile.rows == LARGE_TILE_ROWS;
 }
 
 /* The same tile, in a form from which the compiler can tell that most offsets are constants. */
 INLINE ae_tile large_tile(local const tile_descriptor *work) {
-    return (ae_tile){
-        .row = work->tile.row / 128 * 128, .column = work->tile.column / 64 * 64, .rows = 128, .columns = 64};
+    return (ae_tile){.row = work->tile.row / LARGE_TILE_ROWS * LARGE_TILE_ROWS,
+                     .column = work->tile.column / LARGE_TILE_COLUMNS * LARGE_TILE_COLUMNS,
+                     .rows = LARGE_TILE_ROWS,
+                     .columns = LARGE_TILE_COLUMNS};
 }
 
 typedef float4 update_values[UPDATE_ROWS][AE_PORTS];
@@ -53,21 +55,21 @@ INLINE void copy_update(update_place place, update_values values, bool stores) {
 INLINE void apply_update(uint kind, update_values values, local const tile_descriptor *work,
                          global element *operands, local const float *scratch) {
     const ae_tile tile = large_tile(work);
-    const ae_math math = work->op.math;
+    const ae_epilogue epilogue = work->op.epilogue;
     const ae_step step = work->step;
     const ae_place parameters = work->op.out[0];
     const tile_share share = share_of(tile, work->op.rows, work->op.columns);
     const uint column = tile.column + share.column;
     const intv live = LANE_NUMBERS < (int)(work->op.columns - column);
     global element *packed = packed_at(operands, parameters, tile.row + share.first, column);
-    const uint block_pitch = divide_up(parameters.stride, AE_BLOCK_SIDE) * BLOCK_VALUES;
-    local const float *sums = scratch + share.column / AE_BLOCK_SIDE * WARP_FLOATS +
-                              share.first * WARP_PITCH + share.column % AE_BLOCK_SIDE;
+    const uint block_pitch = divide_up(parameters.stride, BLOCK_SIDE) * BLOCK_VALUES;
+    local const float *sums = scratch + share.column / BLOCK_SIDE * WARP_FLOATS + share.first * WARP_PITCH +
+                              share.column % BLOCK_SIDE;
     UNROLL for (int i = 0; i < UPDATE_ROWS; i++) {
         const float4 sum = *(local const float4 *)(sums + i / 2 * 2 * WARP_FLOATS + i % 2 * 16 * WARP_PITCH);
         float4 out[AE_PORTS];
         /* Padding gets a zero gradient, and so it stays zero. */
-        epilogue(kind, &math, &step, live ? sum : (float4)0, 0, values[i], out);
+        apply_epilogue(kind, &epilogue, &step, live ? sum : (float4)0, 0, values[i], out);
         UNROLL for (uint port = 0; port < AE_PORTS; port++) {
             values[i][port] = out[port];
         }
@@ -78,10 +80,10 @@ INLINE void apply_update(uint kind, update_values values, local const tile_descr
 
 INLINE void finish_update_tile(update_values values, local const tile_descriptor *work,
                                global element *operands, local const float *scratch) {
-    if (work->op.math.epilogue == AE_ADAM)
-        apply_update(AE_ADAM, values, work, operands, scratch);
-    else if (work->op.math.epilogue == AE_MOMENTUM)
-        apply_update(AE_MOMENTUM, values, work, operands, scratch);
+    if (work->op.epilogue.kind == AE_ADAM_UPDATE)
+        apply_update(AE_ADAM_UPDATE, values, work, operands, scratch);
+    else if (work->op.epilogue.kind == AE_MOMENTUM_UPDATE)
+        apply_update(AE_MOMENTUM_UPDATE, values, work, operands, scratch);
     else
-        apply_update(AE_NESTEROV, values, work, operands, scratch);
+        apply_update(AE_NESTEROV_UPDATE, values, work, operands, scratch);
 }

@@ -4,7 +4,6 @@
 
 #include "analysis/energy.h"
 #include "base/memory.h"
-#include "model/sampler.h"
 
 /* A unit that was never on must still be able to be. */
 static float bias_for(ae_activation units, double mean) {
@@ -46,19 +45,19 @@ bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
     if (!ae_arena_commit(&self->arena, &compute->queue, "the chains", error) ||
         !set_base(self, &compute->queue, error))
         return false;
-    ae_op gain = ae_op_accumulating(
-        ae_op_row_sum(AE_MASS_GAIN, self->hidden_input, (ae_matrix){0}, self->log_weights));
-    gain.math.activation = rbm->hidden;
     ae_ops ops = {0};
     ae_ops_add(&ops, ae_op_net_input(&up, self->visible, self->hidden_input));
     if (self->weighs) {
-        ae_ops_add(&ops, gain);
+        ae_ops_add(&ops, ae_op_accumulate("row sums", ae_row_mass_gains(rbm->hidden, self->hidden_input),
+                                          self->log_weights));
         ae_ops_add(&ops,
-                   ae_op_accumulating(ae_op_row_sum(AE_DOT, self->visible, self->lean, self->log_weights)));
+                   ae_op_accumulate("row sums", ae_row_dots(self->visible, self->lean), self->log_weights));
     }
-    ae_ops_add(&ops, ae_op_temper(&up, self->hidden_input, (ae_matrix){0}, 0, 1, self->hidden));
+    ae_ops_add(&ops,
+               ae_op_temper(self->hidden_input, AE_NO_MATRIX, up.activation, up.stream, 0, 1, self->hidden));
     ae_ops_add(&ops, ae_op_net_input(&down, self->hidden, self->visible_input));
-    ae_ops_add(&ops, ae_op_temper(&down, self->visible_input, self->base, 0, 1, self->visible));
+    ae_ops_add(&ops, ae_op_temper(self->visible_input, self->base, down.activation, down.stream, 0, 1,
+                                  self->visible));
     return (self->plan = ae_plan_create(compute, &ops, AE_FP32, error));
 }
 

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "model/pass.h"
-#include "model/sampler.h"
 
 typedef struct {
     ae_annealer top;
@@ -23,9 +22,10 @@ static bool descend(const drawer *self, const ae_rbm *rbms, size_t depth, ae_com
         ae_ops ops = {0};
         ae_ops_add(&ops, ae_op_net_input(&down, i + 1 == depth ? self->top.hidden : self->states[i + 1],
                                          self->means[i]));
-        ae_ops_add(&ops, ae_op_temper(&down, self->means[i], (ae_matrix){0}, 1, 0, self->states[i]));
-        ae_ops_add(&ops, ae_op_map("means", (ae_math){.epilogue = AE_ACTIVATE, .activation = down.activation},
-                                   self->means[i], self->means[i]));
+        ae_ops_add(&ops, ae_op_temper(self->means[i], AE_NO_MATRIX, down.activation, down.stream, 1, 0,
+                                      self->states[i]));
+        ae_ops_add(&ops, ae_op_activate("means", ae_elements(self->means[i]), AE_NO_MATRIX, down.activation,
+                                        self->means[i]));
         ok = ae_ops_run_once(compute, &ops,
                              (ae_step){.rows = (ae_word)self->top.chains, .rows_before = (ae_word)first},
                              error);

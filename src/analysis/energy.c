@@ -26,18 +26,20 @@ typedef struct {
     ae_matrix sums; /* [SUMS * batch, 1] */
     ae_plan *plan;
     ae_kernel kernel;
-} weigher;
+} mass_pass;
 
-static ae_matrix sums_of(const weigher *self, size_t which) {
-    return ae_matrix_rows(self->sums, which * self->loader.batch, self->loader.batch);
+static void add_sums(const mass_pass *self, size_t which, ae_source sums, ae_ops *ops) {
+    ae_ops_add(ops, ae_op_store("row sums", sums,
+                                ae_matrix_rows(self->sums, which * self->loader.batch, self->loader.batch)));
 }
 
-static bool allocate(weigher *self, const ae_rows *rows, ae_error *error) {
+static bool allocate(mass_pass *self, const ae_rows *rows, ae_error *error) {
     const size_t others = self->across.bias.columns,
-                 brief = ae_divide_up(ae_compute_on_cpu(rows->compute) ? 1 << 27 : 1 << 30,
-                                      rows->columns * others);
+                 in_a_launch = ae_divide_up(ae_compute_on_cpu(rows->compute) ? 1 << 27 : 1 << 30,
+                                            rows->columns * others);
     const size_t most = ae_inference_batch(rows, 3 * rows->columns + others);
-    if (!ae_loader_open(&self->loader, rows, self->request.pseudo ? ae_min(most, brief) : most, NULL, error))
+    if (!ae_loader_open(&self->loader, rows, self->request.pseudo ? ae_min(most, in_a_launch) : most, NULL,
+                        error))
         return false;
     const size_t batch = self->loader.batch;
     self->loader.most_steps = 1;
@@ -50,24 +52,21 @@ static bool allocate(weigher *self, const ae_rows *rows, ae_error *error) {
     return ae_arena_commit(&self->workspace, &rows->compute->queue, "a batch's activations", error);
 }
 
-static bool plan(weigher *self, ae_error *error) {
+static bool plan(mass_pass *self, ae_error *error) {
     const ae_layer back = self->request.hidden ? ae_rbm_up(self->rbm) : ae_rbm_down(self->rbm);
-    ae_op states = ae_op_map("round",
-                             (ae_math){.epilogue = AE_ACTIVATE,
-                                       .second = back.activation == AE_LOGISTIC ? AE_ROUNDED : AE_NO_SECOND},
-                             self->rows, self->rows);
-    ae_op others = ae_op_row_sum(AE_MASS_GAIN, self->inputs, (ae_matrix){0}, sums_of(self, OTHER_SIDE));
-    states.out[1] = self->states;
-    others.math.activation = self->across.activation;
+    const bool binary = back.activation == AE_LOGISTIC;
     ae_ops ops = {0};
     ae_ops_add(&ops, ae_op_gather(&self->loader, self->rows, true));
-    ae_ops_add(&ops, states);
+    ae_ops_add(&ops, ae_op_activate_with_states("round", ae_elements(self->rows), AE_NO_MATRIX, AE_LINEAR,
+                                                binary ? AE_ROUNDED : AE_NO_STATE, (ae_stream){0}, self->rows,
+                                                self->states));
     ae_ops_add(&ops, ae_op_net_input(&self->across, self->states, self->inputs));
-    ae_ops_add(&ops, others);
-    ae_ops_add(&ops, ae_op_row_sum(AE_DOT, self->states, back.bias, sums_of(self, BIASES)));
-    ae_ops_add(&ops, back.activation == AE_LOGISTIC
-                         ? ae_op_row_sum(AE_DISTANCE, self->states, self->rows, sums_of(self, MOVED))
-                         : ae_op_row_sum(AE_DOT, self->states, self->states, sums_of(self, SQUARES)));
+    add_sums(self, OTHER_SIDE, ae_row_mass_gains(self->across.activation, self->inputs), &ops);
+    add_sums(self, BIASES, ae_row_dots(self->states, back.bias), &ops);
+    if (binary)
+        add_sums(self, MOVED, ae_row_losses(AE_SQUARED_ERROR, self->states, self->rows), &ops);
+    else
+        add_sums(self, SQUARES, ae_row_dots(self->states, self->states), &ops);
     return (self->plan = ae_plan_create(self->loader.compute, &ops, AE_FP32, error));
 }
 
@@ -75,7 +74,7 @@ static ae_place place_of(ae_matrix matrix) {
     return (ae_place){.offset = (ae_word)matrix.offset, .stride = (ae_word)matrix.stride};
 }
 
-static bool prepare_conditionals(weigher *self, ae_error *error) {
+static bool prepare_conditionals(mass_pass *self, ae_error *error) {
     ae_compute *compute = self->loader.compute;
     const ae_rbm *rbm = self->rbm;
     const ae_place weights = place_of(rbm->weights), bias = place_of(rbm->visible_bias),
@@ -83,7 +82,7 @@ static bool prepare_conditionals(weigher *self, ae_error *error) {
                    out = place_of(self->conditionals);
     const cl_uint rows = (cl_uint)self->loader.batch, visible = (cl_uint)rbm->weights.rows,
                   hidden = (cl_uint)rbm->weights.columns, activation = rbm->hidden;
-    const ae_argument arguments[] = {AE_BUFFER(rbm->parameters.buffer),
+    const ae_argument arguments[] = {AE_BUFFER(rbm->weights.buffer),
                                      AE_ARGUMENT(weights),
                                      AE_ARGUMENT(bias),
                                      AE_BUFFER(self->workspace.buffer),
@@ -100,7 +99,7 @@ static bool prepare_conditionals(weigher *self, ae_error *error) {
            ae_kernel_bind(&self->kernel, 0, arguments, AE_COUNT(arguments), error);
 }
 
-static bool add_pseudo(weigher *self, float *host, ae_state_mass *masses, ae_error *error) {
+static bool add_pseudo(mass_pass *self, float *host, ae_state_mass *masses, ae_error *error) {
     ae_queue *queue = &self->loader.compute->queue;
     const ae_matrix used = ae_matrix_rows(self->conditionals, 0, self->loader.block.count);
     if (!ae_launch(queue, &self->kernel, used.rows * used.columns, "conditionals", error) ||
@@ -111,7 +110,7 @@ static bool add_pseudo(weigher *self, float *host, ae_state_mass *masses, ae_err
     return true;
 }
 
-static bool weigh_block(weigher *self, size_t first, float *host, ae_state_mass *masses, ae_error *error) {
+static bool run_block(mass_pass *self, size_t first, float *host, ae_state_mass *masses, ae_error *error) {
     ae_batch_loader *loader = &self->loader;
     ae_loader_aim(loader, self->plan, 0, first);
     loader->steps[0].rate = 1;
@@ -129,7 +128,7 @@ static bool weigh_block(weigher *self, size_t first, float *host, ae_state_mass 
 }
 
 bool ae_rbm_masses(const ae_rbm *rbm, const ae_rows *rows, ae_mass_request request, ae_error *error) {
-    weigher self = {rbm, request, .across = request.hidden ? ae_rbm_down(rbm) : ae_rbm_up(rbm)};
+    mass_pass self = {rbm, request, .across = request.hidden ? ae_rbm_down(rbm) : ae_rbm_up(rbm)};
     float *host = NULL;
     ae_state_mass *masses = NULL;
     bool ok = allocate(&self, rows, error) && plan(&self, error) &&
@@ -137,7 +136,7 @@ bool ae_rbm_masses(const ae_rbm *rbm, const ae_rows *rows, ae_mass_request reque
               (host = ae_alloc(self.loader.batch * ae_max(SUMS, rows->columns), sizeof *host, error)) &&
               (masses = ae_alloc(self.loader.batch, sizeof *masses, error));
     for (size_t first = 0; ok && first < rows->count; first += self.loader.block.count)
-        ok = weigh_block(&self, first, host, masses, error);
+        ok = run_block(&self, first, host, masses, error);
     free(host);
     free(masses);
     ae_plan_destroy(self.plan);

@@ -72,9 +72,12 @@ bool ae_partition_exactly(const ae_rbm *rbm, ae_compute *compute, const ae_liste
     const bool hidden = hidden_work(rbm) == ae_partition_work(rbm);
     const size_t units = hidden ? rbm->weights.columns : rbm->weights.rows, count = (size_t)1 << units;
     enumeration self = {units, {-INFINITY, 0}, {listener, "enumerate", count, ae_now()}};
-    const ae_rows states = {
-        .count = count, .columns = units, .reader = read_states, .source = &self, .compute = compute};
-    const bool ok = ae_rbm_masses(rbm, &states, (ae_mass_request){hidden, false, add_masses, &self}, error);
+    const ae_row_source source = {
+        .count = count, .columns = units, .reader = read_states, .user = &self, .read_once = true};
+    ae_rows states;
+    const bool ok = ae_rows_open(&states, compute, source, error) &&
+                    ae_rbm_masses(rbm, &states, (ae_mass_request){hidden, false, add_masses, &self}, error);
+    ae_rows_destroy(&states);
     found->log = log_of(self.total) + ae_visible_log_factor(rbm);
     return ok;
 }

@@ -45,27 +45,12 @@ static bool find_mean(iteration *state, ae_error *error) {
 static ae_plan *plan_product(const iteration *state, ae_error *error) {
     ae_ops ops = {0};
     ae_ops_add(&ops, ae_op_gather(&state->loader, state->input, true));
-    ae_ops_add(&ops, (ae_op){.name = "centre",
-                             .source = AE_FROM_MATRIX,
-                             .a = {state->input},
-                             .math = {.epilogue = AE_ACCUMULATE},
-                             .in = {state->shift},
-                             .out = {state->centred},
-                             .batched = true});
-    ae_ops_add(&ops, (ae_op){.name = "project",
-                             .source = AE_FROM_PRODUCT,
-                             .a = {state->centred},
-                             .b = {state->basis},
-                             .transpose_b = true,
-                             .out = {state->projected}});
-    ae_ops_add(&ops, (ae_op){.name = "scatter",
-                             .source = AE_FROM_PRODUCT,
-                             .a = {state->projected},
-                             .b = {state->centred},
-                             .transpose_a = true,
-                             .math = {.epilogue = AE_ACCUMULATE},
-                             .in = {state->image},
-                             .out = {state->image}});
+    ae_ops_add(&ops,
+               ae_op_batched(ae_op_add("centre", ae_elements(state->input), state->shift, state->centred)));
+    ae_ops_add(&ops, ae_op_store("project", ae_product_transposing_b(state->centred, state->basis),
+                                 state->projected));
+    ae_ops_add(&ops, ae_op_accumulate("scatter", ae_product_transposing_a(state->projected, state->centred),
+                                      state->image));
     return ae_plan_create(state->compute, &ops, AE_FP32, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/solver.h"
 #include "base/memory.h"
+#include "model/forward.h"
 
 bool ae_can_refine(const ae_architecture *shape) {
     const ae_units code = ae_code_units(shape);
@@ -17,10 +18,10 @@ typedef struct {
     ae_batch_loader loader;
     ae_solver solver;
     ae_arena workspace;
-    /* [batch, width], by the layer that reads them. Those that the solver uses are its own. */
-    ae_matrix signals[AE_MAX_LAYERS + 1];
-    ae_matrix slopes[AE_MAX_LAYERS + 1]; /* of the decoder's hidden signals, along one unit of the code */
-    ae_plan *start, *evaluate;
+    ae_matrix input;
+    ae_forward_pass pass;            /* in which the code and the output are the solver's */
+    ae_matrix slopes[AE_MAX_LAYERS]; /* of the decoder's hidden layers, along one unit of the code */
+    ae_plan *start, *evaluate, *measure;
 } refiner;
 
 static bool allocate(refiner *self, const ae_rows *rows, ae_error *error) {
@@ -31,15 +32,14 @@ static bool allocate(refiner *self, const ae_rows *rows, ae_error *error) {
         !ae_solver_open(&self->solver, rows->compute, self->loader.batch, code, rows->columns, error))
         return false;
     self->loader.most_steps = 1;
-    self->signals[self->depth] = self->solver.trial;
-    self->signals[shape->layers] = self->solver.outputs;
-    for (size_t i = 0; i < shape->layers; i++) {
-        if (i != self->depth)
-            ae_arena_add(&self->workspace, &self->signals[i], self->loader.batch, shape->widths[i]);
-        if (i > self->depth)
-            ae_arena_add(&self->workspace, &self->slopes[i], self->loader.batch, shape->widths[i]);
-    }
-    return ae_arena_commit(&self->workspace, &rows->compute->queue, "a batch's activations", error);
+    ae_arena_add(&self->workspace, &self->input, self->loader.batch, rows->columns);
+    ae_forward_reserve(&self->pass, &self->workspace, self->loader.batch);
+    for (size_t i = self->depth; i + 1 < shape->layers; i++)
+        ae_arena_add(&self->workspace, &self->slopes[i], self->loader.batch, shape->widths[i + 1]);
+    const bool ok = ae_arena_commit(&self->workspace, &rows->compute->queue, "a batch's activations", error);
+    self->pass.of[self->depth - 1].activation = self->solver.trial;
+    self->pass.of[shape->layers - 1].activation = self->solver.outputs;
+    return ok;
 }
 
 static bool set_prior(ae_solver *solver, const ae_architecture *shape, ae_refinement how, ae_error *error) {
@@ -56,50 +56,47 @@ static bool set_prior(ae_solver *solver, const ae_architecture *shape, ae_refine
     return ae_matrix_write(&solver->compute->queue, solver->prior, prior, error);
 }
 
-static void add_layers(ae_ops *ops, const refiner *self, size_t first, size_t end) {
-    for (size_t i = first; i < end; i++)
-        ae_ops_add(ops, ae_op_forward(&self->network->layers[i], self->signals[i], self->signals[i + 1],
-                                      (ae_matrix){0}));
-}
-
 /* Forward differentiation: the first layer's slopes along a unit are a row of its weights. */
 static void add_slopes(ae_ops *ops, const refiner *self, size_t unit) {
-    const size_t batch = self->loader.batch, layers = 2 * self->depth;
+    const size_t batch = self->loader.batch, layers = self->pass.span.count;
     for (size_t i = self->depth; i < layers; i++) {
         const ae_layer *layer = &self->network->layers[i];
-        ae_op op = {.name = "slopes",
-                    .source = AE_FROM_PRODUCT,
-                    .a = {self->slopes[i]},
-                    .b = {layer->weights},
-                    .math = {.epilogue = AE_ACTIVATION_GRADIENT, .activation = layer->activation},
-                    .in = {self->signals[i + 1]},
-                    .out = {i + 1 < layers ? self->slopes[i + 1]
-                                           : ae_matrix_rows(self->solver.jacobian, unit * batch, batch)}};
-        if (i == self->depth) {
-            op.source = AE_FROM_MATRIX;
-            op.a[0] = ae_matrix_rows(layer->weights, unit, 1);
-            op.b[0] = (ae_matrix){0};
-        }
-        ae_ops_add(ops, op);
+        const ae_source sums = i == self->depth
+                                   ? ae_elements(ae_matrix_rows(layer->weights, unit, 1))
+                                   : ae_methods_of(layer)->weighted_sum(layer, self->slopes[i - 1]);
+        ae_ops_add(ops, ae_op_activation_gradient(
+                            "slopes", sums, layer->activation, self->pass.of[i].activation,
+                            i + 1 < layers ? self->slopes[i]
+                                           : ae_matrix_rows(self->solver.jacobian, unit * batch, batch)));
     }
 }
 
 static bool plan(refiner *self, ae_error *error) {
+    ae_compute *compute = self->loader.compute;
     ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_gather(&self->loader, self->signals[0], true));
+    ae_ops_add(&ops, ae_op_gather(&self->loader, self->input, true));
     ae_ops_add(&ops, ae_op_gather(&self->loader, self->solver.targets, false));
-    add_layers(&ops, self, 0, self->depth);
-    if (!(self->start = ae_plan_create(self->loader.compute, &ops, AE_FP32, error)))
+    ae_forward_add(&self->pass, 0, self->depth, self->input, &ops);
+    if (!(self->start = ae_plan_create(compute, &ops, AE_FP32, error)))
         return false;
-    add_layers(&ops, self, self->depth, 2 * self->depth);
+    ae_forward_add(&self->pass, self->depth, self->pass.span.count, self->solver.trial, &ops);
     for (size_t unit = 0; unit < self->solver.trial.columns; unit++)
         add_slopes(&ops, self, unit);
-    return (self->evaluate = ae_plan_create(self->loader.compute, &ops, AE_FP32, error));
+    if (!(self->evaluate = ae_plan_create(compute, &ops, AE_FP32, error)))
+        return false;
+    ae_row_errors_add(&(ae_row_errors){0}, &self->loader, self->solver.fitted, self->solver.targets, &ops);
+    return (self->measure = ae_plan_create(compute, &ops, AE_FP32, error));
+}
+
+static bool tally_errors(const refiner *self, ae_tally *tally, ae_error *error) {
+    return ae_plan_run(self->measure, self->loader.steps, 1, NULL, error) &&
+           ae_row_errors_tally(&(ae_row_errors){0}, &self->loader, tally, NULL, 0, error);
 }
 
 bool ae_refine_each(const ae_network *network, const ae_rows *rows, ae_refinement how, ae_output_sink *sink,
                     void *user, ae_error *error) {
-    refiner self = {.network = network, .depth = ae_depth(&network->shape)};
+    refiner self = {
+        .network = network, .depth = ae_depth(&network->shape), .pass.span = ae_network_layers(network)};
     ae_batch_loader *loader = &self.loader;
     bool ok = allocate(&self, rows, error) && set_prior(&self.solver, &network->shape, how, error) &&
               plan(&self, error);
@@ -109,13 +106,15 @@ bool ae_refine_each(const ae_network *network, const ae_rows *rows, ae_refinemen
         for (size_t turn = 0; ok && turn <= how.steps; turn++)
             ok = ae_plan_run(self.evaluate, loader->steps, 1, NULL, error) &&
                  ae_solver_turn(&self.solver, loader->block.count, turn == 0, error);
-        ok = ok && sink(user, first,
-                        ae_matrix_rows(how.gives_codes ? self.solver.best : self.solver.fitted, 0,
-                                       loader->block.count),
-                        &loader->compute->queue, error);
+        ok = ok && (!how.tally || tally_errors(&self, how.tally, error)) &&
+             sink(user, first,
+                  ae_matrix_rows(how.gives_codes ? self.solver.best : self.solver.fitted, 0,
+                                 loader->block.count),
+                  &loader->compute->queue, error);
     }
     ae_plan_destroy(self.start);
     ae_plan_destroy(self.evaluate);
+    ae_plan_destroy(self.measure);
     ae_arena_release(&self.workspace);
     ae_solver_close(&self.solver);
     ae_loader_close(loader);

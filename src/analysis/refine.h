@@ -12,6 +12,7 @@ typedef struct {
     const double *code_moments;
     double noise;
     bool gives_codes; /* and else reconstructions */
+    ae_tally *tally;  /* is added the errors of the refined rows, unless it is NULL */
 } ae_refinement;
 
 /* False for binary codes, and for those too large for the solver. */

@@ -16,12 +16,13 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    ae_source source;
-    ae_epilogue epilogue;
+    ae_source_kind source;
+    ae_epilogue_kind epilogue;
     unsigned flags;
     ae_activation activation;
-    ae_second second;
-    ae_word variant;
+    ae_unit_state state;
+    ae_loss loss;
+    ae_reduction reduction;
 } ae_case;
 
 extern const ae_case AE_CASES[];

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/random.h"
 
 /* The rounding error allowed in a sum, as a share of its terms' magnitudes; and in an epilogue. */
 static const double SUM_SLACK = 2e-6, EPILOGUE_SLACK = 4e-6;
@@ -41,8 +42,8 @@ static double *operand(const evaluation *run, ae_matrix matrix, bool transposed,
 
 static bool add_product(const evaluation *run, size_t term, ae_error *error) {
     const size_t columns = run->extent.columns, depth = run->extent.depth;
-    double *a = operand(run, run->op->a[term], run->op->transpose_a, error);
-    double *b = a ? operand(run, run->op->b[term], run->op->transpose_b, error) : NULL;
+    double *a = operand(run, run->op->source.a[term], run->op->source.transpose_a, error);
+    double *b = a ? operand(run, run->op->source.b[term], run->op->source.transpose_b, error) : NULL;
     for (size_t i = 0; b && i < run->extent.rows; i++)
         for (size_t k = 0; k < depth; k++)
             for (size_t j = 0; j < columns; j++) {
@@ -61,62 +62,64 @@ static double gathered(const evaluation *run, size_t row, size_t column) {
     uint32_t number = run->step->first_row + (uint32_t)row;
     if (row >= run->step->rows)
         return 0;
-    if (op->b[0].buffer)
-        memcpy(&number, &run->memory[word(op->b[0], 0, number)], sizeof number);
-    const float *start = &run->memory[word(op->a[0], number, 0)];
-    return op->source == AE_FROM_BYTE_ROWS ? (double)((const unsigned char *)start)[column] : start[column];
+    if (op->source.b[0].buffer)
+        memcpy(&number, &run->memory[word(op->source.b[0], 0, number)], sizeof number);
+    const float *start = &run->memory[word(op->source.a[0], number, 0)];
+    return op->source.kind == AE_FROM_BYTE_ROWS ? (double)((const unsigned char *)start)[column]
+                                                : start[column];
 }
 
 static double one_hot(const evaluation *run, size_t row, size_t column) {
     uint32_t named = AE_NO_CLASS;
     if (row < run->step->rows)
-        memcpy(&named, &run->memory[word(run->op->a[0], 0, run->step->first_row + row)], sizeof named);
+        memcpy(&named, &run->memory[word(run->op->source.a[0], 0, run->step->first_row + row)], sizeof named);
     return named == AE_NO_CLASS ? NAN : (double)(named == column);
 }
 
 /* Where a pixel comes from, along the axis 0, which is across, or 1. */
 static long origin_of(const evaluation *run, size_t row, size_t axis, long place) {
-    const ae_math *math = &run->op->math;
-    const float *draws = &run->memory[word(run->op->b[0], row, 0)];
-    if (math->variant >> (AE_FLIP_ACROSS + axis) & 1 && draws[AE_FLIP_ACROSS + axis] < 0.5)
-        place = (long)(axis ? math->height : math->width) - 1 - place;
-    const double most = draws[AE_SHIFTS] < math->level ? floor((double)math->spread) : 0;
+    const ae_picture_changes *changes = &run->op->source.parameters.pictures;
+    const float *draws = &run->memory[word(run->op->source.b[0], row, 0)];
+    if (changes->flips >> (AE_FLIP_ACROSS + axis) & 1 && draws[AE_FLIP_ACROSS + axis] < 0.5)
+        place = (long)(axis ? changes->height : changes->width) - 1 - place;
+    const double most = draws[AE_SHIFTS] < changes->share ? changes->shift : 0;
     return place - (long)(floor(draws[AE_SHIFT_ACROSS + axis] * (2 * most + 1)) - most);
 }
 
 static double augmented_pixel(const evaluation *run, size_t row, size_t column) {
-    const long height = run->op->math.height, width = run->op->math.width,
+    const long height = run->op->source.parameters.pictures.height,
+               width = run->op->source.parameters.pictures.width,
                channels = (long)run->extent.columns / height / width, pixel = (long)column / channels,
                x = origin_of(run, row, 0, pixel % width), y = origin_of(run, row, 1, pixel / width);
     if (x < 0 || x >= width || y < 0 || y >= height)
         return 0;
-    return run
-        ->memory[word(run->op->a[0], row, (size_t)((y * width + x) * channels + (long)column % channels))];
+    return run->memory[word(run->op->source.a[0], row,
+                            (size_t)((y * width + x) * channels + (long)column % channels))];
 }
 
-static double log_mass(const ae_math *math, double x) {
-    return math->activation == AE_LOGISTIC ? log1p(exp(x)) : x * x / 2;
+static double log_mass(ae_activation activation, double x) {
+    return activation == AE_LOGISTIC ? log1p(exp(x)) : x * x / 2;
 }
 
 /* What is no sum is all in the first addend. */
-static double row_addend(const evaluation *run, ae_reduction reduction, size_t row, size_t k) {
+static double row_addend(const evaluation *run, ae_reduction reduction, ae_loss loss, size_t row, size_t k) {
     const ae_op *op = run->op;
-    const float *a = &run->memory[word(op->a[0], row, 0)],
-                *b = op->b[0].buffer ? &run->memory[word(op->b[0], row, 0)] : a;
+    const ae_activation activation = op->source.parameters.row_sum.activation;
+    const float *a = &run->memory[word(op->source.a[0], row, 0)],
+                *b = op->source.b[0].buffer ? &run->memory[word(op->source.b[0], row, 0)] : a;
     const double x = a[k], y = b[k];
     double exponentials = 0, chosen = 0;
     size_t best = 0;
-    for (size_t i = 0; reduction >= AE_LOG_SUM_EXP && k == 0 && i < run->extent.depth; i++) {
+    for (size_t i = 0; k == 0 && i < run->extent.depth; i++) {
         exponentials += exp((double)a[i]);
         chosen += (double)a[i] * b[i];
         best = a[i] > a[best] ? i : best;
     }
     const double addends[] = {
         [AE_DOT] = x * y,
-        [AE_DISTANCE] = pow(x - y, 2),
-        [AE_LOGISTIC_LOSS] = y * log1p(exp(-x)) + (1 - y) * log1p(exp(x)),
+        [AE_LOSS] = ae_reference_loss(loss, x, y),
         [AE_MASS_GAIN] =
-            log_mass(&op->math, run->step->rate * x) - log_mass(&op->math, run->step->momentum * x),
+            log_mass(activation, run->step->rate * x) - log_mass(activation, run->step->momentum * x),
         [AE_LOG_SUM_EXP] = k ? 0 : log(exponentials),
         [AE_SOFTMAX_LOSS] = k ? 0 : log(exponentials) - chosen,
         [AE_MISCLASSIFIED] = k ? 0 : 1.0 - b[best],
@@ -124,23 +127,45 @@ static double row_addend(const evaluation *run, ae_reduction reduction, size_t r
     return isnan(y) ? 0 : addends[reduction];
 }
 
+static uint32_t group_field(const evaluation *run, ae_group_field field, size_t group) {
+    uint32_t value;
+    memcpy(&value, &run->memory[word(run->op->source.b[1], field, group)], sizeof value);
+    return value;
+}
+
+static double group_error(const evaluation *run, size_t row, size_t group) {
+    const size_t first = group_field(run, AE_GROUP_FIRST, group),
+                 end = first + group_field(run, AE_GROUP_WIDTH, group);
+    bool unseen = group_field(run, AE_GROUP_IS_ONE_HOT, group);
+    double sum = first == end && !unseen ? NAN : 0;
+    for (size_t j = first; j < end; j++) {
+        const double target = run->memory[word(run->op->source.b[0], row, j)];
+        sum += pow(run->memory[word(run->op->source.a[0], row, j)] - target, 2);
+        unseen = unseen && target == 0;
+    }
+    return sum + unseen;
+}
+
 /* Term k of one element's sum, for any source but a product. */
 static double addend(const evaluation *run, size_t term, size_t row, size_t column, size_t k) {
     const ae_op *op = run->op;
-    switch (op->source) {
+    switch (op->source.kind) {
     case AE_FROM_MATRIX:
-        return run->memory[word(op->a[0], row, column)];
+        return run->memory[word(op->source.a[0], row, column)];
     case AE_FROM_ROWS:
     case AE_FROM_BYTE_ROWS:
         return gathered(run, row, column);
     case AE_FROM_COLUMN_SUM:
-        return (term ? -1.0 : 1.0) * run->memory[word(op->a[term], k, column)];
+        return (term ? -1.0 : 1.0) * run->memory[word(op->source.a[term], k, column)];
     case AE_FROM_ROW_ERROR:
-        return row_addend(run, AE_DISTANCE, row, k);
+        return row_addend(run, AE_LOSS, AE_SQUARED_ERROR, row, k);
     case AE_FROM_ROW_SUM:
-        return row_addend(run, op->math.variant, row, k);
+        return row_addend(run, op->source.parameters.row_sum.reduction, op->source.parameters.row_sum.loss,
+                          row, k);
+    case AE_FROM_GROUP_ERRORS:
+        return group_error(run, row, column);
     case AE_FROM_FIRST_COLUMN:
-        return run->memory[word(op->a[0], row, 0)];
+        return run->memory[word(op->source.a[0], row, 0)];
     case AE_FROM_CLASSES:
         return one_hot(run, row, column);
     case AE_FROM_PICTURES:
@@ -152,7 +177,7 @@ static double addend(const evaluation *run, size_t term, size_t row, size_t colu
 
 static bool add_term(const evaluation *run, size_t term, ae_error *error) {
     const size_t columns = run->extent.columns;
-    if (run->op->source == AE_FROM_PRODUCT)
+    if (run->op->source.kind == AE_FROM_PRODUCT)
         return add_product(run, term, error);
     for (size_t i = 0; i < run->extent.rows * columns; i++)
         for (size_t k = 0; k < run->extent.depth; k++) {
@@ -164,15 +189,16 @@ static bool add_term(const evaluation *run, size_t term, ae_error *error) {
 }
 
 static double draw(const evaluation *run, size_t row, size_t column) {
-    const ae_math *math = &run->op->math;
-    const ae_stream stream = {math->key[0] | (uint64_t)math->key[1] << 32, math->key[2], math->key[3]};
+    const ae_epilogue *epilogue = &run->op->epilogue;
+    const ae_stream stream = {epilogue->key[0] | (uint64_t)epilogue->key[1] << 32, epilogue->key[2],
+                              epilogue->key[3]};
     const uint64_t step = run->step->counter[0] | (uint64_t)run->step->counter[1] << 32;
     const uint32_t counted = (uint32_t)row + run->step->rows_before;
-    if (math->epilogue == AE_NORMAL || math->epilogue == AE_NOISE || math->second == AE_GAUSSIAN ||
-        math->second == AE_NOISY_RECTIFIED)
+    if (epilogue->kind == AE_NORMAL || epilogue->kind == AE_NOISE || epilogue->state == AE_GAUSSIAN ||
+        epilogue->state == AE_NOISY_RECTIFIED)
         return ae_random_normal(stream, step, counted, (uint32_t)column);
-    if (math->epilogue == AE_UNIFORM || math->epilogue == AE_MASK || math->epilogue == AE_ACCEPT ||
-        math->second == AE_BERNOULLI)
+    if (epilogue->kind == AE_UNIFORM || epilogue->kind == AE_MASK || epilogue->kind == AE_ACCEPT ||
+        epilogue->state == AE_BERNOULLI)
         return ae_random_uniform(stream, step, counted, (uint32_t)column);
     return 0;
 }
@@ -180,19 +206,19 @@ static double draw(const evaluation *run, size_t row, size_t column) {
 /* Runs the epilogue on both ends of the sum's range, which also lets a value on a threshold go either way. */
 static void bound_element(const evaluation *run, size_t row, size_t column, ae_interval *bounds) {
     const size_t index = row * run->extent.columns + column;
-    const double slack = run->op->math.epilogue == AE_SWAP ? 0 : SUM_SLACK * (1 + run->magnitudes[index]),
+    const double slack = run->op->epilogue.kind == AE_SWAP ? 0 : SUM_SLACK * (1 + run->magnitudes[index]),
                  drawn = draw(run, row, column);
     /* The sparsity's cost is a difference, times the rows. */
     const double scale =
-        0.25 * (run->op->math.epilogue == AE_SPARSITY ? run->step->rows + run->step->other_rows : 1);
+        0.25 * (run->op->epilogue.kind == AE_SPARSITY ? run->step->rows + run->step->other_rows : 1);
     double in[AE_PORTS] = {0}, below[AE_PORTS] = {0}, above[AE_PORTS] = {0};
     for (size_t port = 0; port < AE_PORTS && run->op->in[port].buffer; port++)
         in[port] = run->memory[word(run->op->in[port], row, column)];
-    ae_reference_epilogue(&run->op->math, run->step, run->sums[index] - slack, in, drawn, below);
-    ae_reference_epilogue(&run->op->math, run->step, run->sums[index] + slack, in, drawn, above);
+    ae_reference_epilogue(&run->op->epilogue, run->step, run->sums[index] - slack, in, drawn, below);
+    ae_reference_epilogue(&run->op->epilogue, run->step, run->sums[index] + slack, in, drawn, above);
     for (size_t port = 0; port < AE_PORTS; port++) {
         const double margin = EPILOGUE_SLACK * (scale + fabs(drawn) + fabs(above[port]));
-        if (isnan(run->sums[index]) && run->op->math.epilogue == AE_STORE)
+        if (isnan(run->sums[index]) && run->op->epilogue.kind == AE_STORE)
             bounds[port] = AE_A_GAP;
         else
             bounds[port] = (ae_interval){fmin(below[port], above[port]) - margin,
@@ -202,7 +228,7 @@ static void bound_element(const evaluation *run, size_t row, size_t column, ae_i
 
 static void expect_row(const evaluation *run, size_t row, ae_interval *expected) {
     const ae_op *op = run->op;
-    const bool in_batch = row < run->step->rows, placed = op->source == AE_FROM_ROW_ERROR;
+    const bool in_batch = row < run->step->rows, placed = op->source.kind == AE_FROM_ROW_ERROR;
     for (size_t column = 0; (in_batch || !placed) && column < run->extent.columns; column++) {
         ae_interval bounds[AE_PORTS] = {{0}};
         if (in_batch || !op->batched)

@@ -19,8 +19,11 @@ typedef struct {
 bool ae_reference_run(const ae_op *op, const ae_step *step, ae_precision precision, const float *memory,
                       ae_interval *expected, ae_error *error);
 
+/* The loss of one element. For the cross-entropy, `output` is the logit. */
+double ae_reference_loss(ae_loss loss, double output, double target);
+
 /* One element. `drawn` is its random number, if the epilogue takes one. */
-void ae_reference_epilogue(const ae_math *math, const ae_step *step, double sum, const double *in,
+void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
                            double drawn, double *out);
 
 #endif

@@ -11,82 +11,104 @@ static double logistic(double x) {
     return 1 / (1 + exp(-x));
 }
 
-static double slope(const ae_math *math, double y) {
+static double slope(const ae_epilogue *epilogue, double y) {
     return (double[]){
         [AE_LINEAR] = 1, [AE_LOGISTIC] = y * (1 - y), [AE_RECTIFIED] = y > 0, [AE_TANH] = 1 - y * y}
-        [math->activation];
+        [epilogue->activation];
 }
 
-static void activation(const ae_math *math, double x, double target, double drawn, double *out) {
-    const double y = out[0] =
-        (double[]){
-            [AE_LINEAR] = x, [AE_LOGISTIC] = logistic(x), [AE_RECTIFIED] = fmax(x, 0), [AE_TANH] = tanh(x)}
-            [math->activation];
-    const double seconds[] = {
-        [AE_NO_SECOND] = y,
+static double activate(const ae_epilogue *epilogue, double x) {
+    const double outputs[] = {
+        [AE_LINEAR] = x, [AE_LOGISTIC] = logistic(x), [AE_RECTIFIED] = fmax(x, 0), [AE_TANH] = tanh(x)};
+    return outputs[epilogue->activation];
+}
+
+static double state(const ae_epilogue *epilogue, double x, double drawn) {
+    const double y = activate(epilogue, x);
+    const double states[] = {
+        [AE_NO_STATE] = y,
         [AE_ROUNDED] = y > 0.5,
         [AE_BERNOULLI] = drawn < y,
         [AE_GAUSSIAN] = y + drawn,
         [AE_NOISY_RECTIFIED] = fmax(x + drawn * sqrt(logistic(x)), 0),
-        [AE_CROSS_ENTROPY_DELTA] = miss(y, target),
-        [AE_SQUARED_ERROR_DELTA] = 2 * miss(y, target) * slope(math, y),
     };
-    out[1] = seconds[math->second];
+    return states[epilogue->state];
 }
 
-static void update(const ae_math *math, const ae_step *step, double gradient, const double *in, double *out) {
+double ae_reference_loss(ae_loss loss, double output, double target) {
+    const double values[] = {
+        [AE_CROSS_ENTROPY] = target * log1p(exp(-output)) + (1 - target) * log1p(exp(output)),
+        [AE_SQUARED_ERROR] = pow(output - target, 2),
+    };
+    return values[loss];
+}
+
+static double loss_gradient(const ae_epilogue *epilogue, double y, double target) {
+    const double gradients[] = {
+        [AE_CROSS_ENTROPY] = miss(y, target),
+        [AE_SQUARED_ERROR] = 2 * miss(y, target) * slope(epilogue, y),
+    };
+    return gradients[epilogue->loss];
+}
+
+static void update(const ae_epilogue *epilogue, const ae_step *step, double gradient, const double *in,
+                   double *out) {
     const double rate = step->rate, momentum = step->momentum;
-    if (math->epilogue == AE_ADAM) {
+    if (epilogue->kind == AE_ADAM_UPDATE) {
         out[1] = momentum * in[1] + (1 - momentum) * gradient;
-        out[2] = math->beta2 * in[2] + (1.0 - math->beta2) * gradient * gradient;
-        const double direction = out[1] * step->unbias1 / (sqrt(out[2] * step->unbias2) + math->epsilon);
-        out[0] = in[0] - rate * (direction + math->decay * in[0]);
+        out[2] = epilogue->of.update.beta2 * in[2] + (1.0 - epilogue->of.update.beta2) * gradient * gradient;
+        const double direction =
+            out[1] * step->unbias1 / (sqrt(out[2] * step->unbias2) + epilogue->of.update.epsilon);
+        out[0] = in[0] - rate * (direction + epilogue->of.update.decay * in[0]);
         return;
     }
-    gradient += math->decay * in[0];
+    gradient += epilogue->of.update.decay * in[0];
     out[1] = momentum * in[1] - rate * gradient;
-    out[0] = in[0] + (math->epilogue == AE_NESTEROV ? momentum * out[1] - rate * gradient : out[1]);
+    out[0] = in[0] + (epilogue->kind == AE_NESTEROV_UPDATE ? momentum * out[1] - rate * gradient : out[1]);
 }
 
-static void sparsity(const ae_math *math, double rows, double sum, double *out) {
-    const double target = math->level, mean = fmin(fmax(sum / rows, 0x1p-20), 1 - 0x1p-20);
-    out[0] = math->weight * ((1 - target) / (1 - mean) - target / mean);
-    out[1] =
-        math->weight * rows * (target * log(target / mean) + (1 - target) * log((1 - target) / (1 - mean)));
+static void sparsity(const ae_epilogue *epilogue, double rows, double sum, double *out) {
+    const double target = epilogue->of.sparsity.target, cost = epilogue->of.sparsity.cost,
+                 mean = fmin(fmax(sum / rows, 0x1p-20), 1 - 0x1p-20);
+    out[0] = cost * ((1 - target) / (1 - mean) - target / mean);
+    out[1] = cost * rows * (target * log(target / mean) + (1 - target) * log((1 - target) / (1 - mean)));
 }
 
-void ae_reference_epilogue(const ae_math *math, const ae_step *step, double sum, const double *in,
+void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
                            double drawn, double *out) {
     const double rows = step->rows + step->other_rows,
-                 warmth = math->level + (double)math->weight * step->rate;
-    const double firsts[AE_MOMENTUM] = {
+                 beta = epilogue->of.temper.beta + (double)epilogue->of.temper.per_rate * step->rate,
+                 norm = epilogue->of.clip.norm;
+    const double firsts[AE_EPILOGUE_COUNT] = {
         [AE_STORE] = sum,
         [AE_ACCUMULATE] = in[0] + sum,
         [AE_SCALE] = (sum - in[0]) * in[1],
         [AE_FILL] = isnan(sum) ? in[0] : sum,
-        [AE_ACTIVATION_GRADIENT] = sum * slope(math, in[0]),
-        [AE_UNIFORM] = math->spread * drawn,
-        [AE_NORMAL] = math->spread * drawn,
-        [AE_NOISE] = sum + math->spread * drawn,
-        [AE_MASK] = drawn < math->level ? 0 : math->weight * sum,
+        [AE_ACTIVATION_GRADIENT] = sum * slope(epilogue, in[0]),
+        [AE_UNIFORM] = epilogue->of.noise.spread * drawn,
+        [AE_NORMAL] = epilogue->of.noise.spread * drawn,
+        [AE_NOISE] = sum + epilogue->of.noise.spread * drawn,
+        [AE_MASK] = drawn < epilogue->of.mask.chance ? 0 : epilogue->of.mask.gain * sum,
         [AE_BLEND] = step->rate * sum + step->momentum * in[0],
-        [AE_CLIP] = sqrt(sum) > math->level * rows ? in[0] * math->level * rows / sqrt(sum) : in[0],
-        [AE_ADD_ACTIVATION_GRADIENT] = in[1] + sum * slope(math, in[0]),
+        [AE_CLIP] = sqrt(sum) > norm * rows ? in[0] * norm * rows / sqrt(sum) : in[0],
+        [AE_ADD_ACTIVATION_GRADIENT] = in[1] + sum * slope(epilogue, in[0]),
         [AE_SOFTMAX] = miss(exp(in[0] - sum), in[1]),
-        [AE_ACCEPT] = drawn < exp(math->weight * (sum - in[0])),
+        [AE_ACCEPT] = drawn < exp(epilogue->of.accept.beta_gap * (sum - in[0])),
+        [AE_ACTIVATE] = activate(epilogue, sum + in[0]),
+        [AE_LOSS_GRADIENT] = activate(epilogue, sum + in[1]),
+        [AE_TEMPER] = state(epilogue, beta * sum + (1 - beta) * in[0], drawn),
         [AE_SWAP] = in[sum != 0],
     };
-    if (math->epilogue >= AE_MOMENTUM) {
-        update(math, step, sum / rows, in, out);
-    } else if (math->epilogue == AE_ACTIVATE) {
-        activation(math, sum + in[0], in[1], drawn, out);
-    } else if (math->epilogue == AE_TEMPER) {
-        activation(math, warmth * sum + (1 - warmth) * in[0], 0, drawn, out);
-        out[0] = out[1];
-    } else if (math->epilogue == AE_SPARSITY) {
-        sparsity(math, rows, sum, out);
-    } else {
-        out[0] = firsts[math->epilogue];
+    out[0] = firsts[epilogue->kind];
+    if (epilogue->kind == AE_MOMENTUM_UPDATE || epilogue->kind == AE_NESTEROV_UPDATE ||
+        epilogue->kind == AE_ADAM_UPDATE)
+        update(epilogue, step, sum / rows, in, out);
+    else if (epilogue->kind == AE_ACTIVATE)
+        out[1] = state(epilogue, sum + in[0], drawn);
+    else if (epilogue->kind == AE_LOSS_GRADIENT)
+        out[1] = loss_gradient(epilogue, out[0], in[0]);
+    else if (epilogue->kind == AE_SPARSITY)
+        sparsity(epilogue, rows, sum, out);
+    else if (epilogue->kind == AE_SWAP)
         out[1] = in[sum == 0];
-    }
 }

@@ -7,10 +7,22 @@
 #include "check/cases.h"
 #include "check/reference.h"
 #include "engine/plan.h"
+#include "ops/epilogues.h"
 
 enum { MOST_MATRICES = 4 + 2 * AE_PORTS, FIRST_ROW = 3 };
 
-typedef enum { SIGNED, SPARSE, GAPPY, POSITIVE, ONE_HOT, BYTES, ROW_NUMBERS, NOT_A_NUMBER } filling;
+typedef enum {
+    SIGNED,
+    SPARSE,
+    GAPPY,
+    POSITIVE,
+    ONE_HOT,
+    GROUP_TARGETS,
+    GROUPS,
+    BYTES,
+    ROW_NUMBERS,
+    NOT_A_NUMBER
+} filling;
 
 typedef struct {
     ae_op op;
@@ -33,49 +45,60 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
     const bool gaps = spec->flags & AE_CASE_GAPS;
     for (size_t term = 0; term < (spec->flags & AE_CASE_TWO_TERMS ? 2U : 1U); term++) {
         if (spec->source == AE_FROM_PRODUCT) {
-            place(test, &op->a[term], op->transpose_a ? size.depth : size.rows,
-                  op->transpose_a ? size.rows : size.depth, spec->flags & AE_CASE_SPARSE ? SPARSE : SIGNED);
-            place(test, &op->b[term], op->transpose_b ? size.columns : size.depth,
-                  op->transpose_b ? size.depth : size.columns, SIGNED);
+            place(test, &op->source.a[term], op->source.transpose_a ? size.depth : size.rows,
+                  op->source.transpose_a ? size.rows : size.depth,
+                  spec->flags & AE_CASE_SPARSE ? SPARSE : SIGNED);
+            place(test, &op->source.b[term], op->source.transpose_b ? size.columns : size.depth,
+                  op->source.transpose_b ? size.depth : size.columns, SIGNED);
         } else if (spec->source == AE_FROM_BYTE_ROWS) {
-            place(test, &op->a[0], test->stored_rows, ae_divide_up(size.columns, sizeof(float)), BYTES);
+            place(test, &op->source.a[0], test->stored_rows, ae_divide_up(size.columns, sizeof(float)),
+                  BYTES);
         } else if (spec->source == AE_FROM_ROWS) {
-            place(test, &op->a[0], test->stored_rows, size.columns, gaps ? GAPPY : SIGNED);
+            place(test, &op->source.a[0], test->stored_rows, size.columns, gaps ? GAPPY : SIGNED);
         } else if (spec->source == AE_FROM_CLASSES) {
-            place(test, &op->a[0], 1, test->stored_rows, ROW_NUMBERS);
+            place(test, &op->source.a[0], 1, test->stored_rows, ROW_NUMBERS);
         } else if (spec->source != AE_FROM_NOTHING) {
             const bool positive = spec->epilogue == AE_CLIP || spec->epilogue == AE_SPARSITY;
-            place(test, &op->a[term], size.rows, size.columns,
+            place(test, &op->source.a[term], size.rows, size.columns,
                   spec->flags & AE_CASE_SPARSE ? SPARSE
                   : positive                   ? POSITIVE
                                                : SIGNED);
         }
     }
     if (spec->source == AE_FROM_ROW_ERROR || spec->source == AE_FROM_ROW_SUM)
-        place(test, &op->b[0], size.rows, size.columns,
-              gaps                               ? GAPPY
-              : spec->variant >= AE_SOFTMAX_LOSS ? ONE_HOT
-                                                 : SIGNED);
+        place(test, &op->source.b[0], size.rows, size.columns,
+              gaps                                                                        ? GAPPY
+              : spec->reduction == AE_SOFTMAX_LOSS || spec->reduction == AE_MISCLASSIFIED ? ONE_HOT
+                                                                                          : SIGNED);
+    if (spec->source == AE_FROM_GROUP_ERRORS) {
+        place(test, &op->source.b[0], size.rows, size.columns, GROUP_TARGETS);
+        place(test, &op->source.b[1], AE_GROUP_FIELDS, size.columns, GROUPS);
+    }
     if (spec->source == AE_FROM_PICTURES)
-        place(test, &op->b[0], size.rows, AE_PICTURE_DRAWS, POSITIVE);
+        place(test, &op->source.b[0], size.rows, AE_PICTURE_DRAWS, POSITIVE);
     if (spec->flags & AE_CASE_ORDERED)
-        place(test, &op->b[0], 1, test->stored_rows, ROW_NUMBERS);
+        place(test, &op->source.b[0], 1, test->stored_rows, ROW_NUMBERS);
 }
 
 /* Accumulations, swaps and updates work in place, on this many ports. */
-static size_t ports_in_place(ae_epilogue epilogue) {
-    return epilogue == AE_ADAM ? 3 : epilogue >= AE_SWAP ? 2 : epilogue == AE_ACCUMULATE;
+static size_t ports_in_place(ae_epilogue_kind kind) {
+    return AE_EPILOGUES[kind].updates || kind == AE_SWAP || kind == AE_ACCUMULATE
+               ? AE_EPILOGUES[kind].outputs.most
+               : 0;
 }
 
 static void place_inputs(layout *test, const ae_case *spec, size_t rows, size_t columns) {
-    const ae_epilogue kind = spec->epilogue;
+    const ae_epilogue_kind kind = spec->epilogue;
+    if (kind == AE_LOSS_GRADIENT) {
+        place(test, &test->op.in[0], rows, columns, spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
+        place(test, &test->op.in[1], 1, columns, SIGNED);
+    }
     if (kind == AE_SCALE || kind == AE_FILL || kind == AE_ACTIVATE || kind == AE_TEMPER)
         place(test, &test->op.in[0], 1, columns, SIGNED);
     if (kind == AE_ACTIVATION_GRADIENT || kind == AE_BLEND || kind == AE_CLIP ||
         kind == AE_ADD_ACTIVATION_GRADIENT || kind == AE_SOFTMAX || kind == AE_ACCEPT)
         place(test, &test->op.in[0], rows, columns, spec->activation == AE_LOGISTIC ? POSITIVE : SIGNED);
-    if (kind == AE_SCALE || kind == AE_ADD_ACTIVATION_GRADIENT || kind == AE_SOFTMAX ||
-        spec->second >= AE_CROSS_ENTROPY_DELTA)
+    if (kind == AE_SCALE || kind == AE_ADD_ACTIVATION_GRADIENT || kind == AE_SOFTMAX)
         place(test, &test->op.in[1], kind == AE_SCALE ? 1 : rows, columns,
               spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
 }
@@ -90,41 +113,56 @@ static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
         place(test, &op->out[0], 1, test->stored_rows, NOT_A_NUMBER);
     else if (!ports_in_place(spec->epilogue))
         place(test, &op->out[0], rows, columns, NOT_A_NUMBER);
-    if ((spec->epilogue == AE_ACTIVATE && spec->second != AE_NO_SECOND) || spec->epilogue == AE_SPARSITY)
+    if ((spec->epilogue == AE_ACTIVATE && spec->state != AE_NO_STATE) || spec->epilogue == AE_LOSS_GRADIENT ||
+        spec->epilogue == AE_SPARSITY)
         place(test, &op->out[1], rows, columns, NOT_A_NUMBER);
     place_inputs(test, spec, rows, columns);
 }
 
+/* No two parameters are alike, so that a kernel which mixes them up fails. */
+static ae_epilogue epilogue_of(const ae_case *spec, size_t batch, uint64_t seed) {
+    ae_epilogue epilogue = {spec->epilogue, spec->activation, spec->state, .loss = spec->loss};
+    ae_epilogue_set_stream(&epilogue, (ae_stream){seed << 32 | seed, AE_DRAW_HIDDEN_STATES, 2});
+    if (AE_EPILOGUES[spec->epilogue].updates) {
+        epilogue.of.update = (ae_update_parameters){0.125F, 0.75F, 0.01F};
+    } else if (spec->epilogue == AE_MASK) {
+        epilogue.of.mask.chance = 0.625F;
+        epilogue.of.mask.gain = 0.75F;
+    } else if (spec->epilogue == AE_SPARSITY) {
+        epilogue.of.sparsity.target = 0.625F;
+        epilogue.of.sparsity.cost = 0.75F;
+    } else if (spec->epilogue == AE_TEMPER) {
+        epilogue.of.temper.beta = 0.625F;
+        epilogue.of.temper.per_rate = 0.75F;
+    } else if (spec->epilogue == AE_CLIP) {
+        epilogue.of.clip.norm = 0.5F / (float)batch;
+    } else if (spec->epilogue == AE_ACCEPT) {
+        epilogue.of.accept.beta_gap = 0.75F;
+    } else {
+        epilogue.of.noise.spread = 1.5F;
+    }
+    return epilogue;
+}
+
 static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_size size, uint64_t seed,
                     ae_error *error) {
-    /* The batch is short, and the counter's high word is in use. With extras it is part of a larger one. */
-    const ae_word others = spec->epilogue >= AE_NOISE && spec->epilogue < AE_MOMENTUM ? 5 : 0;
-    test->step = (ae_step){
-        FIRST_ROW, (ae_word)(size.rows - size.rows / 5), {7, 1}, 0.25F, 0.875F, 1.5F, 3.0F, others, others};
+    /* The batch is short and part of a larger one, and the counter's high word is in use. */
+    test->step =
+        (ae_step){FIRST_ROW, (ae_word)(size.rows - size.rows / 5), {7, 1}, 0.25F, 0.875F, 1.5F, 3.0F, 4, 5};
     test->stored_rows = FIRST_ROW + test->step.rows + 2;
-    const float level = spec->epilogue == AE_CLIP ? 0.5F / (float)(test->step.rows + others) : 0.625F;
-    const ae_word height = 1 + (ae_word)size.depth % 7, width = 1 + (ae_word)size.columns % 11;
-    if (spec->source == AE_FROM_PICTURES)
-        size.columns = (size_t)height * width * (seed % 2 ? 3 : 1);
     test->op = (ae_op){.name = spec->name,
-                       .source = spec->source,
-                       .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
-                       .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
-                       .math = {spec->epilogue,
-                                spec->activation,
-                                spec->second,
-                                {0},
-                                1.5F,
-                                0.125F,
-                                0.75F,
-                                0.01F,
-                                level,
-                                0.75F,
-                                spec->variant,
-                                height,
-                                width},
+                       .source = {.kind = spec->source,
+                                  .transpose_a = spec->flags & AE_CASE_TRANSPOSE_A,
+                                  .transpose_b = spec->flags & AE_CASE_TRANSPOSE_B,
+                                  .parameters.row_sum = {spec->reduction, spec->loss, spec->activation}},
+                       .epilogue = epilogue_of(spec, test->step.rows + test->step.other_rows, seed),
                        .batched = spec->flags & AE_CASE_BATCHED};
-    ae_math_set_stream(&test->op.math, (ae_stream){seed << 32 | seed, AE_DRAW_HIDDEN_STATES, 2});
+    if (spec->source == AE_FROM_PICTURES) {
+        const ae_picture_changes changes = {1, 0.625F, 1 << AE_FLIP_ACROSS | 1 << AE_FLIP_DOWN,
+                                            1 + (ae_word)size.depth % 7, 1 + (ae_word)size.columns % 11};
+        test->op.source.parameters.pictures = changes;
+        size.columns = (size_t)changes.height * changes.width * (seed % 2 ? 3 : 1);
+    }
     place_operands(test, spec, size);
     place_ports(test, spec, size);
     if (!ae_arena_commit(&test->arena, queue, "the check's matrices", error))
@@ -138,12 +176,23 @@ static void fill_word(const layout *test, filling content, uint32_t random, floa
     *word = content == SIGNED ? unit - 0.5F : content == POSITIVE ? unit : NAN;
     if (content == GAPPY)
         *word = random % 4 ? unit : NAN;
+    if (content == GROUP_TARGETS)
+        *word = random % 16 == 0 ? NAN : random % 16 < 8 ? 0 : unit;
     if (content == SPARSE)
         *word = random % 10 ? 0 : unit - 0.5F;
     if (content == ROW_NUMBERS)
         random %= (uint32_t)test->stored_rows;
     if (content == BYTES || content == ROW_NUMBERS)
         memcpy(word, &random, sizeof random);
+}
+
+/* Group N starts at column N, and is up to three wide. */
+static void fill_group_field(ae_group_field field, uint32_t group, size_t columns, uint32_t random,
+                             float *word) {
+    const uint32_t values[] = {[AE_GROUP_FIRST] = group,
+                               [AE_GROUP_WIDTH] = (uint32_t)ae_min(random % 4, columns - group),
+                               [AE_GROUP_IS_ONE_HOT] = random % 2};
+    memcpy(word, &values[field], sizeof *word);
 }
 
 static void fill(const layout *test, uint64_t seed, float *memory) {
@@ -157,6 +206,8 @@ static void fill(const layout *test, uint64_t seed, float *memory) {
                 float *word = &memory[matrix->offset + row * matrix->stride + column];
                 if (test->fillings[i] == ONE_HOT)
                     *word = (float)(column == row % matrix->columns);
+                else if (test->fillings[i] == GROUPS)
+                    fill_group_field((ae_group_field)row, column, matrix->columns, words[column % 4], word);
                 else
                     fill_word(test, test->fillings[i], words[column % 4], word);
             }
@@ -208,6 +259,7 @@ static bool run_on_device(ae_compute *compute, const layout *test, const float *
 bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, uint64_t seed,
                  ae_case_outcome *outcome, ae_error *error) {
     layout laid = {0};
+    compute->compiles_all_ops = true;
     float *before = NULL, *after = NULL;
     ae_interval *expected = NULL;
     *outcome = (ae_case_outcome){0};

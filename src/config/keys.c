@@ -3,11 +3,39 @@
 #include <string.h>
 
 #include "spec/limits.h"
+#include "spec/losses.h"
+#include "spec/units.h"
 
 #define EPOCHS .low = 0, .high = 1e6
 #define BATCH .low = 1, .high = AE_MAX_BATCH
 #define RATE .low = 0, .above_low = true, .high = 1e6
 #define SHARE .low = 0, .high = 1, .below_high = true
+
+_Static_assert((int)AE_UNITS_COUNT < AE_MOST_CHOICES && (int)AE_LOSS_COUNT + 1 < AE_MOST_CHOICES,
+               "the lists must fit");
+
+static ae_choices list_units(bool of_code) {
+    ae_choices list = {0};
+    for (size_t i = 0, count = 0; i < AE_UNITS_COUNT; i++)
+        if (of_code ? AE_UNITS[i].for_code : AE_UNITS[i].for_hidden)
+            list.names[count++] = AE_UNITS[i].name;
+    return list;
+}
+
+static ae_choices list_hidden_units(void) {
+    return list_units(false);
+}
+
+static ae_choices list_code_units(void) {
+    return list_units(true);
+}
+
+static ae_choices list_losses(void) {
+    ae_choices list = {{"auto"}};
+    for (size_t i = 0; i < AE_LOSS_COUNT; i++)
+        list.names[1 + i] = AE_LOSSES[i].name;
+    return list;
+}
 
 const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
     [AE_KEY_TRAIN] = {"data", "train", AE_VALUE_PATH, "", .help = "The training rows. Required."},
@@ -50,10 +78,10 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                        .low = 1, .high = AE_MAX_WIDTH},
     [AE_KEY_HIDDEN] = {"network", "hidden", AE_VALUE_CHOICE, "logistic",
                        "The units of all layers but the code and the output.",
-                       .choices = {"logistic", "relu", "tanh"}},
+                       .list_choices = list_hidden_units},
     [AE_KEY_CODE] = {"network", "code", AE_VALUE_CHOICE, "linear",
                      "The code's units. Binary ones are logistic, rounded at 0.5.",
-                     .choices = {"linear", "logistic", "binary", "relu", "tanh"}},
+                     .list_choices = list_code_units},
     [AE_KEY_INPUT] = {"network", "input", AE_VALUE_CHOICE, "auto",
                       "The units that model the data. auto takes logistic if scaled rows lie within [0, 1].",
                       .choices = {"auto", "logistic", "gaussian"}},
@@ -110,8 +138,7 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
     [AE_KEY_OPTIMIZER] = {"finetune", "optimizer", AE_VALUE_CHOICE, "adam",
                           "adam is AdamW, and cg is conjugate gradient.", .choices = {"adam", "sgd", "cg"}},
     [AE_KEY_LOSS] = {"finetune", "loss", AE_VALUE_CHOICE, "auto",
-                     "auto takes cross_entropy for logistic input units.",
-                     .choices = {"auto", "cross_entropy", "squared_error"}},
+                     "auto takes cross_entropy for logistic input units.", .list_choices = list_losses},
     [AE_KEY_EPOCHS] = {"finetune", "epochs", AE_VALUE_INTEGER, "20",
                        "Passes over the rows. 0 skips the stage.", EPOCHS},
     [AE_KEY_PATIENCE] = {"finetune", "patience", AE_VALUE_INTEGER, "0",
@@ -226,6 +253,12 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                          "Of an ONNX graph's rows. auto is float32 unless that is too coarse for a column.",
                          .choices = {"auto", "float32", "float64"}},
 };
+
+ae_choices ae_key_choices(const ae_key_info *key) {
+    ae_choices list = {0};
+    memcpy(list.names, key->choices, sizeof key->choices);
+    return key->list_choices ? key->list_choices() : list;
+}
 
 bool ae_key_is_of_runs(ae_key key) {
     return strcmp(AE_KEYS[key].section, "apply") != 0;

@@ -100,8 +100,6 @@ typedef enum {
 
 /* The choices of keys that map to no module's enum. */
 enum { AE_INPUT_AUTO, AE_INPUT_LOGISTIC, AE_INPUT_GAUSSIAN };
-enum { AE_HIDDEN_LOGISTIC, AE_HIDDEN_RELU, AE_HIDDEN_TANH };
-enum { AE_LOSS_AUTO, AE_LOSS_CROSS_ENTROPY, AE_LOSS_SQUARED_ERROR };
 enum { AE_OPTIMIZER_ADAM, AE_OPTIMIZER_SGD, AE_OPTIMIZER_CG };
 enum { AE_FORMAT_AUTO, AE_FORMAT_RAW, AE_FORMAT_NPY, AE_FORMAT_ONNX };
 enum { AE_PARTITION_AUTO, AE_PARTITION_EXACT, AE_PARTITION_AIS, AE_PARTITION_NONE };
@@ -120,6 +118,13 @@ typedef enum {
     AE_VALUE_SHARE_OR_PATH
 } ae_value_kind;
 
+enum { AE_MOST_CHOICES = 16 };
+
+/* The words that a key accepts. They end with NULL. */
+typedef struct {
+    const char *names[AE_MOST_CHOICES];
+} ae_choices;
+
 typedef struct {
     const char *section, *name;
     ae_value_kind kind;
@@ -127,10 +132,13 @@ typedef struct {
     const char *help;
     double low, high; /* inclusive, unless a flag says otherwise */
     bool above_low, below_high;
-    const char *choices[8]; /* ends with NULL, and is in the order of the enum that it maps to */
+    const char *choices[8];           /* ends with NULL, and is in the order of the enum that it maps to */
+    ae_choices (*list_choices)(void); /* in place of those, if another table has them */
 } ae_key_info;
 
 extern const ae_key_info AE_KEYS[AE_KEY_COUNT];
+
+ae_choices ae_key_choices(const ae_key_info *key);
 
 /* Keys of [apply] are for the commands that use a model, and no part of a run. */
 bool ae_key_is_of_runs(ae_key key);

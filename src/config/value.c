@@ -33,12 +33,13 @@ ae_range_text ae_describe_range(const ae_key_info *key) {
                  key->above_low ? "above" : "from", key->low, key->below_high ? "to below" : "up to",
                  key->high);
     } else if (key->kind == AE_VALUE_CHOICE) {
-        for (size_t i = 0, used = 0; key->choices[i]; i++)
+        const ae_choices choices = ae_key_choices(key);
+        for (size_t i = 0, used = 0; choices.names[i]; i++)
             used += (size_t)snprintf(range.text + used, size - used, "%s%s",
-                                     !i                    ? ""
-                                     : key->choices[i + 1] ? ", "
-                                                           : " or ",
-                                     key->choices[i]);
+                                     !i                     ? ""
+                                     : choices.names[i + 1] ? ", "
+                                                            : " or ",
+                                     choices.names[i]);
     } else {
         snprintf(range.text, size, "%s", WORDS[key->kind]);
     }
@@ -69,12 +70,13 @@ static bool parse_number(const ae_key_info *key, const char *typed, double *numb
 }
 
 static bool parse_choice(const ae_key_info *key, const char *typed, double *index, ae_error *error) {
-    const size_t nearest = ae_nearest_name(typed, key->choices);
+    const ae_choices choices = ae_key_choices(key);
+    const size_t nearest = ae_nearest_name(typed, choices.names);
     char hint[64] = "";
-    if (ae_names_resemble(typed, key->choices[nearest]))
-        snprintf(hint, sizeof hint, "; did you mean '%s'?", key->choices[nearest]);
+    if (ae_names_resemble(typed, choices.names[nearest]))
+        snprintf(hint, sizeof hint, "; did you mean '%s'?", choices.names[nearest]);
     *index = (double)nearest;
-    return ae_names_match(typed, key->choices[nearest]) || refuse(key, typed, hint, error);
+    return ae_names_match(typed, choices.names[nearest]) || refuse(key, typed, hint, error);
 }
 
 static bool parse_switch(const ae_key_info *key, const char *typed, double *on, ae_error *error) {
@@ -158,7 +160,7 @@ bool ae_value_parse(const ae_key_info *key, const char *typed, const char *besid
         text = *typed ? path.text : "";
     } else if (key->kind == AE_VALUE_CHOICE) {
         ok = parse_choice(key, typed, &value->number, error);
-        text = key->choices[(size_t)value->number];
+        text = ae_key_choices(key).names[(size_t)value->number];
     } else if (key->kind == AE_VALUE_SWITCH) {
         ok = parse_switch(key, typed, &value->number, error);
         text = value->number ? "yes" : "no";

@@ -1,8 +1,7 @@
 #include "engine/batch_loader.h"
 
-#include <math.h>
-
 #include "base/memory.h"
+#include "ops/epilogues.h"
 
 static bool streams(const ae_batch_loader *loader) {
     return !loader->rows->values.buffer;
@@ -13,13 +12,6 @@ static bool create_buffer(const ae_batch_loader *loader, ae_loader_buffer *buffe
     return (buffer->numbers = ae_alloc(rows, sizeof *buffer->numbers, error)) &&
            ae_matrix_create(&buffer->device, &loader->compute->queue, streams(loader) ? rows : 1,
                             streams(loader) ? ae_rows_words(loader->rows) : rows, "a block's rows", error);
-}
-
-/* The spare row is for classes, since a plan has few buffers. */
-static bool create_errors(ae_batch_loader *loader, size_t rows, ae_error *error) {
-    const bool ok = ae_matrix_create(&loader->errors, &loader->compute->queue, 2, rows, "the errors", error);
-    loader->errors.rows = 1;
-    return ok;
 }
 
 static bool open_for(ae_batch_loader *loader, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
@@ -33,7 +25,10 @@ static bool open_for(ae_batch_loader *loader, const ae_rows *rows, size_t batch,
     return (!shuffle || ae_row_order_create(&loader->order, *shuffle, rows->count, rows->columns, error)) &&
            (loader->steps = ae_alloc(loader->most_steps, sizeof *loader->steps, error)) &&
            (loader->host_words = ae_alloc(most, sizeof(float), error)) &&
-           create_errors(loader, most, error) && create_buffer(loader, &loader->current, most, error) &&
+           ae_matrix_create(&loader->errors, &loader->compute->queue, 1, most, "the errors", error) &&
+           (!rows->source.classes ||
+            ae_matrix_create(&loader->classes, &loader->compute->queue, 1, most, "the classes", error)) &&
+           create_buffer(loader, &loader->current, most, error) &&
            create_buffer(loader, &loader->spare, most, error) &&
            (!streams(loader) ||
             (loader->staged = ae_alloc(ae_matrix_words(loader->spare.device), sizeof(float), error))) &&
@@ -54,6 +49,7 @@ bool ae_loader_open_shared(ae_batch_loader *loader, const ae_rows *rows, size_t 
 void ae_loader_close(ae_batch_loader *loader) {
     ae_row_order_destroy(&loader->order);
     ae_matrix_destroy(&loader->errors);
+    ae_matrix_destroy(&loader->classes);
     ae_matrix_destroy(&loader->current.device);
     ae_matrix_destroy(&loader->spare.device);
     free(loader->current.numbers);
@@ -65,24 +61,14 @@ void ae_loader_close(ae_batch_loader *loader) {
 }
 
 ae_op ae_op_gather(const ae_batch_loader *loader, ae_matrix batch, bool fill) {
-    const ae_rows *rows = loader->rows;
-    ae_op op = {.name = "gather",
-                .source = rows->kind == AE_BYTE_ROWS ? AE_FROM_BYTE_ROWS : AE_FROM_ROWS,
-                .a = {streams(loader) ? loader->current.device : rows->values},
-                .b = {streams(loader) ? (ae_matrix){0} : loader->current.device},
-                .out = {batch},
-                .batched = true};
-    if (rows->kind == AE_BYTE_ROWS || (rows->kind == AE_GAPPY_ROWS && fill)) {
-        op.math.epilogue = rows->kind == AE_BYTE_ROWS ? AE_SCALE : AE_FILL;
-        for (size_t port = 0; port < rows->constants.rows; port++)
-            op.in[port] = ae_matrix_rows(rows->constants, port, 1);
-    }
-    return op;
+    const ae_matrix block = loader->current.device;
+    return streams(loader) ? ae_rows_gather(loader->rows, block, AE_NO_MATRIX, fill, batch)
+                           : ae_rows_gather(loader->rows, loader->rows->values, block, fill, batch);
 }
 
 ae_op ae_op_gather_classes(ae_batch_loader *loader, ae_matrix batch) {
-    loader->classes = ae_matrix_rows(loader->errors, 1, 1);
-    return (ae_op){.name = "classes", .source = AE_FROM_CLASSES, .a = {loader->classes}, .out = {batch}};
+    loader->loads_classes = true;
+    return ae_op_store("classes", ae_one_hot(loader->classes), batch);
 }
 
 /* This rank's part of a block's step. */
@@ -149,7 +135,7 @@ static bool load_classes(const ae_batch_loader *loader, ae_error *error) {
     const ae_matrix used = in_block(loader, loader->classes);
     uint32_t *classes = loader->host_words;
     for (size_t i = 0; i < used.columns; i++)
-        classes[i] = loader->rows->classes[loader->current.numbers[i]];
+        classes[i] = loader->rows->source.classes[loader->current.numbers[i]];
     return ae_matrix_write(&loader->compute->queue, used, classes, error);
 }
 
@@ -167,45 +153,14 @@ bool ae_loader_run(ae_batch_loader *loader, ae_plan *plan, ae_error *error) {
         loader->spare = used;
         ae_plan_replace_buffer(plan, used.device.buffer, loader->current.device.buffer);
     }
-    return (!loader->classes.buffer || load_classes(loader, error)) &&
+    return (!loader->loads_classes || load_classes(loader, error)) &&
            ae_plan_run(plan, loader->steps, loader->step_count, &(ae_host_callback){load_following, loader},
                        error);
 }
 
-/* Returns false for a row that has no error. */
-static bool adjust_error(const ae_batch_loader *loader, uint32_t row, double *value) {
-    const ae_rows *rows = loader->rows;
-    if (loader->classes.buffer)
-        return rows->classes[row] != AE_NO_CLASS;
-    const ae_missing_counts missing = rows->missing ? rows->missing[row] : (ae_missing_counts){0};
-    /* An unseen category is a feature that the network lacks: it is 1, and comes back as 0. */
-    *value += missing.unseen;
-    if (missing.gaps && missing.gaps < rows->cells)
-        *value = *value * (double)rows->cells / (double)(rows->cells - missing.gaps);
-    return !missing.gaps || missing.gaps < rows->cells;
-}
-
-bool ae_loader_tally(const ae_batch_loader *loader, ae_tally *tally, float *row_errors, ae_error *error) {
-    float *errors = loader->host_words;
-    if (!ae_matrix_read(&loader->compute->queue, in_block(loader, loader->errors), errors, error))
-        return false;
-    ae_tally sums = *tally;
-    for (const ae_step *step = loader->steps; step < loader->steps + loader->step_count; step++)
-        for (size_t i = step->first_row; i < step->first_row + step->rows; i++) {
-            double value = errors[i];
-            const bool counts = adjust_error(loader, loader->current.numbers[i], &value);
-            if (row_errors)
-                row_errors[loader->current.numbers[i]] = counts ? (float)value : NAN;
-            sums.sum += counts ? value : 0;
-            sums.rows += counts;
-        }
-    *tally = sums;
-    return true;
-}
-
-bool ae_tally_share(ae_tally *tally, const ae_communicator *communicator, ae_error *error) {
-    double both[] = {tally->sum, (double)tally->rows};
-    const bool ok = ae_communicator_add(communicator, both, AE_COUNT(both), AE_F64, error);
-    *tally = (ae_tally){both[0], (size_t)both[1]};
-    return ok;
+const float *ae_loader_read_errors(const ae_batch_loader *loader, ae_error *error) {
+    return ae_matrix_read(&loader->compute->queue, in_block(loader, loader->errors), loader->host_words,
+                          error)
+               ? loader->host_words
+               : NULL;
 }

@@ -2,9 +2,9 @@
  * prepares the next: its row numbers if the rows are on the device, and else the rows themselves. No result
  * depends on the size of the blocks.
  *
- *     for (size_t first = 0; first < rows->count; first += batch loader.block.count) {
- *         ae_loader_aim(&batch loader, plan, epoch, first);
- *         ae_loader_run(&batch loader, plan, error);
+ *     for (size_t first = 0; first < rows->count; first += loader.block.count) {
+ *         ae_loader_aim(&loader, plan, epoch, first);
+ *         ae_loader_run(&loader, plan, error);
  *     }
  */
 #ifndef AE_ENGINE_BATCH_LOADER_H
@@ -13,7 +13,6 @@
 #include "data/row_order.h"
 #include "engine/plan.h"
 #include "engine/rows.h"
-#include "spec/snapshot.h"
 
 typedef struct {
     size_t epoch, first, count; /* places in the epoch's order */
@@ -39,15 +38,16 @@ typedef struct {
     ae_step *steps;
     size_t step_count;
     /* Private. */
-    ae_matrix classes; /* like the errors, if the plan asks for them */
+    ae_matrix classes; /* like the errors, if the rows have any */
+    bool loads_classes;
     ae_block following;
     ae_loader_buffer current, spare;
     void *staged;
     void *host_words; /* room for a block's errors or classes */
 } ae_batch_loader;
 
-/* `shuffle` is NULL for the stored order. A batch larger than the data is cut down to it. Close the batch
- * loader even if this fails. */
+/* `shuffle` is NULL for the stored order. A batch larger than the data is cut down to it. Close it even if
+ * this fails. */
 bool ae_loader_open(ae_batch_loader *loader, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
                     ae_error *error);
 
@@ -60,9 +60,7 @@ void ae_loader_close(ae_batch_loader *loader);
  * at a time. */
 ae_op ae_op_gather(const ae_batch_loader *loader, ae_matrix batch, bool fill);
 
-/* Fetches their classes, one-hot. The batch loader's errors then count as they are, for the rows that have a
- * class.
- */
+/* Fetches their classes, one-hot. */
 ae_op ae_op_gather_classes(ae_batch_loader *loader, ae_matrix batch);
 
 static inline size_t ae_loader_steps_an_epoch(const ae_batch_loader *loader) {
@@ -73,11 +71,12 @@ static inline size_t ae_loader_steps_an_epoch(const ae_batch_loader *loader) {
 void ae_loader_aim(ae_batch_loader *loader, const ae_plan *plan, size_t epoch, size_t first);
 bool ae_loader_run(ae_batch_loader *loader, ae_plan *plan, ae_error *error);
 
-/* Adds the errors of the block that has run. A row's error is scaled up by its share of known cells, and is
- * NaN, and not added, if it has none. `row_errors` gets them by row number, unless it is NULL. */
-bool ae_loader_tally(const ae_batch_loader *loader, ae_tally *tally, float *row_errors, ae_error *error);
+/* The errors of the block that has run, and the number of the row that each belongs to. Both go by the steps'
+ * places. */
+const float *ae_loader_read_errors(const ae_batch_loader *loader, ae_error *error);
 
-/* Adds up a tally over the ranks. */
-bool ae_tally_share(ae_tally *tally, const ae_communicator *communicator, ae_error *error);
+static inline uint32_t ae_loader_row_number(const ae_batch_loader *loader, size_t place) {
+    return loader->current.numbers[place];
+}
 
 #endif

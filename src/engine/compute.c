@@ -9,6 +9,12 @@
 
 enum { PARTIAL_SUMS = 4096 };
 
+unsigned ae_vector_lanes(const ae_device_info *info) {
+    const char *wish = getenv("AETRAIN_VECTOR_WIDTH");
+    const size_t width = ae_min(info->vector_width, wish ? strtoul(wish, NULL, 10) : SIZE_MAX);
+    return info->kind != AE_DEVICE_CPU ? 4 : width >= 16 ? 16 : width >= 8 ? 8 : 4;
+}
+
 const char *ae_precision_name(ae_precision precision) {
     static const char *const NAMES[] = {"fp32", "tf32", "bf16", "fastest"};
     return NAMES[precision];
@@ -67,22 +73,32 @@ void ae_compute_close(ae_compute *compute) {
     ae_matrix_destroy(&compute->partial_sums);
 }
 
-cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,
-                              ae_error *error) {
-    const char *all[24] = {"threefry.h",       "ops/record.h",           "common/vector.cl",
-                           "common/random.cl", "common/units.cl",        "common/epilogue.cl",
-                           "common/op.cl",     "common/extra_source.cl", "common/source.cl"};
+cl_program ae_compute_program_with(ae_compute *compute, ae_op_set ops, const char *const *const *lists,
+                                   const char *defines, ae_error *error) {
+    const char *all[48] = {"spec/units.h",     "spec/losses.h",   "ops/record.h",  "common/vector.cl",
+                           "common/traits.cl", "common/units.cl", "common/loss.cl"};
     size_t count = 0;
     while (all[count])
         count++;
-    while (*files)
-        all[count++] = *files++;
-    char options[512];
+    for (; *lists; lists++)
+        for (const char *const *file = *lists; *file; file++) {
+            if (count + 1 == AE_COUNT(all)) {
+                ae_error_set(error, AE_DEVICE, "a program is past the limit of %zu source files", count);
+                return NULL;
+            }
+            all[count++] = *file;
+        }
+    char options[1024];
     /* Adam's state decays into denormals, on which many processors are a hundred times slower. PoCL
      * would print its count of warnings on the user's terminal. */
-    snprintf(options, sizeof options, "-w -cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d %s",
-             compute->lanes, ae_compute_on_cpu(compute), defines);
+    snprintf(options, sizeof options, "-w -cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d %s %s",
+             compute->lanes, ae_compute_on_cpu(compute), ae_op_set_defines(ops).text, defines);
     return ae_program_get(compute->queue.device, all, options, error);
+}
+
+cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,
+                              ae_error *error) {
+    return ae_compute_program_with(compute, AE_ALL_OPS, (const char *const *[]){files, NULL}, defines, error);
 }
 
 bool ae_compute_squares(ae_compute *compute, ae_matrix matrix, double *sum, ae_error *error) {

@@ -4,6 +4,7 @@
 
 #include "comm/communicator.h"
 #include "ops/matrix.h"
+#include "ops/traits.h"
 
 typedef enum { AE_ENGINE_AUTO, AE_ENGINE_CLBLAST, AE_ENGINE_FUSED } ae_engine_choice;
 
@@ -25,6 +26,8 @@ typedef struct {
     ae_precision precision;       /* for training */
     unsigned lanes;               /* floats in a kernel's vectors: 4, 8 or 16 */
     bool waits_timed_out;         /* a resident launch gave up, so later plans do not try one */
+    bool compiles_all_ops;        /* for any plan that needs more than the common ones, so that checks share a
+                                     program */
     size_t budget, held;          /* bytes of data; the second counts the rows that stay on the device */
     ae_communicator communicator; /* the ranks that share its training steps */
     ae_kernel sum;
@@ -47,12 +50,19 @@ static inline bool ae_compute_on_cpu(const ae_compute *compute) {
 const char *ae_compute_engine_name(const ae_compute *compute);
 const char *ae_precision_name(ae_precision precision);
 
+/* The device's vector width, unless $AETRAIN_VECTOR_WIDTH asks for a narrower one. */
+unsigned ae_vector_lanes(const ae_device_info *info);
+
 /* Whether a device has an engine, other than AE_ENGINE_AUTO, in a precision. */
 bool ae_device_offers(const ae_device_info *info, ae_engine_choice engine, ae_precision precision);
 
-/* Builds the sources that all engines share, followed by `files`, which ends with NULL. */
+/* Builds the vectors, units and losses that all kernels share, followed by `files`, which ends with NULL. */
 cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,
                               ae_error *error);
+
+/* The same with only some ops compiled in, and with several lists of files, which end with NULL too. */
+cl_program ae_compute_program_with(ae_compute *compute, ae_op_set ops, const char *const *const *lists,
+                                   const char *defines, ae_error *error);
 
 /* The sum of the squares of a matrix's elements. Waits for the device. */
 bool ae_compute_squares(ae_compute *compute, ae_matrix matrix, double *sum, ae_error *error);

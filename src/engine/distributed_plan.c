@@ -5,20 +5,20 @@
 typedef struct {
     ae_region region;
     float *host;
-    size_t made_by, needed_by; /* legs; the second is past the last if no op reads it */
+    size_t made_by, needed_by; /* parts; the second is past the last if no op reads it */
 } shared_sum;
 
 struct ae_distributed_plan {
     ae_compute *compute;
-    ae_plan **legs;
+    ae_plan **parts;
     shared_sum *sums;
-    size_t leg_count, sum_count;
+    size_t part_count, sum_count;
     size_t read, added; /* how many of this step's sums have got so far */
 };
 
-static bool starts_leg(const ae_ops *ops, size_t index) {
-    return ops->items[index].source != AE_FROM_RANKS &&
-           (index == 0 || ops->items[index - 1].source == AE_FROM_RANKS);
+static bool starts_part(const ae_ops *ops, size_t index) {
+    return ops->items[index].source.kind != AE_FROM_RANKS &&
+           (index == 0 || ops->items[index - 1].source.kind == AE_FROM_RANKS);
 }
 
 static bool add_sum(ae_distributed_plan *distributed, const ae_ops *ops, size_t index, ae_error *error) {
@@ -26,21 +26,21 @@ static bool add_sum(ae_distributed_plan *distributed, const ae_ops *ops, size_t 
     shared_sum *sum = &distributed->sums[distributed->sum_count++];
     *sum = (shared_sum){
         ae_byte_range(matrix.buffer, matrix.offset * sizeof(float), ae_matrix_words(matrix) * sizeof(float)),
-        ae_alloc(ae_matrix_words(matrix), sizeof(float), error), distributed->leg_count - 1, SIZE_MAX};
-    for (size_t i = index + 1, leg = sum->made_by; i < ops->count && sum->needed_by == SIZE_MAX; i++) {
-        leg += starts_leg(ops, i);
+        ae_alloc(ae_matrix_words(matrix), sizeof(float), error), distributed->part_count - 1, SIZE_MAX};
+    for (size_t i = index + 1, part = sum->made_by; i < ops->count && sum->needed_by == SIZE_MAX; i++) {
+        part += starts_part(ops, i);
         if (ae_ops_conflict(&ops->items[index], &ops->items[i]))
-            sum->needed_by = leg;
+            sum->needed_by = part;
     }
     return sum->host != NULL;
 }
 
-static bool add_leg(ae_distributed_plan *distributed, const ae_ops *ops, size_t first, ae_precision precision,
-                    ae_error *error) {
+static bool add_part(ae_distributed_plan *distributed, const ae_ops *ops, size_t first,
+                     ae_precision precision, ae_error *error) {
     ae_ops own = {0};
-    for (size_t i = first; i < ops->count && ops->items[i].source != AE_FROM_RANKS; i++)
+    for (size_t i = first; i < ops->count && ops->items[i].source.kind != AE_FROM_RANKS; i++)
         ae_ops_add(&own, ops->items[i]);
-    return (distributed->legs[distributed->leg_count++] =
+    return (distributed->parts[distributed->part_count++] =
                 ae_plan_create(distributed->compute, &own, precision, error));
 }
 
@@ -50,12 +50,12 @@ ae_distributed_plan *ae_distributed_plan_create(ae_compute *compute, const ae_op
     if (!distributed)
         return NULL;
     distributed->compute = compute;
-    bool ok = (distributed->legs = ae_alloc(ops->count, sizeof(ae_plan *), error)) &&
+    bool ok = (distributed->parts = ae_alloc(ops->count, sizeof(ae_plan *), error)) &&
               (distributed->sums = ae_alloc(ops->count, sizeof *distributed->sums, error));
     for (size_t i = 0; ok && i < ops->count; i++)
-        ok = ops->items[i].source == AE_FROM_RANKS
+        ok = ops->items[i].source.kind == AE_FROM_RANKS
                  ? add_sum(distributed, ops, i, error)
-                 : !starts_leg(ops, i) || add_leg(distributed, ops, i, precision, error);
+                 : !starts_part(ops, i) || add_part(distributed, ops, i, precision, error);
     if (ok)
         return distributed;
     ae_distributed_plan_destroy(distributed);
@@ -65,11 +65,11 @@ ae_distributed_plan *ae_distributed_plan_create(ae_compute *compute, const ae_op
 void ae_distributed_plan_destroy(ae_distributed_plan *distributed) {
     if (!distributed)
         return;
-    for (size_t i = 0; distributed->legs && i < distributed->leg_count; i++)
-        ae_plan_destroy(distributed->legs[i]);
+    for (size_t i = 0; distributed->parts && i < distributed->part_count; i++)
+        ae_plan_destroy(distributed->parts[i]);
     for (size_t i = 0; distributed->sums && i < distributed->sum_count; i++)
         free(distributed->sums[i].host);
-    free(distributed->legs);
+    free(distributed->parts);
     free(distributed->sums);
     free(distributed);
 }
@@ -85,26 +85,26 @@ static bool add_up(void *user, ae_error *error) {
     return true;
 }
 
-static bool hand_back(ae_distributed_plan *distributed, size_t leg, ae_error *error) {
+static bool hand_back(ae_distributed_plan *distributed, size_t part, ae_error *error) {
     for (const shared_sum *sum = distributed->sums; sum < distributed->sums + distributed->read; sum++)
-        if (sum->needed_by == leg &&
+        if (sum->needed_by == part &&
             !(add_up(distributed, error) &&
               ae_region_write(&distributed->compute->queue, sum->region, sum->host, error)))
             return false;
     return true;
 }
 
-/* Nothing is there to add up during the first leg, so that has the caller's host callback. */
+/* Nothing is there to add up during the first part, so that has the caller's host callback. */
 static bool run_step(ae_distributed_plan *distributed, const ae_step *step, const ae_host_callback *callback,
                      ae_error *error) {
     bool ok = true;
     distributed->read = distributed->added = 0;
-    for (size_t leg = 0; ok && leg < distributed->leg_count; leg++) {
-        ok = hand_back(distributed, leg, error) &&
-             ae_plan_run(distributed->legs[leg], step, 1,
-                         leg ? &(ae_host_callback){add_up, distributed} : callback, error);
+    for (size_t part = 0; ok && part < distributed->part_count; part++) {
+        ok = hand_back(distributed, part, error) &&
+             ae_plan_run(distributed->parts[part], step, 1,
+                         part ? &(ae_host_callback){add_up, distributed} : callback, error);
         for (; ok && distributed->read < distributed->sum_count &&
-               distributed->sums[distributed->read].made_by == leg;
+               distributed->sums[distributed->read].made_by == part;
              distributed->read++)
             ok = ae_region_read(&distributed->compute->queue, distributed->sums[distributed->read].region,
                                 distributed->sums[distributed->read].host, error);
@@ -121,6 +121,6 @@ bool ae_distributed_plan_run(ae_distributed_plan *distributed, const ae_step *st
 }
 
 void ae_distributed_plan_replace_buffer(ae_distributed_plan *distributed, cl_mem old, cl_mem new) {
-    for (size_t i = 0; i < distributed->leg_count; i++)
-        ae_plan_replace_buffer(distributed->legs[i], old, new);
+    for (size_t i = 0; i < distributed->part_count; i++)
+        ae_plan_replace_buffer(distributed->parts[i], old, new);
 }

@@ -1,11 +1,9 @@
 /* A plan with sums across ranks. It runs as a plan for each stretch between them, and the host adds up what
- * one stretch has left while the device runs the next. Private to the ops module. */
+ * one stretch has left while the device runs the next. Private to the engine folder. */
 #ifndef AE_ENGINE_DISTRIBUTED_PLAN_H
 #define AE_ENGINE_DISTRIBUTED_PLAN_H
 
-#include "engine/plan.h"
-
-typedef struct ae_distributed_plan ae_distributed_plan;
+#include "engine/engine.h"
 
 ae_distributed_plan *ae_distributed_plan_create(ae_compute *compute, const ae_ops *ops,
                                                 ae_precision precision, ae_error *error);

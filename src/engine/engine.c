@@ -1,19 +1,18 @@
 #include "engine/engine.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
-unsigned ae_vector_lanes(const ae_device_info *info) {
-    const char *wish = getenv("AETRAIN_VECTOR_WIDTH");
-    const size_t width = ae_min(info->vector_width, wish ? strtoul(wish, NULL, 10) : SIZE_MAX);
-    return info->kind != AE_DEVICE_CPU ? 4 : width >= 16 ? 16 : width >= 8 ? 8 : 4;
-}
-
-bool ae_plan_has_extras(const ae_plan *plan) {
-    for (const ae_op *op = plan->ops.items; op < plan->ops.items + plan->ops.count; op++)
-        if (op->source >= AE_FROM_FIRST_COLUMN || op->math.activation >= AE_RECTIFIED ||
-            (op->math.epilogue >= AE_NOISE && op->math.epilogue < AE_MOMENTUM))
-            return true;
-    return plan->compute->communicator.others > 0;
+cl_program ae_plan_program(const ae_plan *plan, const char *const *files, const char *defines,
+                           ae_error *error) {
+    static const char *const SHARED[] = {
+        "threefry.h",        "common/random.cl",       "common/epilogue.cl", "common/op.cl",
+        "common/row_sum.cl", "common/augmentation.cl", "common/source.cl",   NULL};
+    const ae_op_set used = ae_ops_used(&plan->ops), common = ae_common_ops();
+    const bool takes_all = plan->compute->compiles_all_ops && memcmp(&used, &common, sizeof used) != 0;
+    return ae_compute_program_with(plan->compute, takes_all ? AE_ALL_OPS : used,
+                                   (const char *const *[]){SHARED, files, NULL}, defines, error);
 }
 
 bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error) {
@@ -41,7 +40,7 @@ ae_label ae_op_label(const ae_op *op) {
     return label;
 }
 
-ae_defines ae_multiply_defines(const ae_compute *compute, ae_precision precision) {
+ae_defines ae_mma_defines(const ae_compute *compute, ae_precision precision) {
     ae_defines defines;
     snprintf(defines.text, sizeof defines.text, "-DTF32=%d -DBF16=%d -DPTX=%d", precision == AE_TF32,
              precision == AE_BF16, ae_compute_device(compute)->nvidia_capability >= 80);

@@ -1,8 +1,10 @@
-/* What an engine provides, and what it may use. Private to the ops module. */
+/* What an engine provides, and what it may use. Private to the engine folder. */
 #ifndef AE_ENGINE_ENGINE_H
 #define AE_ENGINE_ENGINE_H
 
-#include "engine/distributed_plan.h"
+#include "engine/plan.h"
+
+typedef struct ae_distributed_plan ae_distributed_plan;
 
 struct ae_plan {
     ae_compute *compute;
@@ -20,7 +22,8 @@ struct ae_engine {
     const char *name;
     bool (*supports)(const ae_device_info *info, ae_precision precision);
     ae_precision (*fastest)(const ae_device_info *info);
-    /* Sets plan->state, and may add to plan->records. `release` is called even if this fails. */
+    /* Sets plan->state, and may add to plan->records. It refuses an op that it cannot run. `release` is
+     * called even if this fails. */
     bool (*prepare)(ae_plan *plan, ae_error *error);
     /* Runs the `count` steps in plan->device_steps, and waits for them. */
     bool (*run)(ae_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error);
@@ -29,18 +32,17 @@ struct ae_engine {
 
 extern const ae_engine AE_CLBLAST_ENGINE, AE_FUSED_CPU_ENGINE, AE_FUSED_GPU_ENGINE;
 
-/* The device's vector width, unless $AETRAIN_VECTOR_WIDTH asks for a narrower one. */
-unsigned ae_vector_lanes(const ae_device_info *info);
+/* Builds the sources and epilogues that the plan uses, followed by an engine's `files`, which end with NULL.
+ */
+cl_program ae_plan_program(const ae_plan *plan, const char *const *files, const char *defines,
+                           ae_error *error);
 
 typedef struct {
     char text[256];
 } ae_defines;
 
-/* The defines that cl/common/multiply.cl needs. */
-ae_defines ae_multiply_defines(const ae_compute *compute, ae_precision precision);
-
-/* Whether the plan needs what ops/record.h calls extras. */
-bool ae_plan_has_extras(const ae_plan *plan);
+/* The defines that cl/gpu/mma.cl needs. */
+ae_defines ae_mma_defines(const ae_compute *compute, ae_precision precision);
 
 /* Binds PLAN_ARGUMENTS of cl/common/op.cl. A kernel's own arguments start at AE_PLAN_ARGUMENTS. */
 enum { AE_PLAN_ARGUMENTS = AE_SLOTS + 2 };

@@ -1,53 +1,55 @@
 #include "engine/plan.h"
 
-#include <assert.h>
 #include <math.h>
 
 #include "base/memory.h"
+#include "engine/distributed_plan.h"
 #include "engine/engine.h"
+#include "ops/validate.h"
 
-static ae_place place_of(ae_plan *plan, ae_matrix matrix) {
-    if (!matrix.buffer)
-        return (ae_place){0};
+/* Gives the matrix's buffer a slot, if it has none yet. */
+static bool place_matrix(ae_plan *plan, const ae_op *op, ae_matrix matrix, bool repeats_one_row,
+                         ae_place *place, ae_error *error) {
+    if (!ae_is_matrix(matrix))
+        return true;
     ae_word slot = 0;
     while (slot < AE_SLOTS && plan->slots[slot] && plan->slots[slot] != matrix.buffer)
         slot++;
-    assert(slot < AE_SLOTS);
+    if (slot == AE_SLOTS)
+        return ae_op_refuse(op, error, "its plan is past the limit of %d buffers", AE_SLOTS);
     plan->slots[slot] = matrix.buffer;
-    return (ae_place){slot, (ae_word)matrix.offset, (ae_word)matrix.stride, 0};
+    *place = (ae_place){slot, (ae_word)matrix.offset,
+                        repeats_one_row && matrix.rows == 1 ? 0 : (ae_word)matrix.stride, 0};
+    return true;
 }
 
-static ae_record record_of(ae_plan *plan, const ae_op *op) {
+static bool make_record(ae_plan *plan, const ae_op *op, ae_record *record, ae_error *error) {
+    const ae_source *source = &op->source;
     const ae_extent extent = ae_op_extent(op);
-    ae_record record = {.source = op->source,
-                        .terms = (ae_word)extent.terms,
-                        .transpose_a = op->transpose_a,
-                        .transpose_b = op->transpose_b,
-                        .rows = (ae_word)extent.rows,
-                        .columns = (ae_word)extent.columns,
-                        .depth = (ae_word)extent.depth,
-                        .has_b = op->b[0].buffer != NULL,
-                        .batched = op->batched,
-                        .math = op->math};
-    assert(!(op->transpose_a && op->transpose_b));
-    assert(extent.terms == 1 || op->transpose_a || op->source == AE_FROM_COLUMN_SUM);
-    for (size_t term = 0; term < 2; term++) {
-        record.a[term] = place_of(plan, op->a[term]);
-        record.b[term] = place_of(plan, op->b[term]);
-        if (op->source != AE_FROM_PRODUCT) {
-            record.a[term].stride *= op->a[term].rows != 1;
-            record.b[term].stride *= op->b[term].rows != 1;
-        }
+    const bool repeats = source->kind != AE_FROM_PRODUCT;
+    *record = (ae_record){.source = source->kind,
+                          .terms = (ae_word)extent.terms,
+                          .transpose_a = source->transpose_a,
+                          .transpose_b = source->transpose_b,
+                          .rows = (ae_word)extent.rows,
+                          .columns = (ae_word)extent.columns,
+                          .depth = (ae_word)extent.depth,
+                          .has_b = ae_is_matrix(source->b[0]),
+                          .batched = op->batched,
+                          .parameters = source->parameters,
+                          .epilogue = op->epilogue};
+    record->epilogue.draw = ae_epilogue_draw(&op->epilogue);
+    bool ok = true;
+    for (size_t term = 0; ok && term < 2; term++)
+        ok = place_matrix(plan, op, source->a[term], repeats, &record->a[term], error) &&
+             place_matrix(plan, op, source->b[term], repeats, &record->b[term], error);
+    for (size_t port = 0; ok && port < AE_PORTS; port++) {
+        ok = place_matrix(plan, op, op->in[port], true, &record->in[port], error) &&
+             place_matrix(plan, op, op->out[port], false, &record->out[port], error);
+        record->inputs += ae_is_matrix(op->in[port]);
+        record->outputs += ae_is_matrix(op->out[port]);
     }
-    for (size_t port = 0; port < AE_PORTS; port++) {
-        record.in[port] = place_of(plan, op->in[port]);
-        record.out[port] = place_of(plan, op->out[port]);
-        if (op->in[port].rows == 1)
-            record.in[port].stride = 0;
-        record.inputs += op->in[port].buffer != NULL;
-        record.outputs += op->out[port].buffer != NULL;
-    }
-    return record;
+    return ok;
 }
 
 /* Drops the sums across ranks if there is only one, and says whether any are left. */
@@ -55,9 +57,9 @@ static bool is_distributed(ae_plan *plan) {
     size_t kept = 0, sums = 0;
     for (size_t i = 0; i < plan->ops.count; i++) {
         const ae_op op = plan->ops.items[i];
-        if (op.source != AE_FROM_RANKS || plan->compute->communicator.others) {
+        if (op.source.kind != AE_FROM_RANKS || plan->compute->communicator.others) {
             plan->ops.items[kept++] = op;
-            sums += op.source == AE_FROM_RANKS;
+            sums += op.source.kind == AE_FROM_RANKS;
         }
     }
     plan->ops.count = kept;
@@ -65,6 +67,9 @@ static bool is_distributed(ae_plan *plan) {
 }
 
 static bool prepare(ae_plan *plan, ae_error *error) {
+    for (size_t i = 0; i < plan->ops.count; i++)
+        if (!ae_op_validate(&plan->ops.items[i], error))
+            return false;
     if (is_distributed(plan))
         return (plan->distributed =
                     ae_distributed_plan_create(plan->compute, &plan->ops, plan->precision, error));
@@ -72,7 +77,8 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     if (!(plan->records = ae_alloc(bytes, 1, error)))
         return false;
     for (size_t i = 0; i < plan->ops.count; i++)
-        plan->records[i] = record_of(plan, &plan->ops.items[i]);
+        if (!make_record(plan, &plan->ops.items[i], &plan->records[i], error))
+            return false;
     return plan->compute->engine->prepare(plan, error) &&
            (plan->device_records =
                 ae_buffer_upload(&plan->compute->queue, plan->records, bytes, "the operations", error));

@@ -7,7 +7,8 @@
 
 typedef struct ae_plan ae_plan;
 
-/* Takes over `ops`, even on failure. The matrices must outlive the plan. */
+/* Takes over `ops`, even on failure, and fails if any is malformed or the engine cannot run it. The matrices
+ * must outlive the plan. */
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error);
 void ae_plan_destroy(ae_plan *plan);
 

@@ -14,7 +14,7 @@ static void rank_nodes(node *nodes, const ae_plan *plan, ae_tiler *tiler) {
     const ae_op *ops = plan->ops.items;
     for (size_t i = 0; i < plan->ops.count; i++) {
         const ae_record *record = &plan->records[i];
-        const ae_tile_shape shape = tiler(plan->compute, record);
+        const ae_tile_shape shape = tiler(plan, record);
         nodes[i] =
             (node){i, ae_divide_up(record->rows, shape.rows) * ae_divide_up(record->columns, shape.columns),
                    .shape = shape};

@@ -8,7 +8,7 @@ typedef struct {
     size_t rows, columns;
 } ae_tile_shape;
 
-typedef ae_tile_shape ae_tiler(const ae_compute *compute, const ae_record *op);
+typedef ae_tile_shape ae_tiler(const ae_plan *plan, const ae_record *op);
 
 /* Tiles whose ops do not conflict, so that one launch can run them all. */
 typedef struct {

@@ -4,7 +4,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/cpu/microkernel.h"
 #include "engine/engine.h"
+#include "ops/epilogues.h"
 
 enum { TRIES = 5 };
 
@@ -12,9 +14,10 @@ bool ae_measure_ceiling(ae_compute *compute, double *flops, ae_error *error) {
     const bool cpu = ae_compute_on_cpu(compute);
     const size_t items = (size_t)ae_compute_device(compute)->compute_units * (cpu ? 16 : 1024);
     const cl_uint rounds = cpu ? 1 << 19 : 1 << 14;
-    cl_program program =
-        ae_compute_program(compute, (const char *[]){"common/multiply.cl", "common/ceiling.cl", NULL},
-                           ae_multiply_defines(compute, compute->precision).text, error);
+    const char *instruction =
+        cpu ? ae_microkernel_for(ae_compute_device(compute), compute->precision)->files[0] : "gpu/mma.cl";
+    cl_program program = ae_compute_program(compute, (const char *[]){instruction, "common/ceiling.cl", NULL},
+                                            ae_mma_defines(compute, compute->precision).text, error);
     ae_kernel kernel = {0};
     ae_matrix out = {0};
     const ae_argument arguments[] = {AE_BUFFER(out.buffer), AE_ARGUMENT(rounds)};
@@ -38,16 +41,6 @@ bool ae_measure_ceiling(ae_compute *compute, double *flops, ae_error *error) {
     return ok;
 }
 
-static ae_op product(ae_matrix a, bool transpose_a, ae_matrix b, bool transpose_b, ae_matrix out) {
-    return (ae_op){.name = "product",
-                   .source = AE_FROM_PRODUCT,
-                   .a = {a},
-                   .b = {b},
-                   .transpose_a = transpose_a,
-                   .transpose_b = transpose_b,
-                   .out = {out}};
-}
-
 bool ae_measure_products(ae_compute *compute, double *flops, ae_error *error) {
     enum { BATCH = 100, INPUTS = 784, OUTPUTS = 1000, STEPS = 20 };
     ae_arena arena = {0};
@@ -66,9 +59,9 @@ bool ae_measure_products(ae_compute *compute, double *flops, ae_error *error) {
         ok = ae_ops_run_once(compute, &ops, (ae_step){0}, error);
     }
     if (ok) {
-        ae_ops_add(&ops, product(input, false, weights, false, output));
-        ae_ops_add(&ops, product(output, false, weights, true, delta));
-        ae_ops_add(&ops, product(input, true, output, false, gradient));
+        ae_ops_add(&ops, ae_op_store("product", ae_product(input, weights), output));
+        ae_ops_add(&ops, ae_op_store("product", ae_product_transposing_b(output, weights), delta));
+        ae_ops_add(&ops, ae_op_store("product", ae_product_transposing_a(input, output), gradient));
         ok = (plan = ae_plan_create(compute, &ops, compute->precision, error));
     }
     const ae_step steps[STEPS] = {{0}};

@@ -57,7 +57,7 @@ bool ae_index_rows(ae_predictor *predictor, const ae_request *request, ae_result
         ae_check_output(request->path, model, request->data, error) &&
         ae_job_open(&job, predictor, request, (ae_job_options){0}, error) &&
         ae_index_add_arrays(&tensors, &ivf, error) &&
-        ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &ivf}, error) &&
+        ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &ivf}, NULL, error) &&
         ae_ivf_build(&ivf, job.compute, error) &&
         (texts = ae_write_string(write_identifiers, &job, &size, error)) &&
         ae_index_write(request->path, model, &tensors, texts, size, error) &&

@@ -19,12 +19,12 @@ bool ae_job_open(ae_job *job, ae_predictor *predictor, const ae_request *request
                                         options.all_text, error) &&
                     ae_data_announce(request->data, listener, error) &&
                     ae_scaled_data_open(&job->scaled, ae_subset_all(&job->view), error) &&
-                    ae_scaled_data_check(&job->scaled, format, "", listener, error) &&
+                    ae_check_rows(&job->scaled, format, "", listener, error) &&
                     (job->compute = ae_predictor_compute(predictor, listener, error)) &&
                     (options.without_network || (job->network = ae_predictor_network(predictor, error)));
     job->started = ae_now();
     job->scaled.read_once = true;
-    return ok && ae_scaled_data_rows(&job->scaled, format, job->compute, &job->rows, error);
+    return ok && ae_upload_rows(&job->scaled, format, job->compute, &job->rows, error);
 }
 
 void ae_job_close(ae_job *job) {
@@ -61,7 +61,7 @@ static bool take_and_report(void *user, size_t first, size_t count, size_t width
            ae_progress_tell(&self->progress, first + count, error);
 }
 
-bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_error *error) {
+bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_tally *tally, ae_error *error) {
     ae_host_sink sink = {take_and_report,
                          &(progress_sink){host_sink, {job->listener, "rows", job->rows.count, ae_now()}}};
     const ae_architecture *shape = &job->model->shape;
@@ -69,20 +69,20 @@ bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_err
     const size_t depth = ae_depth(shape);
     const ae_layer_span span = {job->network->layers + (kind == AE_DECODINGS ? depth : 0),
                                 kind == AE_CODES || kind == AE_DECODINGS ? depth : shape->layers};
-    if (kind == AE_REFILLED)
-        return ae_span_each_refilled(span, &job->rows, ae_sink_to_host, &sink, error);
     const bool refines = kind == AE_FILLINGS
                              ? job->scaled.statistics.gaps > 0
                              : kind != AE_DECODINGS && ae_config_whole(job->config, AE_KEY_REFINE);
+    const ae_pass_request pass = {
+        .refills = refines, .outputs = ae_sink_to_host, .user = &sink, .tally = tally};
     if (!refines)
-        return ae_span_each(span, &job->rows, ae_sink_to_host, &sink, error);
+        return ae_span_run(span, &job->rows, pass, error);
     if (ae_can_refine(shape))
         return ae_refine_each(
             job->network, &job->rows,
             (ae_refinement){
                 ae_config_whole(job->config, AE_KEY_REFINE_STEPS), calibration->code,
                 calibration->code ? ae_calibration_quantile(calibration, 0.5) / (double)shape->widths[0] : 0,
-                kind == AE_CODES},
+                kind == AE_CODES, tally},
             ae_sink_to_host, &sink, error);
     if (kind != AE_FILLINGS)
         return ae_fail(error, AE_BAD_INPUT,
@@ -94,7 +94,7 @@ bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_err
                "note: the code is not linear or logistic, or has more than %d units, so gaps are filled by "
                "repeated reconstruction.",
                AE_MAX_UNKNOWNS) &&
-           ae_span_each_refilled(span, &job->rows, ae_sink_to_host, &sink, error);
+           ae_span_run(span, &job->rows, pass, error);
 }
 
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error) {

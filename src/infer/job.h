@@ -5,7 +5,7 @@
 #include "infer/predictor.h"
 #include "model/pass.h"
 #include "run/labels.h"
-#include "run/scaled_data.h"
+#include "run/upload.h"
 
 typedef struct {
     const ae_config *config;
@@ -47,13 +47,13 @@ typedef struct {
 bool ae_job_open_labels(const ae_job *job, const char *output, ae_job_labels *labels, ae_error *error);
 void ae_job_close_labels(ae_job_labels *labels);
 
-/* What a job computes for each row. AE_REFILLED is a reconstruction that is repeated, each time with the last
- * one in the row's gaps. */
-typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_REFILLED, AE_FILLINGS, AE_DECODINGS } ae_output_kind;
+/* What a job computes for each row. */
+typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_FILLINGS, AE_DECODINGS } ae_output_kind;
 
 /* Gives the sink the network's outputs, still scaled, and refined as the [apply] keys say. A classifier's
- * reconstructions are its probabilities. */
-bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_error *error);
+ * reconstructions are its probabilities. The errors of reconstructions are added to `tally`, unless it is
+ * NULL. */
+bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_tally *tally, ae_error *error);
 
 /* Fails on the first row with a gap. In the message, `subject` goes before its number and `consequence` after
  * "has a gap, and". */

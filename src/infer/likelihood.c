@@ -36,12 +36,11 @@ static bool check_has_likelihood(const likelihood_job *self, ae_error *error) {
 
 /* Passes the job's rows through the RBMs below the chosen one, so that they become its input. */
 static bool propagate_up(likelihood_job *self, ae_error *error) {
-    bool ok = true;
-    for (size_t i = 0; ok && i + 1 < self->stack.depth; i++) {
-        const ae_layer up = ae_rbm_up(&self->stack.rbms[i]);
-        ok = ae_span_apply((ae_layer_span){&up, 1}, &self->job.rows, &self->job.rows, error);
-    }
-    return ok;
+    ae_layer below[AE_MAX_DEPTH];
+    for (size_t i = 0; i < self->stack.depth; i++)
+        below[i] = ae_rbm_up(&self->stack.rbms[i]);
+    return ae_span_apply((ae_layer_span){below, self->stack.depth - 1}, &self->job.rows, &self->job.rows,
+                         error);
 }
 
 static bool estimate_partition(likelihood_job *self, ae_error *error) {

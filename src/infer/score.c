@@ -2,7 +2,9 @@
 
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "base/notify.h"
 #include "infer/labelled_scores.h"
 #include "infer/preconditions.h"
 #include "infer/row_writer.h"
@@ -15,7 +17,8 @@ typedef struct {
     double threshold;
     ae_row_writer writer;
     ae_job_labels labels;
-    double *given, *parts;
+    ae_progress progress;
+    float *parts; /* of one row's error, by column */
     size_t anomalies;
     ae_auc auc;
     double area;
@@ -39,20 +42,21 @@ static void write_causes(score_job *self) {
     }
 }
 
-static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
+static bool take_rows(void *user, size_t first, size_t count, const float *errors, const float *parts,
                       ae_error *error) {
     score_job *self = user;
-    const ae_model *model = self->job.model;
-    for (size_t row = first; row < first + count; row++, outputs += width) {
-        ae_subset_row(self->job.scaled.subset, row, self->given);
-        const double score =
-            ae_row_error(&model->schema, self->given, outputs, model->offset, model->scale, self->parts);
-        self->anomalies += score > self->threshold;
+    const size_t columns = self->job.model->schema.count;
+    for (size_t i = 0; i < count; i++) {
+        const double score = errors[i];
+        /* A stored threshold is a row's error with its digits cut, and that row is not above it. */
+        const bool anomalous = errors[i] > (float)self->threshold;
+        self->anomalies += anomalous;
         ae_row_writer_begin_row(&self->writer);
         ae_row_writer_put_number(&self->writer, score, 7);
         if (self->writer.line.stream) {
-            ae_row_writer_put_number(&self->writer, isnan(score) ? score : score > self->threshold, 1);
+            ae_row_writer_put_number(&self->writer, isnan(score) ? score : anomalous, 1);
             ae_row_writer_put_identifiers(&self->writer);
+            memcpy(self->parts, parts + i * columns, columns * sizeof *parts);
             write_causes(self);
         }
         ae_row_writer_end_row(&self->writer);
@@ -60,7 +64,7 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
             !ae_auc_add(&self->auc, ae_texts_next(&self->labels.texts), score, error))
             return false;
     }
-    return true;
+    return ae_progress_tell(&self->progress, first + count, error);
 }
 
 static bool write_scores(FILE *stream, void *state, ae_error *error) {
@@ -72,8 +76,12 @@ static bool write_scores(FILE *stream, void *state, ae_error *error) {
         ae_row_writer_begin_header(&self->writer, (const char *[]){"error", "anomaly", NULL});
     for (size_t i = 0; i < 2 * ae_min(CAUSES, self->job.model->schema.cells); i++)
         ae_csv_header_add(&header, AE_OWN_NAME, "", NAMES[i]);
+    const ae_job *job = &self->job;
+    const ae_pass_request pass = {
+        .refills = true, .scores = take_rows, .schema = &job->model->schema, .user = self};
+    self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
     return ae_csv_header_write(&header, &self->writer.line, error) &&
-           ae_job_run(&self->job, AE_REFILLED, (ae_host_sink){take_rows, self}, error);
+           ae_span_run(ae_network_layers(job->network), &job->rows, pass, error);
 }
 
 static bool choose_threshold(score_job *self, const ae_config *config, const ae_model *model,
@@ -125,8 +133,8 @@ bool ae_score_rows(ae_predictor *predictor, const ae_request *request, ae_result
                     choose_threshold(&self, request->config, model, error) &&
                     ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
                     open_labels(&self, request->path, error) &&
-                    (self.given = ae_alloc(model->schema.features, sizeof(double), error)) &&
-                    (self.parts = ae_alloc(model->schema.count, sizeof(double), error)) &&
+
+                    (self.parts = ae_alloc(model->schema.count, sizeof *self.parts, error)) &&
                     ae_write_output(request->path, write_scores, &self, error) &&
                     ae_auc_measure(&self.auc, request->listener, &self.area, &self.anomalous_label, error) &&
                     ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
@@ -134,7 +142,6 @@ bool ae_score_rows(ae_predictor *predictor, const ae_request *request, ae_result
     ae_job_close_labels(&self.labels);
     ae_auc_close(&self.auc);
     ae_job_close(&self.job);
-    free(self.given);
     free(self.parts);
     return ok;
 }

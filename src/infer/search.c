@@ -78,7 +78,7 @@ static bool write_all(FILE *stream, void *state, ae_error *error) {
     for (size_t i = 0; i < self->index->identifier_count; i++)
         ae_csv_header_add(&header, AE_CARRIED_NAME, "", self->index->texts[i]);
     const bool ok = ae_csv_header_write(&header, &writer->line, error) &&
-                    ae_job_run(&self->job, AE_CODES, (ae_host_sink){take_queries, self}, error);
+                    ae_job_run(&self->job, AE_CODES, (ae_host_sink){take_queries, self}, NULL, error);
     /* In memory too, a row is a neighbour and not a query. */
     writer->array.shape[0] = writer->filled / AE_COUNT(NAMES);
     writer->array.shape[1] = AE_COUNT(NAMES);

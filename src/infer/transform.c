@@ -59,17 +59,11 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     transform_job *self = user;
     const ae_model *output_model = self->output_model;
     for (size_t row = first; row < first + count; row++, outputs += width) {
-        if (self->kind == AE_RECONSTRUCTIONS || self->kind == AE_FILLINGS)
-            ae_subset_row(self->job.scaled.subset, row, self->given);
         ae_unscale(output_model, outputs, self->features);
-        if (self->kind == AE_FILLINGS)
+        if (self->kind == AE_FILLINGS) {
+            ae_subset_row(self->job.scaled.subset, row, self->given);
             keep_known_values(self, width);
-        const double miss = self->kind == AE_RECONSTRUCTIONS
-                                ? ae_row_error(&output_model->schema, self->given, outputs,
-                                               output_model->offset, output_model->scale, NULL)
-                                : NAN;
-        self->errors.sum += isnan(miss) ? 0 : miss;
-        self->errors.rows += !isnan(miss);
+        }
         if (self->verbatim)
             write_verbatim(self);
         else
@@ -99,7 +93,8 @@ static bool write_rows(FILE *stream, void *state, ae_error *error) {
     if (self->verbatim)
         start_verbatim(self, stream);
     const bool ok = (self->verbatim || ae_output_start(&self->output, stream, error)) &&
-                    ae_job_run(&self->job, self->kind, (ae_host_sink){take_rows, self}, error);
+                    ae_job_run(&self->job, self->kind, (ae_host_sink){take_rows, self},
+                               self->kind == AE_RECONSTRUCTIONS ? &self->errors : NULL, error);
     return ae_output_end(&self->output, ok, error);
 }
 

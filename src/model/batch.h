@@ -1,4 +1,4 @@
-/* A step's rows: gathered, perhaps moved and made noisy, and at last compared with a chain's output. */
+/* A step's rows on the device: gathered, perhaps augmented and made noisy, and with their targets. */
 #ifndef AE_MODEL_BATCH_H
 #define AE_MODEL_BATCH_H
 
@@ -19,7 +19,6 @@ typedef struct {
     double gaussian; /* a standard deviation */
 } ae_noise;
 
-/* The matrices have a row for each of the batch's. The first three are one unless there is a reason. */
 typedef struct {
     /* Set by the caller, or left zeroed. */
     bool training;
@@ -28,20 +27,18 @@ typedef struct {
     ae_noise noise;
     ae_stream stream; /* for both, whatever its purpose */
 
-    ae_matrix data;
-    /* On a GPU the first layer has a small batch to itself, so that the next one can be gathered while this
-     * one is still needed for the updates. */
+    /* Each has a row for each of the batch's. Those that would hold the same values are the same matrix. */
+    ae_matrix data;   /* the model's input */
+    ae_matrix target; /* the classes; or the rows without noise, and with NaN for gaps */
+    /* The data again. On a GPU the first layer has a small batch to itself, so that the next one can be
+     * gathered while this one is still needed for the updates. */
     ae_matrix first_input;
-    ae_matrix target; /* with NaN for gaps */
     /* Private. */
-    ae_matrix draws, augmented_data, augmented_target, noisy, wrong, zeros;
+    ae_matrix draws, augmented_data, augmented_target, noisy;
 } ae_batch;
 
-/* Call the first before the workspace is committed, and the others after. */
+/* Call the first before the workspace is committed, and the second after. */
 void ae_batch_reserve(ae_batch *batch, ae_arena *workspace, const ae_batch_loader *loader);
 void ae_batch_gather(ae_batch *batch, ae_batch_loader *loader, ae_ops *ops);
-
-/* Fills in the batch loader's errors: squared distances, or 1 for each wrong class. */
-void ae_batch_measure(const ae_batch *batch, const ae_batch_loader *loader, ae_matrix output, ae_ops *ops);
 
 #endif

@@ -8,40 +8,42 @@ typedef struct {
 } signals;
 
 static void add_chain_from_data(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae_contrast how,
-                                const ae_batch_loader *loader) {
-    const ae_matrix none = {0};
+                                const ae_training_step *step) {
     const ae_layer down = ae_rbm_down(rbm);
     ae_layer up = ae_layer_sampling(ae_rbm_up(rbm), how.stream);
-    ae_ops_add(ops, ae_op_forward(&up, units->rows.first_input, units->data_hidden, units->states));
+    ae_ops_add(ops,
+               ae_op_forward_with_states(&up, units->rows.first_input, units->data_hidden, units->states));
     for (size_t g = 1; g <= how.gibbs_steps; g++) {
-        ae_ops_add(ops, ae_op_forward(&down, units->states, units->model_visible, none));
+        ae_ops_add(ops, ae_op_forward(&down, units->states, units->model_visible));
         if (g == 1)
-            ae_batch_measure(&units->rows, loader, units->model_visible, ops);
+            ae_row_errors_add(&step->errors, &step->loader, units->model_visible, units->rows.target, ops);
         if (how.temperatures)
             return;
         up.stream.index += AE_MAX_DEPTH;
-        ae_ops_add(ops, ae_op_forward(&up, units->model_visible, units->model_hidden,
-                                      g < how.gibbs_steps ? units->states : none));
+        ae_ops_add(ops, g < how.gibbs_steps ? ae_op_forward_with_states(&up, units->model_visible,
+                                                                        units->model_hidden, units->states)
+                                            : ae_op_forward(&up, units->model_visible, units->model_hidden));
     }
 }
 
 /* All chains move, and a short batch uses as many as it has rows. */
 static void add_persistent_chains(ae_ops *ops, const signals *units, ae_sampler *sampler) {
     ae_sampler_advance(sampler, ops);
-    ae_ops_add(
-        ops, ae_op_batched(ae_op_map("copy", (ae_math){0}, sampler->rungs[0].visible, units->model_visible)));
+    ae_ops_add(ops, ae_op_batched(
+                        ae_op_store("copy", ae_elements(sampler->rungs[0].visible), units->model_visible)));
     ae_ops_add(ops,
-               ae_op_batched(ae_op_map("copy", (ae_math){0}, sampler->hidden_means, units->model_hidden)));
+               ae_op_batched(ae_op_store("copy", ae_elements(sampler->hidden_means), units->model_hidden)));
 }
 
 /* Updates descend, so each gradient is the model's statistic less the data's. */
 static void add_updates(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae_optimizer *optimizer) {
-    const ae_op products = {.source = AE_FROM_PRODUCT,
-                            .a = {units->model_visible, units->rows.data},
-                            .b = {units->model_hidden, units->data_hidden},
-                            .transpose_a = true};
-    const ae_op visible = {.source = AE_FROM_COLUMN_SUM, .a = {units->model_visible, units->rows.data}};
-    const ae_op hidden = {.source = AE_FROM_COLUMN_SUM, .a = {units->model_hidden, units->data_hidden}};
+    const ae_source products =
+        ae_difference(ae_product_transposing_a(units->model_visible, units->model_hidden),
+                      ae_product_transposing_a(units->rows.data, units->data_hidden));
+    const ae_source visible =
+        ae_difference(ae_column_sums(units->model_visible), ae_column_sums(units->rows.data));
+    const ae_source hidden =
+        ae_difference(ae_column_sums(units->model_hidden), ae_column_sums(units->data_hidden));
     ae_update_weights(optimizer, ops, rbm->weights, products);
     ae_update_bias(optimizer, ops, rbm->visible_bias, visible);
     ae_update_bias(optimizer, ops, rbm->hidden_bias, hidden);
@@ -70,7 +72,7 @@ bool ae_contrast_plan_step(const ae_rbm *rbm, ae_training_step *step, ae_contras
 
     ae_ops ops = {0};
     ae_batch_gather(&units.rows, &step->loader, &ops);
-    add_chain_from_data(&ops, rbm, &units, how, &step->loader);
+    add_chain_from_data(&ops, rbm, &units, how, step);
     if (how.temperatures)
         add_persistent_chains(&ops, &units, &step->sampler);
     how.sparsity.cost *= -1; /* the data's statistic is subtracted */

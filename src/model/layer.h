@@ -1,50 +1,71 @@
-/* One layer of weights as a view, and the operations that run it. */
+/* One layer as a view of its parameters, and what each kind of layer must be able to do. */
 #ifndef AE_MODEL_LAYER_H
 #define AE_MODEL_LAYER_H
 
-#include "ops/op.h"
+#include "ops/epilogues.h"
 #include "spec/architecture.h"
 
+/* A softmax layer is a dense one whose activations are the logits of classes. */
+typedef enum { AE_DENSE_LAYER, AE_SOFTMAX_LAYER, AE_LAYER_KIND_COUNT } ae_layer_kind;
+
 typedef struct {
+    ae_layer_kind kind;
     ae_matrix weights; /* [inputs, outputs], or the reverse if `transposed` */
     ae_matrix bias;    /* [1, outputs] */
     bool transposed;
     ae_activation activation;
-    ae_second state;  /* what the next layer sees, if not the activation itself: a rounding or a sample */
-    ae_stream stream; /* for a sample */
-    bool softmax;     /* its outputs are the logits of classes */
+    ae_unit_state state; /* what the next layer sees, if not the activation itself: a rounding or a sample */
+    ae_stream stream;    /* for a sample */
 } ae_layer;
 
+static inline size_t ae_layer_width(const ae_layer *layer) {
+    return layer->bias.columns;
+}
+
+/* Consecutive layers, each of which reads the one before. */
 typedef struct {
     const ae_layer *layers;
     size_t count;
 } ae_layer_span;
 
-/* 0 unless it ends with softmax units. */
+/* 0 unless it ends with a softmax layer. */
 static inline size_t ae_span_classes(ae_layer_span span) {
-    return span.count && span.layers[span.count - 1].softmax ? span.layers[span.count - 1].bias.columns : 0;
+    return span.count && span.layers[span.count - 1].kind == AE_SOFTMAX_LAYER
+               ? ae_layer_width(&span.layers[span.count - 1])
+               : 0;
 }
 
-ae_activation ae_activation_of(ae_units units);
+/* What passes through a layer. Each matrix has a row for each of the batch's. */
+typedef struct {
+    ae_matrix input, activation;
+    ae_matrix state;  /* what the layer passes on, if not its activation */
+    ae_matrix totals; /* one column, for a softmax */
+    ae_matrix delta;  /* in training: the loss's gradient at the net input */
+} ae_signals;
 
-/* `state` is written only if the layer has one and the matrix is given. */
-ae_op ae_op_forward(const ae_layer *layer, ae_matrix input, ae_matrix activation, ae_matrix state);
+typedef struct {
+    /* Adds what the forward pass writes to a workspace. */
+    void (*reserve)(const ae_layer *layer, ae_signals *signals, ae_arena *workspace, size_t rows);
+    /* The net input less the bias, which is linear in `input`. */
+    ae_source (*weighted_sum)(const ae_layer *layer, ae_matrix input);
+    /* Returns the matrix that the next layer reads. */
+    ae_matrix (*forward)(const ae_layer *layer, const ae_signals *signals, ae_ops *ops);
+    /* Fills in the delta, from the loss's gradient at that matrix. */
+    void (*backward)(const ae_layer *layer, const ae_signals *signals, ae_source from_above, ae_ops *ops);
+    /* The loss's gradient at the layer's input, and at its weights. */
+    ae_source (*input_gradient)(const ae_layer *layer, const ae_signals *signals);
+    ae_source (*weight_gradient)(const ae_layer *layer, const ae_signals *signals);
+} ae_layer_methods;
 
-/* Stops short of the activation. */
+const ae_layer_methods *ae_methods_of(const ae_layer *layer);
+
+/* The layer's activations. The second also writes its states, and the third stops at its net inputs. */
+ae_op ae_op_forward(const ae_layer *layer, ae_matrix input, ae_matrix activation);
+ae_op ae_op_forward_with_states(const ae_layer *layer, ae_matrix input, ae_matrix activation,
+                                ae_matrix states);
 ae_op ae_op_net_input(const ae_layer *layer, ae_matrix input, ae_matrix sums);
 
-/* The same op, on all its rows whatever the step's count. */
-static inline ae_op ae_op_unbatched(ae_op op) {
-    op.batched = false;
-    return op;
-}
-
-static inline ae_op ae_op_batched(ae_op op) {
-    op.batched = true;
-    return op;
-}
-
-/* `out` gets the probabilities, less `targets` if that is a matrix. `totals` is scratch, with one column. */
-void ae_ops_add_softmax(ae_ops *ops, ae_matrix logits, ae_matrix totals, ae_matrix targets, ae_matrix out);
+/* `out` gets the softmax of a layer's activations, less `targets` if that is a matrix. */
+void ae_ops_add_softmax(ae_ops *ops, const ae_signals *signals, ae_matrix targets, ae_matrix out);
 
 #endif

@@ -7,10 +7,11 @@ bool ae_network_create(ae_network *network, ae_queue *queue, const ae_architectu
     *network = (ae_network){.shape = *shape};
     for (size_t i = 0; i < shape->layers; i++) {
         ae_layer *layer = &network->layers[i];
-        *layer = (ae_layer){.transposed = tied && i >= ae_depth(shape),
+        *layer = (ae_layer){.kind = ae_classifies(shape) && i >= ae_depth(shape) ? AE_SOFTMAX_LAYER
+                                                                                 : AE_DENSE_LAYER,
+                            .transposed = tied && i >= ae_depth(shape),
                             .activation = ae_activation_of(shape->units[i]),
-                            .state = shape->units[i] == AE_UNITS_BINARY ? AE_ROUNDED : AE_NO_SECOND,
-                            .softmax = shape->units[i] == AE_UNITS_SOFTMAX};
+                            .state = AE_UNITS[shape->units[i]].state};
         if (!layer->transposed)
             ae_arena_add(&network->parameters, &layer->weights, shape->widths[i], shape->widths[i + 1]);
         ae_arena_add(&network->parameters, &layer->bias, 1, shape->widths[i + 1]);

@@ -4,9 +4,11 @@ bool ae_optimizer_create(ae_optimizer *optimizer, ae_compute *compute, const ae_
                          ae_update_rule rule, bool tied, ae_error *error) {
     ae_arena *arena = &optimizer->arena;
     optimizer->rule = rule;
-    if (rule.rule != AE_STORE)
-        ae_arena_add(arena, &optimizer->moments, rule.rule == AE_ADAM ? 2 : 1, parameters->words);
-    if (rule.rule == AE_STORE || rule.clip > 0 || tied || compute->communicator.others)
+    optimizer->keeps_gradient =
+        rule.method == AE_KEEP_GRADIENT || rule.clip > 0 || tied || compute->communicator.others;
+    if (rule.method != AE_KEEP_GRADIENT)
+        ae_arena_add(arena, &optimizer->moments, rule.method == AE_ADAM ? 2 : 1, parameters->words);
+    if (optimizer->keeps_gradient)
         ae_arena_add(arena, &optimizer->gradient, 1, parameters->words);
     if (rule.clip > 0) {
         ae_arena_add(arena, &optimizer->row_squares, parameters->words / AE_GRID_COLUMNS, 1);
@@ -30,60 +32,48 @@ ae_matrix ae_optimizer_gradient(const ae_optimizer *optimizer, ae_matrix paramet
     return mirror(optimizer->gradient, 0, parameter);
 }
 
-static ae_op updating(const ae_optimizer *optimizer, ae_matrix parameter, float decay, ae_op op) {
+static ae_op descend(const ae_optimizer *optimizer, const char *name, ae_source gradient, ae_matrix parameter,
+                     float decay) {
+    static const ae_epilogue_kind EPILOGUES[] = {
+        [AE_MOMENTUM] = AE_MOMENTUM_UPDATE, [AE_NESTEROV] = AE_NESTEROV_UPDATE, [AE_ADAM] = AE_ADAM_UPDATE};
     const ae_update_rule *rule = &optimizer->rule;
-    op.math =
-        (ae_math){.epilogue = rule->rule, .decay = decay, .beta2 = rule->beta2, .epsilon = rule->epsilon};
-    op.in[0] = op.out[0] = parameter;
-    for (size_t copy = 0; copy < optimizer->moments.rows; copy++)
-        op.in[1 + copy] = op.out[1 + copy] = mirror(optimizer->moments, copy, parameter);
-    return op;
+    return ae_op_update(name, gradient, EPILOGUES[rule->method],
+                        (ae_update_parameters){decay, rule->beta2, rule->epsilon}, parameter,
+                        mirror(optimizer->moments, 0, parameter),
+                        rule->method == AE_ADAM ? mirror(optimizer->moments, 1, parameter) : AE_NO_MATRIX);
 }
 
-static void update(ae_optimizer *optimizer, ae_ops *ops, ae_matrix parameter, float decay, ae_op op) {
-    if (!optimizer->gradient.buffer) {
-        ae_ops_add(ops, updating(optimizer, parameter, decay, op));
+static void update(ae_optimizer *optimizer, ae_ops *ops, const char *name, ae_source gradient,
+                   ae_matrix parameter, float decay) {
+    if (!optimizer->keeps_gradient) {
+        ae_ops_add(ops, descend(optimizer, name, gradient, parameter, decay));
         return;
     }
-    bool again = false;
-    op.out[0] = ae_optimizer_gradient(optimizer, parameter);
-    for (size_t i = 0; i < ops->count; i++)
-        again = again || ae_op_writes(&ops->items[i], op.out[0]);
-    ae_ops_add(ops, again ? ae_op_accumulating(op) : op);
-    if (!again && optimizer->rule.rule != AE_STORE)
-        ae_ops_add(&optimizer->updates,
-                   updating(optimizer, parameter, decay,
-                            (ae_op){.name = "update", .source = AE_FROM_MATRIX, .a = {op.out[0]}}));
+    const ae_matrix kept = ae_optimizer_gradient(optimizer, parameter);
+    const bool again = ae_ops_write(ops, kept);
+    ae_ops_add(ops, again ? ae_op_accumulate(name, gradient, kept) : ae_op_store(name, gradient, kept));
+    if (!again && optimizer->rule.method != AE_KEEP_GRADIENT)
+        ae_ops_add(&optimizer->updates, descend(optimizer, "update", ae_elements(kept), parameter, decay));
 }
 
-void ae_update_weights(ae_optimizer *optimizer, ae_ops *ops, ae_matrix weights, ae_op gradient) {
-    gradient.name = "weights";
-    update(optimizer, ops, weights, optimizer->rule.weight_decay, gradient);
+void ae_update_weights(ae_optimizer *optimizer, ae_ops *ops, ae_matrix weights, ae_source gradient) {
+    update(optimizer, ops, "weights", gradient, weights, optimizer->rule.weight_decay);
 }
 
-void ae_update_bias(ae_optimizer *optimizer, ae_ops *ops, ae_matrix bias, ae_op gradient) {
-    gradient.name = "bias";
-    update(optimizer, ops, bias, 0, gradient);
+void ae_update_bias(ae_optimizer *optimizer, ae_ops *ops, ae_matrix bias, ae_source gradient) {
+    update(optimizer, ops, "bias", gradient, bias, 0);
 }
 
 void ae_optimizer_share(const ae_optimizer *optimizer, ae_ops *ops, ae_matrix parameter) {
-    if (optimizer->gradient.buffer)
-        ae_ops_add(ops, ae_op_add_ranks(ae_optimizer_gradient(optimizer, parameter)));
+    if (optimizer->keeps_gradient)
+        ae_ops_add(ops, ae_op_all_reduce(ae_optimizer_gradient(optimizer, parameter)));
 }
 
 static void add_clipping(const ae_optimizer *optimizer, ae_ops *ops) {
     const ae_matrix grid = ae_matrix_grid(optimizer->gradient);
-    ae_ops_add(ops, ae_op_row_sum(AE_DOT, grid, grid, optimizer->row_squares));
-    ae_ops_add(ops, (ae_op){.name = "length",
-                            .source = AE_FROM_COLUMN_SUM,
-                            .a = {optimizer->row_squares},
-                            .out = {optimizer->squares}});
-    ae_ops_add(ops, (ae_op){.name = "clip",
-                            .source = AE_FROM_FIRST_COLUMN,
-                            .a = {optimizer->squares},
-                            .math = {.epilogue = AE_CLIP, .level = optimizer->rule.clip},
-                            .in = {grid},
-                            .out = {grid}});
+    ae_ops_add(ops, ae_op_store("row sums", ae_row_dots(grid, grid), optimizer->row_squares));
+    ae_ops_add(ops, ae_op_store("length", ae_column_sums(optimizer->row_squares), optimizer->squares));
+    ae_ops_add(ops, ae_op_clip(optimizer->squares, optimizer->rule.clip, grid));
 }
 
 void ae_optimizer_finish(ae_optimizer *optimizer, ae_ops *ops) {

@@ -4,11 +4,15 @@
 #define AE_MODEL_OPTIMIZER_H
 
 #include "engine/compute.h"
-#include "ops/op.h"
+#include "ops/epilogues.h"
+
+/* The last moves nothing. It leaves the gradient for a method that needs it whole, such as conjugate
+ * gradient. */
+typedef enum { AE_MOMENTUM, AE_NESTEROV, AE_ADAM, AE_KEEP_GRADIENT } ae_update_method;
 
 /* The rate and the momentum come with each step. */
 typedef struct {
-    ae_epilogue rule; /* AE_MOMENTUM, AE_NESTEROV or AE_ADAM; AE_STORE keeps the gradient and moves nothing */
+    ae_update_method method;
     float weight_decay, beta2, epsilon;
     float clip; /* the longest that the mean gradient may be, or 0 */
 } ae_update_rule;
@@ -19,6 +23,7 @@ typedef struct {
     ae_matrix moments;  /* as many as the rule remembers */
     ae_matrix gradient; /* summed over the batch, if it is kept apart */
     /* Private. */
+    bool keeps_gradient;
     ae_matrix row_squares, squares;
     ae_arena arena;
     ae_ops updates;
@@ -32,9 +37,9 @@ void ae_optimizer_destroy(ae_optimizer *optimizer);
 /* The part of the gradient that belongs to a parameter. */
 ae_matrix ae_optimizer_gradient(const ae_optimizer *optimizer, ae_matrix parameter);
 
-/* These take an op that has only its source, which is a gradient. Biases have no decay. */
-void ae_update_weights(ae_optimizer *optimizer, ae_ops *ops, ae_matrix weights, ae_op gradient);
-void ae_update_bias(ae_optimizer *optimizer, ae_ops *ops, ae_matrix bias, ae_op gradient);
+/* Biases have no decay. */
+void ae_update_weights(ae_optimizer *optimizer, ae_ops *ops, ae_matrix weights, ae_source gradient);
+void ae_update_bias(ae_optimizer *optimizer, ae_ops *ops, ae_matrix bias, ae_source gradient);
 
 /* Says that a parameter has all its gradients, so that the ranks can start to add theirs up. */
 void ae_optimizer_share(const ae_optimizer *optimizer, ae_ops *ops, ae_matrix parameter);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "model/forward.h"
 
 /* The budget has no say, because a GPU's order of summing goes with the size of a batch. */
 size_t ae_inference_batch(const ae_rows *rows, size_t floats_a_row) {
@@ -23,8 +24,7 @@ bool ae_loader_all(ae_batch_loader *loader, ae_plan *plan, ae_error *error) {
 bool ae_loader_sum(ae_batch_loader *loader, ae_matrix batch, ae_matrix sums, ae_error *error) {
     ae_ops ops = {0};
     ae_ops_add(&ops, ae_op_gather(loader, batch, true));
-    ae_ops_add(&ops, ae_op_accumulating(
-                         (ae_op){.name = "mean", .source = AE_FROM_COLUMN_SUM, .a = {batch}, .out = {sums}}));
+    ae_ops_add(&ops, ae_op_accumulate("mean", ae_column_sums(batch), sums));
     ae_plan *plan = ae_plan_create(loader->compute, &ops, AE_FP32, error);
     const bool ok = plan && ae_loader_all(loader, plan, error);
     ae_plan_destroy(plan);
@@ -33,60 +33,60 @@ bool ae_loader_sum(ae_batch_loader *loader, ae_matrix batch, ae_matrix sums, ae_
 
 enum { REFILLS = 5 };
 
-typedef enum { OUTPUTS, ERRORS, SHARED_ERRORS } pass_kind;
-
-static bool open_loader(ae_batch_loader *loader, ae_layer_span span, const ae_rows *rows, pass_kind kind,
+static bool open_loader(ae_batch_loader *loader, ae_layer_span span, const ae_rows *rows, bool shared,
                         ae_error *error) {
     size_t floats = rows->columns;
     for (size_t i = 0; i < span.count; i++)
-        floats += span.layers[i].bias.columns;
+        floats += ae_layer_width(&span.layers[i]);
     size_t batch = ae_inference_batch(rows, floats);
-    return kind == SHARED_ERRORS ? ae_communicator_least(&rows->compute->communicator, &batch, error) &&
-                                       ae_loader_open_shared(loader, rows, batch, NULL, error)
-                                 : ae_loader_open(loader, rows, batch, NULL, error);
+    return shared ? ae_communicator_least(&rows->compute->communicator, &batch, error) &&
+                        ae_loader_open_shared(loader, rows, batch, NULL, error)
+                  : ae_loader_open(loader, rows, batch, NULL, error);
 }
 
-static bool open_pass(ae_pass *pass, ae_layer_span span, const ae_rows *rows, pass_kind kind, size_t rounds,
-                      ae_error *error) {
-    *pass = (ae_pass){0};
-    ae_batch_loader *loader = &pass->loader;
-    if (!rows->count || !open_loader(loader, span, rows, kind, error))
-        return !rows->count;
+static bool measures(const ae_pass_request *request) {
+    return request->scores || request->tally || request->row_errors;
+}
 
-    ae_batch batch = {.classes = kind == OUTPUTS ? 0 : ae_span_classes(span)};
-    ae_matrix activations[AE_MAX_LAYERS], states[AE_MAX_LAYERS] = {{0}}, totals = {0};
+static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *request, ae_error *error) {
+    ae_batch_loader *loader = &pass->loader;
+    ae_queue *queue = &loader->compute->queue;
+    ae_batch batch = {.classes = measures(request) ? ae_span_classes(span) : 0};
+    ae_forward_pass layers = {.span = span};
+    pass->errors.of_classes = batch.classes > 0;
     ae_batch_reserve(&batch, &pass->workspace, loader);
-    for (size_t i = 0; i < span.count; i++) {
-        ae_arena_add(&pass->workspace, &activations[i], loader->batch, span.layers[i].bias.columns);
-        if (span.layers[i].state != AE_NO_SECOND)
-            ae_arena_add(&pass->workspace, &states[i], loader->batch, span.layers[i].bias.columns);
-    }
-    if (kind == OUTPUTS && ae_span_classes(span))
-        ae_arena_add(&pass->workspace, &totals, loader->batch, 1);
-    if (!ae_arena_commit(&pass->workspace, &loader->compute->queue, "a batch's activations", error))
+    ae_row_errors_reserve(&pass->errors, &pass->workspace, loader->batch);
+    ae_forward_reserve(&layers, &pass->workspace, loader->batch);
+    if (request->scores)
+        ae_column_errors_reserve(&pass->columns, request->schema, &pass->workspace, loader->batch);
+    if (!ae_arena_commit(&pass->workspace, queue, "a batch's activations", error))
         return false;
 
     ae_ops ops = {0};
     ae_batch_gather(&batch, loader, &ops);
-    for (size_t round = 0; round < (rows->kind == AE_GAPPY_ROWS ? rounds : 1); round++) {
+    for (size_t round = 0;
+         round < (request->refills && loader->rows->source.encoding == AE_GAPPY_ROWS ? REFILLS : 1);
+         round++) {
         if (round)
-            ae_ops_add(&ops, (ae_op){.name = "refill",
-                                     .source = AE_FROM_MATRIX,
-                                     .a = {batch.target},
-                                     .math = {.epilogue = AE_FILL},
-                                     .in = {pass->output},
-                                     .out = {batch.data}});
-        pass->output = batch.data;
-        for (size_t i = 0; i < span.count; i++) {
-            ae_ops_add(&ops, ae_op_forward(&span.layers[i], pass->output, activations[i], states[i]));
-            pass->output = states[i].buffer ? states[i] : activations[i];
-        }
+            ae_ops_add(&ops, ae_op_fill("refill", ae_elements(batch.target), pass->output, batch.data));
+        pass->output = ae_forward_add(&layers, 0, span.count, batch.data, &ops);
     }
-    if (totals.buffer)
-        ae_ops_add_softmax(&ops, pass->output, totals, (ae_matrix){0}, pass->output);
-    if (kind != OUTPUTS)
-        ae_batch_measure(&batch, loader, pass->output, &ops);
-    return (pass->plan = ae_plan_create(loader->compute, &ops, AE_FP32, error));
+    if (measures(request))
+        ae_row_errors_add(&pass->errors, loader,
+                          batch.classes ? layers.of[span.count - 1].activation : pass->output, batch.target,
+                          &ops);
+    const bool ok = (!request->scores || ae_column_errors_add(&pass->columns, request->schema, queue,
+                                                              pass->output, batch.target, &ops, error)) &&
+                    (pass->plan = ae_plan_create(loader->compute, &ops, AE_FP32, error));
+    ae_ops_clear(&ops);
+    return ok;
+}
+
+static bool open_pass(ae_pass *pass, ae_layer_span span, const ae_rows *rows, const ae_pass_request *request,
+                      bool shared, ae_error *error) {
+    *pass = (ae_pass){0};
+    return !rows->count ||
+           (open_loader(&pass->loader, span, rows, shared, error) && plan_pass(pass, span, request, error));
 }
 
 void ae_pass_close(ae_pass *pass) {
@@ -96,77 +96,68 @@ void ae_pass_close(ae_pass *pass) {
     pass->plan = NULL;
 }
 
-bool ae_error_pass_open(ae_pass *pass, ae_layer_span span, const ae_rows *rows, ae_error *error) {
-    return open_pass(pass, span, rows, SHARED_ERRORS, 1, error);
+static bool give_scores(const ae_pass *pass, const ae_pass_request *request, ae_tally *tally,
+                        ae_error *error) {
+    const ae_batch_loader *loader = &pass->loader;
+    const size_t first = loader->block.first, count = loader->block.count;
+    float *errors = ae_resize(NULL, count * (1 + pass->columns.parts.columns), sizeof *errors, error);
+    const bool ok = errors && ae_row_errors_tally(&pass->errors, loader, tally, errors, first, error) &&
+                    ae_matrix_read(&loader->compute->queue, ae_matrix_rows(pass->columns.parts, 0, count),
+                                   errors + count, error) &&
+                    request->scores(request->user, first, count, errors, errors + count, error);
+    free(errors);
+    return ok;
 }
 
-static bool tally_errors(ae_pass *pass, ae_tally *tally, float *row_errors, ae_error *error) {
+static bool run_pass(ae_pass *pass, const ae_pass_request *request, ae_error *error) {
     ae_batch_loader *loader = &pass->loader;
-    for (size_t first = 0; pass->plan && first < loader->rows->count; first += loader->block.count) {
+    ae_tally unused = {0}, *tally = request->tally ? request->tally : &unused;
+    if (request->outputs || request->scores)
+        loader->most_steps = 1;
+    bool ok = true;
+    for (size_t first = 0; ok && pass->plan && first < loader->rows->count; first += loader->block.count) {
         ae_loader_aim(loader, pass->plan, 0, first);
-        if (!ae_loader_run(loader, pass->plan, error) || !ae_loader_tally(loader, tally, row_errors, error))
-            return false;
+        ok = ae_loader_run(loader, pass->plan, error) &&
+             (!measures(request) || (request->scores ? give_scores(pass, request, tally, error)
+                                                     : ae_row_errors_tally(&pass->errors, loader, tally,
+                                                                           request->row_errors, 0, error))) &&
+             (!request->outputs ||
+              request->outputs(request->user, first, ae_matrix_rows(pass->output, 0, loader->block.count),
+                               &loader->compute->queue, error));
     }
-    return true;
+    return ok;
+}
+
+bool ae_span_run(ae_layer_span span, const ae_rows *rows, ae_pass_request request, ae_error *error) {
+    ae_pass pass;
+    const bool ok = open_pass(&pass, span, rows, &request, false, error) && run_pass(&pass, &request, error);
+    ae_pass_close(&pass);
+    return ok;
 }
 
 static double mean_of(ae_tally tally) {
     return tally.rows ? tally.sum / (double)tally.rows : NAN;
 }
 
+bool ae_span_error(ae_layer_span span, const ae_rows *rows, double *mean_error, float *row_errors,
+                   ae_error *error) {
+    ae_tally tally = {0};
+    const bool ok =
+        ae_span_run(span, rows, (ae_pass_request){.tally = &tally, .row_errors = row_errors}, error);
+    *mean_error = mean_of(tally);
+    return ok;
+}
+
+bool ae_error_pass_open(ae_pass *pass, ae_layer_span span, const ae_rows *rows, ae_error *error) {
+    return open_pass(pass, span, rows, &(ae_pass_request){.tally = &(ae_tally){0}}, true, error);
+}
+
 bool ae_error_pass_run(ae_pass *pass, double *mean_error, ae_error *error) {
     ae_tally tally = {0};
-    const bool ok = !pass->plan || (tally_errors(pass, &tally, NULL, error) &&
+    const bool ok = !pass->plan || (run_pass(pass, &(ae_pass_request){.tally = &tally}, error) &&
                                     ae_tally_share(&tally, &pass->loader.compute->communicator, error));
     *mean_error = mean_of(tally);
     return ok;
-}
-
-static bool measure_errors(ae_layer_span span, const ae_rows *rows, size_t rounds, double *mean_error,
-                           float *row_errors, ae_error *error) {
-    ae_pass pass;
-    ae_tally tally = {0};
-    const bool ok =
-        open_pass(&pass, span, rows, ERRORS, rounds, error) && tally_errors(&pass, &tally, row_errors, error);
-    *mean_error = mean_of(tally);
-    ae_pass_close(&pass);
-    return ok;
-}
-
-bool ae_span_error(ae_layer_span span, const ae_rows *rows, double *mean_error, float *row_errors,
-                   ae_error *error) {
-    return measure_errors(span, rows, 1, mean_error, row_errors, error);
-}
-
-bool ae_span_errors_refilled(ae_layer_span span, const ae_rows *rows, float *row_errors, ae_error *error) {
-    double mean_error;
-    return measure_errors(span, rows, REFILLS, &mean_error, row_errors, error);
-}
-
-static bool give_outputs(ae_layer_span span, const ae_rows *rows, size_t rounds, ae_output_sink *sink,
-                         void *user, ae_error *error) {
-    ae_pass pass;
-    ae_batch_loader *loader = &pass.loader;
-    bool ok = open_pass(&pass, span, rows, OUTPUTS, rounds, error);
-    loader->most_steps = 1;
-    for (size_t first = 0; ok && first < rows->count; first += loader->block.count) {
-        ae_loader_aim(loader, pass.plan, 0, first);
-        ok = ae_loader_run(loader, pass.plan, error) &&
-             sink(user, first, ae_matrix_rows(pass.output, 0, loader->block.count), &loader->compute->queue,
-                  error);
-    }
-    ae_pass_close(&pass);
-    return ok;
-}
-
-bool ae_span_each(ae_layer_span span, const ae_rows *rows, ae_output_sink *sink, void *user,
-                  ae_error *error) {
-    return give_outputs(span, rows, 1, sink, user, error);
-}
-
-bool ae_span_each_refilled(ae_layer_span span, const ae_rows *rows, ae_output_sink *sink, void *user,
-                           ae_error *error) {
-    return give_outputs(span, rows, REFILLS, sink, user, error);
 }
 
 bool ae_sink_to_host(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error) {
@@ -183,12 +174,21 @@ static bool store_outputs(void *rows, size_t first, ae_matrix outputs, ae_queue 
     return ae_rows_store(rows, first, outputs, error);
 }
 
-bool ae_span_apply(ae_layer_span span, const ae_rows *rows, ae_rows *output, ae_error *error) {
-    ae_rows made = {.count = rows->count,
-                    .columns = span.count ? span.layers[span.count - 1].bias.columns : rows->columns};
-    const bool ok = !rows->count || (ae_rows_open(&made, rows->compute, NULL, error) &&
-                                     ae_span_each(span, rows, store_outputs, &made, error));
+static bool apply_layer(const ae_layer *layer, const ae_rows *rows, ae_rows *output, ae_error *error) {
+    const ae_row_source computed = {.count = rows->count, .columns = ae_layer_width(layer)};
+    ae_rows made = {0};
+    const bool ok =
+        !rows->count || (ae_rows_open(&made, rows->compute, computed, error) &&
+                         ae_span_each((ae_layer_span){layer, 1}, rows, store_outputs, &made, error));
     ae_rows_destroy(output);
     *output = made;
+    return ok;
+}
+
+/* One layer at a time, so that each may have a buffer of its own, as RBMs do. */
+bool ae_span_apply(ae_layer_span span, const ae_rows *rows, ae_rows *output, ae_error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < span.count; i++)
+        ok = apply_layer(&span.layers[i], i ? output : rows, output, error);
     return ok;
 }

@@ -1,37 +1,57 @@
-/* Inference in fp32: every row of a set goes through a chain of layers. */
+/* Inference in fp32: every row of a set goes through a span of layers. */
 #ifndef AE_MODEL_PASS_H
 #define AE_MODEL_PASS_H
 
 #include "model/batch.h"
+#include "model/loss.h"
+
+/* Is given the outputs of the rows from `first` on, batch by batch. A softmax layer gives probabilities. */
+typedef bool ae_output_sink(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error);
+
+/* Is given the errors of `count` rows from `first` on, and their parts, [count, the schema's columns]. */
+typedef bool ae_score_sink(void *user, size_t first, size_t count, const float *errors, const float *parts,
+                           ae_error *error);
+
+/* What a pass is to give. Leave zeroed what is not wanted. */
+typedef struct {
+    /* For a span that reconstructs: it runs several times, each with the last output in the rows' gaps, so
+     * that these fit the known values. Rows without gaps give what they always do. */
+    bool refills;
+    ae_output_sink *outputs;
+    ae_score_sink *scores; /* which needs the schema */
+    const ae_schema *schema;
+    void *user;        /* for both sinks */
+    ae_tally *tally;   /* is added the rows' errors */
+    float *row_errors; /* gets each row's; not together with `scores` */
+} ae_pass_request;
+
+/* Runs once, on this rank alone. */
+bool ae_span_run(ae_layer_span span, const ae_rows *rows, ae_pass_request request, ae_error *error);
+
+static inline bool ae_span_each(ae_layer_span span, const ae_rows *rows, ae_output_sink *sink, void *user,
+                                ae_error *error) {
+    return ae_span_run(span, rows, (ae_pass_request){.outputs = sink, .user = user}, error);
+}
+
+/* The mean error, which is NaN with no rows. `row_errors` may be NULL. */
+bool ae_span_error(ae_layer_span span, const ae_rows *rows, double *mean_error, float *row_errors,
+                   ae_error *error);
 
 /* Zeroed for a set with no rows. */
 typedef struct {
     ae_batch_loader loader;
     ae_arena workspace;
     ae_matrix output; /* [batch, width] */
+    ae_row_errors errors;
+    ae_column_errors columns;
     ae_plan *plan;
 } ae_pass;
 
-/* Measures how well a chain reconstructs rows, or what share of them it puts in the wrong class. The ranks
- * share the work, and it can run many times. Close it even if opening fails. With no rows, the error is NaN.
- */
+/* The mean error again, from a pass that the ranks share and that can run many times. Close it even if
+ * opening fails. */
 bool ae_error_pass_open(ae_pass *pass, ae_layer_span span, const ae_rows *rows, ae_error *error);
 bool ae_error_pass_run(ae_pass *pass, double *mean_error, ae_error *error);
 void ae_pass_close(ae_pass *pass);
-
-/* The same, once and on this rank alone. `row_errors` may be NULL. */
-bool ae_span_error(ae_layer_span span, const ae_rows *rows, double *mean_error, float *row_errors,
-                   ae_error *error);
-
-/* Is given the outputs of the rows from `first` on, batch by batch. Softmax units give probabilities. */
-typedef bool ae_output_sink(void *user, size_t first, ae_matrix outputs, ae_queue *queue, ae_error *error);
-bool ae_span_each(ae_layer_span span, const ae_rows *rows, ae_output_sink *sink, void *user, ae_error *error);
-
-/* These two are for a chain that reconstructs. It runs several times, each with the last output in the rows'
- * gaps, so that these fit the known values. Rows without gaps give what they always do. */
-bool ae_span_each_refilled(ae_layer_span span, const ae_rows *rows, ae_output_sink *sink, void *user,
-                           ae_error *error);
-bool ae_span_errors_refilled(ae_layer_span span, const ae_rows *rows, float *row_errors, ae_error *error);
 
 /* An ae_output_sink that passes the outputs on as dense floats. Its user data is one of these. */
 typedef struct {
@@ -49,8 +69,8 @@ static inline size_t ae_likeliest(const float *outputs, size_t count) {
     return best;
 }
 
-/* Replaces `output`, which is zeroed or may be `rows`, with rows of the chain's outputs. The caller destroys
- * them even on failure. No rows give no rows. */
+/* Replaces `output`, which is zeroed or may be `rows`, with rows of the span's outputs. The caller destroys
+ * them even on failure. No rows give no rows, and no layers leave `output` as it is. */
 bool ae_span_apply(ae_layer_span span, const ae_rows *rows, ae_rows *output, ae_error *error);
 
 /* A batch size that keeps the device busy, and `floats_a_row` floats for each row within bounds. */

@@ -25,9 +25,7 @@ ae_layer ae_rbm_down(const ae_rbm *rbm) {
 }
 
 ae_layer ae_layer_sampling(ae_layer layer, ae_stream stream) {
-    layer.state = layer.activation == AE_LINEAR      ? AE_GAUSSIAN
-                  : layer.activation == AE_RECTIFIED ? AE_NOISY_RECTIFIED
-                                                     : AE_BERNOULLI;
+    layer.state = AE_ACTIVATIONS[layer.activation].sampling;
     layer.stream = stream;
     return layer;
 }

@@ -9,7 +9,7 @@ typedef struct {
     ae_matrix hidden; /* all that the next step needs */
     ae_matrix visible;
     ae_matrix visible_input, hidden_input; /* net inputs if tempered, and else means */
-    ae_matrix harmony, accepted;           /* the negative energy, and whether to swap with the next */
+    ae_matrix negative_energy, accepted; /* one column each; the second says whether to swap with the next */
 } ae_rung;
 
 typedef struct {
@@ -27,10 +27,5 @@ void ae_sampler_reserve(ae_sampler *sampler, size_t count, ae_arena *chains, ae_
 
 /* Adds one step, after which the first rung's visible states are the samples. */
 void ae_sampler_advance(ae_sampler *sampler, ae_ops *ops);
-
-/* Draws `states` for a sampling layer from its net inputs, which count by `level` + `weight` * the step's
- * rate. `base` makes up the rest, if it is a matrix. */
-ae_op ae_op_temper(const ae_layer *layer, ae_matrix sums, ae_matrix base, float level, float weight,
-                   ae_matrix states);
 
 #endif

@@ -20,7 +20,7 @@ bool ae_training_step_plan(ae_training_step *step, ae_ops *ops, ae_error *error)
     ae_compute *compute = step->loader.compute;
     ae_optimizer_finish(&step->optimizer, ops);
     return (step->plan =
-                ae_plan_create(compute, ops, step->losses[0].buffer ? AE_FP32 : compute->precision, error));
+                ae_plan_create(compute, ops, step->loss.gives_values ? AE_FP32 : compute->precision, error));
 }
 
 void ae_sparsity_reserve(ae_sparsity sparsity, ae_sparsity_rows *rows, size_t units, ae_training_step *step) {
@@ -28,29 +28,17 @@ void ae_sparsity_reserve(ae_sparsity sparsity, ae_sparsity_rows *rows, size_t un
         return;
     ae_arena_add(&step->workspace, &rows->sums, 1, units);
     ae_arena_add(&step->workspace, &rows->slopes, 1, units);
-    ae_arena_add(&step->workspace, &step->losses[1], 1, units);
+    ae_arena_add(&step->workspace, &step->sparsity_costs, 1, units);
 }
 
 void ae_sparsity_add(ae_sparsity sparsity, const ae_sparsity_rows *rows, ae_matrix activations,
                      ae_matrix deltas, const ae_training_step *step, ae_ops *ops) {
     if (sparsity.target == 0)
         return;
-    ae_ops_add(
-        ops,
-        (ae_op){.name = "activity", .source = AE_FROM_COLUMN_SUM, .a = {activations}, .out = {rows->sums}});
-    ae_ops_add(ops, ae_op_add_ranks(rows->sums));
-    ae_ops_add(ops, (ae_op){.name = "sparsity",
-                            .source = AE_FROM_MATRIX,
-                            .a = {rows->sums},
-                            .math = {.epilogue = AE_SPARSITY,
-                                     .level = (float)sparsity.target,
-                                     .weight = (float)sparsity.cost},
-                            .out = {rows->slopes, step->losses[1]}});
-    ae_ops_add(ops, (ae_op){.name = "push",
-                            .source = AE_FROM_MATRIX,
-                            .a = {rows->slopes},
-                            .math = {.epilogue = AE_ADD_ACTIVATION_GRADIENT, .activation = AE_LOGISTIC},
-                            .in = {activations, deltas},
-                            .out = {deltas},
-                            .batched = true});
+    ae_ops_add(ops, ae_op_store("activity", ae_column_sums(activations), rows->sums));
+    ae_ops_add(ops, ae_op_all_reduce(rows->sums));
+    ae_ops_add(ops, ae_op_sparsity(rows->sums, (float)sparsity.target, (float)sparsity.cost, rows->slopes,
+                                   step->sparsity_costs));
+    ae_ops_add(ops, ae_op_batched(ae_op_add_activation_gradient(
+                        "sparsity gradient", ae_elements(rows->slopes), AE_LOGISTIC, activations, deltas)));
 }

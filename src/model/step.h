@@ -3,6 +3,7 @@
 #define AE_MODEL_STEP_H
 
 #include "model/batch.h"
+#include "model/loss.h"
 #include "model/optimizer.h"
 #include "model/sampler.h"
 
@@ -12,8 +13,10 @@ typedef struct {
     /* Set when a model plans the step. */
     ae_arena workspace;
     ae_sampler sampler;
-    ae_arena chains;     /* the sampler's states, with a row for each of the batch's; or nothing */
-    ae_matrix losses[2]; /* each row's, if they were asked for; and the sparsity's, if there is any */
+    ae_arena chains; /* the sampler's states, with a row for each of the batch's; or nothing */
+    ae_training_loss loss;
+    ae_matrix sparsity_costs; /* each unit's, if there is a sparsity target */
+    ae_row_errors errors;
     ae_optimizer optimizer;
     ae_plan *plan;
 } ae_training_step;

@@ -1,7 +1,5 @@
 #include "ops/matrix.h"
 
-#include <assert.h>
-
 #include "base/memory.h"
 
 static ae_region region_of(ae_matrix matrix) {
@@ -63,15 +61,19 @@ bool ae_matrix_read_transposed(ae_queue *queue, ae_matrix matrix, float *host, a
 }
 
 void ae_arena_add(ae_arena *arena, ae_matrix *matrix, size_t rows, size_t columns) {
-    assert(arena->count < AE_COUNT(arena->members));
     *matrix = (ae_matrix){NULL, arena->words, ae_round_up(columns, AE_ROW_ALIGN), rows, columns};
-    arena->members[arena->count++] = matrix;
+    if (arena->count < AE_COUNT(arena->members))
+        arena->members[arena->count] = matrix;
+    arena->count++;
     arena->words += ae_matrix_words(*matrix);
 }
 
 bool ae_arena_commit(ae_arena *arena, ae_queue *queue, const char *what, ae_error *error) {
     /* The spare words let a kernel load a whole vector from any element. */
     const size_t bytes = ae_times(arena->words + AE_ROW_ALIGN, sizeof(float));
+    if (arena->count > AE_COUNT(arena->members))
+        return ae_fail(error, AE_DEVICE, "%s are %zu matrices, and the limit is %zu", what, arena->count,
+                       AE_COUNT(arena->members));
     /* Kernels take offsets as 32-bit words, and CLBlast takes them as int. */
     if (arena->count > 1 && arena->words > INT32_MAX)
         return ae_fail(error, AE_DEVICE, "%s need %zu bytes, and the limit is %zu", what, bytes,
@@ -91,7 +93,8 @@ void ae_arena_pad(ae_arena *arena) {
 }
 
 ae_matrix ae_matrix_grid(ae_matrix row) {
-    assert(row.columns % AE_GRID_COLUMNS == 0);
+    if (row.columns % AE_GRID_COLUMNS)
+        return row;
     return (ae_matrix){row.buffer, row.offset, AE_GRID_COLUMNS, row.columns / AE_GRID_COLUMNS,
                        AE_GRID_COLUMNS};
 }

@@ -12,8 +12,24 @@ typedef struct {
     size_t offset, stride, rows, columns;
 } ae_matrix;
 
+#define AE_NO_MATRIX ((ae_matrix){0})
+
+static inline bool ae_is_matrix(ae_matrix matrix) {
+    return matrix.buffer != NULL;
+}
+
 static inline size_t ae_matrix_words(ae_matrix matrix) {
     return matrix.rows * matrix.stride;
+}
+
+static inline bool ae_same_matrix(ae_matrix a, ae_matrix b) {
+    return a.buffer == b.buffer && a.offset == b.offset && a.stride == b.stride && a.rows == b.rows &&
+           a.columns == b.columns;
+}
+
+static inline bool ae_matrices_overlap(ae_matrix a, ae_matrix b) {
+    return ae_is_matrix(a) && a.buffer == b.buffer && a.offset < b.offset + ae_matrix_words(b) &&
+           b.offset < a.offset + ae_matrix_words(a);
 }
 
 static inline ae_matrix ae_matrix_rows(ae_matrix matrix, size_t first, size_t count) {
@@ -53,7 +69,7 @@ bool ae_arena_commit(ae_arena *arena, ae_queue *queue, const char *what, ae_erro
 ae_matrix ae_arena_flat(const ae_arena *arena);
 
 /* One row as many, so that its elements can be shared out. Call ae_arena_pad before an arena's commit to make
- * its row fit. */
+ * its row fit; one that does not stays as it is. */
 enum { AE_GRID_COLUMNS = 1024 };
 void ae_arena_pad(ae_arena *arena);
 ae_matrix ae_matrix_grid(ae_matrix row);

@@ -1,21 +1,43 @@
-/* The operations that a step is made of. ops/record.h defines what each source and epilogue computes. */
+/* An operation, and the list of them that makes a step. ops/record.h defines what each source and epilogue
+ * computes, and ops/sources.h and ops/epilogues.h have their constructors. */
 #ifndef AE_OPS_OP_H
 #define AE_OPS_OP_H
 
-#include "base/random.h"
 #include "ops/matrix.h"
+#include "ops/traits.h"
 
-/* `sum` has the shape of out[0]. A matrix with one row serves every row, except in a product. Unused matrices
- * stay zeroed. */
+/* A matrix with one row serves every row, except in a product. Unused matrices stay zeroed. */
 typedef struct {
-    const char *name; /* for profiles */
-    ae_source source;
+    ae_source_kind kind;
     ae_matrix a[2], b[2];
     bool transpose_a, transpose_b; /* at most one */
-    ae_math math;
+    ae_source_parameters parameters;
+} ae_source;
+
+/* `sum` has the shape of out[0]. */
+typedef struct {
+    const char *name; /* for profiles and errors */
+    ae_source source;
+    ae_epilogue epilogue;
     ae_matrix in[AE_PORTS], out[AE_PORTS];
     bool batched; /* the rows are a batch: those past the step's count become zero */
 } ae_op;
+
+static inline ae_op ae_op_named(const char *name, ae_op op) {
+    op.name = name;
+    return op;
+}
+
+static inline ae_op ae_op_batched(ae_op op) {
+    op.batched = true;
+    return op;
+}
+
+/* The same op, on all its rows whatever the step's count. */
+static inline ae_op ae_op_unbatched(ae_op op) {
+    op.batched = false;
+    return op;
+}
 
 /* A step's operations, in an order that is correct when they run one after another. */
 typedef struct {
@@ -27,29 +49,11 @@ typedef struct {
 void ae_ops_add(ae_ops *ops, ae_op op);
 void ae_ops_clear(ae_ops *ops);
 
-void ae_math_set_stream(ae_math *math, ae_stream stream);
+/* Whether any of them writes to a matrix. */
+bool ae_ops_write(const ae_ops *ops, ae_matrix matrix);
 
-static inline ae_op ae_op_drawing(ae_op op, ae_stream stream) {
-    ae_math_set_stream(&op.math, stream);
-    return op;
-}
-
-/* Fills `out` with normal draws of standard deviation `spread`. */
-ae_op ae_op_normal(ae_matrix out, ae_stream stream, float spread);
-
-/* Element first_row + r of the one-row matrix `errors` gets the squared distance between the rows r. */
-ae_op ae_op_row_error(ae_matrix output, ae_matrix target, ae_matrix errors);
-
-/* `out` has one column. `b` may be no matrix if the reduction does not use it. */
-ae_op ae_op_row_sum(ae_reduction reduction, ae_matrix a, ae_matrix b, ae_matrix out);
-
-/* The same op, adding to its output. */
-ae_op ae_op_accumulating(ae_op op);
-
-/* An epilogue on the elements of `from`. */
-ae_op ae_op_map(const char *name, ae_math math, ae_matrix from, ae_matrix out);
-
-ae_op ae_op_add_ranks(ae_matrix matrix);
+/* The common ops, and what these need besides. */
+ae_op_set ae_ops_used(const ae_ops *ops);
 
 /* The shape of `sum`, and the length of each of its sums. */
 typedef struct {

@@ -16,7 +16,8 @@ typedef struct {
     float errors[AE_EXAMPLE_ROWS];
     double *values; /* in the file's units, with NaN for gaps */
     float *originals, *reconstructions;
-    float *baseline; /* PCA's reconstructions, or NULL */
+    float *baseline;      /* PCA's reconstructions, or NULL */
+    float *column_errors; /* [count, the schema's columns], unless the rows are pictures */
 } ae_example_rows;
 
 enum { AE_MAP_ROWS = 2000, AE_NEIGHBOURS_SHOWN = 3 };

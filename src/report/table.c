@@ -72,15 +72,14 @@ bool ae_any_tag_is_set(const ae_phrase *tags) {
 }
 
 static void write_misses(FILE *stream, const ae_page *page, const double *values, const float *outputs,
-                         ranked *ranks, double *rebuilt) {
+                         const float *errors, ranked *ranks, double *rebuilt) {
     enum { SHOWN = 3 };
     const ae_schema *schema = page->schema;
     size_t count = 0;
     for (size_t j = 0; j < schema->features; j++)
         rebuilt[j] = outputs[j] / page->scale[j] + page->offset[j];
     for (size_t i = 0; i < schema->count; i++) {
-        ranks[count] =
-            (ranked){i, ae_column_error(&schema->columns[i], values, outputs, page->offset, page->scale)};
+        ranks[count] = (ranked){i, errors[i]};
         count += !isnan(ranks[count].error);
     }
     qsort(ranks, count, sizeof *ranks, largest_first);
@@ -114,7 +113,7 @@ bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_example_row
         ae_html_text(stream, examples->labels[i].text);
         fprintf(stream, "<td><b>%.3g</b>", examples->errors[i]);
         write_misses(stream, page, examples->values + i * features, examples->reconstructions + i * features,
-                     ranks, rebuilt);
+                     examples->column_errors + i * page->schema->count, ranks, rebuilt);
     }
     fputs("</table></div>\n", stream);
     const bool ok = rebuilt != NULL;

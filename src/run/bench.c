@@ -6,7 +6,7 @@
 #include "engine/speed.h"
 #include "run/data_settings.h"
 #include "run/device_session.h"
-#include "run/scaled_data.h"
+#include "run/upload.h"
 #include "train/trainer.h"
 
 enum { EPOCH_ROWS = 60000, COLUMNS = 784, TIMED_PASSES = 5 };
@@ -116,7 +116,7 @@ static json_t *run_job(ae_compute *compute, const job *task, const bench_data *r
     if (ae_scaled_data_open(
             &scaled, (ae_subset){&rows->view, NULL, ae_compute_on_cpu(compute) ? task->cpu_rows : EPOCH_ROWS},
             error) &&
-        ae_scaled_data_rows(&scaled, &rows->model, compute, &sets[AE_TRAINING], error) &&
+        ae_upload_rows(&scaled, &rows->model, compute, &sets[AE_TRAINING], error) &&
         ae_network_create(&network, &compute->queue, &shape, false, error) &&
         ae_pretrain(&trainer, &network, sets, pretrain, error) &&
         ae_finetune(&trainer, &network, sets, &finetune, error)) {

@@ -38,8 +38,9 @@ static bool obey(const ae_config *config, const rule *rules, size_t count, ae_er
 static bool check_general(const ae_config *config, const ae_architecture *shape, ae_error *error) {
     static const char STEPS[] = "finetune.optimizer = adam or sgd",
                       DECODER[] = "a decoder, and a classifier has none";
-    const size_t optimizer = ae_config_whole(config, AE_KEY_OPTIMIZER),
-                 code = ae_config_whole(config, AE_KEY_CODE);
+    const size_t optimizer = ae_config_whole(config, AE_KEY_OPTIMIZER);
+    const ae_units code = ae_units_named(ae_config_text(config, AE_KEY_CODE));
+    const ae_loss loss = ae_loss_named(ae_config_text(config, AE_KEY_LOSS));
     const bool cg = optimizer == AE_OPTIMIZER_CG, classifies = ae_config_whole(config, AE_KEY_CLASSIFIER),
                patches = ae_config_whole(config, AE_KEY_PATCH), unknown = !shape->layers;
     const rule rules[] = {
@@ -53,7 +54,7 @@ static bool check_general(const ae_config *config, const ae_architecture *shape,
         {AE_KEY_MOMENTUM, !cg, STEPS},
         {AE_KEY_CLIP, !cg, STEPS},
         {AE_KEY_WEIGHT_DECAY, !cg, "finetune.optimizer = adam or sgd; for cg, set it to 0"},
-        {AE_KEY_SPARSITY_TARGET, unknown || code == AE_UNITS_LOGISTIC || code == AE_UNITS_BINARY,
+        {AE_KEY_SPARSITY_TARGET, unknown || ae_activation_of(code) == AE_LOGISTIC,
          "network.code = logistic or binary"},
         {AE_KEY_SPARSITY_COST, ae_config_number(config, AE_KEY_SPARSITY_TARGET) > 0,
          "a finetune.sparsity_target"},
@@ -63,8 +64,7 @@ static bool check_general(const ae_config *config, const ae_architecture *shape,
          "a layer besides the code, whose units are set by network.code"},
         {AE_KEY_SHIFT_SHARE, ae_config_whole(config, AE_KEY_SHIFT), "a finetune.shift"},
         {AE_KEY_TIED, !classifies, DECODER},
-        {AE_KEY_LOSS, !classifies || ae_config_whole(config, AE_KEY_LOSS) != AE_LOSS_SQUARED_ERROR,
-         "to be cross_entropy for a classifier"},
+        {AE_KEY_LOSS, !classifies || loss == AE_CROSS_ENTROPY, "to be cross_entropy for a classifier"},
         {AE_KEY_PATCHES, patches, "a size in data.patch"},
         {AE_KEY_CLASSIFIER, !patches, "whole pictures; set data.patch = 0"},
         {AE_KEY_TRAIN_LABELS, !patches, "whole pictures; set data.patch = 0"},
@@ -77,6 +77,21 @@ static double layer_number(const ae_config *config, ae_key key, size_t layer) {
     return ae_config_layer_value(config, key, (int)layer)->number;
 }
 
+static bool check_sampling(const ae_config *config, const ae_architecture *shape, size_t layer,
+                           ae_error *error) {
+    const ae_units sides[] = {ae_units_below(shape, layer), shape->units[layer]};
+    for (size_t i = 0; i < AE_COUNT(sides); i++)
+        if (AE_ACTIVATIONS[ae_activation_of(sides[i])].sampling == AE_NO_STATE) {
+            ae_error_set(
+                error, AE_BAD_INPUT,
+                "an RBM cannot have %s units; set pretrain.method = autoencoder, or pretrain.epochs = 0",
+                ae_units_name(sides[i]));
+            return ae_config_blame_key(config, ae_code_units(shape) == sides[i] ? AE_KEY_CODE : AE_KEY_HIDDEN,
+                                       error);
+        }
+    return true;
+}
+
 static bool check_method(const ae_config *config, const ae_architecture *shape, size_t layer,
                          ae_error *error) {
     enum { MOST_SWEEPS = 200 };
@@ -84,14 +99,8 @@ static bool check_method(const ae_config *config, const ae_architecture *shape, 
     const ae_pretrain_method method = (ae_pretrain_method)value->number;
     const ae_activation below = ae_activation_of(ae_units_below(shape, layer)),
                         above = ae_activation_of(shape->units[layer]);
-    if (method != AE_BY_AUTOENCODER && (below == AE_TANH || above == AE_TANH)) {
-        ae_error_set(
-            error, AE_BAD_INPUT,
-            "an RBM cannot have tanh units; set pretrain.method = autoencoder, or pretrain.epochs = 0");
-        return ae_config_blame_key(
-            config, ae_config_whole(config, AE_KEY_CODE) == AE_UNITS_TANH ? AE_KEY_CODE : AE_KEY_HIDDEN,
-            error);
-    }
+    if (method != AE_BY_AUTOENCODER && !check_sampling(config, shape, layer, error))
+        return false;
     if (method == AE_BY_PCD && below != AE_LOGISTIC && (below == AE_RECTIFIED || above == AE_RECTIFIED)) {
         ae_error_set(error, AE_BAD_INPUT,
                      "persistent chains run away on relu units unless the visible ones are logistic, and "

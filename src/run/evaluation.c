@@ -24,40 +24,34 @@ static bool fill_examples(const ae_evaluation_context *context, ae_evaluation *e
 }
 
 typedef struct {
-    const ae_evaluation_context *context;
+    size_t count;
     ae_tally *columns;
 } column_sums;
 
-static void add_row(const column_sums *sums, const double *values, const float *outputs) {
-    const ae_model *model = sums->context->model;
-    for (size_t i = 0; i < model->schema.count; i++) {
-        const ae_column *column = &model->schema.columns[i];
-        const double miss = ae_column_error(column, values, outputs, model->offset, model->scale);
-        sums->columns[i].sum += isnan(miss) ? 0 : miss;
-        sums->columns[i].rows += !isnan(miss);
-    }
-}
-
-static bool add_batch(void *user, size_t first, size_t count, size_t width, const float *outputs,
+static bool add_parts(void *user, size_t first, size_t count, const float *errors, const float *parts,
                       ae_error *error) {
+    (void)first;
+    (void)errors;
+    (void)error;
     const column_sums *sums = user;
-    double *values = ae_alloc(width, sizeof *values, error);
-    if (!values)
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        ae_subset_row(sums->context->shown, first + i, values);
-        add_row(sums, values, outputs + i * width);
-    }
-    free(values);
+    for (size_t row = 0; row < count; row++, parts += sums->count)
+        for (size_t i = 0; i < sums->count; i++) {
+            sums->columns[i].sum += isnan(parts[i]) ? 0 : parts[i];
+            sums->columns[i].rows += !isnan(parts[i]);
+        }
     return true;
 }
 
 static bool measure_columns(const ae_evaluation_context *context, ae_layer_span span, ae_tally **columns,
                             ae_error *error) {
-    return context->model->schema.image.height || !span.count ||
-           ((*columns = ae_alloc(context->model->schema.count, sizeof **columns, error)) &&
-            ae_span_each(span, context->rows, ae_sink_to_host,
-                         &(ae_host_sink){add_batch, &(column_sums){context, *columns}}, error));
+    const ae_schema *schema = &context->model->schema;
+    return schema->image.height || !span.count ||
+           ((*columns = ae_alloc(schema->count, sizeof **columns, error)) &&
+            ae_span_run(span, context->rows,
+                        (ae_pass_request){.scores = add_parts,
+                                          .schema = schema,
+                                          .user = &(column_sums){schema->count, *columns}},
+                        error));
 }
 
 typedef struct {
@@ -79,7 +73,8 @@ static bool measure_confusion(ae_layer_span span, const ae_rows *rows, size_t **
     const size_t classes = ae_span_classes(span);
     return (*counts = ae_alloc((classes + 1) * classes, sizeof **counts, error)) &&
            ae_span_each(span, rows, ae_sink_to_host,
-                        &(ae_host_sink){count_confusions, &(confusion_tally){rows->classes, *counts}}, error);
+                        &(ae_host_sink){count_confusions, &(confusion_tally){rows->source.classes, *counts}},
+                        error);
 }
 
 bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network, const ae_model *model,
@@ -130,7 +125,8 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
     const bool ok =
         ae_host_buffer_create(&errors, rows->count * sizeof(float), rows->compute->budget, error) &&
         ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
-        ae_span_errors_refilled(ae_network_layers(network), rows, errors.bytes, error) &&
+        ae_span_run(ae_network_layers(network), rows,
+                    (ae_pass_request){.refills = true, .row_errors = errors.bytes}, error) &&
         ae_span_moments(ae_network_encoder(network), rows, model->calibration.code, error);
     if (ok)
         ae_calibration_set_errors(&model->calibration, errors.bytes, rows->count);

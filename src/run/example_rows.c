@@ -37,6 +37,32 @@ static void read_tags(const ae_evaluation_context *context, ae_role role, const 
         tags[i] = ae_view_cell(view, rows[i], column);
 }
 
+typedef struct {
+    float *host;
+    size_t columns;
+} column_errors;
+
+static bool copy_parts(void *user, size_t first, size_t count, const float *errors, const float *parts,
+                       ae_error *error) {
+    (void)errors;
+    (void)error;
+    const column_errors *all = user;
+    memcpy(all->host + first * all->columns, parts, count * all->columns * sizeof *parts);
+    return true;
+}
+
+static bool measure_columns(const ae_evaluation_context *context, const ae_rows *rows,
+                            ae_example_rows *examples, ae_error *error) {
+    const ae_schema *schema = &context->model->schema;
+    return schema->image.height ||
+           ((examples->column_errors = ae_alloc(rows->count * schema->count, sizeof(float), error)) &&
+            ae_span_run(context->network, rows,
+                        (ae_pass_request){.scores = copy_parts,
+                                          .schema = schema,
+                                          .user = &(column_errors){examples->column_errors, schema->count}},
+                        error));
+}
+
 bool ae_example_rows_fill(const ae_evaluation_context *context, const size_t *places, size_t count,
                           ae_example_rows *examples, ae_error *error) {
     const size_t features = context->rows->columns;
@@ -52,9 +78,10 @@ bool ae_example_rows_fill(const ae_evaluation_context *context, const size_t *pl
     ae_rows rows = {0};
     const bool ok =
         ae_scaled_data_open(&scaled, (ae_subset){context->shown.view, examples->numbers, count}, error) &&
-        ae_scaled_data_rows(&scaled, context->model, context->rows->compute, &rows, error) &&
+        ae_upload_rows(&scaled, context->model, context->rows->compute, &rows, error) &&
         (examples->originals = outputs_of((ae_layer_span){0}, &rows, features, error)) &&
         (examples->reconstructions = outputs_of(context->network, &rows, features, error)) &&
+        measure_columns(context, &rows, examples, error) &&
         (!context->baseline.count ||
          (examples->baseline = outputs_of(context->baseline, &rows, features, error)));
     read_tags(context, AE_IDENTIFIER, examples->numbers, count, examples->identifiers);
@@ -69,6 +96,7 @@ void ae_example_rows_clear(ae_example_rows *examples) {
     free(examples->originals);
     free(examples->reconstructions);
     free(examples->baseline);
+    free(examples->column_errors);
 }
 
 /* The nearest of the sample to some of its rows, the row itself first. */
@@ -127,7 +155,7 @@ bool ae_map_codes(const ae_evaluation_context *context, ae_evaluation *evaluatio
     float *host = NULL;
     const bool ok =
         ae_scaled_data_open(&scaled, (ae_subset){context->shown.view, numbers, map->count}, error) &&
-        ae_scaled_data_rows(&scaled, context->model, context->rows->compute, &rows, error) &&
+        ae_upload_rows(&scaled, context->model, context->rows->compute, &rows, error) &&
         ae_span_apply(context->encoder, &rows, &codes, error) && place_codes(&codes, map, error) &&
         (host = outputs_of((ae_layer_span){0}, &codes, codes.columns, error)) &&
         (map->labels = ae_alloc(map->count, sizeof *map->labels, error));

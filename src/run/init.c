@@ -13,6 +13,7 @@
 typedef struct {
     ae_config *config;
     const char *comments[AE_KEY_COUNT];
+    ae_range_text code_choices; /* one of those comments */
     ae_data *data;
     ae_model model; /* a schema and a scaling */
     ae_view view;
@@ -100,7 +101,8 @@ static bool drop_empty_columns(init_state *state, ae_error *error) {
 static bool choose_settings(init_state *state, ae_error *error) {
     const ae_image_shape image = state->model.schema.image;
     state->comments[AE_KEY_SCALE] = "bytes, minmax, standard or none";
-    state->comments[AE_KEY_CODE] = "linear, logistic, binary, relu or tanh";
+    state->code_choices = ae_describe_range(&AE_KEYS[AE_KEY_CODE]);
+    state->comments[AE_KEY_CODE] = state->code_choices.text;
     state->comments[AE_KEY_INPUT] = "logistic for values within [0, 1], and else gaussian";
     if (state->data->kind == AE_DATA_PICTURES) {
         state->comments[AE_KEY_IMAGE_SHAPE] = "height x width x channels";

@@ -155,10 +155,10 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         ok =
             (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
-            ae_scaled_data_check(&inputs->scaled[set], model, WORDS[set], listener, error) &&
+            ae_check_rows(&inputs->scaled[set], model, WORDS[set], listener, error) &&
             ae_classes_announce(&inputs->classes[set], &model->schema.classes, WORDS[set], listener, error) &&
-            ae_scaled_data_rows(&inputs->scaled[set], model, compute, &inputs->rows[set], error);
-        inputs->rows[set].classes = inputs->classes[set].bytes;
+            ae_upload_rows(&inputs->scaled[set], model, compute, &inputs->rows[set], error);
+        inputs->rows[set].source.classes = inputs->classes[set].bytes;
     }
     return ok;
 }

@@ -3,7 +3,7 @@
 #define AE_RUN_INPUTS_H
 
 #include "config/config.h"
-#include "run/scaled_data.h"
+#include "run/upload.h"
 #include "spec/history.h"
 
 /* Starts zeroed, and must stay where it is. Held-out rows of the training file have no file or view of their

@@ -16,14 +16,15 @@ bool ae_recipe_check(const ae_config *config, ae_error *error) {
 
 static bool resolve_loss(ae_config *config, const ae_architecture *shape, ae_error *error) {
     const bool probabilities = ae_classifies(shape) || shape->input == AE_UNITS_LOGISTIC;
-    if (ae_config_whole(config, AE_KEY_LOSS) == AE_LOSS_AUTO)
-        return ae_config_choose(config, AE_KEY_LOSS,
-                                probabilities ? AE_LOSS_CROSS_ENTROPY : AE_LOSS_SQUARED_ERROR, error);
-    if (probabilities || ae_config_whole(config, AE_KEY_LOSS) != AE_LOSS_CROSS_ENTROPY)
+    if (ae_config_is_default(config, AE_KEY_LOSS))
+        return ae_config_resolve(config, AE_KEY_LOSS, error, "%s",
+                                 AE_LOSSES[probabilities ? AE_CROSS_ENTROPY : AE_SQUARED_ERROR].name);
+    const ae_loss_traits *loss = &AE_LOSSES[ae_loss_named(ae_config_text(config, AE_KEY_LOSS))];
+    if (probabilities || !loss->of_probabilities)
         return true;
     ae_error_set(error, AE_BAD_INPUT,
-                 "cross_entropy needs logistic input units, and these are Gaussian; set finetune.loss = "
-                 "squared_error");
+                 "%s needs logistic input units, and these are Gaussian; set finetune.loss = squared_error",
+                 loss->name);
     return ae_config_blame_key(config, AE_KEY_LOSS, error);
 }
 
@@ -72,25 +73,26 @@ static bool resolve_finetuning(ae_finetune_options *options, ae_config *config, 
     if (!default_to(config, AE_KEY_WEIGHT_DECAY, AE_ALL_LAYERS, optimizer == AE_OPTIMIZER_ADAM ? "0.03" : "0",
                     error))
         return false;
-    *options = (ae_finetune_options){
-        .epochs = (size_t)NUMBER(EPOCHS),
-        .batch_size = (size_t)NUMBER(BATCH_SIZE),
-        .loss = NUMBER(LOSS) == AE_LOSS_CROSS_ENTROPY ? AE_CROSS_ENTROPY : AE_SQUARED_ERROR,
-        .regularisers = {.augmentation = {(size_t)NUMBER(SHIFT), NUMBER(SHIFT_SHARE), (unsigned)NUMBER(FLIP),
-                                          image},
-                         .noise = {NUMBER(MASK_NOISE), NUMBER(GAUSSIAN_NOISE)},
-                         .dropout = NUMBER(DROPOUT),
-                         .sparsity = {NUMBER(SPARSITY_TARGET), NUMBER(SPARSITY_COST)}},
-        .rule = {optimizer == AE_OPTIMIZER_ADAM ? AE_ADAM
-                 : optimizer == AE_OPTIMIZER_CG ? AE_STORE
-                 : NUMBER(NESTEROV)             ? AE_NESTEROV
-                                                : AE_MOMENTUM,
-                 (float)NUMBER(WEIGHT_DECAY), (float)NUMBER(BETA2), (float)NUMBER(EPSILON),
-                 (float)NUMBER(CLIP)},
-        .line_searches = (size_t)NUMBER(LINE_SEARCHES),
-        .momentum = NUMBER(MOMENTUM),
-        .schedule = {NUMBER(LEARNING_RATE), NUMBER(WARMUP), (ae_decay)NUMBER(DECAY)},
-        .patience = (size_t)NUMBER(PATIENCE)};
+    *options =
+        (ae_finetune_options){.epochs = (size_t)NUMBER(EPOCHS),
+                              .batch_size = (size_t)NUMBER(BATCH_SIZE),
+                              .loss = ae_loss_named(ae_config_text(config, AE_KEY_LOSS)),
+                              .regularisers = {.augmentation = {(size_t)NUMBER(SHIFT), NUMBER(SHIFT_SHARE),
+                                                                (unsigned)NUMBER(FLIP), image},
+                                               .noise = {NUMBER(MASK_NOISE), NUMBER(GAUSSIAN_NOISE)},
+                                               .dropout = NUMBER(DROPOUT),
+                                               .sparsity = {NUMBER(SPARSITY_TARGET), NUMBER(SPARSITY_COST)}},
+                              .rule = {optimizer == AE_OPTIMIZER_ADAM ? AE_ADAM
+
+                                       : NUMBER(NESTEROV) ? AE_NESTEROV
+                                                          : AE_MOMENTUM,
+                                       (float)NUMBER(WEIGHT_DECAY), (float)NUMBER(BETA2),
+                                       (float)NUMBER(EPSILON), (float)NUMBER(CLIP)},
+                              .conjugate_gradient = optimizer == AE_OPTIMIZER_CG,
+                              .line_searches = (size_t)NUMBER(LINE_SEARCHES),
+                              .momentum = NUMBER(MOMENTUM),
+                              .schedule = {NUMBER(LEARNING_RATE), NUMBER(WARMUP), (ae_decay)NUMBER(DECAY)},
+                              .patience = (size_t)NUMBER(PATIENCE)};
 #undef NUMBER
     return true;
 }
@@ -112,9 +114,9 @@ bool ae_recipe_fits(const ae_recipe *recipe, const ae_architecture *shape, const
                     const ae_compute *compute, ae_error *error) {
     const ae_device_info *device = ae_compute_device(compute);
     const size_t batch = ae_min(recipe->finetune.batch_size, inputs->scaled[AE_TRAINING].subset.count),
-                 moments = recipe->finetune.rule.rule == AE_STORE  ? 3
-                           : recipe->finetune.rule.rule == AE_ADAM ? 2
-                                                                   : 1,
+                 moments = recipe->finetune.conjugate_gradient       ? 3
+                           : recipe->finetune.rule.method == AE_ADAM ? 2
+                                                                     : 1,
                  weights = ae_weight_count(shape) * sizeof(float);
     size_t signals = 0;
     for (size_t i = 0; i <= shape->layers; i++)

@@ -2,10 +2,6 @@
 
 #include "base/memory.h"
 
-static const ae_units HIDDEN_UNITS[] = {[AE_HIDDEN_LOGISTIC] = AE_UNITS_LOGISTIC,
-                                        [AE_HIDDEN_RELU] = AE_UNITS_RELU,
-                                        [AE_HIDDEN_TANH] = AE_UNITS_TANH};
-
 static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]) {
     ae_error unset;
     return ae_widths_parse(ae_config_text(config, AE_KEY_LAYERS), widths, &unset);
@@ -17,8 +13,8 @@ ae_architecture ae_shape_of_config(const ae_config *config, size_t features) {
                                   (ae_unit_choice){ae_config_whole(config, AE_KEY_INPUT) == AE_INPUT_GAUSSIAN
                                                        ? AE_UNITS_LINEAR
                                                        : AE_UNITS_LOGISTIC,
-                                                   HIDDEN_UNITS[ae_config_whole(config, AE_KEY_HIDDEN)],
-                                                   (ae_units)ae_config_whole(config, AE_KEY_CODE)});
+                                                   ae_units_named(ae_config_text(config, AE_KEY_HIDDEN)),
+                                                   ae_units_named(ae_config_text(config, AE_KEY_CODE))});
 }
 
 bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error) {
@@ -85,19 +81,22 @@ static bool has_tied_weights(const ae_model *model) {
 static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *error) {
     const ae_architecture *shape = &model->shape;
     const size_t depth = ae_depth(shape);
-    size_t widths[AE_MAX_DEPTH], hidden = ae_config_whole(config, AE_KEY_HIDDEN);
-    for (size_t i = 0; depth > 1 && i < AE_COUNT(HIDDEN_UNITS); i++)
-        hidden = HIDDEN_UNITS[i] == shape->units[0] ? i : hidden;
-    const size_t input = shape->input == AE_UNITS_LINEAR ? AE_INPUT_GAUSSIAN : AE_INPUT_LOGISTIC;
+    size_t widths[AE_MAX_DEPTH];
+    const char *input = AE_KEYS[AE_KEY_INPUT]
+                            .choices[shape->input == AE_UNITS_LINEAR ? AE_INPUT_GAUSSIAN : AE_INPUT_LOGISTIC],
+               *hidden = depth > 1 && AE_UNITS[shape->units[0]].for_hidden
+                             ? ae_units_name(shape->units[0])
+                             : ae_units_name(ae_units_named(ae_config_text(config, AE_KEY_HIDDEN))),
+               *code = ae_units_name(ae_code_units(shape));
     const struct {
         ae_key key;
-        size_t choice;
-    } units[] = {{AE_KEY_INPUT, input}, {AE_KEY_HIDDEN, hidden}, {AE_KEY_CODE, ae_code_units(shape)}};
+        const char *name;
+    } units[] = {{AE_KEY_INPUT, input}, {AE_KEY_HIDDEN, hidden}, {AE_KEY_CODE, code}};
     const bool tied = ae_config_whole(config, AE_KEY_TIED) && has_tied_weights(model);
     ae_key wrong = ae_config_whole(config, AE_KEY_TIED) && !tied ? AE_KEY_TIED : AE_KEY_COUNT;
     for (size_t i = 0; i < AE_COUNT(units); i++)
         if (!ae_config_is_default(config, units[i].key) &&
-            ae_config_whole(config, units[i].key) != units[i].choice)
+            strcmp(ae_config_text(config, units[i].key), units[i].name) != 0)
             wrong = units[i].key;
     if (!ae_config_is_default(config, AE_KEY_LAYERS) &&
         (listed_widths(config, widths) != depth ||
@@ -108,8 +107,7 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
                      "network.%s is %s, and the model in network.start is %s, with %s input, %s hidden units "
                      "and a %s code%s",
                      AE_KEYS[wrong].name, ae_config_text(config, wrong), ae_architecture_describe(shape).text,
-                     AE_KEYS[AE_KEY_INPUT].choices[input], AE_KEYS[AE_KEY_HIDDEN].choices[hidden],
-                     ae_units_name(ae_code_units(shape)), wrong == AE_KEY_TIED ? ", and is not tied" : "");
+                     input, hidden, code, wrong == AE_KEY_TIED ? ", and is not tied" : "");
         return ae_config_blame_key(config, wrong, error);
     }
     char list[sizeof(ae_architecture_text)];
@@ -118,7 +116,7 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
             (size_t)snprintf(list + used, sizeof list - used, "%s%zu", i > 1 ? ", " : "", shape->widths[i]);
     bool ok = ae_config_resolve(config, AE_KEY_LAYERS, error, "%s", list);
     for (size_t i = 0; ok && i < AE_COUNT(units); i++)
-        ok = ae_config_choose(config, units[i].key, units[i].choice, error);
+        ok = ae_config_resolve(config, units[i].key, error, "%s", units[i].name);
     return ok;
 }
 

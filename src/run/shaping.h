@@ -4,7 +4,7 @@
 #define AE_RUN_SHAPING_H
 
 #include "config/config.h"
-#include "run/scaled_data.h"
+#include "run/upload.h"
 
 /* The autoencoder that the [network] keys describe, with no layers if they list none. "auto" input is
  * logistic. */

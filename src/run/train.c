@@ -85,8 +85,7 @@ static bool warn_if_poor(const ae_training *training, const ae_evaluation *evalu
            ae_say(training->listener, error,
                   "note: PCA fits these rows better. More epochs%s may help, or a lower "
                   "pretrain.learning_rate if a layer's error rose.",
-                  training->recipe.finetune.rule.rule == AE_STORE ? ""
-                                                                  : " or another finetune.learning_rate");
+                  training->recipe.finetune.conjugate_gradient ? "" : " or another finetune.learning_rate");
 }
 
 /* Measuring comes first, so that the files of a replaced run all change within a moment. The model is saved

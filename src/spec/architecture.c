@@ -10,7 +10,8 @@ size_t ae_image_values(ae_image_shape shape) {
 
 ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, size_t depth,
                                        ae_unit_choice units) {
-    ae_architecture shape = {.layers = 2 * depth, .input = units.input};
+    ae_architecture shape = {
+        .layers = 2 * depth, .input = units.input, .encoder_layers = depth, .task = AE_RECONSTRUCT};
     for (size_t i = 0; i <= depth; i++)
         shape.widths[i] = shape.widths[shape.layers - i] = i ? encoder[i - 1] : inputs;
     for (size_t i = 0; i < shape.layers; i++)
@@ -19,6 +20,7 @@ ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, siz
 }
 
 void ae_architecture_classify(ae_architecture *shape, size_t classes) {
+    shape->task = AE_CLASSIFY;
     shape->layers = ae_depth(shape) + 1;
     shape->units[shape->layers - 1] = AE_UNITS_SOFTMAX;
     shape->widths[shape->layers] = classes;
@@ -31,10 +33,9 @@ size_t ae_weight_count(const ae_architecture *shape) {
     return count;
 }
 
-const char *ae_units_name(ae_units units) {
-    static const char *const NAMES[AE_UNITS_COUNT] = {"linear", "logistic", "binary",
-                                                      "relu",   "tanh",     "softmax"};
-    return NAMES[units];
+const char *ae_task_name(ae_task task) {
+    static const char *const NAMES[AE_TASK_COUNT] = {"reconstruct", "classify"};
+    return NAMES[task];
 }
 
 ae_architecture_text ae_architecture_describe(const ae_architecture *shape) {
@@ -48,7 +49,7 @@ ae_architecture_text ae_architecture_describe(const ae_architecture *shape) {
 
 ae_architecture_text ae_layer_name(const ae_architecture *shape, size_t layer) {
     ae_architecture_text name = {"head"};
-    if (shape->units[layer] != AE_UNITS_SOFTMAX)
+    if (!ae_classifies(shape) || layer < ae_depth(shape))
         snprintf(name.text, sizeof name.text, "layers.%zu", layer);
     return name;
 }

@@ -6,17 +6,10 @@
 #include <stddef.h>
 
 #include "spec/limits.h"
+#include "spec/units.h"
 
-/* Binary units are logistic units whose output is rounded at 0.5. */
-typedef enum {
-    AE_UNITS_LINEAR,
-    AE_UNITS_LOGISTIC,
-    AE_UNITS_BINARY,
-    AE_UNITS_RELU,
-    AE_UNITS_TANH,
-    AE_UNITS_SOFTMAX,
-    AE_UNITS_COUNT
-} ae_units;
+/* What the layers after the encoder are for. */
+typedef enum { AE_RECONSTRUCT, AE_CLASSIFY, AE_TASK_COUNT } ae_task;
 
 /* Layer N maps widths[N] inputs to widths[N + 1] outputs. The encoder comes first. After it comes either a
  * decoder of as many layers, or a classifier's head, which is one layer of softmax units. */
@@ -25,6 +18,8 @@ typedef struct {
     size_t widths[AE_MAX_LAYERS + 1];
     ae_units units[AE_MAX_LAYERS];
     ae_units input; /* those that model the data, and so a decoder's last */
+    size_t encoder_layers;
+    ae_task task;
 } ae_architecture;
 
 /* Height and width are 0 if rows are not pictures. Channels vary fastest. */
@@ -47,12 +42,12 @@ ae_architecture ae_architecture_mirror(size_t inputs, const size_t *encoder, siz
 void ae_architecture_classify(ae_architecture *shape, size_t classes);
 
 static inline bool ae_classifies(const ae_architecture *shape) {
-    return shape->units[shape->layers - 1] == AE_UNITS_SOFTMAX;
+    return shape->task == AE_CLASSIFY;
 }
 
 /* The encoder's layers. */
 static inline size_t ae_depth(const ae_architecture *shape) {
-    return ae_classifies(shape) ? shape->layers - 1 : shape->layers / 2;
+    return shape->encoder_layers;
 }
 
 static inline size_t ae_code_width(const ae_architecture *shape) {
@@ -69,7 +64,9 @@ static inline ae_units ae_units_below(const ae_architecture *shape, size_t layer
 }
 
 size_t ae_weight_count(const ae_architecture *shape);
-const char *ae_units_name(ae_units units);
+
+/* As a model file spells it. */
+const char *ae_task_name(ae_task task);
 
 /* The widths as "784-1000-30-1000-784". */
 typedef struct {

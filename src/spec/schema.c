@@ -83,30 +83,6 @@ static bool is_unseen(const ae_column *column, const double *features) {
     return column->role == AE_CATEGORY;
 }
 
-double ae_column_error(const ae_column *column, const double *features, const float *outputs,
-                       const double *offset, const double *scale) {
-    double sum = ae_column_is_input(column) ? (double)is_unseen(column, features) : NAN;
-    for (size_t j = column->first_feature; j < column->first_feature + ae_column_features(column); j++) {
-        const double miss = outputs[j] - (features[j] - offset[j]) * scale[j];
-        sum += miss * miss;
-    }
-    return sum;
-}
-
-double ae_row_error(const ae_schema *schema, const double *features, const float *outputs,
-                    const double *offset, const double *scale, double *parts) {
-    double sum = 0;
-    size_t known = 0;
-    for (size_t i = 0; i < schema->count; i++) {
-        const double part = ae_column_error(&schema->columns[i], features, outputs, offset, scale);
-        sum += isnan(part) ? 0 : part;
-        known += !isnan(part);
-        if (parts)
-            parts[i] = part;
-    }
-    return known ? sum * (double)schema->cells / (double)known : NAN;
-}
-
 const char *ae_column_decode(const ae_column *column, const double *features, ae_phrase *number) {
     const double *own = features + column->first_feature;
     if (!ae_column_features(column) || isnan(*own))

@@ -68,16 +68,6 @@ typedef struct {
 /* "column 'age'" or "column 3 (from 0)". */
 ae_phrase ae_describe_column(const char *name, size_t position);
 
-/* A column's part of a row's error, from its features in the file's units and the network's outputs. NaN for
- * a gap, and for a column that is no input. */
-double ae_column_error(const ae_column *column, const double *features, const float *outputs,
-                       const double *offset, const double *scale);
-
-/* Those added up, and scaled up by the row's share of known cells; NaN if it has none. `parts` gets each
- * column's, unless it is NULL. */
-double ae_row_error(const ae_schema *schema, const double *features, const float *outputs,
-                    const double *offset, const double *scale, double *parts);
-
 /* A row's features, in the file's units, back to one column's cell: a number, or the likeliest category. A
  * gap is "". `number` may be used for the result. */
 const char *ae_column_decode(const ae_column *column, const double *features, ae_phrase *number);

@@ -57,7 +57,8 @@ json_t *ae_model_schema(const ae_model *model) {
         json_array_append_new(activations, json_string(ae_units_name(model->shape.units[i])));
     const ae_image_shape image = model->schema.image;
     json_t *schema =
-        json_pack("{so ss* so}", "activations", activations, "input",
+        json_pack("{so ss sI ss* so}", "activations", activations, "task", ae_task_name(model->shape.task),
+                  "encoder_layers", (json_int_t)ae_depth(&model->shape), "input",
                   ae_classifies(&model->shape) ? ae_units_name(model->shape.input) : NULL, "image_shape",
                   image.height ? json_pack("[III]", (json_int_t)image.height, (json_int_t)image.width,
                                            (json_int_t)image.channels)
@@ -88,12 +89,15 @@ static bool damaged(ae_error *error, const char *part) {
     return ae_fail(error, AE_BAD_INPUT, "is damaged: %s is missing or wrong", part);
 }
 
-static ae_units units_named(const json_t *name) {
-    ae_units units = 0;
-    while (units < AE_UNITS_COUNT &&
-           !(json_is_string(name) && strcmp(json_string_value(name), ae_units_name(units)) == 0))
-        units++;
-    return units;
+/* Early files lack both entries, and the layers allow only one value for each. */
+static bool read_task(ae_architecture *shape, const json_t *schema) {
+    const json_t *task = json_object_get(schema, "task"), *depth = json_object_get(schema, "encoder_layers");
+    const bool has_head = shape->units[shape->layers - 1] == AE_UNITS_SOFTMAX;
+    shape->task = has_head ? AE_CLASSIFY : AE_RECONSTRUCT;
+    shape->encoder_layers = has_head ? shape->layers - 1 : shape->layers / 2;
+    return (!task ||
+            (json_is_string(task) && strcmp(json_string_value(task), ae_task_name(shape->task)) == 0)) &&
+           (!depth || json_integer_value(depth) == (json_int_t)shape->encoder_layers);
 }
 
 static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
@@ -103,12 +107,14 @@ static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
     if (shape->layers < 2 || shape->layers > AE_MAX_LAYERS)
         return damaged(error, "the list of activations");
     for (size_t i = 0; i < shape->layers; i++) {
-        shape->units[i] = units_named(json_array_get(activations, i));
+        shape->units[i] = ae_units_named(json_string_value(json_array_get(activations, i)));
         if (shape->units[i] == AE_UNITS_COUNT ||
             (shape->units[i] == AE_UNITS_SOFTMAX && i + 1 < shape->layers))
             return damaged(error, "an activation");
     }
-    shape->input = ae_classifies(shape) ? units_named(json_object_get(schema, "input"))
+    if (!read_task(shape, schema))
+        return damaged(error, "its task");
+    shape->input = ae_classifies(shape) ? ae_units_named(json_string_value(json_object_get(schema, "input")))
                                         : shape->units[shape->layers - 1];
     if (shape->input > AE_UNITS_LOGISTIC || ae_depth(shape) > AE_MAX_DEPTH ||
         (!ae_classifies(shape) && shape->layers % 2))

@@ -59,17 +59,14 @@ static const char *add_tensor(const builder *self, size_t layer, const char *kin
 }
 
 static const char *add_layer(builder *self, size_t layer, const char *value) {
-    static const char *const OPERATIONS[AE_UNITS_COUNT] = {[AE_UNITS_LOGISTIC] = "Sigmoid",
-                                                           [AE_UNITS_BINARY] = "Sigmoid",
-                                                           [AE_UNITS_RELU] = "Relu",
-                                                           [AE_UNITS_TANH] = "Tanh",
-                                                           [AE_UNITS_SOFTMAX] = "Softmax"};
     static float half = 0.5F;
     const ae_units units = self->model->shape.units[layer];
+    const char *operation =
+        units == AE_UNITS_SOFTMAX ? "Softmax" : AE_ACTIVATIONS[ae_activation_of(units)].onnx_operator;
     const char *weight = add_tensor(self, layer, "weight"), *bias = add_tensor(self, layer, "bias");
     value = NODE(self->graph, "Gemm", value, weight, bias);
-    value = OPERATIONS[units] ? NODE(self->graph, OPERATIONS[units], value) : value;
-    if (units != AE_UNITS_BINARY)
+    value = operation ? NODE(self->graph, operation, value) : value;
+    if (AE_UNITS[units].state != AE_ROUNDED)
         return value;
     self->half = self->half
                      ? self->half

@@ -8,18 +8,15 @@
 enum { MOVE, TURN, SLOPE, COMPARE };
 
 static ae_op blend(ae_matrix scaled, ae_matrix kept, ae_matrix out) {
-    ae_op op =
-        ae_op_map("blend", (ae_math){.epilogue = AE_BLEND}, ae_matrix_grid(scaled), ae_matrix_grid(out));
-    op.in[0] = ae_matrix_grid(kept);
-    return op;
+    return ae_op_blend(ae_matrix_grid(scaled), ae_matrix_grid(kept), ae_matrix_grid(out));
 }
 
 static ae_op copy(ae_matrix from, ae_matrix to) {
-    return ae_op_map("copy", (ae_math){0}, ae_matrix_grid(from), ae_matrix_grid(to));
+    return ae_op_store("copy", ae_elements(ae_matrix_grid(from)), ae_matrix_grid(to));
 }
 
 static ae_op dot(ae_matrix a, ae_matrix b, ae_matrix sums) {
-    return ae_op_row_sum(AE_DOT, ae_matrix_grid(a), ae_matrix_grid(b), sums);
+    return ae_op_store("row sums", ae_row_dots(ae_matrix_grid(a), ae_matrix_grid(b)), sums);
 }
 
 bool ae_conjugate_open(ae_conjugate *self, ae_training_step *step, const ae_arena *parameters,
@@ -74,9 +71,9 @@ static bool read_sum(const ae_conjugate *self, ae_matrix parts, double *sum, ae_
 static bool read_loss(const ae_conjugate *self, double *loss, ae_error *error) {
     ae_compute *compute = self->step->loader.compute;
     double sparsity;
-    if (!ae_matrix_total(&compute->queue, self->step->losses[0], loss, error) ||
+    if (!ae_matrix_total(&compute->queue, self->step->loss.values, loss, error) ||
         !ae_communicator_add(&compute->communicator, loss, 1, AE_F64, error) ||
-        !read_sum(self, self->step->losses[1], &sparsity, error))
+        !read_sum(self, self->step->sparsity_costs, &sparsity, error))
         return false;
     *loss += sparsity;
     return true;

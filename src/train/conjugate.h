@@ -18,7 +18,7 @@ typedef struct {
     ae_plan *plans[AE_CONJUGATE_PLANS];
 } ae_conjugate;
 
-/* `step` has been planned under AE_STORE. Close this even if it fails. */
+/* `step` has been planned under AE_KEEP_GRADIENT. Close this even if it fails. */
 bool ae_conjugate_open(ae_conjugate *self, ae_training_step *step, const ae_arena *parameters,
                        size_t line_searches, ae_error *error);
 void ae_conjugate_close(ae_conjugate *self);

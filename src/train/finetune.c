@@ -30,12 +30,12 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
     if (!options->epochs && (!trainer->checkpointer || trainer->pretrains_last))
         return true;
     const ae_stream shuffle = ae_row_order_stream(trainer, AE_FINETUNING);
-    const bool searches = options->rule.rule == AE_STORE;
-    const ae_objective objective = {ae_network_layers(network),
-                                    &network->parameters,
-                                    options->loss,
-                                    options->regularisers,
-                                    {.seed = trainer->seed, .index = AE_MAX_DEPTH}};
+    const bool searches = options->conjugate_gradient;
+    const ae_update_rule rule = searches ? (ae_update_rule){.method = AE_KEEP_GRADIENT} : options->rule;
+    const ae_objective objective = {
+        ae_network_layers(network), ae_depth(&network->shape),
+        &network->parameters,       options->loss,
+        options->regularisers,      {.seed = trainer->seed, .index = AE_MAX_DEPTH}};
     ae_training_step step;
     ae_conjugate conjugate = {0};
     const ae_stage stage = {.trainer = trainer,
@@ -53,7 +53,7 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
                             .options = options,
                             .learning_rate = options->schedule.peak};
     const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
-                    ae_backprop_plan_step(&objective, &step, options->rule, error) &&
+                    ae_backprop_plan_step(&objective, &step, rule, error) &&
                     (!searches || ae_conjugate_open(&conjugate, &step, &network->parameters,
                                                     options->line_searches, error)) &&
                     ae_stage_run(&stage, error);

@@ -17,7 +17,7 @@ static void schedule(const void *settings, uint64_t number, uint64_t steps_an_ep
 /* Weights that no RBM will train get Glorot's spread, which keeps the signal alive through many layers. */
 static bool randomise(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer,
                       const ae_pretrain_options *options, ae_error *error) {
-    const double gain = rbm->hidden == AE_LOGISTIC ? 4 : rbm->hidden == AE_RECTIFIED ? M_SQRT2 : 1;
+    const double gain = AE_ACTIVATIONS[rbm->hidden].gain;
     const double glorot = gain * sqrt(2 / (double)(rbm->weights.rows + rbm->weights.columns));
     ae_ops ops = {0};
     ae_ops_add(&ops, ae_op_normal(rbm->weights, (ae_stream){trainer->seed, AE_DRAW_WEIGHTS, layer},
@@ -58,6 +58,7 @@ static bool plan_step(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
     const ae_stream stream = {trainer->seed, AE_DRAW_HIDDEN_STATES, layer};
     const ae_layer layers[] = {ae_rbm_up(rbm), ae_rbm_down(rbm)};
     const ae_objective objective = {{layers, 2},
+                                    1,
                                     &rbm->parameters,
                                     rbm->visible == AE_LOGISTIC ? AE_CROSS_ENTROPY : AE_SQUARED_ERROR,
                                     {.noise = options->noise, .sparsity = options->sparsity},

@@ -77,11 +77,14 @@ static bool keep_snapshot(const stage_run *run, ae_error *error) {
     ae_snapshot snapshot = {.position = run->at};
     ae_state_part parts[PARTS];
     list_state(run, parts);
-    const ae_bundle *rbms = run->stage->trainer->rbms;
-    bool ok = check_health(run, error) && (!rbms || ae_bundle_copy(rbms, "rbms.", &snapshot.tensors, error));
+    const ae_trainer *trainer = run->stage->trainer;
+    /* The other ranks only hand in their shares of what is spread over all. */
+    const bool keeps = trainer->compute->communicator.rank == 0;
+    bool ok = check_health(run, error) &&
+              (!keeps || !trainer->rbms || ae_bundle_copy(trainer->rbms, "rbms.", &snapshot.tensors, error));
     for (size_t i = 0; ok && i < PARTS; i++)
-        ok = ae_state_save(run->queue, parts[i], &snapshot.tensors, error);
-    ok = ok && checkpointer->keep(&snapshot, checkpointer->user, error);
+        ok = !(keeps || parts[i].shared) || ae_state_save(run->queue, parts[i], &snapshot.tensors, error);
+    ok = ok && (!keeps || checkpointer->keep(&snapshot, checkpointer->user, error));
     ae_bundle_clear(&snapshot.tensors);
     checkpointer->last_time = ae_now();
     return ok;
@@ -98,7 +101,8 @@ static bool train_block(stage_run *run, ae_error *error) {
     const ae_communicator *communicator = &loader->compute->communicator;
     ae_tally *tally = &run->at.tally;
     *tally = communicator->rank ? (ae_tally){0} : *tally;
-    return ae_loader_run(loader, stage->step->plan, error) && ae_loader_tally(loader, tally, NULL, error) &&
+    return ae_loader_run(loader, stage->step->plan, error) &&
+           ae_row_errors_tally(&stage->step->errors, loader, tally, NULL, 0, error) &&
            ae_tally_share(tally, communicator, error) &&
            (!stage->conjugate || ae_conjugate_descend(stage->conjugate, error));
 }

@@ -7,7 +7,8 @@
 #include "model/network.h"
 #include "spec/snapshot.h"
 
-/* Gets a snapshot every so many seconds, when the listener cancels, and at the end. It may add tensors. */
+/* Gets a snapshot every so many seconds, when the listener cancels, and at the end. It may add tensors. Of
+ * several ranks, only the first gets any. */
 typedef struct {
     bool (*keep)(ae_snapshot *snapshot, void *user, ae_error *error);
     void *user;
@@ -51,9 +52,10 @@ typedef struct {
     size_t epochs, batch_size;
     ae_loss loss;
     ae_regularisers regularisers;
-    ae_update_rule rule;  /* AE_STORE stands for conjugate gradient */
-    size_t line_searches; /* of that, for each batch */
-    double momentum;      /* Adam's beta1 */
+    ae_update_rule rule;
+    bool conjugate_gradient; /* in place of that rule */
+    size_t line_searches;    /* of conjugate gradient, for each batch */
+    double momentum;         /* Adam's beta1 */
     ae_schedule schedule;
     size_t patience; /* epochs without a lower validation error that end the stage; 0 for no such end */
 } ae_finetune_options;

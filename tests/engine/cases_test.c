@@ -14,24 +14,27 @@ static void check_cases(ae_compute *compute, ae_case_size size, uint64_t seed, b
     }
 }
 
-/* A width above the processor's own falls back to that. bf16 is emulated below 16 lanes. */
+/* bf16 is emulated at 8 lanes, and uses the processor's own instructions at 16. */
 static const struct {
     engine_kind engine;
     ae_precision precision;
     const char *lanes;
-} FORMS[] = {{CLBLAST, AE_FP32, "16"}, {CLBLAST, AE_FP32, "8"},   {CLBLAST, AE_FP32, "4"},
-             {FUSED, AE_FP32, "16"},   {FUSED, AE_FP32, "8"},     {FUSED, AE_FP32, "4"},
-             {FUSED, AE_BF16, "8"},    {FUSED, AE_FASTEST, "16"}, {FUSED_AS_GPU, AE_FP32, "4"}};
+} FORMS[] = {{CLBLAST, AE_FP32, "16"}, {CLBLAST, AE_FP32, "8"}, {CLBLAST, AE_FP32, "4"},
+             {FUSED, AE_FP32, "16"},   {FUSED, AE_FP32, "8"},   {FUSED, AE_FP32, "4"},
+             {FUSED, AE_BF16, "8"},    {FUSED, AE_BF16, "16"},  {FUSED_AS_GPU, AE_FP32, "4"}};
 
 TESTS(every_case_matches_the_reference_at_awkward_and_random_sizes, AE_COUNT(FORMS)) {
     static const ae_case_size SIZES[] = {
         {1, 1, 1}, {32, 64, 32}, {37, 67, 131}, {13, 21, 901}, {391, 277, 9}};
     setenv("AETRAIN_VECTOR_WIDTH", FORMS[_i].lanes, 1);
     ae_compute *compute = open_compute(FORMS[_i].engine);
-    const bool has_bf16 = ae_device_offers(ae_compute_device(compute), AE_ENGINE_FUSED, AE_BF16);
-    compute->precision = FORMS[_i].precision != AE_FASTEST ? FORMS[_i].precision
-                         : has_bf16                        ? AE_BF16
-                                                           : AE_FP32;
+    compute->precision = FORMS[_i].precision;
+    if (ae_compute_on_cpu(compute) &&
+        (compute->lanes != strtoul(FORMS[_i].lanes, NULL, 10) ||
+         (compute->lanes == 16 && compute->precision == AE_BF16 &&
+          !ae_device_offers(ae_compute_device(compute), AE_ENGINE_FUSED, AE_BF16))))
+        SKIP("the %s engine in %s with %s lanes, which this processor lacks", ae_compute_engine_name(compute),
+             ae_precision_name(compute->precision), FORMS[_i].lanes);
     for (size_t i = 0; i < AE_COUNT(SIZES); i++)
         check_cases(compute, SIZES[i], i, true);
     for (uint64_t seed = 0; seed < 3; seed++) {
@@ -67,11 +70,8 @@ TEST(the_sigmoid_saturates_cleanly_and_passes_nan_on) {
     ae_compute *compute = open_compute(FUSED);
     const ae_rows rows = put_rows(compute, (double[]){-1e30, -100, -20, 20, 100, INFINITY, NAN}, 1, 7);
     ae_ops ops = {0};
-    ae_ops_add(&ops, (ae_op){.name = "sigmoid",
-                             .source = AE_FROM_MATRIX,
-                             .a = {rows.values},
-                             .math = {.epilogue = AE_ACTIVATE, .activation = AE_LOGISTIC},
-                             .out = {rows.values}});
+    ae_ops_add(&ops,
+               ae_op_activate("sigmoid", ae_elements(rows.values), AE_NO_MATRIX, AE_LOGISTIC, rows.values));
     OK(ae_ops_run_once(compute, &ops, (ae_step){0}, &error));
     const double *y = get_matrix(compute, rows.values);
     ck_assert(y[0] >= 0 && y[0] < 1e-30 && y[1] >= 0 && y[1] < 1e-30 && y[3] == 1 && y[4] == 1 && y[5] == 1);

@@ -9,7 +9,7 @@
 #include "data/texts.h"
 #include "report/metrics.h"
 #include "run/data_settings.h"
-#include "run/scaled_data.h"
+#include "run/upload.h"
 #include "store/checkpoint.h"
 
 static ae_error error;

@@ -197,16 +197,14 @@ static rig *build(engine_kind engine, recipe how) {
         put_matrix(self->compute, layer->bias,
                    net->biases[l] = random_values(l + MOST_LAYERS, layer->bias.columns, -reach, 1));
     }
-    self->rows = (ae_rows){.count = BATCH,
-                           .columns = INPUTS,
-                           .kind = how.gaps ? AE_GAPPY_ROWS : AE_FLOAT_ROWS,
-                           .classes = CLASSES};
     float fills[INPUTS];
     for (size_t i = 0; i < INPUTS; i++)
         fills[i] = FILL;
     for (size_t i = 0; how.gaps && i < (size_t)BATCH * INPUTS; i += 5)
         net->rows[i] = NAN;
-    OK(ae_rows_open(&self->rows, self->compute, fills, &error));
+    const ae_row_source source = {BATCH, INPUTS, how.gaps ? AE_GAPPY_ROWS : AE_FLOAT_ROWS, fills,
+                                  .classes = CLASSES};
+    OK(ae_rows_open(&self->rows, self->compute, source, &error));
     put_matrix(self->compute, self->rows.values, net->rows);
     disturb(net);
     return self;
@@ -215,6 +213,7 @@ static rig *build(engine_kind engine, recipe how) {
 static ae_objective objective_of(const rig *self) {
     const recipe *how = &self->net.how;
     return (ae_objective){ae_network_layers(&self->network),
+                          ae_depth(&self->network.shape),
                           &self->network.parameters,
                           how->loss,
                           how->regularisers,
@@ -238,9 +237,9 @@ TESTS(each_loss_unit_and_regulariser_has_the_gradient_of_finite_differences,
     twin *net = &self->net;
     const ae_optimizer *optimizer = &self->step.optimizer;
     double losses[2];
-    run_steps(self, (ae_update_rule){.rule = AE_STORE});
-    OK(ae_matrix_total(&self->compute->queue, self->step.losses[0], &losses[0], &error) &&
-       ae_matrix_total(&self->compute->queue, self->step.losses[1], &losses[1], &error));
+    run_steps(self, (ae_update_rule){.method = AE_KEEP_GRADIENT});
+    OK(ae_matrix_total(&self->compute->queue, self->step.loss.values, &losses[0], &error) &&
+       ae_matrix_total(&self->compute->queue, self->step.sparsity_costs, &losses[1], &error));
     ck_assert_double_eq_tol((losses[0] + losses[1]) / loss_of(net, true), 1, 1e-5);
     for (size_t l = 0; l < net->shape.layers; l++) {
         const ae_layer *layer = &self->network.layers[l];
@@ -259,7 +258,7 @@ TESTS(each_loss_unit_and_regulariser_has_the_gradient_of_finite_differences,
 TESTS(an_update_follows_that_gradient_and_clipping_only_shortens_it, 2 * ENGINE_COUNT) {
     rig *self = build((engine_kind)(_i % ENGINE_COUNT), RECIPES[_i < ENGINE_COUNT ? 0 : 5]);
     const ae_matrix parameters = ae_arena_flat(&self->network.parameters);
-    run_steps(self, (ae_update_rule){.rule = AE_STORE});
+    run_steps(self, (ae_update_rule){.method = AE_KEEP_GRADIENT});
     double *before = get_matrix(self->compute, parameters), length = 0;
     const double *gradient = get_matrix(self->compute, self->step.optimizer.gradient);
     for (size_t i = 0; i < parameters.columns; i++)
@@ -267,7 +266,7 @@ TESTS(an_update_follows_that_gradient_and_clipping_only_shortens_it, 2 * ENGINE_
     for (int kind = 0; kind < 3; kind++) {
         ae_training_step_close(&self->step);
         put_matrix(self->compute, parameters, before);
-        run_steps(self, (ae_update_rule){.rule = AE_MOMENTUM,
+        run_steps(self, (ae_update_rule){.method = AE_MOMENTUM,
                                          .clip = (float)(length * (double[]){0, 2, 0.5}[kind])});
         const double *after = get_matrix(self->compute, parameters);
         double miss = 0;
@@ -312,7 +311,7 @@ TESTS(a_step_that_is_cut_at_the_sums_across_ranks_makes_the_same_update, 2 * ENG
         self->compute->communicator = (ae_communicator){.others = others, .add = add_twin};
         put_matrix(self->compute, parameters, before);
         OK(ae_training_step_open(&self->step, &self->rows, BATCH, NULL, &error) &&
-           ae_backprop_plan_step(&objective, &self->step, (ae_update_rule){.rule = AE_MOMENTUM}, &error));
+           ae_backprop_plan_step(&objective, &self->step, (ae_update_rule){.method = AE_MOMENTUM}, &error));
         run_in_order(&self->step.loader, self->step.plan, (uint32_t[BATCH]){3, 1, 0, 2},
                      (ae_step[]){own, own}, 2);
         after[others] = get_matrix(self->compute, parameters);

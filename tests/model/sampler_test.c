@@ -72,7 +72,7 @@ TESTS(persistent_chains_give_the_gradient_of_the_likelihood, 2 * ENGINE_COUNT) {
     OK(ae_training_step_open(&step, &rows, CHAINS, NULL, &error) &&
        ae_contrast_plan_step(&rbm->device, &step,
                              (ae_contrast){1, _i < ENGINE_COUNT ? 1 : 2, .stream = {.seed = 1}},
-                             (ae_update_rule){.rule = AE_STORE}, &error));
+                             (ae_update_rule){.method = AE_KEEP_GRADIENT}, &error));
     ae_loader_aim(&step.loader, step.plan, 0, 0);
     OK(ae_loader_run(&step.loader, step.plan, &error));
     run_steps(step.plan, 8, ROWS);

@@ -57,8 +57,7 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     const bool cpu = ae_compute_on_cpu(compute);
     state->span = cpu ? 1024 : compute->lanes;
     size_t product_words = 1, workspace_bytes = 1;
-    cl_program program =
-        ae_compute_program(compute, (const char *[]){"common/elementwise.cl", NULL}, "", error);
+    cl_program program = ae_plan_program(plan, (const char *[]){"common/elementwise.cl", NULL}, "", error);
     return program &&
            ae_kernel_create(&state->kernel, &compute->queue, program, "run_op", cpu ? 1 : 64, error) &&
            ae_clblast_tune(compute->queue.device, compute->lanes, error) &&

@@ -1,8 +1,8 @@
 /* The fused engine on a CPU. cl/cpu/run_tiles.cl has the kernel, and cl/cpu/product.cl its products. */
 #include <math.h>
-#include <string.h>
 
 #include "base/memory.h"
+#include "engine/cpu/microkernel.h"
 #include "engine/schedule.h"
 
 /* The largest tile, which bounds a worker's stack. */
@@ -13,12 +13,16 @@ typedef struct {
     ae_schedule_tables tables;
 } cpu_state;
 
-/* The sums that stay in registers: 20 of AVX-512's 32, and 12 of AVX2's 16. */
-static ae_tile_shape register_tile(const ae_compute *compute) {
-    return (ae_tile_shape){compute->lanes == 16  ? 10
-                           : compute->lanes == 8 ? 6
-                                                 : 4,
-                           2 * (size_t)compute->lanes};
+static const ae_microkernel *microkernel_of(const ae_plan *plan) {
+    return ae_microkernel_for(ae_compute_device(plan->compute), plan->precision);
+}
+
+/* The sums of one strip and one panel. */
+static ae_tile_shape register_tile(const ae_plan *plan) {
+    const ae_microkernel *microkernel = microkernel_of(plan);
+    const unsigned lanes = plan->compute->lanes;
+    return (ae_tile_shape){ae_microkernel_rows(microkernel, lanes),
+                           (size_t)microkernel->panel_vectors * lanes};
 }
 
 /* In multiply-adds for each step of the sum. Packing a column of b costs as much as several rows do. */
@@ -28,9 +32,9 @@ static double tile_cost(ae_tile_shape tile) {
 }
 
 /* Tries every multiple of the register tile, for the one that all cores finish soonest. */
-static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op) {
-    const size_t cores = ae_compute_device(compute)->compute_units;
-    const ae_tile_shape unit = register_tile(compute);
+static ae_tile_shape product_tile(const ae_plan *plan, const ae_record *op) {
+    const size_t cores = ae_compute_device(plan->compute)->compute_units;
+    const ae_tile_shape unit = register_tile(plan);
     ae_tile_shape best = unit;
     double soonest = INFINITY;
     for (size_t rows = unit.rows; rows <= MOST_ROWS; rows += unit.rows)
@@ -46,10 +50,10 @@ static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op
     return best;
 }
 
-static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
-    const size_t cores = ae_compute_device(compute)->compute_units;
+static ae_tile_shape tile_of(const ae_plan *plan, const ae_record *op) {
+    const size_t cores = ae_compute_device(plan->compute)->compute_units;
     if (op->source == AE_FROM_PRODUCT)
-        return product_tile(compute, op);
+        return product_tile(plan, op);
     if (op->source == AE_FROM_COLUMN_SUM)
         return (ae_tile_shape){1, 128};
     return (ae_tile_shape){ae_divide_up(op->rows, cores), op->columns};
@@ -58,10 +62,10 @@ static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
 /* Of what a step computes, only rectified units and those that are 0 or 1 hold many zeros. Data may too. */
 static bool may_be_sparse(const ae_ops *ops, ae_matrix matrix) {
     for (const ae_op *op = ops->items; op < ops->items + ops->count; op++)
-        if (op->source == AE_FROM_PRODUCT && ae_op_writes(op, matrix))
-            return op->math.activation == AE_RECTIFIED ||
+        if (op->source.kind == AE_FROM_PRODUCT && ae_op_writes(op, matrix))
+            return AE_ACTIVATIONS[op->epilogue.activation].often_zero ||
                    (op->out[0].offset != matrix.offset &&
-                    (op->math.second == AE_BERNOULLI || op->math.second == AE_ROUNDED));
+                    (op->epilogue.state == AE_BERNOULLI || op->epilogue.state == AE_ROUNDED));
     return true;
 }
 
@@ -82,24 +86,33 @@ static bool check_stack(ae_error *error) {
                NEEDED_KB, bytes / 1024);
 }
 
+static cl_program build_program(const ae_plan *plan, ae_error *error) {
+    const ae_microkernel *microkernel = microkernel_of(plan);
+    const char *files[AE_COUNT(microkernel->files) + 3] = {"common/schedule.cl"}, **next = files + 1;
+    for (const char *const *file = microkernel->files; *file; file++)
+        *next++ = *file;
+    *next++ = "cpu/product.cl";
+    *next = "cpu/run_tiles.cl";
+    ae_defines defines;
+    snprintf(defines.text, sizeof defines.text,
+             "-DSTRIP_ROWS=%zu -DPANEL_VECTORS=%u -DMOST_ROWS=%d -DMOST_COLUMNS=%d", register_tile(plan).rows,
+             microkernel->panel_vectors, MOST_ROWS, MOST_COLUMNS);
+    return ae_plan_program(plan, files, defines.text, error);
+}
+
 static bool prepare(ae_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     cpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state || !check_stack(error))
         return false;
+    if (!microkernel_of(plan))
+        return ae_fail(error, AE_DEVICE, "no micro-kernel multiplies in %s",
+                       ae_precision_name(plan->precision));
     for (size_t i = 0; i < plan->ops.count; i++)
         for (ae_word term = 0; term < plan->records[i].terms; term++)
-            plan->records[i].sparse_terms |= (ae_word)may_be_sparse(&plan->ops, plan->ops.items[i].a[term])
-                                             << term;
-    char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DEXTRAS=%d -DSTRIP_ROWS=%zu -DMOST_ROWS=%d -DMOST_COLUMNS=%d",
-             ae_multiply_defines(compute, plan->precision).text, ae_plan_has_extras(plan),
-             register_tile(compute).rows, MOST_ROWS, MOST_COLUMNS);
-    cl_program program =
-        ae_compute_program(compute,
-                           (const char *[]){"common/schedule.cl", "common/multiply.cl", "cpu/pack.cl",
-                                            "cpu/sparse.cl", "cpu/product.cl", "cpu/run_tiles.cl", NULL},
-                           defines, error);
+            plan->records[i].sparse_terms |=
+                (ae_word)may_be_sparse(&plan->ops, plan->ops.items[i].source.a[term]) << term;
+    cl_program program = build_program(plan, error);
     return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
            ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
 }
@@ -120,24 +133,13 @@ static void release(ae_plan *plan) {
     free(state);
 }
 
-/* The instructions go in as inline assembly, which PoCL accepts. */
-static bool has_bf16(const ae_device_info *info) {
-#ifdef __x86_64__
-    return ae_vector_lanes(info) == 16 && strstr(info->platform, "Portable Computing Language") &&
-           __builtin_cpu_supports("avx512bf16");
-#else
-    (void)info;
-    return false;
-#endif
-}
-
 static bool supports(const ae_device_info *info, ae_precision precision) {
-    return precision == AE_FP32 || (precision == AE_BF16 && has_bf16(info));
+    return ae_microkernel_offered(info, precision) != NULL;
 }
 
-/* On Intel's processors the bf16 instruction is slower than the two fp32 ones that it replaces. */
 static ae_precision fastest(const ae_device_info *info) {
-    return has_bf16(info) && !strstr(info->name, "Intel") ? AE_BF16 : AE_FP32;
+    const ae_microkernel *bf16 = ae_microkernel_offered(info, AE_BF16);
+    return bf16 && bf16->beats_fp32 && bf16->beats_fp32(info) ? AE_BF16 : AE_FP32;
 }
 
 const ae_engine AE_FUSED_CPU_ENGINE = {"fused", supports, fastest, prepare, run, release};

@@ -4,10 +4,14 @@
  * that its groups run side by side. If a wait inside it times out, the run goes back to its first step, and
  * the plan uses a launch for each phase from then on. */
 #include "base/memory.h"
+#include "engine/gpu/geometry.h"
 #include "engine/gpu/packed_operands.h"
 #include "engine/schedule.h"
 
-enum { GROUP_SIZE = 256, WARPS = GROUP_SIZE / 32 };
+/* The last two warps must be free to wait and to announce while the others load a descriptor, a word each. */
+_Static_assert(sizeof(ae_record) + sizeof(ae_step) + 2 * sizeof(ae_tile) + MOST_WAITS * sizeof(ae_wait) <=
+                   (GROUP_SIZE - 2 * WARP_SIZE) * sizeof(ae_word),
+               "a tile's descriptor is too large");
 
 typedef struct {
     ae_kernel kernel;
@@ -21,7 +25,10 @@ typedef struct {
 
 /* A warp computes 32 x 32 sums. In a smaller tile, the spare warps split the sum between them. */
 static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op) {
-    static const ae_tile_shape SHAPES[] = {{32, 32}, {64, 32}, {64, 64}, {128, 64}};
+    static const ae_tile_shape SHAPES[] = {{BLOCK_SIDE, BLOCK_SIDE},
+                                           {2 * BLOCK_SIDE, BLOCK_SIDE},
+                                           {2 * BLOCK_SIDE, 2 * BLOCK_SIDE},
+                                           {LARGE_TILE_ROWS, LARGE_TILE_COLUMNS}};
     /* Updates run beside the chain of layers, so they take few, large tiles. */
     const size_t most_tiles = ae_compute_device(compute)->compute_units / (op->transpose_a ? 4 : 1);
     size_t i = 0;
@@ -31,20 +38,20 @@ static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op
     return SHAPES[i];
 }
 
-static ae_tile_shape tile_of(const ae_compute *compute, const ae_record *op) {
+static ae_tile_shape tile_of(const ae_plan *plan, const ae_record *op) {
     if (op->source == AE_FROM_PRODUCT)
-        return product_tile(compute, op);
+        return product_tile(plan->compute, op);
     if (op->source == AE_FROM_COLUMN_SUM)
         return (ae_tile_shape){1, op->depth > 256 ? 32 : 128};
     if (op->source == AE_FROM_ROW_ERROR)
         return (ae_tile_shape){WARPS, 1};
     if (op->source == AE_FROM_ROW_SUM)
         return (ae_tile_shape){op->depth > 256 ? WARPS : 32, 4};
-    /* Whole rows where possible, because gathered rows lie far apart. A work item takes up to 8 vectors. */
+    /* Whole rows where possible, because gathered rows lie far apart. */
     size_t columns = 128;
     while (columns < ae_min(op->columns, 4 * (size_t)GROUP_SIZE))
         columns *= 2;
-    return (ae_tile_shape){(size_t)8 * 4 * GROUP_SIZE / columns, columns};
+    return (ae_tile_shape){(size_t)GATHERED_ROWS * 4 * GROUP_SIZE / columns, columns};
 }
 
 /* A fit to an H200's clock: a fixed cost, and the traffic between one multiprocessor and L2. */
@@ -56,7 +63,7 @@ static double clocks_of(const ae_plan *plan, ae_tile tile) {
     const double epilogue = sums * (op->inputs + op->outputs) / 6;
     if (op->source != AE_FROM_PRODUCT)
         return 3000 + epilogue + sums * depth / 8;
-    const double operands = (tile.rows + tile.columns) * depth * (tile.rows > 32 ? 1.7 : 1);
+    const double operands = (tile.rows + tile.columns) * depth * (tile.rows > BLOCK_SIDE ? 1.7 : 1);
     return 4000 + epilogue +
            (plan->precision == AE_FP32 ? sums * depth / 80
                                        : operands / (plan->precision == AE_BF16 ? 20 : 10));
@@ -66,13 +73,14 @@ static double clocks_of(const ae_plan *plan, ae_tile tile) {
 static bool owns_state(const ae_ops *ops, const ae_op *op) {
     for (const ae_op *other = ops->items; other < ops->items + ops->count; other++) {
         ae_op direct = *other;
-        if (direct.source == AE_FROM_PRODUCT)
-            direct.a[0] = direct.a[1] = direct.b[0] = direct.b[1] = (ae_matrix){0};
+        if (direct.source.kind == AE_FROM_PRODUCT)
+            direct.source = (ae_source){0};
         for (size_t port = 0; other != op && port < AE_PORTS; port++)
             if (ae_op_writes(&direct, op->out[port]) || ae_op_reads(&direct, op->out[port]))
                 return false;
     }
-    return op->source == AE_FROM_PRODUCT && op->transpose_a && op->math.epilogue >= AE_MOMENTUM;
+    return op->source.kind == AE_FROM_PRODUCT && op->source.transpose_a &&
+           AE_EPILOGUES[op->epilogue.kind].updates;
 }
 
 static bool carries_state(const ae_ops *ops, cl_mem buffer) {
@@ -115,15 +123,14 @@ static bool prepare(ae_plan *plan, ae_error *error) {
         return false;
     for (size_t i = 0; i < plan->ops.count; i++)
         plan->records[i].owns_state = owns_state(&plan->ops, &plan->ops.items[i]);
-    char defines[sizeof(ae_defines) + 128];
-    snprintf(defines, sizeof defines, "%s -DEXTRAS=%d -DLOCAL_DESCRIPTIONS",
-             ae_multiply_defines(compute, plan->precision).text, ae_plan_has_extras(plan));
-    cl_program program = ae_compute_program(
-        compute,
-        (const char *[]){"common/schedule.cl", "common/multiply.cl", "gpu/packed_operands.cl",
-                         "gpu/direct.cl", "gpu/staged.cl", "gpu/fp32.cl", "gpu/tile.cl", "gpu/small_tile.cl",
-                         "gpu/update_tile.cl", "gpu/run_tiles.cl", NULL},
-        defines, error);
+    static const char *const FILES[] = {
+        "engine/gpu/geometry.h", "common/schedule.cl", "gpu/mma.cl",       "gpu/packed_operands.cl",
+        "gpu/direct.cl",         "gpu/staged.cl",      "gpu/fp32.cl",      "gpu/tile.cl",
+        "gpu/small_tile.cl",     "gpu/update_tile.cl", "gpu/run_tiles.cl", NULL};
+    char defines[sizeof(ae_defines) + 32];
+    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS",
+             ae_mma_defines(compute, plan->precision).text);
+    cl_program program = ae_plan_program(plan, FILES, defines, error);
     const bool ok =
         program &&
         ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
@@ -136,7 +143,7 @@ static bool prepare(ae_plan *plan, ae_error *error) {
         (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error));
     /* A profile needs a launch for each phase, to tell them apart. */
     state->resident =
-        !compute->queue.profile && !compute->waits_timed_out && state->tables.most_waits <= AE_MOST_WAITS;
+        !compute->queue.profile && !compute->waits_timed_out && state->tables.most_waits <= MOST_WAITS;
     return ok && (!state->resident || create_backups(plan, error));
 }
 

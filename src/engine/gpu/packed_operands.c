@@ -1,10 +1,12 @@
 #include "engine/gpu/packed_operands.h"
 
 #include "base/memory.h"
+#include "engine/gpu/geometry.h"
+#include "ops/validate.h"
 
 static ae_word first_block_of(const ae_packed_operands *set, ae_matrix matrix) {
     for (const ae_packed_operand *operand = set->operands; operand < set->operands + set->count; operand++)
-        if (operand->matrix.buffer == matrix.buffer && operand->matrix.offset == matrix.offset)
+        if (ae_same_matrix(operand->matrix, matrix))
             return operand->first_block;
     return 0;
 }
@@ -15,9 +17,28 @@ static ae_word add_operand(ae_packed_operands *set, const ae_op *ops, size_t rea
         for (size_t i = 0; i < reader; i++)
             written = written || ae_op_writes(&ops[i], matrix);
         set->operands[set->count++] = (ae_packed_operand){matrix, (ae_word)set->blocks, !written};
-        set->blocks += ae_divide_up(matrix.rows, AE_BLOCK_SIDE) * ae_divide_up(matrix.stride, AE_BLOCK_SIDE);
+        set->blocks += ae_divide_up(matrix.rows, BLOCK_SIDE) * ae_divide_up(matrix.stride, BLOCK_SIDE);
     }
     return first_block_of(set, matrix);
+}
+
+/* A product would read a stale copy of any output that the kernel does not pack. */
+static bool check_output(const ae_packed_operands *set, const ae_op *op, size_t port, ae_error *error) {
+    const size_t packed_ports = AE_SOURCES[op->source.kind].no_epilogue   ? 0
+                                : AE_EPILOGUES[op->epilogue.kind].updates ? 1
+                                                                          : PACKED_PORTS;
+    for (const ae_packed_operand *operand = set->operands; operand < set->operands + set->count; operand++) {
+        if (!ae_matrices_overlap(op->out[port], operand->matrix))
+            continue;
+        if (!ae_same_matrix(op->out[port], operand->matrix))
+            return ae_op_refuse(
+                op, error,
+                "on a GPU, a product's operand must be written whole, and output %zu only overlaps one",
+                port);
+        if (port >= packed_ports)
+            return ae_op_refuse(op, error, "on a GPU, its output %zu cannot be a product's operand", port);
+    }
+    return true;
 }
 
 bool ae_packed_operands_create(ae_packed_operands *set, ae_plan *plan, cl_program program, ae_error *error) {
@@ -28,16 +49,19 @@ bool ae_packed_operands_create(ae_packed_operands *set, ae_plan *plan, cl_progra
     if (!(set->operands = ae_alloc(4 * plan->ops.count, sizeof *set->operands, error)))
         return false;
     for (size_t i = 0; i < plan->ops.count; i++)
-        for (size_t term = 0; ops[i].source == AE_FROM_PRODUCT && term < records[i].terms; term++) {
-            records[i].a[term].packed = add_operand(set, ops, i, ops[i].a[term]);
-            records[i].b[term].packed = add_operand(set, ops, i, ops[i].b[term]);
+        for (size_t term = 0; ops[i].source.kind == AE_FROM_PRODUCT && term < records[i].terms; term++) {
+            records[i].a[term].packed = add_operand(set, ops, i, ops[i].source.a[term]);
+            records[i].b[term].packed = add_operand(set, ops, i, ops[i].source.b[term]);
         }
     for (size_t i = 0; i < plan->ops.count; i++)
-        for (size_t port = 0; port < AE_PORTS; port++)
+        for (size_t port = 0; port < AE_PORTS; port++) {
+            if (!check_output(set, &ops[i], port, error))
+                return false;
             records[i].out[port].packed = first_block_of(set, ops[i].out[port]);
-    const size_t bytes = set->blocks * AE_BLOCK_SIDE * AE_BLOCK_SIDE * (plan->precision == AE_BF16 ? 2 : 4);
+        }
+    const size_t bytes = set->blocks * BLOCK_SIDE * BLOCK_SIDE * (plan->precision == AE_BF16 ? 2 : 4);
     return (set->buffer = ae_buffer_create(queue, bytes, "the operands' copies", error)) &&
-           ae_kernel_create(&set->kernel, queue, program, "pack_operand", 256, error);
+           ae_kernel_create(&set->kernel, queue, program, "pack_operand", GROUP_SIZE, error);
 }
 
 bool ae_packed_operands_refresh(const ae_packed_operands *set, ae_queue *queue, ae_error *error) {

@@ -1,0 +1,33 @@
+/* Rows that are ready for a network, as the host can give them: what is known of them, and how to stage any
+ * block of them. engine/rows.h takes a source to the device, and has the op that gathers a batch in each
+ * encoding. */
+#ifndef AE_DATA_ROW_SOURCE_H
+#define AE_DATA_ROW_SOURCE_H
+
+#include "spec/schema.h"
+
+typedef enum {
+    AE_FLOAT_ROWS, /* already scaled */
+    AE_GAPPY_ROWS, /* the same, with NaN for gaps */
+    AE_BYTE_ROWS   /* which the device scales as it gathers them */
+} ae_row_encoding;
+
+/* Copies the rows with these numbers to `staged`, `pitch` bytes apart. It leaves what lies between alone. */
+typedef void ae_row_reader(const void *user, const uint32_t *numbers, size_t count, char *staged,
+                           size_t pitch);
+
+/* It owns nothing. */
+typedef struct {
+    size_t count, columns;
+    ae_row_encoding encoding;
+    const float
+        *constants; /* for bytes, a row of offsets and one of scales; for gaps, a row of what fills them */
+    const ae_missing_counts *missing; /* for each row, or NULL */
+    size_t cells;                     /* in a row, of which the missing counts count some */
+    const uint32_t *classes;          /* for each row, or NULL */
+    ae_row_reader *reader;            /* NULL for floats that the device computes */
+    const void *user;
+    bool read_once; /* so a copy on the device would gain nothing */
+} ae_row_source;
+
+#endif

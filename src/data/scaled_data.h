@@ -1,0 +1,25 @@
+/* Some rows of a view with their statistics, as a row source that scales them while it stages them. */
+#ifndef AE_DATA_SCALED_DATA_H
+#define AE_DATA_SCALED_DATA_H
+
+#include "data/row_source.h"
+#include "data/scaling.h"
+
+/* Zeroed means "no rows". It must stay where it is while rows made from it live. */
+typedef struct {
+    ae_subset subset;
+    ae_column_statistics statistics;
+    ae_scaling scaling;
+    double *row;      /* scratch */
+    float *constants; /* of the source */
+    bool read_once;   /* a caller sets this if the rows go through the network only once */
+} ae_scaled_data;
+
+/* Close it even if this fails. */
+bool ae_scaled_data_open(ae_scaled_data *scaled, ae_subset subset, ae_error *error);
+void ae_scaled_data_close(ae_scaled_data *scaled);
+
+/* There must be some rows. The arrays of the scaling must outlive the source. */
+ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling);
+
+#endif

@@ -1,0 +1,43 @@
+#include "model/forward.h"
+
+static bool drops(const ae_forward_pass *pass, size_t layer) {
+    return pass->dropout.chance > 0 && layer != pass->dropout.spared && layer + 1 < pass->span.count;
+}
+
+void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows) {
+    for (size_t i = 0; i < pass->span.count; i++) {
+        const ae_layer *layer = &pass->span.layers[i];
+        ae_methods_of(layer)->reserve(layer, &pass->of[i], workspace, rows);
+        if (pass->trains)
+            ae_arena_add(workspace, &pass->of[i].delta, rows, ae_layer_width(layer));
+        if (drops(pass, i))
+            ae_arena_add(workspace, &pass->dropped[i], rows, ae_layer_width(layer));
+    }
+}
+
+/* The same draws serve on the way back. */
+static ae_matrix add_dropout(const ae_forward_pass *pass, size_t layer, ae_matrix from, ae_matrix to,
+                             ae_ops *ops) {
+    const ae_dropout *how = &pass->dropout;
+    const ae_stream stream = {how->stream.seed, AE_DRAW_DROPOUT,
+                              how->stream.index + (uint32_t)layer * AE_MAX_LAYERS};
+    ae_ops_add(ops, ae_op_batched(ae_op_mask("dropout", from, stream, (float)how->chance,
+                                             (float)(1 / (1 - how->chance)), to)));
+    return to;
+}
+
+ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_matrix input, ae_ops *ops) {
+    for (size_t i = first; i < end; i++) {
+        const ae_layer *layer = &pass->span.layers[i];
+        pass->of[i].input = input;
+        input = ae_methods_of(layer)->forward(layer, &pass->of[i], ops);
+        if (drops(pass, i))
+            input = add_dropout(pass, i, input, pass->dropped[i], ops);
+    }
+    return input;
+}
+
+void ae_forward_drop_deltas(const ae_forward_pass *pass, size_t layer, ae_ops *ops) {
+    if (drops(pass, layer))
+        add_dropout(pass, layer, pass->of[layer].delta, pass->of[layer].delta, ops);
+}

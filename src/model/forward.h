@@ -1,0 +1,34 @@
+/* The one loop that takes a batch through a span of layers, in training, inference and refining. */
+#ifndef AE_MODEL_FORWARD_H
+#define AE_MODEL_FORWARD_H
+
+#include "model/layer.h"
+
+/* Zeroed means "none". */
+typedef struct {
+    double chance;    /* that a hidden unit is left out */
+    size_t spared;    /* a layer that keeps all its units, as the last always does */
+    ae_stream stream; /* whatever its purpose. Layer N adds N * AE_MAX_LAYERS to its index */
+} ae_dropout;
+
+/* It must stay where it is. */
+typedef struct {
+    /* Set by the caller. */
+    ae_layer_span span;
+    bool trains; /* so each layer has a delta */
+    ae_dropout dropout;
+
+    ae_signals of[AE_MAX_LAYERS];
+    ae_matrix dropped[AE_MAX_LAYERS];
+} ae_forward_pass;
+
+/* Call the first before the workspace is committed, and the others after. */
+void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows);
+
+/* Adds the layers from `first` to before `end`, and returns the matrix that the next would read. */
+ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_matrix input, ae_ops *ops);
+
+/* Zeroes the deltas of the units that a layer has left out, if it leaves any out. */
+void ae_forward_drop_deltas(const ae_forward_pass *pass, size_t layer, ae_ops *ops);
+
+#endif

@@ -1,0 +1,91 @@
+/* The constructors of ops, one for each epilogue. Only they know which port holds what. A `name` labels the
+ * op in profiles. */
+#ifndef AE_OPS_EPILOGUES_H
+#define AE_OPS_EPILOGUES_H
+
+#include "base/random.h"
+#include "ops/sources.h"
+
+ae_op ae_op_store(const char *name, ae_source source, ae_matrix out);
+
+/* `out` gets the source plus `addend`. The second adds the source to `out`. */
+ae_op ae_op_add(const char *name, ae_source source, ae_matrix addend, ae_matrix out);
+ae_op ae_op_accumulate(const char *name, ae_source source, ae_matrix out);
+
+/* Takes a row of offsets away, and multiplies by a row of scales. */
+ae_op ae_op_scale(const char *name, ae_source source, ae_matrix offsets, ae_matrix scales, ae_matrix out);
+
+/* Takes `filling` where the source is NaN. */
+ae_op ae_op_fill(const char *name, ae_source source, ae_matrix filling, ae_matrix out);
+
+/* `bias` may be no matrix, here and below. */
+ae_op ae_op_activate(const char *name, ae_source source, ae_matrix bias, ae_activation activation,
+                     ae_matrix out);
+
+/* Also writes the units' states, drawing on `stream` if they are random. */
+ae_op ae_op_activate_with_states(const char *name, ae_source source, ae_matrix bias, ae_activation activation,
+                                 ae_unit_state state, ae_stream stream, ae_matrix out, ae_matrix states);
+
+/* An output layer: writes its activations, and the loss's gradient at its net inputs. A target that is NaN
+ * has none. */
+ae_op ae_op_loss_gradient(const char *name, ae_source source, ae_matrix bias, ae_activation activation,
+                          ae_loss loss, ae_matrix targets, ae_matrix out, ae_matrix gradient);
+
+/* Multiplies the source by the slope of the function that gave `activations`. The second adds that to `out`.
+ */
+ae_op ae_op_activation_gradient(const char *name, ae_source source, ae_activation activation,
+                                ae_matrix activations, ae_matrix out);
+ae_op ae_op_add_activation_gradient(const char *name, ae_source source, ae_activation activation,
+                                    ae_matrix activations, ae_matrix out);
+
+/* `out` gets the probabilities, less `targets` if that is a matrix. `totals` has each row's log-sum-exp. */
+ae_op ae_op_softmax(ae_matrix logits, ae_matrix totals, ae_matrix targets, ae_matrix out);
+
+/* Draws from [0, 1), and normal draws whose standard deviation is `spread`. */
+ae_op ae_op_uniform(ae_matrix out, ae_stream stream);
+ae_op ae_op_normal(ae_matrix out, ae_stream stream, float spread);
+
+/* Adds such normal draws. */
+ae_op ae_op_noise(ae_matrix from, ae_stream stream, float spread, ae_matrix out);
+
+/* Zeroes each element with some chance, and multiplies the others by `gain`. */
+ae_op ae_op_mask(const char *name, ae_matrix from, ae_stream stream, float chance, float gain, ae_matrix out);
+
+/* The step's rate times `scaled`, plus its momentum times `kept`. */
+ae_op ae_op_blend(ae_matrix scaled, ae_matrix kept, ae_matrix out);
+
+/* Shrinks a batch's summed gradient so that its mean is no longer than `norm`. `squares` has its squared
+ * length. */
+ae_op ae_op_clip(ae_matrix squares, float norm, ae_matrix gradient);
+
+/* From the batch's sums of logistic units, the cost of each mean straying from `target`, and that cost's
+ * slope. */
+ae_op ae_op_sparsity(ae_matrix sums, float target, float cost, ae_matrix slopes, ae_matrix costs);
+
+/* Draws states from net inputs that count by `beta` plus `per_rate` times the step's rate. `base` makes up
+ * the rest, if it is a matrix. */
+ae_op ae_op_temper(ae_matrix net_inputs, ae_matrix base, ae_activation activation, ae_stream stream,
+                   float beta, float per_rate, ae_matrix states);
+
+/* Metropolis's rule for exchanging two chains, from their negative energies and the gap between their inverse
+ * temperatures. */
+ae_op ae_op_accept(ae_matrix warmer, ae_matrix colder, ae_stream stream, float beta_gap, ae_matrix accepted);
+
+/* Exchanges the rows for which `accepted` is not 0. */
+ae_op ae_op_swap(ae_matrix accepted, ae_matrix first, ae_matrix second);
+
+/* Moves a parameter down a gradient. Only Adam has a second moment. */
+ae_op ae_op_update(const char *name, ae_source gradient, ae_epilogue_kind rule,
+                   ae_update_parameters parameters, ae_matrix parameter, ae_matrix first_moment,
+                   ae_matrix second_moment);
+
+/* Element first_row + r of the one-row matrix `errors` gets the squared distance between the rows r. */
+ae_op ae_op_row_error(ae_matrix outputs, ae_matrix targets, ae_matrix errors);
+
+/* Replaces a matrix with its sum over all ranks. */
+ae_op ae_op_all_reduce(ae_matrix matrix);
+
+/* Makes an epilogue draw on a stream. */
+void ae_epilogue_set_stream(ae_epilogue *epilogue, ae_stream stream);
+
+#endif

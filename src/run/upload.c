@@ -1,0 +1,63 @@
+#include "run/upload.h"
+
+#include <math.h>
+
+#include "base/notify.h"
+
+static bool note_missing(const ae_scaled_data *scaled, const char *which, const ae_listener *listener,
+                         ae_error *error) {
+    const ae_column_statistics *statistics = &scaled->statistics;
+    const ae_view *view = scaled->subset.view;
+    return (!statistics->gaps ||
+            ae_say(listener, error,
+                   "note: %zu of the %zu cells in the %srows of %s are empty. They start as the training "
+                   "mean, and count in no error.",
+                   statistics->gaps, scaled->subset.count * view->schema->cells, which, view->data->path)) &&
+           (!statistics->empty_rows ||
+            ae_say(
+                listener, error,
+                "note: %zu of those rows have no known cell: they have no error, and the code of the means.",
+                statistics->empty_rows)) &&
+           (!statistics->unseen ||
+            ae_say(listener, error,
+                   "note: %zu cells in the %srows of %s hold a category that training did not see. They "
+                   "count as errors.",
+                   statistics->unseen, which, view->data->path));
+}
+
+bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
+                   const ae_listener *listener, ae_error *error) {
+    const double LARGEST = 1e12; /* its square, summed over columns, still fits a float */
+    if (!scaled->subset.count)
+        return true;
+    const ae_view *view = scaled->subset.view;
+    const ae_scaled_range range =
+        ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
+    const ae_phrase column =
+        ae_describe_column(model->schema.columns[range.column].name, view->sources[range.column]);
+    const double furthest = -range.lowest > range.highest - 1 ? range.lowest : range.highest;
+    if (fabs(furthest) > LARGEST)
+        return ae_fail(error, AE_BAD_INPUT, "%s: %s reaches %g once scaled, and the limit is %g",
+                       view->data->path, column.text, furthest, LARGEST);
+    if (!note_missing(scaled, which, listener, error))
+        return false;
+    if (model->shape.input != AE_UNITS_LOGISTIC)
+        return true;
+    if (!ae_range_within_unit(range))
+        return ae_say(listener, error,
+                      "note: once scaled, %s in the %srows of %s reaches %.3g, and the model expects 0 to 1. "
+                      "Nothing is clipped.",
+                      column.text, which, view->data->path, furthest);
+    return range.highest == 0 || range.highest > 0.07 ||
+           ae_say(listener, error,
+                  "note: once scaled, the %srows of %s reach only %.3g, and the model expects 0 to 1. Check "
+                  "the file's units and data.scale.",
+                  which, view->data->path, range.highest);
+}
+
+bool ae_upload_rows(ae_scaled_data *scaled, const ae_model *model, ae_compute *compute, ae_rows *rows,
+                    ae_error *error) {
+    *rows = (ae_rows){0};
+    return !scaled->subset.count ||
+           ae_rows_open(rows, compute, ae_scaled_data_source(scaled, ae_model_scaling(model)), error);
+}

@@ -1,0 +1,22 @@
+/* Checks a set of rows against a model, and gives it to the device with the model's scaling. */
+#ifndef AE_RUN_UPLOAD_H
+#define AE_RUN_UPLOAD_H
+
+#include "data/scaled_data.h"
+#include "engine/rows.h"
+#include "store/model.h"
+
+static inline ae_scaling ae_model_scaling(const ae_model *model) {
+    return (ae_scaling){model->offset, model->scale, model->mean};
+}
+
+/* Refuses values too large to compute with. Tells the listener of gaps, of unseen categories, and of values
+ * that logistic units do not expect. `which` is a word for the set, with a space after it, or "". */
+bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
+                   const ae_listener *listener, ae_error *error);
+
+/* Makes rows for the device, with the model's scaling. The caller destroys them, even on failure. */
+bool ae_upload_rows(ae_scaled_data *scaled, const ae_model *model, ae_compute *compute, ae_rows *rows,
+                    ae_error *error);
+
+#endif
