@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "base/tensor.h"
 #include "engine/batch_loader.h"
-#include "engine/compute.h"
+#include "engine/choice.h"
 #include "run/inputs.h"
 
 extern ae_error error;

@@ -1,7 +1,6 @@
 #include "device/device.h"
 
 #include "base/memory.h"
-#include "device/program.h"
 
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static ae_device *open_devices;
@@ -34,12 +33,22 @@ ae_device *ae_device_open(const ae_device_info *info, ae_error *error) {
     return device;
 }
 
+static void release_programs(ae_built_program *programs) {
+    while (programs) {
+        ae_built_program *next = programs->next;
+        clReleaseProgram(programs->program);
+        free(programs->source);
+        free(programs);
+        programs = next;
+    }
+}
+
 void ae_device_close_all(void) {
     pthread_mutex_lock(&open_lock);
     while (open_devices) {
         ae_device *device = open_devices;
         open_devices = device->next;
-        ae_programs_release(device->programs);
+        release_programs(device->programs);
         clReleaseContext(device->context);
         pthread_mutex_destroy(&device->lock);
         free(device);

@@ -7,7 +7,11 @@
 
 #include "device/discover.h"
 
-typedef struct ae_built_program ae_built_program;
+typedef struct ae_built_program {
+    char *source;
+    cl_program program;
+    struct ae_built_program *next;
+} ae_built_program;
 
 typedef struct ae_device {
     ae_device_info info;

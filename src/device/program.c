@@ -7,12 +7,6 @@
 #include "base/memory.h"
 #include "device/cache.h"
 
-struct ae_built_program {
-    char *source;
-    cl_program program;
-    ae_built_program *next;
-};
-
 typedef struct {
     const ae_device_info *device;
     const char *const *files;
@@ -113,14 +107,4 @@ cl_program ae_program_get(ae_device *device, const char *const *files, const cha
     pthread_mutex_unlock(&device->lock);
     free(source);
     return program;
-}
-
-void ae_programs_release(ae_built_program *programs) {
-    while (programs) {
-        ae_built_program *next = programs->next;
-        clReleaseProgram(programs->program);
-        free(programs->source);
-        free(programs);
-        programs = next;
-    }
 }

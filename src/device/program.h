@@ -8,6 +8,4 @@
  * defines. The device owns the program. A failed build gives the compiler's log as its message. */
 cl_program ae_program_get(ae_device *device, const char *const *files, const char *options, ae_error *error);
 
-void ae_programs_release(ae_built_program *programs);
-
 #endif

@@ -5,7 +5,6 @@
 #include "base/host_buffer.h"
 #include "base/memory.h"
 #include "device/program.h"
-#include "engine/engine.h"
 
 enum { PARTIAL_SUMS = 4096 };
 
@@ -20,46 +19,11 @@ const char *ae_precision_name(ae_precision precision) {
     return NAMES[precision];
 }
 
-const char *ae_compute_engine_name(const ae_compute *compute) {
-    return compute->engine->name;
-}
-
-static const ae_engine *engine_for(const ae_device_info *info, ae_engine_choice choice) {
-    const ae_engine *fused = info->kind == AE_DEVICE_CPU ? &AE_FUSED_CPU_ENGINE : &AE_FUSED_GPU_ENGINE;
-    const bool use_fused =
-        choice == AE_ENGINE_AUTO ? fused->supports(info, AE_FP32) : choice == AE_ENGINE_FUSED;
-    return use_fused ? fused : &AE_CLBLAST_ENGINE;
-}
-
-bool ae_device_offers(const ae_device_info *info, ae_engine_choice engine, ae_precision precision) {
-    return engine_for(info, engine)->supports(info, precision);
-}
-
-static bool choose(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
-                   ae_error *error) {
-    if (options.engine == AE_ENGINE_FUSED && !ae_device_offers(info, AE_ENGINE_FUSED, AE_FP32))
-        return ae_fail(error, AE_BAD_INPUT,
-                       "%s lacks the fused engine, which needs a CPU or an NVIDIA GPU of compute capability "
-                       "8.0 or more; set device.engine to auto",
-                       info->name);
-    compute->engine = engine_for(info, options.engine);
-    compute->precision = options.precision;
-    if (options.precision == AE_FASTEST)
-        compute->precision = compute->engine->fastest(info);
-    if (!compute->engine->supports(info, compute->precision))
-        return ae_fail(error, AE_BAD_INPUT,
-                       "the %s engine lacks %s on %s; set device.precision to fp32 or fastest, or see what "
-                       "`aetrain devices` lists",
-                       compute->engine->name, ae_precision_name(options.precision), info->name);
-    return true;
-}
-
-bool ae_compute_open(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
-                     ae_error *error) {
-    *compute = (ae_compute){.lanes = ae_vector_lanes(info),
-                            .budget = options.budget ? options.budget
-                                                     : ae_min(ae_default_budget(), info->memory / 2)};
-    ae_device *device = choose(compute, info, options, error) ? ae_device_open(info, error) : NULL;
+bool ae_compute_start(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
+                      ae_error *error) {
+    compute->lanes = ae_vector_lanes(info);
+    compute->budget = options.budget ? options.budget : ae_min(ae_default_budget(), info->memory / 2);
+    ae_device *device = ae_device_open(info, error);
     if (!device || !ae_queue_open(&compute->queue, device, options.profile, error))
         return false;
     cl_program program = ae_compute_program(compute, (const char *[]){"common/sum.cl", NULL}, "", error);

@@ -34,9 +34,15 @@ typedef struct {
     ae_matrix partial_sums;
 } ae_compute;
 
-/* Fails if the device lacks the engine or the precision. Close it either way. */
-bool ae_compute_open(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
-                     ae_error *error);
+/* Work for the host while the device runs. */
+typedef struct {
+    bool (*run)(void *user, ae_error *error);
+    void *user;
+} ae_host_callback;
+
+/* Opens the queue of one that has its engine and precision; see ae_compute_open. */
+bool ae_compute_start(ae_compute *compute, const ae_device_info *info, ae_compute_options options,
+                      ae_error *error);
 void ae_compute_close(ae_compute *compute);
 
 static inline const ae_device_info *ae_compute_device(const ae_compute *compute) {
@@ -47,14 +53,10 @@ static inline bool ae_compute_on_cpu(const ae_compute *compute) {
     return ae_compute_device(compute)->kind == AE_DEVICE_CPU;
 }
 
-const char *ae_compute_engine_name(const ae_compute *compute);
 const char *ae_precision_name(ae_precision precision);
 
 /* The device's vector width, unless $AETRAIN_VECTOR_WIDTH asks for a narrower one. */
 unsigned ae_vector_lanes(const ae_device_info *info);
-
-/* Whether a device has an engine, other than AE_ENGINE_AUTO, in a precision. */
-bool ae_device_offers(const ae_device_info *info, ae_engine_choice engine, ae_precision precision);
 
 /* Builds the vectors, units and losses that all kernels share, followed by `files`, which ends with NULL. */
 cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,

@@ -1,6 +1,7 @@
 #include "engine/distributed_plan.h"
 
 #include "base/memory.h"
+#include "engine/device_plan.h"
 
 typedef struct {
     ae_region region;
@@ -10,7 +11,7 @@ typedef struct {
 
 struct ae_distributed_plan {
     ae_compute *compute;
-    ae_plan **parts;
+    ae_device_plan **parts;
     shared_sum *sums;
     size_t part_count, sum_count;
     size_t read, added; /* how many of this step's sums have got so far */
@@ -41,7 +42,7 @@ static bool add_part(ae_distributed_plan *distributed, const ae_ops *ops, size_t
     for (size_t i = first; i < ops->count && ops->items[i].source.kind != AE_FROM_RANKS; i++)
         ae_ops_add(&own, ops->items[i]);
     return (distributed->parts[distributed->part_count++] =
-                ae_plan_create(distributed->compute, &own, precision, error));
+                ae_device_plan_create(distributed->compute, &own, precision, error));
 }
 
 ae_distributed_plan *ae_distributed_plan_create(ae_compute *compute, const ae_ops *ops,
@@ -50,7 +51,7 @@ ae_distributed_plan *ae_distributed_plan_create(ae_compute *compute, const ae_op
     if (!distributed)
         return NULL;
     distributed->compute = compute;
-    bool ok = (distributed->parts = ae_alloc(ops->count, sizeof(ae_plan *), error)) &&
+    bool ok = (distributed->parts = ae_alloc(ops->count, sizeof(ae_device_plan *), error)) &&
               (distributed->sums = ae_alloc(ops->count, sizeof *distributed->sums, error));
     for (size_t i = 0; ok && i < ops->count; i++)
         ok = ops->items[i].source.kind == AE_FROM_RANKS
@@ -66,7 +67,7 @@ void ae_distributed_plan_destroy(ae_distributed_plan *distributed) {
     if (!distributed)
         return;
     for (size_t i = 0; distributed->parts && i < distributed->part_count; i++)
-        ae_plan_destroy(distributed->parts[i]);
+        ae_device_plan_destroy(distributed->parts[i]);
     for (size_t i = 0; distributed->sums && i < distributed->sum_count; i++)
         free(distributed->sums[i].host);
     free(distributed->parts);
@@ -101,8 +102,8 @@ static bool run_step(ae_distributed_plan *distributed, const ae_step *step, cons
     distributed->read = distributed->added = 0;
     for (size_t part = 0; ok && part < distributed->part_count; part++) {
         ok = hand_back(distributed, part, error) &&
-             ae_plan_run(distributed->parts[part], step, 1,
-                         part ? &(ae_host_callback){add_up, distributed} : callback, error);
+             ae_device_plan_run(distributed->parts[part], step, 1,
+                                part ? &(ae_host_callback){add_up, distributed} : callback, error);
         for (; ok && distributed->read < distributed->sum_count &&
                distributed->sums[distributed->read].made_by == part;
              distributed->read++)
@@ -122,5 +123,5 @@ bool ae_distributed_plan_run(ae_distributed_plan *distributed, const ae_step *st
 
 void ae_distributed_plan_replace_buffer(ae_distributed_plan *distributed, cl_mem old, cl_mem new) {
     for (size_t i = 0; i < distributed->part_count; i++)
-        ae_plan_replace_buffer(distributed->parts[i], old, new);
+        ae_device_plan_replace_buffer(distributed->parts[i], old, new);
 }

@@ -3,7 +3,10 @@
 #ifndef AE_ENGINE_DISTRIBUTED_PLAN_H
 #define AE_ENGINE_DISTRIBUTED_PLAN_H
 
-#include "engine/engine.h"
+#include "engine/compute.h"
+#include "ops/op.h"
+
+typedef struct ae_distributed_plan ae_distributed_plan;
 
 ae_distributed_plan *ae_distributed_plan_create(ae_compute *compute, const ae_ops *ops,
                                                 ae_precision precision, ae_error *error);

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-cl_program ae_plan_program(const ae_plan *plan, const char *const *files, const char *defines,
+cl_program ae_plan_program(const ae_device_plan *plan, const char *const *files, const char *defines,
                            ae_error *error) {
     static const char *const SHARED[] = {
         "threefry.h",        "common/random.cl",       "common/epilogue.cl", "common/op.cl",
@@ -15,7 +15,7 @@ cl_program ae_plan_program(const ae_plan *plan, const char *const *files, const 
                                    (const char *const *[]){SHARED, files, NULL}, defines, error);
 }
 
-bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error) {
+bool ae_plan_bind(const ae_device_plan *plan, const ae_kernel *kernel, ae_error *error) {
     ae_argument arguments[AE_PLAN_ARGUMENTS] = {AE_BUFFER(plan->device_records),
                                                 AE_BUFFER(plan->device_steps)};
     for (size_t slot = 0; slot < AE_SLOTS; slot++)
@@ -23,7 +23,7 @@ bool ae_plan_bind(const ae_plan *plan, const ae_kernel *kernel, ae_error *error)
     return ae_kernel_bind(kernel, 0, arguments, AE_PLAN_ARGUMENTS, error);
 }
 
-bool ae_plan_finish(ae_plan *plan, const ae_host_callback *callback, ae_error *error) {
+bool ae_plan_finish(ae_device_plan *plan, const ae_host_callback *callback, ae_error *error) {
     ae_queue *queue = &plan->compute->queue;
     return AE_CL(error, clFlush, queue->commands) && (!callback || callback->run(callback->user, error)) &&
            ae_queue_finish(queue, error);

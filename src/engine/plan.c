@@ -3,130 +3,77 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "engine/device_plan.h"
 #include "engine/distributed_plan.h"
-#include "engine/engine.h"
 #include "ops/validate.h"
 
-/* Gives the matrix's buffer a slot, if it has none yet. */
-static bool place_matrix(ae_plan *plan, const ae_op *op, ae_matrix matrix, bool repeats_one_row,
-                         ae_place *place, ae_error *error) {
-    if (!ae_is_matrix(matrix))
-        return true;
-    ae_word slot = 0;
-    while (slot < AE_SLOTS && plan->slots[slot] && plan->slots[slot] != matrix.buffer)
-        slot++;
-    if (slot == AE_SLOTS)
-        return ae_op_refuse(op, error, "its plan is past the limit of %d buffers", AE_SLOTS);
-    plan->slots[slot] = matrix.buffer;
-    *place = (ae_place){slot, (ae_word)matrix.offset,
-                        repeats_one_row && matrix.rows == 1 ? 0 : (ae_word)matrix.stride, 0};
-    return true;
-}
-
-static bool make_record(ae_plan *plan, const ae_op *op, ae_record *record, ae_error *error) {
-    const ae_source *source = &op->source;
-    const ae_extent extent = ae_op_extent(op);
-    const bool repeats = source->kind != AE_FROM_PRODUCT;
-    *record = (ae_record){.source = source->kind,
-                          .terms = (ae_word)extent.terms,
-                          .transpose_a = source->transpose_a,
-                          .transpose_b = source->transpose_b,
-                          .rows = (ae_word)extent.rows,
-                          .columns = (ae_word)extent.columns,
-                          .depth = (ae_word)extent.depth,
-                          .has_b = ae_is_matrix(source->b[0]),
-                          .batched = op->batched,
-                          .parameters = source->parameters,
-                          .epilogue = op->epilogue};
-    record->epilogue.draw = ae_epilogue_draw(&op->epilogue);
-    bool ok = true;
-    for (size_t term = 0; ok && term < 2; term++)
-        ok = place_matrix(plan, op, source->a[term], repeats, &record->a[term], error) &&
-             place_matrix(plan, op, source->b[term], repeats, &record->b[term], error);
-    for (size_t port = 0; ok && port < AE_PORTS; port++) {
-        ok = place_matrix(plan, op, op->in[port], true, &record->in[port], error) &&
-             place_matrix(plan, op, op->out[port], false, &record->out[port], error);
-        record->inputs += ae_is_matrix(op->in[port]);
-        record->outputs += ae_is_matrix(op->out[port]);
-    }
-    return ok;
-}
+/* It is one or the other. */
+struct ae_plan {
+    ae_device_plan *device;
+    ae_distributed_plan *distributed;
+    size_t steps_a_launch;
+};
 
 /* Drops the sums across ranks if there is only one, and says whether any are left. */
-static bool is_distributed(ae_plan *plan) {
+static bool keep_all_reduces(const ae_compute *compute, ae_ops *ops) {
     size_t kept = 0, sums = 0;
-    for (size_t i = 0; i < plan->ops.count; i++) {
-        const ae_op op = plan->ops.items[i];
-        if (op.source.kind != AE_FROM_RANKS || plan->compute->communicator.others) {
-            plan->ops.items[kept++] = op;
+    for (size_t i = 0; i < ops->count; i++) {
+        const ae_op op = ops->items[i];
+        if (op.source.kind != AE_FROM_RANKS || compute->communicator.others) {
+            ops->items[kept++] = op;
             sums += op.source.kind == AE_FROM_RANKS;
         }
     }
-    plan->ops.count = kept;
+    ops->count = kept;
     return sums > 0;
 }
 
-static bool prepare(ae_plan *plan, ae_error *error) {
-    for (size_t i = 0; i < plan->ops.count; i++)
-        if (!ae_op_validate(&plan->ops.items[i], error))
+static size_t count_steps_a_launch(const ae_compute *compute, const ae_ops *ops) {
+    enum { MOST_OPS = 1 << 15 };
+    const double budget =
+        (ae_compute_on_cpu(compute) ? 1e10 : 4e10) * ae_compute_device(compute)->compute_units;
+    double work = 1;
+    for (size_t i = 0; i < ops->count; i++)
+        work += ae_op_flops(&ops->items[i]);
+    return ae_min((size_t)ceil(budget / work), ae_divide_up(MOST_OPS, ae_max(ops->count, 1)));
+}
+
+static bool prepare(ae_plan *plan, ae_compute *compute, ae_ops *ops, ae_precision precision,
+                    ae_error *error) {
+    if (ops->out_of_memory)
+        return ae_out_of_memory(error);
+    for (size_t i = 0; i < ops->count; i++)
+        if (!ae_op_validate(&ops->items[i], error))
             return false;
-    if (is_distributed(plan))
-        return (plan->distributed =
-                    ae_distributed_plan_create(plan->compute, &plan->ops, plan->precision, error));
-    const size_t bytes = plan->ops.count * sizeof(ae_record);
-    if (!(plan->records = ae_alloc(bytes, 1, error)))
-        return false;
-    for (size_t i = 0; i < plan->ops.count; i++)
-        if (!make_record(plan, &plan->ops.items[i], &plan->records[i], error))
-            return false;
-    return plan->compute->engine->prepare(plan, error) &&
-           (plan->device_records =
-                ae_buffer_upload(&plan->compute->queue, plan->records, bytes, "the operations", error));
+    const bool distributed = keep_all_reduces(compute, ops);
+    plan->steps_a_launch = count_steps_a_launch(compute, ops);
+    if (distributed)
+        return (plan->distributed = ae_distributed_plan_create(compute, ops, precision, error));
+    return (plan->device = ae_device_plan_create(compute, ops, precision, error));
 }
 
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error) {
-    ae_plan *plan = ops->out_of_memory ? NULL : calloc(1, sizeof *plan);
-    if (!plan) {
-        ae_ops_clear(ops);
-        ae_out_of_memory(error);
-        return NULL;
+    ae_plan *plan = ae_alloc(1, sizeof *plan, error);
+    if (plan && !prepare(plan, compute, ops, precision, error)) {
+        free(plan);
+        plan = NULL;
     }
-    *plan = (ae_plan){.compute = compute, .precision = precision, .ops = *ops};
-    *ops = (ae_ops){0};
-    if (prepare(plan, error))
-        return plan;
-    ae_plan_destroy(plan);
-    return NULL;
+    ae_ops_clear(ops);
+    return plan;
 }
 
 void ae_plan_destroy(ae_plan *plan) {
-    if (!plan)
-        return;
-    clFinish(plan->compute->queue.commands);
-    ae_distributed_plan_destroy(plan->distributed);
-    if (plan->state)
-        plan->compute->engine->release(plan);
-    ae_buffer_destroy(plan->device_records);
-    ae_buffer_destroy(plan->device_steps);
-    ae_ops_clear(&plan->ops);
-    free(plan->records);
+    if (plan) {
+        ae_device_plan_destroy(plan->device);
+        ae_distributed_plan_destroy(plan->distributed);
+    }
     free(plan);
 }
 
 bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_host_callback *callback,
                  ae_error *error) {
-    ae_queue *queue = &plan->compute->queue;
-    const size_t bytes = count * sizeof *steps;
-    if (plan->distributed)
-        return ae_distributed_plan_run(plan->distributed, steps, count, callback, error);
-    if (count > plan->step_capacity) {
-        ae_buffer_destroy(plan->device_steps);
-        plan->device_steps = ae_buffer_create(queue, bytes, "the steps", error);
-        plan->step_capacity = plan->device_steps ? count : 0;
-    }
-    return plan->device_steps &&
-           ae_region_write(queue, ae_byte_range(plan->device_steps, 0, bytes), steps, error) &&
-           plan->compute->engine->run(plan, count, callback, error);
+    return plan->device ? ae_device_plan_run(plan->device, steps, count, callback, error)
+                        : ae_distributed_plan_run(plan->distributed, steps, count, callback, error);
 }
 
 bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *error) {
@@ -137,19 +84,12 @@ bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *e
 }
 
 void ae_plan_replace_buffer(ae_plan *plan, cl_mem old, cl_mem new) {
-    if (plan->distributed)
+    if (plan->device)
+        ae_device_plan_replace_buffer(plan->device, old, new);
+    else
         ae_distributed_plan_replace_buffer(plan->distributed, old, new);
-    for (size_t slot = 0; slot < AE_SLOTS; slot++)
-        if (plan->slots[slot] == old)
-            plan->slots[slot] = new;
 }
 
 size_t ae_plan_steps_a_launch(const ae_plan *plan) {
-    enum { MOST_OPS = 1 << 15 };
-    const double budget =
-        (ae_compute_on_cpu(plan->compute) ? 1e10 : 4e10) * ae_compute_device(plan->compute)->compute_units;
-    double work = 1;
-    for (size_t i = 0; i < plan->ops.count; i++)
-        work += ae_op_flops(&plan->ops.items[i]);
-    return ae_min((size_t)ceil(budget / work), ae_divide_up(MOST_OPS, ae_max(plan->ops.count, 1)));
+    return plan->steps_a_launch;
 }

@@ -12,12 +12,6 @@ typedef struct ae_plan ae_plan;
 ae_plan *ae_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision, ae_error *error);
 void ae_plan_destroy(ae_plan *plan);
 
-/* Work for the host while the device runs. */
-typedef struct {
-    bool (*run)(void *user, ae_error *error);
-    void *user;
-} ae_host_callback;
-
 /* Runs the steps in order, and returns when they are done. `callback` may be NULL. */
 bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_host_callback *callback,
                  ae_error *error);

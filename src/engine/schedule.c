@@ -10,7 +10,7 @@ typedef struct {
     size_t first_wait, wait_count;
 } node;
 
-static void rank_nodes(node *nodes, const ae_plan *plan, ae_tiler *tiler) {
+static void rank_nodes(node *nodes, const ae_device_plan *plan, ae_tiler *tiler) {
     const ae_op *ops = plan->ops.items;
     for (size_t i = 0; i < plan->ops.count; i++) {
         const ae_record *record = &plan->records[i];
@@ -56,7 +56,7 @@ static size_t find_waits(const ae_ops *ops, const node *nodes, size_t index, siz
     return count;
 }
 
-static bool upload_waits(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, ae_wait *waits,
+static bool upload_waits(ae_schedule_tables *tables, const ae_device_plan *plan, node *nodes, ae_wait *waits,
                          ae_error *error) {
     size_t *seen = ae_alloc(plan->ops.count, sizeof *seen, error), used = 0;
     if (!seen)
@@ -85,7 +85,7 @@ static void add_tiles(ae_schedule_tables *tables, const ae_record *op, const nod
                                                   (ae_word)tables->tile_count};
 }
 
-static bool upload_assignment(ae_schedule_tables *tables, const ae_plan *plan, const ae_tile *tiles,
+static bool upload_assignment(ae_schedule_tables *tables, const ae_device_plan *plan, const ae_tile *tiles,
                               const ae_wait *waits, ae_tile_timer *timer, ae_error *error) {
     const size_t count = tables->tile_count;
     ae_tile *assignment = ae_alloc(count, sizeof *assignment, error);
@@ -97,8 +97,8 @@ static bool upload_assignment(ae_schedule_tables *tables, const ae_plan *plan, c
     return ok;
 }
 
-static bool upload_tiles(ae_schedule_tables *tables, const ae_plan *plan, node *nodes, const ae_wait *waits,
-                         ae_tile_timer *timer, ae_error *error) {
+static bool upload_tiles(ae_schedule_tables *tables, const ae_device_plan *plan, node *nodes,
+                         const ae_wait *waits, ae_tile_timer *timer, ae_error *error) {
     size_t total = 0;
     for (size_t i = 0; i < plan->ops.count; i++)
         total += nodes[i].tiles;
@@ -120,12 +120,12 @@ static bool upload_tiles(ae_schedule_tables *tables, const ae_plan *plan, node *
     return ok;
 }
 
-static size_t counter_words(const ae_plan *plan) {
+static size_t counter_words(const ae_device_plan *plan) {
     return (1 + plan->ops.count) * AE_COUNTER_SPACING;
 }
 
-bool ae_schedule_build(ae_schedule_tables *tables, const ae_plan *plan, ae_tiler *tiler, ae_tile_timer *timer,
-                       ae_error *error) {
+bool ae_schedule_build(ae_schedule_tables *tables, const ae_device_plan *plan, ae_tiler *tiler,
+                       ae_tile_timer *timer, ae_error *error) {
     node *nodes = ae_alloc(plan->ops.count, sizeof *nodes, error);
     ae_wait *waits = nodes ? ae_alloc(plan->ops.count * plan->ops.count, sizeof *waits, error) : NULL;
     tables->groups = ae_compute_device(plan->compute)->compute_units;
@@ -149,14 +149,14 @@ void ae_schedule_release(ae_schedule_tables *tables) {
     ae_buffer_destroy(tables->counters);
 }
 
-bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_device_plan *plan, const ae_kernel *kernel,
                       ae_error *error) {
     const ae_argument arguments[] = {AE_BUFFER(tables->waits), AE_BUFFER(tables->counters)};
     return ae_plan_bind(plan, kernel, error) &&
            ae_kernel_bind(kernel, AE_PLAN_ARGUMENTS, arguments, AE_COUNT(arguments), error);
 }
 
-static bool launch(const ae_plan *plan, const ae_kernel *kernel, cl_mem tiles, ae_launch_range range,
+static bool launch(const ae_device_plan *plan, const ae_kernel *kernel, cl_mem tiles, ae_launch_range range,
                    size_t groups, const char *label, ae_error *error) {
     const ae_argument arguments[] = {AE_BUFFER(tiles), AE_ARGUMENT(range)};
     return ae_kernel_bind(kernel, AE_SCHEDULE_ARGUMENTS - AE_COUNT(arguments), arguments, AE_COUNT(arguments),
@@ -170,7 +170,7 @@ static ae_word spin_limit(void) {
     return wish ? (ae_word)strtoul(wish, NULL, 10) : 1 << 20;
 }
 
-bool ae_schedule_launch(const ae_schedule_tables *tables, const ae_plan *plan, const ae_kernel *kernel,
+bool ae_schedule_launch(const ae_schedule_tables *tables, const ae_device_plan *plan, const ae_kernel *kernel,
                         size_t count, bool resident, ae_error *error) {
     if (resident)
         return ae_buffer_zero(&plan->compute->queue, tables->counters, counter_words(plan), error) &&

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "engine/cpu/microkernel.h"
 #include "engine/engine.h"
+#include "engine/plan.h"
 #include "ops/epilogues.h"
 
 enum { TRIES = 5 };

@@ -27,7 +27,7 @@ typedef struct gap {
 } gap;
 
 typedef struct {
-    const ae_plan *plan;
+    const ae_device_plan *plan;
     ae_tile_timer *timer;
     const ae_wait *waits;
     task *tasks; /* by op */
@@ -126,7 +126,7 @@ static size_t write_rings(const planner *state, ae_tile *assignment) {
     return groups;
 }
 
-bool ae_assign_tiles(const ae_plan *plan, const ae_tile *tiles, size_t count, const ae_wait *waits,
+bool ae_assign_tiles(const ae_device_plan *plan, const ae_tile *tiles, size_t count, const ae_wait *waits,
                      ae_tile_timer *timer, size_t *groups, ae_tile *assignment, ae_error *error) {
     planner state = {
         .plan = plan, .timer = timer, .waits = waits, .task_count = plan->ops.count, .groups = *groups};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "engine/choice.h"
 #include "engine/speed.h"
 #include "run/data_settings.h"
 #include "run/device_session.h"

@@ -1,6 +1,6 @@
 #include "run/device_list.h"
 
-#include "engine/compute.h"
+#include "engine/choice.h"
 
 static json_t *precisions_of(const ae_device_info *info, ae_engine_choice engine) {
     json_t *names = json_array();

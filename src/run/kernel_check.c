@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/notify.h"
 #include "check/cases.h"
+#include "engine/choice.h"
 #include "run/device_session.h"
 
 /* No size is a multiple of a tile, and together they reach every shape of tile. The last is timed. */

@@ -1,5 +1,7 @@
 #include "run/summary.h"
 
+#include "engine/choice.h"
+
 #include <math.h>
 
 json_t *ae_summary_create(const ae_evaluation *evaluation, const ae_architecture *shape,

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/notify.h"
+#include "engine/choice.h"
 #include "run/ranks.h"
 #include "run/resume.h"
 

@@ -31,7 +31,7 @@ static step_graph *random_graph(uint64_t seed) {
     return graph;
 }
 
-static double uneven_time(const ae_plan *plan, ae_tile tile) {
+static double uneven_time(const ae_device_plan *plan, ae_tile tile) {
     (void)plan;
     return tile.columns * (tile.row % 7 ? 1 : 0.3);
 }
@@ -46,8 +46,8 @@ TESTS(the_rings_hold_every_tile_once_and_cannot_deadlock, 12) {
     const step_graph *graph = random_graph((uint64_t)_i);
     size_t groups = (size_t[]){1, 7, 132, 1000}[_i % 4], finished[OPS] = {0}, done = 0;
     ae_tile *assignment = scratch(graph->count, sizeof *assignment);
-    OK(ae_assign_tiles(&(ae_plan){.ops.count = OPS}, graph->tiles, graph->count, graph->waits[0], uneven_time,
-                       &groups, assignment, &error));
+    OK(ae_assign_tiles(&(ae_device_plan){.ops.count = OPS}, graph->tiles, graph->count, graph->waits[0],
+                       uneven_time, &groups, assignment, &error));
     bool *seen = scratch(graph->count, sizeof *seen);
     for (size_t round = 0; round <= OPS * groups && done < graph->count; round++)
         for (size_t group = 0; group < groups; group++) {

@@ -27,7 +27,8 @@ static size_t product_stride(const ae_record *record) {
     return ae_round_up(record->columns, AE_ROW_ALIGN);
 }
 
-static bool measure_scratch(ae_plan *plan, size_t *product_words, size_t *workspace_bytes, ae_error *error) {
+static bool measure_scratch(ae_device_plan *plan, size_t *product_words, size_t *workspace_bytes,
+                            ae_error *error) {
     for (size_t i = 0; i < plan->ops.count; i++) {
         const ae_record *op = &plan->records[i];
         for (size_t term = 0; op->source == AE_FROM_PRODUCT && term < op->terms; term++) {
@@ -47,7 +48,7 @@ static bool measure_scratch(ae_plan *plan, size_t *product_words, size_t *worksp
     return true;
 }
 
-static bool prepare(ae_plan *plan, ae_error *error) {
+static bool prepare(ae_device_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     clblast_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state || !(state->labels = ae_alloc(plan->ops.count, sizeof *state->labels, error)))
@@ -66,7 +67,7 @@ static bool prepare(ae_plan *plan, ae_error *error) {
            (state->workspace = ae_buffer_create(&compute->queue, workspace_bytes, "CLBlast's copies", error));
 }
 
-static bool multiply(ae_plan *plan, size_t index, size_t term, const char *name, ae_error *error) {
+static bool multiply(ae_device_plan *plan, size_t index, size_t term, const char *name, ae_error *error) {
     const clblast_state *state = plan->state;
     const ae_record *op = &plan->records[index];
     const ae_place a = op->a[term], b = op->b[term];
@@ -91,7 +92,7 @@ static bool multiply(ae_plan *plan, size_t index, size_t term, const char *name,
     return ae_profile_add(queue->profile, label, marker, last, error);
 }
 
-static bool enqueue_op(ae_plan *plan, cl_uint index, cl_uint step, ae_error *error) {
+static bool enqueue_op(ae_device_plan *plan, cl_uint index, cl_uint step, ae_error *error) {
     const clblast_state *state = plan->state;
     const ae_record *op = &plan->records[index];
     const char *label = state->labels[index].text;
@@ -106,7 +107,7 @@ static bool enqueue_op(ae_plan *plan, cl_uint index, cl_uint step, ae_error *err
                      error);
 }
 
-static bool run(ae_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
+static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
     const clblast_state *state = plan->state;
     bool ok = ae_plan_bind(plan, &state->kernel, error);
     for (cl_uint step = 0; ok && step < count; step++)
@@ -115,7 +116,7 @@ static bool run(ae_plan *plan, size_t count, const ae_host_callback *callback, a
     return ok && ae_plan_finish(plan, callback, error);
 }
 
-static void release(ae_plan *plan) {
+static void release(ae_device_plan *plan) {
     clblast_state *state = plan->state;
     ae_kernel_destroy(&state->kernel);
     ae_matrix_destroy(&state->product);

@@ -13,12 +13,12 @@ typedef struct {
     ae_schedule_tables tables;
 } cpu_state;
 
-static const ae_microkernel *microkernel_of(const ae_plan *plan) {
+static const ae_microkernel *microkernel_of(const ae_device_plan *plan) {
     return ae_microkernel_for(ae_compute_device(plan->compute), plan->precision);
 }
 
 /* The sums of one strip and one panel. */
-static ae_tile_shape register_tile(const ae_plan *plan) {
+static ae_tile_shape register_tile(const ae_device_plan *plan) {
     const ae_microkernel *microkernel = microkernel_of(plan);
     const unsigned lanes = plan->compute->lanes;
     return (ae_tile_shape){ae_microkernel_rows(microkernel, lanes),
@@ -32,7 +32,7 @@ static double tile_cost(ae_tile_shape tile) {
 }
 
 /* Tries every multiple of the register tile, for the one that all cores finish soonest. */
-static ae_tile_shape product_tile(const ae_plan *plan, const ae_record *op) {
+static ae_tile_shape product_tile(const ae_device_plan *plan, const ae_record *op) {
     const size_t cores = ae_compute_device(plan->compute)->compute_units;
     const ae_tile_shape unit = register_tile(plan);
     ae_tile_shape best = unit;
@@ -50,7 +50,7 @@ static ae_tile_shape product_tile(const ae_plan *plan, const ae_record *op) {
     return best;
 }
 
-static ae_tile_shape tile_of(const ae_plan *plan, const ae_record *op) {
+static ae_tile_shape tile_of(const ae_device_plan *plan, const ae_record *op) {
     const size_t cores = ae_compute_device(plan->compute)->compute_units;
     if (op->source == AE_FROM_PRODUCT)
         return product_tile(plan, op);
@@ -86,7 +86,7 @@ static bool check_stack(ae_error *error) {
                NEEDED_KB, bytes / 1024);
 }
 
-static cl_program build_program(const ae_plan *plan, ae_error *error) {
+static cl_program build_program(const ae_device_plan *plan, ae_error *error) {
     const ae_microkernel *microkernel = microkernel_of(plan);
     const char *files[AE_COUNT(microkernel->files) + 3] = {"common/schedule.cl"}, **next = files + 1;
     for (const char *const *file = microkernel->files; *file; file++)
@@ -100,7 +100,7 @@ static cl_program build_program(const ae_plan *plan, ae_error *error) {
     return ae_plan_program(plan, files, defines.text, error);
 }
 
-static bool prepare(ae_plan *plan, ae_error *error) {
+static bool prepare(ae_device_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     cpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state || !check_stack(error))
@@ -118,7 +118,7 @@ static bool prepare(ae_plan *plan, ae_error *error) {
 }
 
 /* A profile needs a launch for each phase, to tell them apart. */
-static bool run(ae_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
+static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
     const cpu_state *state = plan->state;
     return ae_schedule_bind(&state->tables, plan, &state->kernel, error) &&
            ae_schedule_launch(&state->tables, plan, &state->kernel, count, !plan->compute->queue.profile,
@@ -126,7 +126,7 @@ static bool run(ae_plan *plan, size_t count, const ae_host_callback *callback, a
            ae_plan_finish(plan, callback, error);
 }
 
-static void release(ae_plan *plan) {
+static void release(ae_device_plan *plan) {
     cpu_state *state = plan->state;
     ae_kernel_destroy(&state->kernel);
     ae_schedule_release(&state->tables);

@@ -38,7 +38,7 @@ static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op
     return SHAPES[i];
 }
 
-static ae_tile_shape tile_of(const ae_plan *plan, const ae_record *op) {
+static ae_tile_shape tile_of(const ae_device_plan *plan, const ae_record *op) {
     if (op->source == AE_FROM_PRODUCT)
         return product_tile(plan->compute, op);
     if (op->source == AE_FROM_COLUMN_SUM)
@@ -55,7 +55,7 @@ static ae_tile_shape tile_of(const ae_plan *plan, const ae_record *op) {
 }
 
 /* A fit to an H200's clock: a fixed cost, and the traffic between one multiprocessor and L2. */
-static double clocks_of(const ae_plan *plan, ae_tile tile) {
+static double clocks_of(const ae_device_plan *plan, ae_tile tile) {
     const ae_record *op = &plan->records[tile.op];
     const double sums = (double)(ae_min(tile.rows, op->rows - tile.row) *
                                  ae_min(tile.columns, op->columns - tile.column)),
@@ -92,7 +92,7 @@ static bool carries_state(const ae_ops *ops, cl_mem buffer) {
     return false;
 }
 
-static bool create_backups(ae_plan *plan, ae_error *error) {
+static bool create_backups(ae_device_plan *plan, ae_error *error) {
     gpu_state *state = plan->state;
     for (size_t slot = 0; slot < AE_SLOTS && plan->slots[slot]; slot++)
         if (carries_state(&plan->ops, plan->slots[slot]) &&
@@ -104,7 +104,7 @@ static bool create_backups(ae_plan *plan, ae_error *error) {
     return true;
 }
 
-static bool copy_state(ae_plan *plan, bool restore, ae_error *error) {
+static bool copy_state(ae_device_plan *plan, bool restore, ae_error *error) {
     const gpu_state *state = plan->state;
     for (size_t slot = 0; slot < AE_SLOTS; slot++) {
         cl_mem live = plan->slots[slot], backup = state->backups[slot];
@@ -116,7 +116,7 @@ static bool copy_state(ae_plan *plan, bool restore, ae_error *error) {
     return true;
 }
 
-static bool prepare(ae_plan *plan, ae_error *error) {
+static bool prepare(ae_device_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     gpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state)
@@ -147,14 +147,14 @@ static bool prepare(ae_plan *plan, ae_error *error) {
     return ok && (!state->resident || create_backups(plan, error));
 }
 
-static bool run_steps(ae_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
+static bool run_steps(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
     const gpu_state *state = plan->state;
     return ae_packed_operands_refresh(&state->operands, &plan->compute->queue, error) &&
            ae_schedule_launch(&state->tables, plan, &state->kernel, count, state->resident, error) &&
            ae_plan_finish(plan, callback, error);
 }
 
-static bool run(ae_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
+static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
     gpu_state *state = plan->state;
     const ae_argument arguments[] = {AE_BUFFER(state->operands.buffer), AE_BUFFER(state->timed_out)};
     if (!ae_schedule_bind(&state->tables, plan, &state->kernel, error) ||
@@ -173,7 +173,7 @@ static bool run(ae_plan *plan, size_t count, const ae_host_callback *callback, a
     return !timed_out || (copy_state(plan, true, error) && run_steps(plan, count, NULL, error));
 }
 
-static void release(ae_plan *plan) {
+static void release(ae_device_plan *plan) {
     gpu_state *state = plan->state;
     ae_kernel_destroy(&state->kernel);
     ae_schedule_release(&state->tables);

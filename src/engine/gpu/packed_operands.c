@@ -41,7 +41,8 @@ static bool check_output(const ae_packed_operands *set, const ae_op *op, size_t 
     return true;
 }
 
-bool ae_packed_operands_create(ae_packed_operands *set, ae_plan *plan, cl_program program, ae_error *error) {
+bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, cl_program program,
+                               ae_error *error) {
     const ae_op *ops = plan->ops.items;
     ae_record *records = plan->records;
     ae_queue *queue = &plan->compute->queue;
