@@ -198,9 +198,10 @@ const char *ae_kept_text_cell(const ae_kept_text *text, ae_text_cursor *cursor, 
     const size_t place = column < text->columns ? text->places[column] : SIZE_MAX;
     if (place == SIZE_MAX)
         return "";
-    if (!cursor->cell || cursor->row != row || cursor->place > place)
-        *cursor = (ae_text_cursor){row, 0, text->bytes + text->row_starts[row]};
+    if (cursor->row != row || cursor->place > place)
+        *cursor = (ae_text_cursor){.row = row};
+    const char *cells = text->bytes + text->row_starts[row];
     for (; cursor->place < place; cursor->place++)
-        cursor->cell += strlen(cursor->cell) + 1;
-    return cursor->cell;
+        cursor->offset += strlen(cells + cursor->offset) + 1;
+    return cells + cursor->offset;
 }

@@ -33,7 +33,7 @@ void ae_kept_text_release(ae_kept_text *text);
  * zeroed. */
 typedef struct {
     size_t row, place;
-    const char *cell;
+    size_t offset; /* in bytes from the start of the row */
 } ae_text_cursor;
 
 /* The column must have been kept, or lie past the table's last, where all cells are empty. */
