@@ -23,7 +23,7 @@ typedef struct {
     const float
         *constants; /* for bytes, a row of offsets and one of scales; for gaps, a row of what fills them */
     const ae_missing_counts *missing; /* for each row, or NULL */
-    size_t cells;                     /* in a row, of which the missing counts count some */
+    size_t cells;                     /* of a row in its file, where a category is one cell */
     const uint32_t *classes;          /* for each row, or NULL */
     ae_row_reader *reader;            /* NULL for floats that the device computes */
     const void *user;

@@ -1,6 +1,7 @@
 #include "data/table_values.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -162,16 +163,20 @@ static uint32_t recipe_of(const ae_table_request *request) {
         const size_t use[] = {request->sources[i], ae_min(request->schema->columns[i].role, AE_IDENTIFIER)};
         recipe = crc32_z(recipe, (const Bytef *)use, sizeof use);
     }
-    return (uint32_t)crc32_z(recipe, (const Bytef *)request->keeps_text,
-                             table->dialect.columns * sizeof(bool));
+    return (uint32_t)recipe;
 }
 
 bool ae_table_convert(const ae_table_request *request, ae_converted *storage, ae_kept_text *text,
                       ae_error *error) {
     const layout sizes = lay_out(request);
     const size_t size = sizes.values + sizes.row_starts + sizes.text;
+    /* Commands keep the text of different columns, and each choice has an entry of its own in the cache. */
+    char kind[sizeof "labels-01234567"];
+    snprintf(kind, sizeof kind, "%s-%08x", request->schema->cells ? "table" : "labels",
+             (uint32_t)crc32_z(0, (const Bytef *)request->keeps_text,
+                               request->table->dialect.columns * sizeof(bool)));
     const ae_conversion job = {request->table->path,
-                               request->schema->cells ? "table" : "labels",
+                               kind,
                                recipe_of(request),
                                size,
                                ae_host_buffer_is_large(size, request->budget),

@@ -95,7 +95,7 @@ static bool hand_back(ae_distributed_plan *distributed, size_t part, ae_error *e
     return true;
 }
 
-/* Nothing is there to add up during the first part, so that has the caller's host callback. */
+/* The host has no sum to add up while the first part runs, so it runs the caller's callback then. */
 static bool run_step(ae_distributed_plan *distributed, const ae_step *step, const ae_host_callback *callback,
                      ae_error *error) {
     bool ok = true;

@@ -11,8 +11,8 @@
 typedef double ae_tile_timer(const ae_device_plan *plan, ae_tile tile);
 
 /* `tiles` is in an order that respects `waits`, with each op's tiles together. Fills `assignment` with the
- * same tiles, linked into one ring for each group by `next`. Group g starts at roster[g]. Lowers `groups` to
- * the number that got any. */
+ * same tiles, linked into one ring for each group by `next`. Group g starts at assignment[g]. Lowers `groups`
+ * to the number that got any. */
 bool ae_assign_tiles(const ae_device_plan *plan, const ae_tile *tiles, size_t count, const ae_wait *waits,
                      ae_tile_timer *timer, size_t *groups, ae_tile *assignment, ae_error *error);
 

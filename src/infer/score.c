@@ -133,7 +133,6 @@ bool ae_score_rows(ae_predictor *predictor, const ae_request *request, ae_result
                     choose_threshold(&self, request->config, model, error) &&
                     ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
                     open_labels(&self, request->path, error) &&
-
                     (self.parts = ae_alloc(model->schema.count, sizeof *self.parts, error)) &&
                     ae_write_output(request->path, write_scores, &self, error) &&
                     ae_auc_measure(&self.auc, request->listener, &self.area, &self.anomalous_label, error) &&

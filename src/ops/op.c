@@ -33,8 +33,10 @@ ae_op_set ae_ops_used(const ae_ops *ops) {
         set.activations |= 1U << op->epilogue.activation;
         set.states |= 1U << op->epilogue.state;
         set.losses |= 1U << op->epilogue.loss;
-        if (op->source.kind == AE_FROM_ROW_SUM)
+        if (op->source.kind == AE_FROM_ROW_SUM) {
             set.losses |= 1U << op->source.parameters.row_sum.loss;
+            set.activations |= 1U << op->source.parameters.row_sum.activation;
+        }
     }
     return set;
 }

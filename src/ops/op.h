@@ -23,11 +23,6 @@ typedef struct {
     bool batched; /* the rows are a batch: those past the step's count become zero */
 } ae_op;
 
-static inline ae_op ae_op_named(const char *name, ae_op op) {
-    op.name = name;
-    return op;
-}
-
 static inline ae_op ae_op_batched(ae_op op) {
     op.batched = true;
     return op;

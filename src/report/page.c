@@ -120,7 +120,7 @@ static bool write_examples(FILE *stream, const ae_page *page, const ae_example_r
     const ae_palette plain = ae_palette_of(examples->originals, values);
     const ae_palette diverging = {plain.low - plain.high, plain.high - plain.low, true};
 
-    fputs("<div class='wide'><table class='gallery'><tr><th>row", stream);
+    fputs("<div class='wide'><table class='examples'><tr><th>row", stream);
     for (size_t i = 0; i < count; i++)
         fprintf(stream, "<td>%u", examples->numbers[i]);
     write_tags(stream, "id", examples->identifiers, count);

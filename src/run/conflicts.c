@@ -1,7 +1,7 @@
 #include "run/conflicts.h"
 
 #include "base/memory.h"
-#include "run/shaping.h"
+#include "run/model_settings.h"
 #include "train/trainer.h"
 
 /* A key, whether it can apply, and the rest of the sentence that says what it needs. */

@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "model/pass.h"
 #include "run/evaluation.h"
+#include "run/model_settings.h"
 #include "run/proposal.h"
-#include "run/shaping.h"
 #include "run/summary.h"
 #include "run/training.h"
 

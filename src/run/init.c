@@ -6,9 +6,9 @@
 #include "data/columns.h"
 #include "data/guess.h"
 #include "run/data_settings.h"
+#include "run/model_settings.h"
 #include "run/proposal.h"
 #include "run/recipe.h"
-#include "run/shaping.h"
 
 typedef struct {
     ae_config *config;

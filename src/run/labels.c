@@ -9,11 +9,15 @@ static bool mark_named_columns(const ae_data *data, const ae_config *config, boo
     if (ae_config_is_default(config, AE_KEY_ID) && ae_config_is_default(config, AE_KEY_LABEL))
         return true;
     ae_schema named = {0};
-    const bool ok = ae_schema_from_config(&named, data, config, error);
+    ae_error failure;
+    const bool ok = ae_schema_from_config(&named, data, config, &failure);
     for (size_t i = 0; ok && i < named.count; i++)
         marks[i] = ae_role_is_carried(named.columns[i].role);
     ae_schema_clear(&named);
-    return ok || error->status == AE_BAD_INPUT;
+    if (ok || failure.status == AE_BAD_INPUT)
+        return true;
+    *error = failure;
+    return false;
 }
 
 bool ae_view_from_config(ae_view *view, const ae_data *data, const ae_schema *schema, const ae_config *config,

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "run/conflicts.h"
-#include "run/shaping.h"
+#include "run/model_settings.h"
 
 bool ae_recipe_check(const ae_config *config, ae_error *error) {
     if (ae_config_is_default(config, AE_KEY_LAYERS) && ae_config_is_default(config, AE_KEY_START))

@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "base/notify.h"
+#include "run/model_settings.h"
 #include "run/result.h"
-#include "run/shaping.h"
 
 typedef enum {
     CHANGE_IGNORED, /* it changes no weight, or its effect is checked in another way */

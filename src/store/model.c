@@ -89,6 +89,11 @@ static bool damaged(ae_error *error, const char *part) {
     return ae_fail(error, AE_BAD_INPUT, "is damaged: %s is missing or wrong", part);
 }
 
+static bool unknown(ae_error *error, const char *part) {
+    return ae_fail(error, AE_BAD_INPUT, "has %s that this aetrain does not know; a newer one may open it",
+                   part);
+}
+
 /* Early files lack both entries, and the layers allow only one value for each. */
 static bool read_task(ae_architecture *shape, const json_t *schema) {
     const json_t *task = json_object_get(schema, "task"), *depth = json_object_get(schema, "encoder_layers");
@@ -108,12 +113,13 @@ static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
         return damaged(error, "the list of activations");
     for (size_t i = 0; i < shape->layers; i++) {
         shape->units[i] = ae_units_named(json_string_value(json_array_get(activations, i)));
-        if (shape->units[i] == AE_UNITS_COUNT ||
-            (shape->units[i] == AE_UNITS_SOFTMAX && i + 1 < shape->layers))
+        if (shape->units[i] == AE_UNITS_COUNT)
+            return unknown(error, "an activation");
+        if (shape->units[i] == AE_UNITS_SOFTMAX && i + 1 < shape->layers)
             return damaged(error, "an activation");
     }
     if (!read_task(shape, schema))
-        return damaged(error, "its task");
+        return unknown(error, "a task, or an order of layers,");
     shape->input = ae_classifies(shape) ? ae_units_named(json_string_value(json_object_get(schema, "input")))
                                         : shape->units[shape->layers - 1];
     if (shape->input > AE_UNITS_LOGISTIC || ae_depth(shape) > AE_MAX_DEPTH ||

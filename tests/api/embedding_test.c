@@ -13,11 +13,11 @@ typedef struct {
     const ae_listener *listener;
     float codes[ROWS * CODE];
     ae_error error;
-} callback;
+} fit_job;
 
 /* Makes and destroys one handle of every kind. */
 static void *fit_and_encode(void *argument) {
-    callback *job = argument;
+    fit_job *job = argument;
     ae_error *failure = &job->error;
     ae_config *config = NULL;
     ae_data *data = NULL;
@@ -45,8 +45,8 @@ static void *fit_and_encode(void *argument) {
     return NULL;
 }
 
-static callback *new_errand(uint64_t seed, const char *engine) {
-    callback *job = scratch(1, sizeof *job);
+static fit_job *new_job(uint64_t seed, const char *engine) {
+    fit_job *job = scratch(1, sizeof *job);
     job->values = random_values(seed, (size_t)ROWS * COLUMNS, -2, 5);
     job->engine = engine;
     return job;
@@ -55,7 +55,7 @@ static callback *new_errand(uint64_t seed, const char *engine) {
 #define DONE(job) ck_assert_msg((job)->error.status == AE_OK, "%s", (job)->error.message)
 
 TEST(an_array_trains_as_its_file_does_and_leaves_no_file) {
-    callback *job = new_errand(1, "fused");
+    fit_job *job = new_job(1, "fused");
     fit_and_encode(job);
     DONE(job);
     ck_assert_int_eq(rmdir(getcwd(scratch(PATH_MAX, 1), PATH_MAX)), 0);
@@ -74,17 +74,17 @@ static int cancel_finetuning(const ae_event *event, void *user) {
 }
 
 TEST(a_listener_cancels_a_fit) {
-    callback *job = new_errand(1, "fused");
+    fit_job *job = new_job(1, "fused");
     job->listener = &(ae_listener){cancel_finetuning, NULL};
     fit_and_encode(job);
     ck_assert_int_eq(job->error.status, AE_CANCELLED);
 }
 
 TESTS(two_threads_get_what_each_gets_alone, 2) {
-    callback *jobs[4];
+    fit_job *jobs[4];
     pthread_t threads[2];
     for (size_t i = 0; i < 4; i++)
-        jobs[i] = new_errand(i % 2, _i ? "clblast" : "fused");
+        jobs[i] = new_job(i % 2, _i ? "clblast" : "fused");
     for (size_t i = 0; i < 2; i++)
         ck_assert_int_eq(pthread_create(&threads[i], NULL, fit_and_encode, jobs[i]), 0);
     for (size_t i = 0; i < 2; i++)
@@ -107,7 +107,7 @@ static cl_uint count_objects(const ae_compute *compute) {
 
 TEST(two_hundred_cycles_neither_leak_nor_compile) {
     const ae_compute *compute = open_compute(FUSED);
-    callback *job = new_errand(1, "fused");
+    fit_job *job = new_job(1, "fused");
     fit_and_encode(job);
     const ae_built_program *newest = compute->queue.device->programs;
     const cl_uint objects = count_objects(compute);
@@ -121,7 +121,7 @@ TEST(two_hundred_cycles_neither_leak_nor_compile) {
 }
 
 TEST(use_after_fork_is_an_error_and_no_hang) {
-    callback *job = new_errand(1, "fused");
+    fit_job *job = new_job(1, "fused");
     int status;
     fit_and_encode(job);
     const pid_t child = fork();

@@ -1,3 +1,4 @@
+#include <glob.h>
 #include <zlib.h>
 
 #include "data/texts.h"
@@ -207,16 +208,21 @@ TESTS(identifiers_and_labels_are_kept_so_that_the_file_may_go, 2) {
     }
 }
 
-TEST(a_cached_table_is_not_reused_for_the_text_of_other_columns) {
+TEST(each_choice_of_text_columns_keeps_its_own_entry_in_the_cache) {
     setenv("XDG_CACHE_HOME", "cache", true);
     write_text("t.csv", "a,b,n\np,q,1\nr,s,2\n");
-    for (size_t id = 0; id < 2; id++) {
+    for (size_t round = 0; round < 4; round++) {
+        const size_t id = round % 2;
         const loaded_rows *read = load_rows(
             "t.csv", SETTINGS("data.id", id ? "b" : "a", "data.ignore", id ? "a" : "b", "run.memory", "1K"));
         OK(read);
         const ae_phrase cell = ae_view_cell(&read->inputs.views[AE_TRAINING], 1, id);
         ck_assert_str_eq(cell.text, id ? "s" : "r");
     }
+    glob_t entries;
+    ck_assert_int_eq(glob("cache/aetrain/data/*.table-*", 0, NULL, &entries), 0);
+    ck_assert_uint_eq(entries.gl_pathc, 2);
+    globfree(&entries);
 }
 
 TEST(a_table_that_changes_between_its_two_passes_is_refused) {

@@ -1,4 +1,4 @@
-#include "run/shaping.h"
+#include "run/model_settings.h"
 
 #include "base/memory.h"
 

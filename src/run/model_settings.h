@@ -1,7 +1,7 @@
 /* A model's scaling and layers, from the config and the training rows, or from the model that a run starts
  * with. */
-#ifndef AE_RUN_SHAPING_H
-#define AE_RUN_SHAPING_H
+#ifndef AE_RUN_MODEL_SETTINGS_H
+#define AE_RUN_MODEL_SETTINGS_H
 
 #include "config/config.h"
 #include "run/upload.h"
