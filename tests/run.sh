@@ -29,6 +29,7 @@ run_part() {
     case $1 in
     oclgrind) check_kernels ;;
     command) tests/cli/command_test.sh "$build/sanitized/aetrain" ;;
+    gpu) tests/cli/gpu_test.sh "$build/aetrain" ;;
     *) CK_RUN_SUITE=$1 "$build/sanitized/run-tests" ;;
     esac
 }
@@ -36,7 +37,7 @@ run_part() {
 if [ $# -eq 1 ]; then
     suites=$(printf '%s\n' tests/*/*_test.c | cut -d / -f 2 | sort -u)
     # shellcheck disable=SC2086 # one word for each suite
-    printf '%s\n' oclgrind command $suites | xargs -P "$(nproc)" -n 1 "$0" "$build"
+    printf '%s\n' oclgrind command gpu $suites | xargs -P "$(nproc)" -n 1 "$0" "$build"
 elif output=$(run_part "$2" 2>&1); then
     echo "$2: $(echo "$output" | tail -n 1 | sed "s/^$2: //")"
     echo "$output" | sed -n "s/^skipped: /$2: skipped /p"

@@ -10,6 +10,10 @@
 #define SLICE_DEPTH (16 * WORD_DEPTH)
 #define SLICES (BLOCK_SIDE / SLICE_DEPTH)
 
+/* Of each operand: how many slices a loop loads at once, and how many fit in registers at all. */
+#define SLICES_IN_FLIGHT 2
+#define MOST_SLICES 4
+
 /* Where step k of a line lies in a block. */
 INLINE uint in_block(bool along, uint line, uint k) {
     return along ? row_start(line) + k : row_start(k) + line;
@@ -60,36 +64,47 @@ INLINE void multiply_squares(float (*sums)[8], uint (*a)[4], uint (*b)[4]) {
     }
 }
 
-#define SLICES_IN_FLIGHT 2
-#define STEPS_IN_FLIGHT (SLICES_IN_FLIGHT / SLICES)
-
 /* Any order of the sum will do if a and b agree, so lane t simply takes a slice's words 4t to 4t + 3. */
 INLINE uint lane_start(bool along, uint lane) {
     return in_block(along, lane / 4 * 4, lane % 4 * (SLICE_DEPTH / 4));
 }
 
+typedef uint slice_words[4][4];
+
+/* Loads the first `count` slices of an operand, or as many as its steps have. `skip` counts blocks. */
+INLINE void load_slices(slice_words *words, int count, global const element *from, bool along, uint skip,
+                        int steps) {
+    UNROLL for (int s = 0; s < MOST_SLICES; s++) {
+        if (s < count && s / SLICES < steps)
+            load_square(from + in_block(along, 0, s % SLICES * SLICE_DEPTH), along, words[s]);
+        from += s % SLICES == SLICES - 1 ? (size_t)skip * BLOCK_VALUES : 0;
+    }
+}
+
+INLINE void add_slices(float (*sums)[8], int count, slice_words *a, bool a_along, slice_words *b,
+                       bool b_along, int steps) {
+    UNROLL for (int s = 0; s < MOST_SLICES; s++) {
+        if (s >= count || s / SLICES >= steps)
+            continue;
+        if (BF16 && !a_along)
+            pair_up(a[s]);
+        if (BF16 && !b_along)
+            pair_up(b[s]);
+        multiply_squares(sums, a[s], b[s]);
+    }
+}
+
 INLINE void add_steps(float (*sums)[8], global const element *a, bool a_along, uint a_skip,
                       global const element *b, bool b_along, uint b_skip, int steps) {
-    _Pragma("unroll 1") for (; steps > 0; steps -= STEPS_IN_FLIGHT) {
+    const int at_once = SLICES_IN_FLIGHT / SLICES;
+    _Pragma("unroll 1") for (; steps > 0; steps -= at_once) {
         /* Left unset, these would hold their registers all through the kernel. */
-        uint a_words[SLICES_IN_FLIGHT][4][4] = {{{0}}}, b_words[SLICES_IN_FLIGHT][4][4] = {{{0}}};
-        UNROLL for (int s = 0; s < SLICES_IN_FLIGHT; s++) {
-            if (s / SLICES < steps) {
-                load_square(a + in_block(a_along, 0, s % SLICES * SLICE_DEPTH), a_along, a_words[s]);
-                load_square(b + in_block(b_along, 0, s % SLICES * SLICE_DEPTH), b_along, b_words[s]);
-            }
-            a += s % SLICES == SLICES - 1 ? (size_t)a_skip * BLOCK_VALUES : 0;
-            b += s % SLICES == SLICES - 1 ? (size_t)b_skip * BLOCK_VALUES : 0;
-        }
-        UNROLL for (int s = 0; s < SLICES_IN_FLIGHT; s++) {
-            if (s / SLICES >= steps)
-                continue;
-            if (BF16 && !a_along)
-                pair_up(a_words[s]);
-            if (BF16 && !b_along)
-                pair_up(b_words[s]);
-            multiply_squares(sums, a_words[s], b_words[s]);
-        }
+        slice_words a_words[SLICES_IN_FLIGHT] = {{{0}}}, b_words[SLICES_IN_FLIGHT] = {{{0}}};
+        load_slices(a_words, SLICES_IN_FLIGHT, a, a_along, a_skip, steps);
+        load_slices(b_words, SLICES_IN_FLIGHT, b, b_along, b_skip, steps);
+        add_slices(sums, SLICES_IN_FLIGHT, a_words, a_along, b_words, b_along, steps);
+        a += (size_t)at_once * a_skip * BLOCK_VALUES;
+        b += (size_t)at_once * b_skip * BLOCK_VALUES;
     }
 }
 

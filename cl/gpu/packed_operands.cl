@@ -1,19 +1,22 @@
 /* Packed operands: the copies of operands that a GPU's products read, already rounded to the precision.
  *
- * A packed copy is a row-major grid of blocks, and a block is 32 rows of 32 values. What lies past the
- * matrix is zero. So products need no bounds checks, and every load is a fixed offset from one pointer.
- * That matters because a tile is short: its time goes with its count of instructions.
+ * A packed copy is a row-major grid of square blocks, PACKED_SIDE values a side. What lies past the matrix is
+ * zero. So products need no bounds checks, and every load is a fixed offset from one pointer. That matters
+ * because a tile is short: its time goes with its count of instructions.
  *
  * A "line" is a row of a or a column of b. An operand is "along" if its lines are rows in memory, and
  * "across" if the steps of the sum are. */
 
-#define BLOCK_VALUES (BLOCK_SIDE * BLOCK_SIDE)
+#define PACKED_SIDE (LARGE_BATCH ? WIDE_BLOCK_SIDE : BLOCK_SIDE)
+#define BLOCK_VALUES (PACKED_SIDE * PACKED_SIDE)
 
 #if BF16
 typedef ushort element;
 #else
 typedef float element;
 #endif
+
+#define BLOCK_BYTES (BLOCK_VALUES * (uint)sizeof(element))
 
 /* Volatile, or the compiler works out every address that depends on it before the loop over tiles, and has
  * no registers left. */
@@ -32,10 +35,19 @@ INLINE uint row_start(uint row) {
     return (BF16 ? row % 4 * 8 + (row & 4) + row / 8 : row) * BLOCK_SIDE;
 }
 
+/* A wide block is swizzled as the tensor cores want it in local memory: each row's eight 16-byte pieces are
+ * permuted by its number, so that eight rows of one piece lie in different banks. */
+INLINE uint swizzled(uint row, uint column) {
+    return row * WIDE_BLOCK_SIDE + (column ^ row % 8 * 8);
+}
+
 INLINE global element *packed_at(global element *operands, ae_place place, uint row, uint column) {
     const uint block =
-        place.packed + row / BLOCK_SIDE * divide_up(place.stride, BLOCK_SIDE) + column / BLOCK_SIDE;
-    return operands + (size_t)block * BLOCK_VALUES + (row_start(row % BLOCK_SIDE) + column % BLOCK_SIDE);
+        place.packed + row / PACKED_SIDE * divide_up(place.stride, PACKED_SIDE) + column / PACKED_SIDE;
+    row %= PACKED_SIDE;
+    column %= PACKED_SIDE;
+    return operands + (size_t)block * BLOCK_VALUES +
+           (LARGE_BATCH ? swizzled(row, column) : row_start(row) + column);
 }
 
 INLINE void store_packed(global element *address, float4 value) {
@@ -74,13 +86,13 @@ typedef struct {
 
 INLINE operand open_operand(global element *operands, local const ae_place *terms, bool along,
                             uint first_line, uint lines) {
-    const uint width = divide_up(terms[0].stride, BLOCK_SIDE), first = first_line / BLOCK_SIDE;
+    const uint width = divide_up(terms[0].stride, PACKED_SIDE), first = first_line / PACKED_SIDE;
     const uint line_pitch = along ? width : 1, skipped = first * line_pitch;
     return (operand){operands,
                      {terms[0].packed + skipped, terms[1].packed + skipped},
                      line_pitch,
                      along ? 1 : width,
-                     (lines - 1) / BLOCK_SIDE - first};
+                     (lines - 1) / PACKED_SIDE - first};
 }
 
 /* Lines past the matrix read its last block again, and their sums are never stored. */
@@ -97,8 +109,13 @@ typedef struct {
     uint terms, steps;
 } product;
 
-#define WARP_PITCH (BLOCK_SIDE + 4) /* of a warp's block of sums in local memory */
-#define WARP_FLOATS (BLOCK_SIDE * WARP_PITCH)
+INLINE product open_product(local const ae_record *op, ae_tile tile, global element *operands, bool a_along,
+                            bool b_along) {
+    /* Only gradients have a second term, and knowing that saves the others its registers. */
+    return (product){open_operand(operands, op->a, a_along, tile.row, op->rows),
+                     open_operand(operands, op->b, b_along, tile.column, op->columns),
+                     a_along ? 1 : op->terms, divide_up(op->depth, PACKED_SIDE)};
+}
 
 INLINE void negate(float (*sums)[8]) {
     UNROLL for (uint i = 0; i < 32; i++) {

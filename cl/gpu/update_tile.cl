@@ -1,12 +1,14 @@
 /* The short way through a 128 x 64 tile of a gradient that ends in an update.
  *
  * Other ops see the parameters only through their packed copies. So a work item can load its parameters and
- * their state while it waits for the operands, and store them after it has told the others to go on. */
+ * their state while it waits for the operands, and store them after it has told the others to go on. On
+ * Hopper, one such tile of each group stays in local memory from a launch's first step to its last. */
 
 #define UPDATE_ROWS 8 /* for each work item: every 16th, and so two in each block */
 
 INLINE bool is_update_tile(local const tile_descriptor *work) {
-    return work->op.owns_state && work->tile.rows == LARGE_TILE_ROWS;
+    return (bool)(EPILOGUES & UPDATING_EPILOGUES) && work->op.owns_state &&
+           work->tile.rows == LARGE_TILE_ROWS;
 }
 
 /* The same tile, in a form from which the compiler can tell that most offsets are constants. */
@@ -49,6 +51,18 @@ INLINE void copy_update(update_place place, update_values values, bool stores) {
             else
                 values[i][port] = load(address);
         }
+    }
+}
+
+INLINE void copy_kept_update(local float4 *kept, uint ports, update_values values, bool stores) {
+    UNROLL for (uint i = 0; i < UPDATE_ROWS * AE_PORTS; i++) {
+        local float4 *address = kept + i * GROUP_SIZE + item_number();
+        if (i % AE_PORTS == 2 && ports == 2)
+            continue;
+        if (stores)
+            *address = values[i / AE_PORTS][i % AE_PORTS];
+        else
+            values[i / AE_PORTS][i % AE_PORTS] = *address;
     }
 }
 

@@ -33,6 +33,16 @@ typedef struct {
 } ae_case_size;
 
 typedef struct {
+    ae_case_size size;
+    size_t groups; /* if not 0, the size is for a GPU's large tiles in bf16, and leaves it only this many */
+} ae_check_size;
+
+/* No size is a multiple of a tile, and together they reach every shape of tile. The last is the one to time.
+ */
+extern const ae_check_size AE_CHECK_SIZES[];
+extern const size_t AE_CHECK_SIZE_COUNT;
+
+typedef struct {
     size_t mismatches;
     char first_mismatch[160];
     double device_seconds, host_seconds;

@@ -29,6 +29,8 @@ static bool describe(cl_platform_id platform, cl_device_id id, ae_device_info *i
           DEVICE_INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, info->vector_width) &&
           DEVICE_INFO(CL_DEVICE_HOST_UNIFIED_MEMORY, info->shares_host_memory) &&
           DEVICE_INFO(CL_DEVICE_GLOBAL_MEM_SIZE, info->memory) &&
+          DEVICE_INFO(CL_DEVICE_LOCAL_MEM_SIZE, info->local_memory) &&
+          DEVICE_INFO(CL_DEVICE_MAX_WORK_GROUP_SIZE, info->largest_group) &&
           DEVICE_INFO(CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->largest_buffer)))
         return false;
     /* Only NVIDIA's own driver answers these, and only it compiles inline PTX. */
@@ -36,10 +38,13 @@ static bool describe(cl_platform_id platform, cl_device_id id, ae_device_info *i
         !(DEVICE_INFO(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) &&
           DEVICE_INFO(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor)))
         return false;
-    info->nvidia_capability = 10 * major + minor;
+    /* The variable lets one card run the kernels of older ones, and of other makers'. */
+    const char *wish = getenv("AETRAIN_COMPUTE_CAPABILITY");
+    info->nvidia_capability = (cl_uint)ae_min(10 * major + minor, wish ? strtoul(wish, NULL, 10) : SIZE_MAX);
     info->kind = type & CL_DEVICE_TYPE_GPU   ? AE_DEVICE_GPU
                  : type & CL_DEVICE_TYPE_CPU ? AE_DEVICE_CPU
                                              : AE_DEVICE_OTHER;
+    info->groups_can_wait = info->kind == AE_DEVICE_CPU || ae_has_tensor_cores(info);
     return true;
 }
 

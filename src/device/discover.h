@@ -16,8 +16,16 @@ typedef struct {
     cl_uint vector_width;      /* floats in a register: 16 for AVX-512, 8 for AVX2, 1 on GPUs */
     cl_uint nvidia_capability; /* 90 for compute capability 9.0; 0 for other makers */
     cl_bool shares_host_memory;
-    cl_ulong memory, largest_buffer; /* bytes */
+    /* One work group can wait for another's stores within a launch. OpenCL 1.2 does not promise that. */
+    bool groups_can_wait;
+    cl_ulong memory, largest_buffer, local_memory; /* bytes */
+    size_t largest_group;                          /* work items */
 } ae_device_info;
+
+/* Those of NVIDIA's that multiply in tf32 and bf16, and that inline PTX can reach. */
+static inline bool ae_has_tensor_cores(const ae_device_info *info) {
+    return info->nvidia_capability >= 80;
+}
 
 typedef struct {
     ae_device_info devices[AE_MAX_DEVICES];

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "device/cache.h"
+#include "device/sm_90a.h"
 
 typedef struct {
     const ae_device_info *device;
@@ -48,7 +49,7 @@ static cl_program compile(const ae_device *device, const char *source, const cha
         clReleaseProgram(program);
         return NULL;
     }
-    return program;
+    return strstr(source, AE_SM_90A_MARK) ? ae_sm_90a_rebuild(device, program, error) : program;
 }
 
 static cl_program load_cached(const ae_device *device, const char *source, const char *options) {

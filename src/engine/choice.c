@@ -8,8 +8,10 @@ const char *ae_compute_engine_name(const ae_compute *compute) {
 
 static const ae_engine *engine_for(const ae_device_info *info, ae_engine_choice choice) {
     const ae_engine *fused = info->kind == AE_DEVICE_CPU ? &AE_FUSED_CPU_ENGINE : &AE_FUSED_GPU_ENGINE;
+    /* CLBlast is tuned for many other GPUs, and the fused engine has not been timed on them. */
+    const bool known_faster = info->kind == AE_DEVICE_CPU || ae_has_tensor_cores(info);
     const bool use_fused =
-        choice == AE_ENGINE_AUTO ? fused->supports(info, AE_FP32) : choice == AE_ENGINE_FUSED;
+        choice == AE_ENGINE_AUTO ? known_faster && fused->supports(info, AE_FP32) : choice == AE_ENGINE_FUSED;
     return use_fused ? fused : &AE_CLBLAST_ENGINE;
 }
 
@@ -21,8 +23,8 @@ static bool choose(ae_compute *compute, const ae_device_info *info, ae_compute_o
                    ae_error *error) {
     if (options.engine == AE_ENGINE_FUSED && !ae_device_offers(info, AE_ENGINE_FUSED, AE_FP32))
         return ae_fail(error, AE_BAD_INPUT,
-                       "%s lacks the fused engine, which needs a CPU or an NVIDIA GPU of compute capability "
-                       "8.0 or more; set device.engine to auto",
+                       "%s lacks the fused engine, which needs a CPU, or a GPU with 38 KiB of local memory "
+                       "and groups of 256 work items; set device.engine to auto",
                        info->name);
     compute->engine = engine_for(info, options.engine);
     compute->precision = options.precision;

@@ -23,12 +23,14 @@ typedef struct {
 typedef struct {
     ae_queue queue;
     const ae_engine *engine;
-    ae_precision precision;       /* for training */
-    unsigned lanes;               /* floats in a kernel's vectors: 4, 8 or 16 */
-    bool waits_timed_out;         /* a resident launch gave up, so later plans do not try one */
-    bool compiles_all_ops;        /* for any plan that needs more than the common ones, so that checks share a
-                                     program */
-    size_t budget, held;          /* bytes of data; the second counts the rows that stay on the device */
+    ae_precision precision; /* for training */
+    unsigned lanes;         /* floats in a kernel's vectors: 4, 8 or 16 */
+    bool waits_timed_out;   /* a resident launch gave up, so later plans do not try one */
+    bool sm_90a_refused;    /* the driver would not build Hopper's kernels, so later plans do not try them */
+    bool compiles_all_ops;  /* for any plan that needs more than the common ones, so that checks share a
+                               program */
+    size_t most_groups;     /* or 0; with few, a check reaches the largest tiles at small sizes */
+    size_t budget, held;    /* bytes of data; the second counts the rows that stay on the device */
     ae_communicator communicator; /* the ranks that share its training steps */
     ae_kernel sum;
     ae_matrix partial_sums;
@@ -47,6 +49,12 @@ void ae_compute_close(ae_compute *compute);
 
 static inline const ae_device_info *ae_compute_device(const ae_compute *compute) {
     return &compute->queue.device->info;
+}
+
+/* How many work groups a plan counts on. */
+static inline size_t ae_compute_groups(const ae_compute *compute) {
+    const size_t units = ae_compute_device(compute)->compute_units;
+    return compute->most_groups && compute->most_groups < units ? compute->most_groups : units;
 }
 
 static inline bool ae_compute_on_cpu(const ae_compute *compute) {

@@ -43,6 +43,6 @@ ae_label ae_op_label(const ae_op *op) {
 ae_defines ae_mma_defines(const ae_compute *compute, ae_precision precision) {
     ae_defines defines;
     snprintf(defines.text, sizeof defines.text, "-DTF32=%d -DBF16=%d -DPTX=%d", precision == AE_TF32,
-             precision == AE_BF16, ae_compute_device(compute)->nvidia_capability >= 80);
+             precision == AE_BF16, ae_has_tensor_cores(ae_compute_device(compute)));
     return defines;
 }

@@ -8,6 +8,7 @@ typedef struct {
     size_t height; /* and after it */
     ae_tile_shape shape;
     size_t first_wait, wait_count;
+    ae_wait writers[2];
 } node;
 
 static void rank_nodes(node *nodes, const ae_device_plan *plan, ae_tiler *tiler) {
@@ -56,6 +57,16 @@ static size_t find_waits(const ae_ops *ops, const node *nodes, size_t index, siz
     return count;
 }
 
+/* The wait for the last op before `reader` that writes the matrix. If none does, it needs no tiles. */
+static ae_wait find_writer(const ae_ops *ops, const node *nodes, size_t reader, ae_matrix matrix) {
+    for (size_t back = 1; back <= ops->count; back++) {
+        const size_t other = (reader + ops->count - back) % ops->count;
+        if (ae_op_writes(&ops->items[other], matrix))
+            return (ae_wait){(ae_word)other, (ae_word)nodes[other].tiles, other < reader};
+    }
+    return (ae_wait){0};
+}
+
 static bool upload_waits(ae_schedule_tables *tables, const ae_device_plan *plan, node *nodes, ae_wait *waits,
                          ae_error *error) {
     size_t *seen = ae_alloc(plan->ops.count, sizeof *seen, error), used = 0;
@@ -65,6 +76,11 @@ static bool upload_waits(ae_schedule_tables *tables, const ae_device_plan *plan,
         nodes[i].first_wait = used;
         used += nodes[i].wait_count = find_waits(&plan->ops, nodes, i, seen, waits + used);
         tables->most_waits = ae_max(tables->most_waits, nodes[i].wait_count);
+        const ae_source *source = &plan->ops.items[i].source;
+        if (source->kind == AE_FROM_PRODUCT) {
+            nodes[i].writers[0] = find_writer(&plan->ops, nodes, i, source->a[0]);
+            nodes[i].writers[1] = find_writer(&plan->ops, nodes, i, source->b[0]);
+        }
     }
     free(seen);
     return (tables->waits =
@@ -82,7 +98,8 @@ static void add_tiles(ae_schedule_tables *tables, const ae_record *op, const nod
                                                   columns,
                                                   (ae_word)entry->first_wait,
                                                   (ae_word)entry->wait_count,
-                                                  (ae_word)tables->tile_count};
+                                                  (ae_word)tables->tile_count,
+                                                  {entry->writers[0], entry->writers[1]}};
 }
 
 static bool upload_assignment(ae_schedule_tables *tables, const ae_device_plan *plan, const ae_tile *tiles,
@@ -128,7 +145,7 @@ bool ae_schedule_build(ae_schedule_tables *tables, const ae_device_plan *plan, a
                        ae_tile_timer *timer, ae_error *error) {
     node *nodes = ae_alloc(plan->ops.count, sizeof *nodes, error);
     ae_wait *waits = nodes ? ae_alloc(plan->ops.count * plan->ops.count, sizeof *waits, error) : NULL;
-    tables->groups = ae_compute_device(plan->compute)->compute_units;
+    tables->groups = ae_compute_groups(plan->compute);
     if (waits)
         rank_nodes(nodes, plan, tiler);
     const bool ok =

@@ -172,23 +172,25 @@ typedef struct {
     ae_word has_b, batched;
     ae_word sparse_terms; /* on a CPU, bit t is set if a[t] is likely to hold many zeros */
     ae_word owns_state;   /* on a GPU: a gradient that updates matrices which no other op touches */
+    ae_word keeps_state;  /* the last of those, whose matrices may stay in local memory between steps */
     ae_word inputs, outputs;
     ae_place a[2], b[2], in[AE_PORTS], out[AE_PORTS];
     ae_source_parameters parameters;
     ae_epilogue epilogue;
 } ae_record;
 
-/* The fused engines cut each op into tiles: rectangles of `sum` that one work group computes. */
-typedef struct {
-    ae_word op, row, column, rows, columns;
-    ae_word first_wait, wait_count;
-    ae_word next; /* on a GPU, the same group's next tile */
-} ae_tile;
-
 /* A tile of step s starts once `op` has finished tiles * (s + same_step) tiles. */
 typedef struct {
     ae_word op, tiles, same_step;
 } ae_wait;
+
+/* The fused engines cut each op into tiles: rectangles of `sum` that one work group computes. */
+typedef struct {
+    ae_word op, row, column, rows, columns;
+    ae_word first_wait, wait_count;
+    ae_word next;       /* on a GPU, the same group's next tile */
+    ae_wait writers[2]; /* of a product's a[0] and b[0]: after these waits, it may read them */
+} ae_tile;
 
 /* The work of one launch. In a resident one, which runs whole steps, tiles wait for each other. */
 typedef struct {

@@ -68,6 +68,10 @@ void ae_device_session_close(ae_device_session *session, const ae_listener *list
         ae_say(listener, &ignored,
                "note: a wait on the GPU timed out, so this run used separate launches. That is slower, and "
                "gives the same result.");
+    if (session->compute.sm_90a_refused)
+        ae_say(listener, &ignored,
+               "note: the driver refused the kernels for Hopper, so this run used those for other NVIDIA "
+               "cards, which are slower.");
     if (session->compute.queue.profile)
         tell_profile(&session->compute.queue, listener);
     ae_compute_close(&session->compute);

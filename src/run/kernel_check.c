@@ -6,19 +6,20 @@
 #include "engine/choice.h"
 #include "run/device_session.h"
 
-/* No size is a multiple of a tile, and together they reach every shape of tile. The last is timed. */
-static const ae_case_size SIZES[] = {{1, 1, 1},      {7, 19, 5},      {37, 67, 131},   {203, 997, 35},
-                                     {501, 973, 67}, {601, 973, 261}, {101, 1001, 785}};
-
 static bool check_case(ae_compute *compute, const ae_case *test, json_t *rows, int *failed, ae_error *error) {
+    const bool has_large_tiles = compute->precision == AE_BF16 && !ae_compute_on_cpu(compute);
     ae_case_outcome outcome;
     char problem[sizeof outcome.first_mismatch + 64] = "";
-    for (size_t i = 0; i < AE_COUNT(SIZES); i++) {
-        if (!ae_case_run(compute, test, SIZES[i], i + 1, &outcome, error))
+    for (size_t i = 0; i < AE_CHECK_SIZE_COUNT; i++) {
+        const ae_case_size size = AE_CHECK_SIZES[i].size;
+        compute->most_groups = AE_CHECK_SIZES[i].groups;
+        if (compute->most_groups && !has_large_tiles)
+            continue;
+        if (!ae_case_run(compute, test, size, i + 1, &outcome, error))
             return ae_fail_within(error, "%s: ", test->name);
         if (outcome.mismatches && !*problem)
-            snprintf(problem, sizeof problem, "%zux%zux%zu: %s", SIZES[i].rows, SIZES[i].columns,
-                     SIZES[i].depth, outcome.first_mismatch);
+            snprintf(problem, sizeof problem, "%zux%zux%zu: %s", size.rows, size.columns, size.depth,
+                     outcome.first_mismatch);
     }
     *failed += *problem != '\0';
     json_t *row =

@@ -88,6 +88,17 @@ TESTS(waits_that_time_out_change_no_byte, 2) {
     ck_assert(!_i || compute->waits_timed_out || ae_compute_device(compute)->compute_units == 1);
 }
 
+TEST(a_gpu_whose_groups_cannot_wait_gives_the_same_bytes) {
+    ae_compute *compute = open_compute(FUSED_AS_GPU);
+    const outcome *resident = train(compute, 2, 2, 5, 0.01);
+    compute->queue.device->info.groups_can_wait = false;
+    compute->waits_timed_out = false;
+    setenv("AETRAIN_SPIN_LIMIT", "0", 1);
+    const outcome *phased = train(compute, 2, 2, 5, 0.01);
+    ck_assert_mem_eq(resident->after, phased->after, resident->network.parameters.words * sizeof(double));
+    ck_assert(!compute->waits_timed_out);
+}
+
 TESTS(the_engines_agree_after_both_stages, 2) {
     ae_compute *compute = open_compute(CLBLAST);
     const outcome *expected = train(compute, 2, 2, 5, 0.001);

@@ -1,73 +1,30 @@
-/* The fused engine on an NVIDIA GPU. cl/gpu/run_tiles.cl has the kernel.
+/* The fused engine on a GPU. cl/gpu/run_tiles.cl has the kernel.
  *
- * A launch costs more than a small product, so one resident launch runs many steps. OpenCL does not promise
- * that its groups run side by side. If a wait inside it times out, the run goes back to its first step, and
- * the plan uses a launch for each phase from then on. */
+ * A launch costs more than a small product, so on NVIDIA's cards one resident launch runs many steps. OpenCL
+ * does not promise that its groups run side by side. If a wait inside it times out, the run goes back to its
+ * first step, and the plan uses a launch for each phase from then on. */
 #include "base/memory.h"
 #include "engine/gpu/geometry.h"
 #include "engine/gpu/packed_operands.h"
-#include "engine/schedule.h"
+#include "engine/gpu/variants.h"
 
 /* The last two warps must be free to wait and to announce while the others load a descriptor, a word each. */
 _Static_assert(sizeof(ae_record) + sizeof(ae_step) + 2 * sizeof(ae_tile) + MOST_WAITS * sizeof(ae_wait) <=
                    (GROUP_SIZE - 2 * WARP_SIZE) * sizeof(ae_word),
                "a tile's descriptor is too large");
 
+/* Local memory for two descriptors and the table of buffers. */
+enum { DESCRIPTION_BYTES = 2048 };
+
 typedef struct {
     ae_kernel kernel;
     ae_schedule_tables tables;
     ae_packed_operands operands;
     bool resident;
-    cl_mem timed_out;         /* one word */
+    cl_mem failures;
     cl_mem backups[AE_SLOTS]; /* of the buffers that carry something from one step to the next */
     size_t backup_bytes[AE_SLOTS];
 } gpu_state;
-
-/* A warp computes 32 x 32 sums. In a smaller tile, the spare warps split the sum between them. */
-static ae_tile_shape product_tile(const ae_compute *compute, const ae_record *op) {
-    static const ae_tile_shape SHAPES[] = {{BLOCK_SIDE, BLOCK_SIDE},
-                                           {2 * BLOCK_SIDE, BLOCK_SIDE},
-                                           {2 * BLOCK_SIDE, 2 * BLOCK_SIDE},
-                                           {LARGE_TILE_ROWS, LARGE_TILE_COLUMNS}};
-    /* Updates run beside the chain of layers, so they take few, large tiles. */
-    const size_t most_tiles = ae_compute_device(compute)->compute_units / (op->transpose_a ? 4 : 1);
-    size_t i = 0;
-    while (i + 1 < AE_COUNT(SHAPES) &&
-           ae_divide_up(op->rows, SHAPES[i].rows) * ae_divide_up(op->columns, SHAPES[i].columns) > most_tiles)
-        i++;
-    return SHAPES[i];
-}
-
-static ae_tile_shape tile_of(const ae_device_plan *plan, const ae_record *op) {
-    if (op->source == AE_FROM_PRODUCT)
-        return product_tile(plan->compute, op);
-    if (op->source == AE_FROM_COLUMN_SUM)
-        return (ae_tile_shape){1, op->depth > 256 ? 32 : 128};
-    if (op->source == AE_FROM_ROW_ERROR)
-        return (ae_tile_shape){WARPS, 1};
-    if (op->source == AE_FROM_ROW_SUM)
-        return (ae_tile_shape){op->depth > 256 ? WARPS : 32, 4};
-    /* Whole rows where possible, because gathered rows lie far apart. */
-    size_t columns = 128;
-    while (columns < ae_min(op->columns, 4 * (size_t)GROUP_SIZE))
-        columns *= 2;
-    return (ae_tile_shape){(size_t)GATHERED_ROWS * 4 * GROUP_SIZE / columns, columns};
-}
-
-/* A fit to an H200's clock: a fixed cost, and the traffic between one multiprocessor and L2. */
-static double clocks_of(const ae_device_plan *plan, ae_tile tile) {
-    const ae_record *op = &plan->records[tile.op];
-    const double sums = (double)(ae_min(tile.rows, op->rows - tile.row) *
-                                 ae_min(tile.columns, op->columns - tile.column)),
-                 depth = (double)op->depth * op->terms;
-    const double epilogue = sums * (op->inputs + op->outputs) / 6;
-    if (op->source != AE_FROM_PRODUCT)
-        return 3000 + epilogue + sums * depth / 8;
-    const double operands = (tile.rows + tile.columns) * depth * (tile.rows > BLOCK_SIDE ? 1.7 : 1);
-    return 4000 + epilogue +
-           (plan->precision == AE_FP32 ? sums * depth / 80
-                                       : operands / (plan->precision == AE_BF16 ? 20 : 10));
-}
 
 /* Products read their operands' packed copies, and so do not count. */
 static bool owns_state(const ae_ops *ops, const ae_op *op) {
@@ -81,6 +38,17 @@ static bool owns_state(const ae_ops *ops, const ae_op *op) {
     }
     return op->source.kind == AE_FROM_PRODUCT && op->source.transpose_a &&
            AE_EPILOGUES[op->epilogue.kind].updates;
+}
+
+/* The next step waits for the last update, so that one gains most from staying in local memory. */
+static void mark_updates(ae_device_plan *plan) {
+    bool is_last = true;
+    for (size_t i = plan->ops.count; i-- > 0;) {
+        ae_record *record = &plan->records[i];
+        record->owns_state = owns_state(&plan->ops, &plan->ops.items[i]);
+        record->keeps_state = record->owns_state && is_last;
+        is_last = is_last && !record->owns_state;
+    }
 }
 
 static bool carries_state(const ae_ops *ops, cl_mem buffer) {
@@ -116,61 +84,92 @@ static bool copy_state(ae_device_plan *plan, bool restore, ae_error *error) {
     return true;
 }
 
+static cl_program build_program(const ae_device_plan *plan, const ae_gpu_variant *variant, ae_error *error) {
+    static const char *const SHARED[] = {"engine/gpu/geometry.h",  "common/schedule.cl", "gpu/mma.cl",
+                                         "gpu/packed_operands.cl", "gpu/descriptor.cl",  "gpu/tile.cl"};
+    const char *files[24] = {0}, **next = files;
+    for (size_t i = 0; i < AE_COUNT(SHARED); i++)
+        *next++ = SHARED[i];
+    if (variant->needs_sm_90a)
+        *next++ = "gpu/sm_90a.cl";
+    for (const char *const *file = variant->files; *file; file++)
+        *next++ = *file;
+    *next = "gpu/run_tiles.cl";
+    char defines[sizeof(ae_defines) + 64];
+    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS -DLARGE_BATCH=%d -DON_HOPPER=%d",
+             ae_mma_defines(plan->compute, plan->precision).text, variant->large_batch,
+             variant->needs_sm_90a);
+    return ae_plan_program(plan, files, defines, error);
+}
+
+/* A driver may put off refusing a program until its kernel is made. */
+static cl_program build_kernel(ae_device_plan *plan, const ae_gpu_variant *variant, ae_error *error) {
+    gpu_state *state = plan->state;
+    cl_program program = build_program(plan, variant, error);
+    return program && ae_kernel_create(&state->kernel, &plan->compute->queue, program, "run_tiles",
+                                       GROUP_SIZE, error)
+               ? program
+               : NULL;
+}
+
 static bool prepare(ae_device_plan *plan, ae_error *error) {
     ae_compute *compute = plan->compute;
     gpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state)
         return false;
-    for (size_t i = 0; i < plan->ops.count; i++)
-        plan->records[i].owns_state = owns_state(&plan->ops, &plan->ops.items[i]);
-    static const char *const FILES[] = {
-        "engine/gpu/geometry.h", "common/schedule.cl", "gpu/mma.cl",       "gpu/packed_operands.cl",
-        "gpu/direct.cl",         "gpu/staged.cl",      "gpu/fp32.cl",      "gpu/tile.cl",
-        "gpu/small_tile.cl",     "gpu/update_tile.cl", "gpu/run_tiles.cl", NULL};
-    char defines[sizeof(ae_defines) + 32];
-    snprintf(defines, sizeof defines, "%s -DLOCAL_DESCRIPTIONS",
-             ae_mma_defines(compute, plan->precision).text);
-    cl_program program = ae_plan_program(plan, FILES, defines, error);
+    mark_updates(plan);
+    const ae_gpu_variant *variant = ae_gpu_variant_for(plan);
+    cl_program program = build_kernel(plan, variant, error);
+    if (!program && variant->needs_sm_90a) {
+        compute->sm_90a_refused = true;
+        variant = ae_gpu_variant_for(plan);
+        program = build_kernel(plan, variant, error);
+    }
     const bool ok =
         program &&
-        ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", GROUP_SIZE, error) &&
         (state->kernel.group == GROUP_SIZE ||
          ae_fail(error, AE_DEVICE,
                  "the fused engine needs groups of %d work items; set device.engine = clblast",
                  GROUP_SIZE)) &&
-        ae_packed_operands_create(&state->operands, plan, program, error) &&
-        ae_schedule_build(&state->tables, plan, tile_of, clocks_of, error) &&
-        (state->timed_out = ae_buffer_create(&compute->queue, sizeof(cl_uint), "the flags", error));
+        ae_packed_operands_create(&state->operands, plan, variant->large_batch ? WIDE_BLOCK_SIDE : BLOCK_SIDE,
+                                  program, error) &&
+        ae_schedule_build(&state->tables, plan, variant->tile_of, variant->clocks_of, error) &&
+        (state->failures =
+             ae_buffer_create(&compute->queue, FAILURE_KINDS * sizeof(cl_uint), "the flags", error));
     /* A profile needs a launch for each phase, to tell them apart. */
-    state->resident =
-        !compute->queue.profile && !compute->waits_timed_out && state->tables.most_waits <= MOST_WAITS;
+    state->resident = ae_compute_device(compute)->groups_can_wait && !compute->queue.profile &&
+                      !compute->waits_timed_out && state->tables.most_waits <= MOST_WAITS;
     return ok && (!state->resident || create_backups(plan, error));
 }
 
-static bool run_steps(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
+static bool run_steps(ae_device_plan *plan, size_t count, const ae_host_callback *callback,
+                      cl_uint failures[FAILURE_KINDS], ae_error *error) {
     const gpu_state *state = plan->state;
-    return ae_packed_operands_refresh(&state->operands, &plan->compute->queue, error) &&
+    ae_queue *queue = &plan->compute->queue;
+    return ae_packed_operands_refresh(&state->operands, queue, error) &&
            ae_schedule_launch(&state->tables, plan, &state->kernel, count, state->resident, error) &&
-           ae_plan_finish(plan, callback, error);
+           ae_plan_finish(plan, callback, error) &&
+           ae_region_read(queue, ae_byte_range(state->failures, 0, FAILURE_KINDS * sizeof *failures),
+                          failures, error) &&
+           (!failures[COPY_TIMED_OUT] ||
+            ae_fail(error, AE_DEVICE, "a copy within the GPU did not arrive; set device.precision = tf32"));
 }
 
 static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
     gpu_state *state = plan->state;
-    const ae_argument arguments[] = {AE_BUFFER(state->operands.buffer), AE_BUFFER(state->timed_out)};
+    const ae_argument arguments[] = {AE_BUFFER(state->operands.buffer), AE_BUFFER(state->failures)};
     if (!ae_schedule_bind(&state->tables, plan, &state->kernel, error) ||
         !ae_kernel_bind(&state->kernel, AE_SCHEDULE_ARGUMENTS, arguments, AE_COUNT(arguments), error))
         return false;
-    if (!state->resident)
-        return run_steps(plan, count, callback, error);
-
-    cl_uint timed_out;
-    if (!copy_state(plan, false, error) || !run_steps(plan, count, callback, error) ||
-        !ae_region_read(&plan->compute->queue, ae_byte_range(state->timed_out, 0, sizeof timed_out),
-                        &timed_out, error))
+    cl_uint failures[FAILURE_KINDS];
+    if ((state->resident && !copy_state(plan, false, error)) ||
+        !run_steps(plan, count, callback, failures, error))
         return false;
-    state->resident = !timed_out;
-    plan->compute->waits_timed_out |= timed_out;
-    return !timed_out || (copy_state(plan, true, error) && run_steps(plan, count, NULL, error));
+    if (!state->resident || !failures[WAIT_TIMED_OUT])
+        return true;
+    state->resident = false;
+    plan->compute->waits_timed_out = true;
+    return copy_state(plan, true, error) && run_steps(plan, count, NULL, failures, error);
 }
 
 static void release(ae_device_plan *plan) {
@@ -178,20 +177,21 @@ static void release(ae_device_plan *plan) {
     ae_kernel_destroy(&state->kernel);
     ae_schedule_release(&state->tables);
     ae_packed_operands_release(&state->operands);
-    ae_buffer_destroy(state->timed_out);
+    ae_buffer_destroy(state->failures);
     for (size_t slot = 0; slot < AE_SLOTS; slot++)
         ae_buffer_destroy(state->backups[slot]);
     free(state);
 }
 
 static bool supports(const ae_device_info *info, ae_precision precision) {
-    (void)precision;
-    return info->nvidia_capability >= 80;
+    const size_t local_bytes = (size_t)WARPS * WARP_FLOATS * sizeof(float) + DESCRIPTION_BYTES;
+    return ae_has_tensor_cores(info) ||
+           (precision == AE_FP32 && info->kind == AE_DEVICE_GPU && info->largest_group >= GROUP_SIZE &&
+            info->local_memory >= local_bytes);
 }
 
 static ae_precision fastest(const ae_device_info *info) {
-    (void)info;
-    return AE_BF16;
+    return ae_has_tensor_cores(info) ? AE_BF16 : AE_FP32;
 }
 
 const ae_engine AE_FUSED_GPU_ENGINE = {"fused", supports, fastest, prepare, run, release};

@@ -17,7 +17,7 @@ static ae_word add_operand(ae_packed_operands *set, const ae_op *ops, size_t rea
         for (size_t i = 0; i < reader; i++)
             written = written || ae_op_writes(&ops[i], matrix);
         set->operands[set->count++] = (ae_packed_operand){matrix, (ae_word)set->blocks, !written};
-        set->blocks += ae_divide_up(matrix.rows, BLOCK_SIDE) * ae_divide_up(matrix.stride, BLOCK_SIDE);
+        set->blocks += ae_divide_up(matrix.rows, set->side) * ae_divide_up(matrix.stride, set->side);
     }
     return first_block_of(set, matrix);
 }
@@ -41,11 +41,12 @@ static bool check_output(const ae_packed_operands *set, const ae_op *op, size_t 
     return true;
 }
 
-bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, cl_program program,
+bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, size_t side, cl_program program,
                                ae_error *error) {
     const ae_op *ops = plan->ops.items;
     ae_record *records = plan->records;
     ae_queue *queue = &plan->compute->queue;
+    set->side = side;
     set->blocks = 1; /* block 0 stands for "none" */
     if (!(set->operands = ae_alloc(4 * plan->ops.count, sizeof *set->operands, error)))
         return false;
@@ -60,7 +61,7 @@ bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, cl
                 return false;
             records[i].out[port].packed = first_block_of(set, ops[i].out[port]);
         }
-    const size_t bytes = set->blocks * BLOCK_SIDE * BLOCK_SIDE * (plan->precision == AE_BF16 ? 2 : 4);
+    const size_t bytes = set->blocks * set->side * set->side * (plan->precision == AE_BF16 ? 2 : 4);
     return (set->buffer = ae_buffer_create(queue, bytes, "the operands' copies", error)) &&
            ae_kernel_create(&set->kernel, queue, program, "pack_operand", GROUP_SIZE, error);
 }
