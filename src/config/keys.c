@@ -144,6 +144,9 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
     [AE_KEY_PATIENCE] = {"finetune", "patience", AE_VALUE_INTEGER, "0",
                          "Stop after this many epochs without a lower validation error. 0 never stops early.",
                          EPOCHS},
+    [AE_KEY_TEST_EVERY] =
+        {"finetune", "test_every", AE_VALUE_INTEGER, "1",
+         "Measure the test rows once in this many epochs, and after the last. The model is the same.", BATCH},
     [AE_KEY_BATCH_SIZE] = {"finetune", "batch_size", AE_VALUE_INTEGER, "100", "Rows in a step.", BATCH},
     [AE_KEY_LEARNING_RATE] = {"finetune", "learning_rate", AE_VALUE_REAL, "0.003", "The rate at its peak.",
                               RATE},

@@ -92,7 +92,8 @@ static bool resolve_finetuning(ae_finetune_options *options, ae_config *config, 
                               .line_searches = (size_t)NUMBER(LINE_SEARCHES),
                               .momentum = NUMBER(MOMENTUM),
                               .schedule = {NUMBER(LEARNING_RATE), NUMBER(WARMUP), (ae_decay)NUMBER(DECAY)},
-                              .patience = (size_t)NUMBER(PATIENCE)};
+                              .patience = (size_t)NUMBER(PATIENCE),
+                              .test_every = (size_t)NUMBER(TEST_EVERY)};
 #undef NUMBER
     return true;
 }

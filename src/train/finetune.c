@@ -42,6 +42,7 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
                             .layer = AE_FINETUNING,
                             .epochs = options->epochs,
                             .patience = options->patience,
+                            .test_every = options->test_every,
                             .is_last = true,
                             .step = &step,
                             .conjugate = searches ? &conjugate : NULL,

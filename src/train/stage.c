@@ -107,19 +107,30 @@ static bool train_block(stage_run *run, ae_error *error) {
            (!stage->conjugate || ae_conjugate_descend(stage->conjugate, error));
 }
 
-static bool measure_epoch(stage_run *run, double errors[AE_SET_COUNT], ae_error *error) {
+static bool ends_after(const stage_run *run, size_t epochs) {
+    const size_t patience = run->stage->patience, best = run->at.best_epoch;
+    return epochs >= run->stage->epochs || (patience && best && epochs - best >= patience);
+}
+
+static bool keep_if_best(stage_run *run, double validation_error, ae_error *error) {
     ae_position *at = &run->at;
-    errors[AE_TRAINING] = at->tally.sum / (double)at->tally.rows;
-    if (!check_health(run, error) ||
-        !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], error) ||
-        !ae_error_pass_run(&run->held_out[AE_TEST], &errors[AE_TEST], error))
-        return false;
-    if (!run->best.buffer || !isfinite(errors[AE_VALIDATION]) ||
-        (at->best_epoch && errors[AE_VALIDATION] >= at->best_error))
+    if (!run->best.buffer || !isfinite(validation_error) ||
+        (at->best_epoch && validation_error >= at->best_error))
         return true;
     at->best_epoch = at->epoch + 1;
-    at->best_error = errors[AE_VALIDATION];
+    at->best_error = validation_error;
     return ae_matrix_copy(run->queue, ae_arena_flat(run->stage->parameters), run->best, error);
+}
+
+static bool measure_epoch(stage_run *run, double errors[AE_SET_COUNT], ae_error *error) {
+    const size_t epochs = run->at.epoch + 1;
+    errors[AE_TRAINING] = run->at.tally.sum / (double)run->at.tally.rows;
+    if (!check_health(run, error) ||
+        !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], error) ||
+        !keep_if_best(run, errors[AE_VALIDATION], error))
+        return false;
+    const bool tests = epochs % ae_max(run->stage->test_every, 1) == 0 || ends_after(run, epochs);
+    return !tests || ae_error_pass_run(&run->held_out[AE_TEST], &errors[AE_TEST], error);
 }
 
 /* Runs one block, and ends the epoch if that was its last. Describes it in `event`. */
@@ -154,11 +165,6 @@ static bool advance(stage_run *run, ae_event *event, ae_error *error) {
     return !ends || ae_history_add(stage->trainer->history, epoch, error);
 }
 
-static bool out_of_patience(const stage_run *run) {
-    return run->stage->patience && run->at.best_epoch &&
-           run->at.epoch - run->at.best_epoch >= run->stage->patience;
-}
-
 /* The ranks meet after each block, so their blocks must be alike. Any of them can stop the run. */
 static bool train(stage_run *run, ae_error *error) {
     const ae_trainer *trainer = run->stage->trainer;
@@ -167,7 +173,7 @@ static bool train(stage_run *run, ae_error *error) {
     step->loader.most_steps = ae_min(step->loader.most_steps, ae_plan_steps_a_launch(step->plan));
     if (!ae_communicator_least(communicator, &step->loader.most_steps, error))
         return false;
-    while (run->at.epoch < run->stage->epochs && !out_of_patience(run)) {
+    while (!ends_after(run, run->at.epoch)) {
         enum { STOP, SAVE };
         ae_event event;
         if (!advance(run, &event, error))

@@ -57,7 +57,8 @@ typedef struct {
     size_t line_searches;    /* of conjugate gradient, for each batch */
     double momentum;         /* Adam's beta1 */
     ae_schedule schedule;
-    size_t patience; /* epochs without a lower validation error that end the stage; 0 for no such end */
+    size_t patience;   /* epochs without a lower validation error that end the stage; 0 for no such end */
+    size_t test_every; /* epochs from one measurement of the test rows to the next; 0 is as 1 */
 } ae_finetune_options;
 
 /* The layers up to the top one that has any epochs. */

@@ -136,6 +136,21 @@ TEST(early_stopping_keeps_the_model_of_the_best_validation_error) {
     ae_history_clear(&history);
 }
 
+TEST(measuring_the_test_rows_less_often_changes_no_weight) {
+    ae_history history = {0};
+    API_OK(train_crosses("each", 0, NULL, SETTINGS("pretrain.epochs", "0", "finetune.epochs", "7")));
+    API_OK(
+        train_crosses("run", 0, NULL,
+                      SETTINGS("pretrain.epochs", "0", "finetune.epochs", "7", "finetune.test_every", "3")));
+    ck_assert(same_tensors("each", "run"));
+    OK(ae_metrics_read("run/metrics.csv", &history, &error));
+    ck_assert_uint_eq(history.count, 7);
+    for (size_t epoch = 1; epoch <= 7; epoch++)
+        ck_assert((bool)isfinite(history.epochs[epoch - 1].errors[AE_TEST]) ==
+                  (epoch % 3 == 0 || epoch == 7));
+    ae_history_clear(&history);
+}
+
 TEST(a_run_can_start_from_another_runs_model) {
     API_OK(train_crosses("first", 0, NULL, SETTINGS("finetune.epochs", "3", "data.scale", "standard")));
     const double before = ae_result_number(result, "test_error");
