@@ -49,8 +49,9 @@ typedef struct {
 } enumeration;
 
 /* A state is the bits of its row's number. */
-static void read_states(const void *source, const uint32_t *numbers, size_t count, char *staged,
-                        size_t pitch) {
+static void read_states(const void *source, const uint32_t *numbers, size_t count, char *staged, size_t pitch,
+                        double *scratch) {
+    (void)scratch;
     const enumeration *self = source;
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < self->units; j++)

@@ -12,9 +12,10 @@ typedef enum {
     AE_BYTE_ROWS   /* which the device scales as it gathers them */
 } ae_row_encoding;
 
-/* Copies the rows with these numbers to `staged`, `pitch` bytes apart. It leaves what lies between alone. */
+/* Copies the rows with these numbers to `staged`, `pitch` bytes apart. It leaves what lies between alone.
+ * Several threads may call it at once, each with its own `scratch`, which has room for one row. */
 typedef void ae_row_reader(const void *user, const uint32_t *numbers, size_t count, char *staged,
-                           size_t pitch);
+                           size_t pitch, double *scratch);
 
 /* It owns nothing. */
 typedef struct {

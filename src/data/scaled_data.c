@@ -7,37 +7,35 @@
 
 bool ae_scaled_data_open(ae_scaled_data *scaled, ae_subset subset, ae_error *error) {
     *scaled = (ae_scaled_data){.subset = subset};
-    return !subset.count ||
-           ((scaled->row = ae_alloc(subset.view->schema->features, sizeof *scaled->row, error)) &&
-            (scaled->constants =
-                 ae_alloc(2 * subset.view->schema->features, sizeof *scaled->constants, error)) &&
-            ae_column_statistics_gather(&scaled->statistics, subset, error));
+    return !subset.count || ((scaled->constants = ae_alloc(2 * subset.view->schema->features,
+                                                           sizeof *scaled->constants, error)) &&
+                             ae_column_statistics_gather(&scaled->statistics, subset, error));
 }
 
 void ae_scaled_data_close(ae_scaled_data *scaled) {
     ae_column_statistics_clear(&scaled->statistics);
-    free(scaled->row);
     free(scaled->constants);
     *scaled = (ae_scaled_data){0};
 }
 
-static void read_floats(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch) {
+static void read_floats(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch,
+                        double *row) {
     const ae_scaled_data *scaled = user;
     const size_t features = scaled->subset.view->schema->features;
-    const double *row = scaled->row, *offset = scaled->scaling.offset, *scale = scaled->scaling.scale;
+    const double *offset = scaled->scaling.offset, *scale = scaled->scaling.scale;
     for (size_t i = 0; i < count; i++) {
         float *floats = (float *)(staged + i * pitch);
-        ae_subset_row(scaled->subset, numbers[i], scaled->row);
+        ae_subset_row(scaled->subset, numbers[i], row);
         for (size_t j = 0; j < features; j++)
             floats[j] = (float)((row[j] - offset[j]) * scale[j]);
     }
 }
 
-static void read_bytes(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch) {
+static void read_bytes(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch,
+                       double *row) {
     const ae_scaled_data *scaled = user;
     const ae_view *view = scaled->subset.view;
     const size_t features = view->schema->features;
-    const double *row = scaled->row;
     for (size_t i = 0; i < count; i++) {
         unsigned char *bytes = (unsigned char *)staged + i * pitch;
         if (view->plain && view->values.type == AE_U8) {
@@ -45,7 +43,7 @@ static void read_bytes(const void *user, const uint32_t *numbers, size_t count, 
                    features);
             continue;
         }
-        ae_subset_row(scaled->subset, numbers[i], scaled->row);
+        ae_subset_row(scaled->subset, numbers[i], row);
         for (size_t j = 0; j < features; j++)
             bytes[j] = (unsigned char)row[j];
     }

@@ -10,7 +10,6 @@ typedef struct {
     ae_subset subset;
     ae_column_statistics statistics;
     ae_scaling scaling;
-    double *row;      /* scratch */
     float *constants; /* of the source */
     bool read_once;   /* a caller sets this if the rows go through the network only once */
 } ae_scaled_data;

@@ -3,23 +3,62 @@
 #include "base/memory.h"
 #include "ops/epilogues.h"
 
+static bool derives(const ae_batch_loader *loader) {
+    return loader->rows->recipe.origin != NULL;
+}
+
+/* Those that the host prepares. */
+static const ae_rows *fetched_rows(const ae_batch_loader *loader) {
+    return derives(loader) ? loader->rows->recipe.origin : loader->rows;
+}
+
 static bool streams(const ae_batch_loader *loader) {
-    return !loader->rows->values.buffer;
+    return !ae_rows_stay(fetched_rows(loader));
+}
+
+/* A GPU idles between blocks, so the one loader that trains on it also takes the part of the budget that rows
+ * have left free by not staying. A fetched row is held three times: by the stager and by both buffers. */
+static size_t rows_in_a_block(const ae_batch_loader *loader, bool trains) {
+    enum { MOST_ROWS = 1 << 17, MOST_FETCHED_BYTES = 1 << 26, MOST_DERIVED_BATCHES = 8 };
+    const ae_compute *compute = loader->compute;
+    const size_t fetched = streams(loader) ? ae_rows_pitch(fetched_rows(loader)) : sizeof(uint32_t),
+                 derived = derives(loader) ? ae_rows_pitch(loader->rows) : 0,
+                 unused = trains && !ae_compute_on_cpu(compute) ? compute->budget / 2 - compute->held : 0,
+                 more = ae_min(unused / (3 * fetched + derived), MOST_FETCHED_BYTES / fetched);
+    if (derives(loader)) {
+        const size_t batch = loader->rows->recipe.batch;
+        /* The first batch counts among the activations, which are not part of the budget. */
+        return ae_min(1 + more / batch, MOST_DERIVED_BATCHES) * batch;
+    }
+    return streams(loader) ? ae_min(ae_max(ae_rows_in_a_block(loader->rows), more), MOST_ROWS) : MOST_ROWS;
 }
 
 static bool create_buffer(const ae_batch_loader *loader, ae_loader_buffer *buffer, size_t rows,
                           ae_error *error) {
     return (buffer->numbers = ae_alloc(rows, sizeof *buffer->numbers, error)) &&
            ae_matrix_create(&buffer->device, &loader->compute->queue, streams(loader) ? rows : 1,
-                            streams(loader) ? ae_rows_words(loader->rows) : rows, "a block's rows", error);
+                            streams(loader) ? ae_rows_words(fetched_rows(loader)) : rows, "a block's rows",
+                            error);
+}
+
+static bool create_buffers(ae_batch_loader *loader, size_t most, ae_error *error) {
+    const ae_rows *rows = loader->rows, *fetched = fetched_rows(loader);
+    const size_t room = derives(loader) ? ae_round_up(most, rows->recipe.batch) : most;
+    return create_buffer(loader, &loader->current, room, error) &&
+           create_buffer(loader, &loader->spare, room, error) &&
+           (!streams(loader) || ae_stager_open(&loader->stager, loader->compute, &fetched->source, most,
+                                               ae_rows_pitch(fetched), error)) &&
+           (!derives(loader) || (ae_matrix_create(&loader->derived, &loader->compute->queue, room,
+                                                  rows->columns, "a block's rows", error) &&
+                                 ae_derivation_open(&loader->derivation, &rows->recipe,
+                                                    loader->current.device, loader->derived, error)));
 }
 
 static bool open_for(ae_batch_loader *loader, const ae_rows *rows, size_t batch, const ae_stream *shuffle,
                      ae_communicator communicator, ae_error *error) {
-    enum { MOST_ROWS = 1 << 17 };
     const size_t whole = ae_min(batch, rows->count), share = ae_divide_up(whole, 1 + communicator.others);
     *loader = (ae_batch_loader){rows->compute, rows, share, whole, .rows_before = communicator.rank * share};
-    const size_t room = streams(loader) ? ae_min(ae_rows_in_a_block(rows), MOST_ROWS) : MOST_ROWS;
+    const size_t room = rows_in_a_block(loader, shuffle != NULL);
     loader->most_steps = ae_min(ae_max(room / loader->batch, 1), ae_loader_steps_an_epoch(loader));
     const size_t most = loader->most_steps * loader->batch;
     return (!shuffle || ae_row_order_create(&loader->order, *shuffle, rows->count, rows->columns, error)) &&
@@ -28,10 +67,7 @@ static bool open_for(ae_batch_loader *loader, const ae_rows *rows, size_t batch,
            ae_matrix_create(&loader->errors, &loader->compute->queue, 1, most, "the errors", error) &&
            (!rows->source.classes ||
             ae_matrix_create(&loader->classes, &loader->compute->queue, 1, most, "the classes", error)) &&
-           create_buffer(loader, &loader->current, most, error) &&
-           create_buffer(loader, &loader->spare, most, error) &&
-           (!streams(loader) ||
-            (loader->staged = ae_alloc(ae_matrix_words(loader->spare.device), sizeof(float), error))) &&
+           create_buffers(loader, most, error) &&
            ae_queue_finish(&loader->compute->queue,
                            error); /* an upload could overtake the buffers' zeroing */
 }
@@ -47,7 +83,11 @@ bool ae_loader_open_shared(ae_batch_loader *loader, const ae_rows *rows, size_t 
 }
 
 void ae_loader_close(ae_batch_loader *loader) {
+    ae_worker_close(&loader->prefetch.worker);
+    ae_derivation_close(&loader->derivation);
+    ae_stager_close(&loader->stager);
     ae_row_order_destroy(&loader->order);
+    ae_matrix_destroy(&loader->derived);
     ae_matrix_destroy(&loader->errors);
     ae_matrix_destroy(&loader->classes);
     ae_matrix_destroy(&loader->current.device);
@@ -55,15 +95,14 @@ void ae_loader_close(ae_batch_loader *loader) {
     free(loader->current.numbers);
     free(loader->spare.numbers);
     free(loader->steps);
-    free(loader->staged);
     free(loader->host_words);
     *loader = (ae_batch_loader){0};
 }
 
 ae_op ae_op_gather(const ae_batch_loader *loader, ae_matrix batch, bool fill) {
-    const ae_matrix block = loader->current.device;
-    return streams(loader) ? ae_rows_gather(loader->rows, block, AE_NO_MATRIX, fill, batch)
-                           : ae_rows_gather(loader->rows, loader->rows->values, block, fill, batch);
+    const ae_matrix block = derives(loader) ? loader->derived : loader->current.device;
+    return ae_rows_stay(loader->rows) ? ae_rows_gather(loader->rows, loader->rows->values, block, fill, batch)
+                                      : ae_rows_gather(loader->rows, block, AE_NO_MATRIX, fill, batch);
 }
 
 ae_op ae_op_gather_classes(ae_batch_loader *loader, ae_matrix batch) {
@@ -84,9 +123,8 @@ static ae_step step_of(const ae_batch_loader *loader, ae_block block, size_t ind
                      .other_rows = (ae_word)(all - own)};
 }
 
-void ae_loader_aim(ae_batch_loader *loader, const ae_plan *plan, size_t epoch, size_t first) {
-    const size_t rows = loader->rows->count,
-                 most = ae_min(loader->most_steps, ae_plan_steps_a_launch(plan)) * loader->whole_batch;
+static void aim(ae_batch_loader *loader, size_t steps, size_t epoch, size_t first) {
+    const size_t rows = loader->rows->count, most = steps * loader->whole_batch;
     const ae_block block = loader->block = (ae_block){epoch, first, ae_min(most, rows - first)};
     const size_t end = first + block.count;
     /* Only training, which shuffles, is sure to come round again. */
@@ -96,6 +134,10 @@ void ae_loader_aim(ae_batch_loader *loader, const ae_plan *plan, size_t epoch, s
     loader->step_count = ae_divide_up(block.count, loader->whole_batch);
     for (size_t i = 0; i < loader->step_count; i++)
         loader->steps[i] = step_of(loader, block, i);
+}
+
+void ae_loader_aim(ae_batch_loader *loader, const ae_plan *plan, size_t epoch, size_t first) {
+    aim(loader, ae_min(loader->most_steps, ae_plan_steps_a_launch(plan)), epoch, first);
 }
 
 static bool holds(const ae_loader_buffer *buffer, ae_block block) {
@@ -118,11 +160,12 @@ static bool load_spare(ae_batch_loader *loader, ae_block block, ae_error *error)
             spare->numbers[step.first_row + j] = (uint32_t)(first + j);
         count = step.first_row + ae_max(step.rows, 1);
     }
-    if (streams(loader))
-        ae_rows_stage(loader->rows, spare->numbers, count, loader->staged);
-    return ae_buffer_write_ahead(
-        &loader->compute->queue, spare->device.buffer, streams(loader) ? loader->staged : spare->numbers,
-        count * (streams(loader) ? spare->device.stride : 1) * sizeof(uint32_t), error);
+    const void *host = streams(loader) ? ae_stager_read(&loader->stager, &fetched_rows(loader)->source,
+                                                        spare->numbers, count)
+                                       : spare->numbers;
+    return ae_buffer_write_ahead(&loader->compute->queue, spare->device.buffer, host,
+                                 count * (streams(loader) ? spare->device.stride : 1) * sizeof(uint32_t),
+                                 error);
 }
 
 /* The part of the errors or the classes that the block uses. */
@@ -144,18 +187,57 @@ static bool load_following(void *user, ae_error *error) {
     return load_spare(loader, loader->following, error);
 }
 
-bool ae_loader_run(ae_batch_loader *loader, ae_plan *plan, ae_error *error) {
-    if (!holds(&loader->current, loader->block)) {
-        if (!load_spare(loader, loader->block, error))
-            return false;
-        const ae_loader_buffer used = loader->current;
-        loader->current = loader->spare;
-        loader->spare = used;
-        ae_plan_replace_buffer(plan, used.device.buffer, loader->current.device.buffer);
+static void prefetch(void *user) {
+    ae_batch_loader *loader = user;
+    loader->prefetch.failed = !load_spare(loader, loader->prefetch.block, &loader->prefetch.error);
+}
+
+/* Makes the block that was aimed at the current one. */
+static bool swap_in(ae_batch_loader *loader, ae_plan *plan, ae_error *error) {
+    ae_worker_wait(&loader->prefetch.worker);
+    if (loader->prefetch.failed) {
+        *error = loader->prefetch.error;
+        return false;
     }
-    return (!loader->loads_classes || load_classes(loader, error)) &&
-           ae_plan_run(plan, loader->steps, loader->step_count, &(ae_host_callback){load_following, loader},
-                       error);
+    if (holds(&loader->current, loader->block))
+        return true;
+    if (!load_spare(loader, loader->block, error))
+        return false;
+    const ae_loader_buffer used = loader->current;
+    loader->current = loader->spare;
+    loader->spare = used;
+    ae_plan_replace_buffer(derives(loader) ? loader->derivation.plan : plan, used.device.buffer,
+                           loader->current.device.buffer);
+    return true;
+}
+
+bool ae_loader_run(ae_batch_loader *loader, ae_plan *plan, ae_error *error) {
+    if (!swap_in(loader, plan, error))
+        return false;
+    /* Staging can take as long as all else that a block needs, so it overlaps with more than the launch. */
+    const bool in_background = loader->stager.part_count > 1 && loader->following.count;
+    if (in_background) {
+        loader->prefetch.block = loader->following;
+        ae_worker_start(&loader->prefetch.worker, prefetch, loader);
+    }
+    const ae_host_callback meanwhile = {load_following, loader};
+    return (!derives(loader) || ae_derivation_run(&loader->derivation, NULL, error)) &&
+           (!loader->loads_classes || load_classes(loader, error)) &&
+           ae_plan_run(plan, loader->steps, loader->step_count, in_background ? NULL : &meanwhile, error);
+}
+
+bool ae_rows_store_derived(ae_rows *rows, const ae_rows *derived, ae_error *error) {
+    ae_batch_loader loader = {0};
+    bool ok = ae_rows_open(rows, derived->compute, derived->source, error) &&
+              ae_loader_open(&loader, derived, derived->recipe.batch, NULL, error);
+    for (size_t first = 0; ok && first < rows->count; first += loader.block.count) {
+        aim(&loader, 1, 0, first);
+        ok = swap_in(&loader, NULL, error) &&
+             ae_derivation_run(&loader.derivation, &(ae_host_callback){load_following, &loader}, error) &&
+             ae_rows_store(rows, first, ae_matrix_rows(loader.derived, 0, loader.block.count), error);
+    }
+    ae_loader_close(&loader);
+    return ok;
 }
 
 const float *ae_loader_read_errors(const ae_batch_loader *loader, ae_error *error) {

@@ -1,6 +1,7 @@
 /* Takes a plan through a set of rows, in blocks of whole batches. While the device runs one block, the host
- * prepares the next: its row numbers if the rows are on the device, and else the rows themselves. No result
- * depends on the size of the blocks.
+ * prepares the next: its row numbers if the rows are on the device, and else the rows themselves. For derived
+ * rows it prepares their origin's, and the device derives each block before it runs it. No result depends on
+ * the size of the blocks.
  *
  *     for (size_t first = 0; first < rows->count; first += loader.block.count) {
  *         ae_loader_aim(&loader, plan, epoch, first);
@@ -11,8 +12,8 @@
 #define AE_ENGINE_BATCH_LOADER_H
 
 #include "data/row_order.h"
-#include "engine/plan.h"
-#include "engine/rows.h"
+#include "engine/derivation.h"
+#include "engine/stager.h"
 
 typedef struct {
     size_t epoch, first, count; /* places in the epoch's order */
@@ -24,6 +25,7 @@ typedef struct {
     uint32_t *numbers;
 } ae_loader_buffer;
 
+/* It must stay where it is. */
 typedef struct {
     ae_compute *compute;
     const ae_rows *rows;
@@ -42,8 +44,16 @@ typedef struct {
     bool loads_classes;
     ae_block following;
     ae_loader_buffer current, spare;
-    void *staged;
+    ae_stager stager;
+    ae_matrix derived; /* the current block, if the rows are derived */
+    ae_derivation derivation;
     void *host_words; /* room for a block's errors or classes */
+    struct {
+        ae_worker worker; /* which owns the spare buffer, the stager and the order while it runs */
+        ae_block block;
+        bool failed;
+        ae_error error;
+    } prefetch;
 } ae_batch_loader;
 
 /* `shuffle` is NULL for the stored order. A batch larger than the data is cut down to it. Close it even if
@@ -70,6 +80,9 @@ static inline size_t ae_loader_steps_an_epoch(const ae_batch_loader *loader) {
 /* Chooses the block that starts at `first`, a multiple of the batch. Steps are counted through all epochs. */
 void ae_loader_aim(ae_batch_loader *loader, const ae_plan *plan, size_t epoch, size_t first);
 bool ae_loader_run(ae_batch_loader *loader, ae_plan *plan, ae_error *error);
+
+/* Opens `rows` with the values of derived ones. Destroy them even if this fails. */
+bool ae_rows_store_derived(ae_rows *rows, const ae_rows *derived, ae_error *error);
 
 /* The errors of the block that has run, and the number of the row that each belongs to. Both go by the steps'
  * places. */

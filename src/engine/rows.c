@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "engine/stager.h"
 #include "ops/epilogues.h"
 
 size_t ae_rows_words(const ae_rows *rows) {
@@ -20,7 +21,7 @@ ae_op ae_rows_gather(const ae_rows *rows, ae_matrix stored, ae_matrix order, boo
                              : ae_op_store("gather", gathered, batch));
 }
 
-static size_t pitch_of(const ae_rows *rows) {
+size_t ae_rows_pitch(const ae_rows *rows) {
     return ae_round_up(ae_rows_words(rows), AE_ROW_ALIGN) * sizeof(float);
 }
 
@@ -28,39 +29,57 @@ static size_t pitch_of(const ae_rows *rows) {
  * buffers. */
 size_t ae_rows_in_a_block(const ae_rows *rows) {
     return ae_divide_up(ae_min(rows->compute->budget / 40, rows->source.read_once ? 1 << 20 : 1 << 26) + 1,
-                        pitch_of(rows));
+                        ae_rows_pitch(rows));
 }
 
-static bool may_stay(const ae_rows *rows) {
+bool ae_rows_may_stay(const ae_rows *rows) {
     const ae_compute *compute = rows->compute;
-    const size_t bytes = ae_times(rows->count, pitch_of(rows));
+    const size_t bytes = ae_times(rows->count, ae_rows_pitch(rows));
     return !rows->source.read_once && bytes <= compute->budget / 2 - compute->held &&
            bytes + AE_ROW_ALIGN * sizeof(float) <= ae_compute_device(compute)->largest_buffer;
 }
 
-void ae_rows_stage(const ae_rows *rows, const uint32_t *numbers, size_t count, void *staged) {
-    const size_t pitch = pitch_of(rows), width = rows->columns * sizeof(float);
-    if (rows->source.reader)
-        rows->source.reader(rows->source.user, numbers, count, staged, pitch);
-    for (size_t i = 0; !rows->source.reader && i < count; i++)
-        memcpy((char *)staged + i * pitch, (const char *)rows->spill.bytes + numbers[i] * width, width);
+typedef struct {
+    size_t columns;
+    float values[];
+} spill_file;
+
+static void read_spilled(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch,
+                         double *scratch) {
+    (void)scratch;
+    const spill_file *spill = user;
+    for (size_t i = 0; i < count; i++)
+        memcpy(staged + i * pitch, spill->values + numbers[i] * spill->columns,
+               spill->columns * sizeof(float));
+}
+
+/* The reader's data lies in the spill itself, so that the rows may be moved. */
+static bool create_spill(ae_rows *rows, ae_error *error) {
+    const size_t bytes = ae_times(rows->count, rows->columns * sizeof(float));
+    if (!ae_host_buffer_create(&rows->spill, sizeof(spill_file) + bytes, rows->compute->budget, error))
+        return false;
+    ((spill_file *)rows->spill.bytes)->columns = rows->columns;
+    rows->source.reader = read_spilled;
+    rows->source.user = rows->spill.bytes;
+    return true;
 }
 
 static bool upload(const ae_rows *rows, ae_error *error) {
-    const size_t pitch = pitch_of(rows), block = ae_min(ae_min(ae_rows_in_a_block(rows), 4096), rows->count);
+    const size_t pitch = ae_rows_pitch(rows),
+                 block = ae_min(ae_min(ae_rows_in_a_block(rows), 4096), rows->count);
+    ae_stager stager = {0};
     uint32_t *numbers = ae_alloc(block, sizeof *numbers, error);
-    void *staged = numbers ? ae_alloc(block, pitch, error) : NULL;
-    bool ok = staged != NULL;
+    bool ok = numbers && ae_stager_open(&stager, rows->compute, &rows->source, block, pitch, error);
     for (size_t first = 0; ok && first < rows->count; first += block) {
         const size_t count = ae_min(block, rows->count - first);
         for (size_t i = 0; i < count; i++)
             numbers[i] = (uint32_t)(first + i);
-        ae_rows_stage(rows, numbers, count, staged);
         ok = ae_region_write(&rows->compute->queue,
-                             ae_byte_range(rows->values.buffer, first * pitch, count * pitch), staged, error);
+                             ae_byte_range(rows->values.buffer, first * pitch, count * pitch),
+                             ae_stager_read(&stager, &rows->source, numbers, count), error);
     }
     free(numbers);
-    free(staged);
+    ae_stager_close(&stager);
     return ok;
 }
 
@@ -72,19 +91,23 @@ bool ae_rows_open(ae_rows *rows, ae_compute *compute, ae_row_source source, ae_e
                            rows->columns, "the scales", error) &&
           ae_matrix_write(queue, rows->constants, source.constants, error)))
         return false;
-    if (!may_stay(rows))
-        return rows->source.reader ||
-               ae_host_buffer_create(&rows->spill, ae_times(rows->count, rows->columns * sizeof(float)),
-                                     compute->budget, error);
+    if (!ae_rows_may_stay(rows))
+        return rows->source.reader || create_spill(rows, error);
     if (!ae_matrix_create(&rows->values, queue, rows->count, ae_rows_words(rows), "the data rows", error))
         return false;
-    compute->held += rows->count * pitch_of(rows);
+    compute->held += rows->count * ae_rows_pitch(rows);
     return !rows->source.reader || upload(rows, error);
+}
+
+ae_rows ae_rows_derived(const ae_row_recipe *recipe) {
+    const ae_row_source source = {.count = recipe->origin->count,
+                                  .columns = recipe->widths[recipe->depth - 1]};
+    return (ae_rows){source.count, source.columns, source, recipe->origin->compute, .recipe = *recipe};
 }
 
 void ae_rows_destroy(ae_rows *rows) {
     if (rows->values.buffer)
-        rows->compute->held -= rows->count * pitch_of(rows);
+        rows->compute->held -= rows->count * ae_rows_pitch(rows);
     ae_matrix_destroy(&rows->values);
     ae_matrix_destroy(&rows->constants);
     ae_host_buffer_release(&rows->spill);
@@ -95,5 +118,6 @@ bool ae_rows_store(const ae_rows *rows, size_t first, ae_matrix block, ae_error 
     ae_queue *queue = &rows->compute->queue;
     return rows->values.buffer
                ? ae_matrix_copy(queue, block, ae_matrix_rows(rows->values, first, block.rows), error)
-               : ae_matrix_read(queue, block, (float *)rows->spill.bytes + first * rows->columns, error);
+               : ae_matrix_read(queue, block,
+                                ((spill_file *)rows->spill.bytes)->values + first * rows->columns, error);
 }

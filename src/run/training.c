@@ -130,7 +130,7 @@ static bool prepare_device(ae_training *run, ae_error *error) {
            ae_network_create(&run->network, &compute->queue, &run->model->shape,
                              ae_config_whole(run->config, AE_KEY_TIED), error) &&
            ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
-           (run->inputs.rows[AE_TRAINING].values.buffer ||
+           (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) ||
             ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
 }
 

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "model/contrastive_divergence.h"
+#include "train/layer_inputs.h"
 #include "train/stage.h"
 #include "train/state.h"
 
@@ -139,7 +140,8 @@ bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows s
         ok = i < done || add_layer(trainer, network, i, inputs, &options[i],
                                    trainer->pretrains_last && i + 1 == trained_depth, error);
         for (ae_set set = 0; ok && i + 1 < trained_depth && set < AE_SET_COUNT; set++)
-            ok = ae_span_apply((ae_layer_span){&network->layers[i], 1}, &inputs[set], &hidden[set], error);
+            ok = ae_layer_inputs_advance(&hidden[set], (ae_layer_span){network->layers, i + 1}, &sets[set],
+                                         error);
     }
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
         ae_rows_destroy(&hidden[set]);
