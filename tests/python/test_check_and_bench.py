@@ -42,6 +42,20 @@ def test_a_bench_job_trains_and_counts_its_operations(aetrain, name, error, oper
     assert 1e9 * job["gflops"] * job["seconds"] == pytest.approx(60000 * operations, rel=1e-6)
 
 
+@pytest.mark.parametrize("name", ["dense-100", "adam-100", "cd1-100"])
+def test_a_bench_job_counts_its_operations_without_those_on_zeros(aetrain, name):
+    job = json.loads(aetrain("bench", name, "--json").stdout)["jobs"][name]
+    every, nonzero = (1e9 * job[key] * job["seconds"] / 60000 for key in ("gflops", "nonzero_gflops"))
+    # Of the random bytes that stand for pictures, 193 values in 256 become zeros. Two products read them.
+    on_zero_pixels = 4 * 784 * 1000 * 193 / 256
+    if name == "dense-100":
+        assert every == nonzero == pytest.approx(12 * (100 * 256 + 256 * 128 + 128 * 16) - 2 * 100 * 256)
+    elif name == "adam-100":
+        assert every - nonzero == pytest.approx(on_zero_pixels, rel=1e-3)
+    else:
+        assert 0.1 < (every - nonzero - on_zero_pixels) / (2 * 784 * 1000) < 1
+
+
 def test_bench_prints_a_line_for_the_job_and_one_for_the_ceiling(aetrain):
     lines = aetrain("bench", "products").stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["job", "products", "ceiling"]
