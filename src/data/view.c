@@ -4,6 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/checksum.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "data/columns.h"
@@ -145,8 +146,7 @@ void ae_view_close(ae_view *view) {
 
 uint32_t ae_view_checksum(const ae_view *view) {
     const ae_values *values = &view->values;
-    uLong sum = crc32_z(0, (const Bytef *)values->bytes,
-                        view->data->rows * values->columns * ae_type_size(values->type));
+    uLong sum = ae_crc32(0, values->bytes, view->data->rows * values->columns * ae_type_size(values->type));
     for (size_t i = 0; ae_data_name(view->data, i); i++)
         sum =
             crc32_z(sum, (const Bytef *)ae_data_name(view->data, i), strlen(ae_data_name(view->data, i)) + 1);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "spec/limits.h"
@@ -145,7 +146,7 @@ json_t *ae_safetensors_checksum(const char *text, const ae_bundle *tensors) {
     for (size_t i = 0; i < tensors->count; i++) {
         const ae_named_tensor *item = &tensors->items[i];
         sum = crc32_z(sum, (const Bytef *)item->name, strlen(item->name));
-        sum = crc32_z(sum, item->tensor.data, ae_tensor_bytes(&item->tensor));
+        sum = ae_crc32((uint32_t)sum, item->tensor.data, ae_tensor_bytes(&item->tensor));
     }
     return json_sprintf("%08lx", sum);
 }

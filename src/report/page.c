@@ -3,7 +3,9 @@
 #include <math.h>
 
 #include "base/embedded.h"
+#include "base/file.h"
 #include "base/memory.h"
+#include "base/worker.h"
 #include "report/chart.h"
 #include "report/classes.h"
 #include "report/codes.h"
@@ -162,32 +164,69 @@ static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
 
 static bool write_reconstructions(FILE *stream, const ae_page *page, ae_error *error) {
     const ae_evaluation *evaluation = page->evaluation;
-    const char *shown = ae_set_word(evaluation->shown);
     write_errors(stream, page);
     if (evaluation->columns && !ae_write_column_errors(stream, page, error))
         return false;
-    fprintf(stream, "<h2>Reconstructions</h2><p>The first %s rows.%s</p>", shown,
+    fprintf(stream, "<h2>Reconstructions</h2><p>The first %s rows.%s</p>", ae_set_word(evaluation->shown),
             page->schema->image.height ? " In a difference, red is too high and blue is too low." : "");
-    if (!write_examples(stream, page, &evaluation->first, error))
+    return write_examples(stream, page, &evaluation->first, error);
+}
+
+static bool write_results(FILE *stream, const ae_page *page, ae_error *error) {
+    write_heading(stream, page);
+    if (ae_classifies(page->shape))
+        ae_write_classes(stream, page);
+    else if (!write_reconstructions(stream, page, error))
         return false;
     write_curves(stream, page);
+    return true;
+}
+
+static bool write_row_errors(FILE *stream, const ae_page *page, ae_error *error) {
+    const ae_evaluation *evaluation = page->evaluation;
+    const char *shown = ae_set_word(evaluation->shown);
+    if (ae_classifies(page->shape))
+        return true;
     fprintf(stream, "<h2>Error of each %s row</h2><div class='wide histogram'>", shown);
     ae_chart_histogram(stream, evaluation->row_errors.bytes, evaluation->rows[evaluation->shown]);
     fprintf(stream, "</div>\n<h2>The worst %s rows</h2>", shown);
     return write_examples(stream, page, &evaluation->worst, error);
 }
 
+typedef struct {
+    bool (*write)(FILE *stream, const ae_page *page, ae_error *error);
+    const ae_page *page;
+    char *text;
+    size_t size;
+    ae_error error;
+} section;
+
+static bool write_section(FILE *stream, const void *content, ae_error *error) {
+    const section *own = content;
+    return own->write(stream, own->page, error);
+}
+
+static void render_section(void *user) {
+    section *own = user;
+    own->text = ae_write_string(write_section, own, &own->size, &own->error);
+}
+
+/* Compressing the pictures takes most of the time, and each section has some. */
 bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
-    const ae_page *page = content;
-    write_heading(stream, page);
-    if (ae_classifies(page->shape)) {
-        ae_write_classes(stream, page);
-        write_curves(stream, page);
-    } else if (!write_reconstructions(stream, page, error)) {
-        return false;
+    section sections[] = {{.write = write_results, .page = content},
+                          {.write = write_row_errors, .page = content},
+                          {.write = ae_write_codes, .page = content},
+                          {.write = write_filters, .page = content}};
+    ae_run_together(render_section, sections, sizeof *sections, AE_COUNT(sections));
+    bool ok = true;
+    for (section *own = sections; own < sections + AE_COUNT(sections); own++) {
+        if (own->text)
+            fwrite(own->text, 1, own->size, stream);
+        else if (ok)
+            *error = own->error;
+        ok = ok && own->text;
+        free(own->text);
     }
-    if (!ae_write_codes(stream, page, error) || !write_filters(stream, page, error))
-        return false;
     fputs("<footer>aetrain " AE_VERSION "</footer></body></html>\n", stream);
-    return true;
+    return ok;
 }

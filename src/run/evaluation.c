@@ -99,10 +99,11 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
                                            &inputs->label_views[inputs->files[shown] ? shown : AE_TRAINING],
                                            evaluation->row_errors.bytes};
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
+        const bool known = evaluation->rows[set] && set != shown; /* from calibrating */
         evaluation->rows[set] = rows[set].count;
         evaluation->pca_errors[set] = NAN;
-        ok = ae_span_error(ae_network_layers(network), &rows[set], &evaluation->errors[set],
-                           set == shown ? evaluation->row_errors.bytes : NULL, error) &&
+        ok = (known || ae_span_error(ae_network_layers(network), &rows[set], &evaluation->errors[set],
+                                     set == shown ? evaluation->row_errors.bytes : NULL, error)) &&
              (!with_pca ||
               ae_span_error(context.baseline, &rows[set], &evaluation->pca_errors[set], NULL, error));
     }
@@ -117,8 +118,10 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
 }
 
 bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs,
-                        ae_error *error) {
-    const ae_rows *rows = &inputs->rows[inputs->rows[AE_VALIDATION].count ? AE_VALIDATION : AE_TRAINING];
+                        ae_evaluation *evaluation, ae_error *error) {
+    const ae_set set = inputs->rows[AE_VALIDATION].count ? AE_VALIDATION : AE_TRAINING;
+    const ae_rows *rows = &inputs->rows[set];
+    ae_tally tally = {0};
     ae_host_buffer errors;
     if (ae_classifies(&model->shape))
         return true;
@@ -126,10 +129,15 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
         ae_host_buffer_create(&errors, rows->count * sizeof(float), rows->compute->budget, error) &&
         ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
         ae_span_run(ae_network_layers(network), rows,
-                    (ae_pass_request){.refills = true, .row_errors = errors.bytes}, error) &&
+                    (ae_pass_request){.refills = true, .tally = &tally, .row_errors = errors.bytes}, error) &&
         ae_span_moments(ae_network_encoder(network), rows, model->calibration.code, error);
     if (ok)
         ae_calibration_set_errors(&model->calibration, errors.bytes, rows->count);
+    /* Refilling gaps changes the errors. */
+    if (ok && evaluation && rows->source.encoding != AE_GAPPY_ROWS) {
+        evaluation->rows[set] = rows->count;
+        evaluation->errors[set] = tally.sum / (double)tally.rows;
+    }
     ae_host_buffer_release(&errors);
     return ok;
 }

@@ -6,13 +6,14 @@
 #include "report/contents.h"
 #include "run/inputs.h"
 
-/* `evaluation` starts zeroed. Clear it even if this fails. */
+/* `evaluation` starts zeroed, or as calibrating has left it. Clear it even if this fails. */
 bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network, const ae_model *model,
                            const ae_inputs *inputs, ae_error *error);
 void ae_evaluation_clear(ae_evaluation *evaluation);
 
 /* Stores the quantiles of the row errors and the moments of the codes in the model, unless it is a
- * classifier. */
-bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs, ae_error *error);
+ * classifier. If that measures a set's error too, `evaluation` gets it, unless it is NULL. */
+bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inputs *inputs,
+                        ae_evaluation *evaluation, ae_error *error);
 
 #endif

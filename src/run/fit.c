@@ -69,7 +69,7 @@ bool ae_fit_model(const ae_config *config, const ae_data *rows, const ae_data *l
         ae_training_open(run, config, listener, error) &&
         read_rows(run, rows, labels, flags & AE_FIT_PROPOSE && !ae_training_continues(run), error) &&
         ae_training_resolve(run, false, error) && ae_training_run(run, NULL, NULL, error) &&
-        ae_model_calibrate(run->model, &run->network, &run->inputs, error) &&
+        ae_model_calibrate(run->model, &run->network, &run->inputs, NULL, error) &&
         summarise(run, started, result, error);
     if (ok) {
         free(run->model->path); /* of the model that it started from */

@@ -1,6 +1,7 @@
 #include "run/inputs.h"
 
 #include "base/memory.h"
+#include "base/worker.h"
 #include "data/columns.h"
 #include "data/label_file.h"
 #include "run/data_settings.h"
@@ -33,6 +34,34 @@ static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, a
         ae_error_set(error, AE_BAD_INPUT, "data.%s needs a file in data.%s", AE_KEYS[labels].name,
                      AE_KEYS[rows].name);
     return inputs->labels[set] || ae_config_blame_key(config, labels, error);
+}
+
+typedef struct {
+    ae_inputs *inputs;
+    const ae_config *config;
+    ae_set set;
+    bool ok;
+    ae_error error;
+} set_opening;
+
+static void open_set(void *user) {
+    set_opening *job = user;
+    job->ok = open_files(job->inputs, job->config, job->set, &job->error) &&
+              ae_apply_patch_settings(&job->inputs->files[job->set], job->config, &job->error);
+}
+
+/* Each set has its own files, which are unpacked side by side. The first set's failure is the one told. */
+static bool open_sets(ae_inputs *inputs, const ae_config *config, ae_error *error) {
+    set_opening jobs[AE_SET_COUNT];
+    for (ae_set set = 0; set < AE_SET_COUNT; set++)
+        jobs[set] = (set_opening){.inputs = inputs, .config = config, .set = set};
+    ae_run_together(open_set, jobs, sizeof *jobs, AE_SET_COUNT);
+    for (ae_set set = 0; set < AE_SET_COUNT; set++)
+        if (!jobs[set].ok) {
+            *error = jobs[set].error;
+            return false;
+        }
+    return true;
 }
 
 static bool open_views(ae_inputs *inputs, const ae_config *config, ae_set set, const ae_schema *schema,
@@ -127,12 +156,11 @@ static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *s
 
 bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
     const bool fits = !schema->count;
-    bool ok = inputs->files[AE_TRAINING] || *ae_config_text(config, AE_KEY_TRAIN) ||
-              ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
-    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
-        ok = open_files(inputs, config, set, error) &&
-             ae_apply_patch_settings(&inputs->files[set], config, error);
-    return ok && (!fits || fit_schema(schema, inputs->files[AE_TRAINING], config, error)) &&
+    const bool named =
+        inputs->files[AE_TRAINING] || *ae_config_text(config, AE_KEY_TRAIN) ||
+        ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
+    return named && open_sets(inputs, config, error) &&
+           (!fits || fit_schema(schema, inputs->files[AE_TRAINING], config, error)) &&
            open_views(inputs, config, AE_TRAINING, schema, error) &&
            select_rows(inputs, config, schema, fits, error);
 }

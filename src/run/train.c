@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notify.h"
+#include "base/worker.h"
 #include "run/evaluation.h"
 #include "run/resume.h"
 #include "run/run_folder.h"
@@ -21,6 +22,13 @@ typedef struct {
     ae_path checkpoint_path;
     ae_checkpoint resumed; /* with no facts if the run is new */
     ae_evaluation evaluation;
+    /* The last checkpoint and the model are written while the device goes on to measure. */
+    struct {
+        ae_worker worker;
+        ae_snapshot snapshot;
+        bool failed;
+        ae_error error;
+    } writer;
 } folder_run;
 
 static bool claim_folder(folder_run *run, unsigned flags, ae_error *error) {
@@ -57,14 +65,33 @@ static bool resume_from_checkpoint(folder_run *run, unsigned flags, ae_error *er
                   at->layer == AE_FINETUNING ? "finetune" : stage, at->epoch, at->row);
 }
 
-static bool save_checkpoint(ae_snapshot *snapshot, void *user, ae_error *error) {
+static bool wait_for_writer(folder_run *run, ae_error *error) {
+    ae_worker_wait(&run->writer.worker);
+    if (run->writer.failed)
+        *error = run->writer.error;
+    return !run->writer.failed;
+}
+
+static void write_checkpoint(void *user) {
     folder_run *run = user;
-    const ae_training *training = &run->training;
-    json_object_set_new(training->facts, "seconds", json_real(ae_now() - run->started));
-    return training->communicator.rank ||
-           ae_checkpoint_save(run->checkpoint_path.text, snapshot, &training->history, training->facts,
-                              error) ||
-           ae_fail_within(error, "the run has stopped, and what it saved earlier is intact: ");
+    ae_error *error = &run->writer.error;
+    run->writer.failed =
+        !(ae_checkpoint_save(run->checkpoint_path.text, &run->writer.snapshot, &run->training.history,
+                             run->training.facts, error) ||
+          ae_fail_within(error, "the run has stopped, and what it saved earlier is intact: "));
+    ae_bundle_clear(&run->writer.snapshot.tensors);
+}
+
+/* The history and the facts are final by the last snapshot, so nothing has to wait for that one. */
+static bool save_checkpoint(ae_snapshot *snapshot, bool is_last, void *user, ae_error *error) {
+    folder_run *run = user;
+    if (!wait_for_writer(run, error))
+        return false;
+    json_object_set_new(run->training.facts, "seconds", json_real(ae_now() - run->started));
+    run->writer.snapshot = *snapshot;
+    snapshot->tensors = (ae_bundle){0};
+    ae_worker_start(&run->writer.worker, write_checkpoint, run);
+    return is_last || wait_for_writer(run, error);
 }
 
 static bool train(folder_run *run, ae_error *error) {
@@ -88,22 +115,30 @@ static bool warn_if_poor(const ae_training *training, const ae_evaluation *evalu
                   training->recipe.finetune.conjugate_gradient ? "" : " or another finetune.learning_rate");
 }
 
-/* Measuring comes first, so that the files of a replaced run all change within a moment. The model is saved
- * even if it fails. */
+/* The summary and the report of a replaced run go with its model. */
+static void write_model(void *user) {
+    folder_run *run = user;
+    const ae_training *training = &run->training;
+    ae_error *error = &run->writer.error;
+    run->writer.failed =
+        !(ae_run_folder_save(run->folder, training->model, training->config, &training->history, error) ||
+          ae_fail_within(error, "training is done, and --resume will try again to save it: "));
+    if (!run->writer.failed)
+        ae_run_folder_drop_evaluation(run->folder);
+}
+
+/* The model is saved even if measuring fails. */
 static bool measure_and_save(folder_run *run, ae_error *error) {
     const ae_training *training = &run->training;
-    ae_error failure;
-    if (!ae_model_calibrate(training->model, &training->network, &training->inputs, error))
+    if (!ae_model_calibrate(training->model, &training->network, &training->inputs, &run->evaluation,
+                            error) ||
+        !wait_for_writer(run, error))
         return false;
+    ae_worker_start(&run->writer.worker, write_model, run);
     const bool measured = ae_evaluation_measure(&run->evaluation, &training->network, training->model,
-                                                &training->inputs, &failure);
-    if (!ae_run_folder_save(run->folder, training->model, training->config, &training->history, error))
-        return ae_fail_within(error, "training is done, and --resume will try again to save it: ");
-    if (!measured) {
-        ae_run_folder_drop_evaluation(run->folder);
-        *error = failure;
-    }
-    return measured || ae_fail_within(error, "the model is saved in %s, but has no report: ", run->folder);
+                                                &training->inputs, error);
+    return wait_for_writer(run, error) &&
+           (measured || ae_fail_within(error, "the model is saved in %s, but has no report: ", run->folder));
 }
 
 static bool finish_run(folder_run *run, ae_result **result, ae_error *error) {
@@ -136,6 +171,7 @@ bool ae_train_in_folder(const ae_config *config, const char *folder, unsigned fl
         ae_training_open(&run->training, config, listener, error) && claim_folder(run, flags, error) &&
         ae_training_read(&run->training, error) && ae_training_resolve(&run->training, true, error) &&
         resume_from_checkpoint(run, flags, error) && train(run, error) && finish_run(run, result, error);
+    ae_worker_close(&run->writer.worker);
     ae_evaluation_clear(&run->evaluation);
     ae_training_close(&run->training);
     ae_checkpoint_clear(&run->resumed);

@@ -70,7 +70,7 @@ static bool check_health(const stage_run *run, ae_error *error) {
                    stage->layer, run->at.epoch + 1, stage->layer, stage->learning_rate);
 }
 
-static bool keep_snapshot(const stage_run *run, ae_error *error) {
+static bool keep_snapshot(const stage_run *run, bool is_last, ae_error *error) {
     ae_checkpointer *checkpointer = run->stage->trainer->checkpointer;
     if (!checkpointer)
         return true;
@@ -84,7 +84,7 @@ static bool keep_snapshot(const stage_run *run, ae_error *error) {
               (!keeps || !trainer->rbms || ae_bundle_copy(trainer->rbms, "rbms.", &snapshot.tensors, error));
     for (size_t i = 0; ok && i < PARTS; i++)
         ok = !(keeps || parts[i].shared) || ae_state_save(run->queue, parts[i], &snapshot.tensors, error);
-    ok = ok && (!keeps || checkpointer->keep(&snapshot, checkpointer->user, error));
+    ok = ok && (!keeps || checkpointer->keep(&snapshot, is_last, checkpointer->user, error));
     ae_bundle_clear(&snapshot.tensors);
     checkpointer->last_time = ae_now();
     return ok;
@@ -182,7 +182,7 @@ static bool train(stage_run *run, ae_error *error) {
         votes[SAVE] = trainer->checkpointer &&
                       ae_now() - trainer->checkpointer->last_time >= trainer->checkpointer->seconds;
         if (!ae_communicator_add(communicator, votes, AE_COUNT(votes), AE_F64, error) ||
-            (votes[STOP] + votes[SAVE] > 0 && !keep_snapshot(run, error)))
+            (votes[STOP] + votes[SAVE] > 0 && !keep_snapshot(run, false, error)))
             return false;
         if (votes[STOP] > 0)
             return ae_cancel(error);
@@ -207,7 +207,8 @@ bool ae_stage_run(const ae_stage *stage, ae_error *error) {
               ae_matrix_create(&run.best, run.queue, 1, stage->parameters->words, "the best weights", error);
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
         ok = ae_error_pass_open(&run.held_out[set], stage->measured, &stage->sets[set], error);
-    ok = ok && resume(&run, error) && train(&run, error) && (!stage->is_last || keep_snapshot(&run, error)) &&
+    ok = ok && resume(&run, error) && train(&run, error) &&
+         (!stage->is_last || keep_snapshot(&run, true, error)) &&
          (!finetunes || conclude_finetuning(&run, error));
     for (ae_set set = AE_VALIDATION; set < AE_SET_COUNT; set++)
         ae_pass_close(&run.held_out[set]);

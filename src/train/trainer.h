@@ -7,10 +7,10 @@
 #include "model/network.h"
 #include "spec/snapshot.h"
 
-/* Gets a snapshot every so many seconds, when the listener cancels, and at the end. It may add tensors. Of
- * several ranks, only the first gets any. */
+/* Gets a snapshot every so many seconds, when the listener cancels, and at the end. It may add tensors, or
+ * take them over. Of several ranks, only the first gets any. */
 typedef struct {
-    bool (*keep)(ae_snapshot *snapshot, void *user, ae_error *error);
+    bool (*keep)(ae_snapshot *snapshot, bool is_last, void *user, ae_error *error);
     void *user;
     double seconds;
     double last_time;
