@@ -23,6 +23,11 @@ extern "C" {
 /* The version of the library that is linked. */
 const char *ae_version(void);
 
+/* Optional; call it first in main, with main's arguments. It lets the library start copies of this
+ * executable, which compile kernels side by side and so shorten the first run on an NVIDIA GPU. In such a
+ * copy it does that work and returns 1, and main must then return. Otherwise it returns 0 at once. */
+int ae_serve_as_compiler(int argc, char *const *argv);
+
 /* Releases the OpenCL contexts and programs that the library keeps for the whole process. Optional; call it
  * only while no other call is running. */
 void ae_shutdown(void);

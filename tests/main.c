@@ -46,7 +46,10 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+    /* A test that wants compiler processes allows them itself. */
+    if (argc > 1 && ae_serve_as_compiler(argc, argv))
+        return 0;
     static char suite_names[AE_COUNT(registered)][32];
     if (!getcwd(checkout, sizeof checkout) || !mkdtemp(workplace))
         return EXIT_FAILURE;

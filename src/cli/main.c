@@ -175,6 +175,8 @@ int main(int argc, char **argv) {
     arguments given;
     ae_error error;
     ae_result *result = NULL;
+    if (ae_serve_as_compiler(argc, argv))
+        return 0;
     if (!parse_arguments(argc, argv, &given, &error))
         return fail(&error);
     if (given.command == HELP || given.command == VERSION)

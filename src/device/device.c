@@ -36,7 +36,9 @@ ae_device *ae_device_open(const ae_device_info *info, ae_error *error) {
 static void release_programs(ae_built_program *programs) {
     while (programs) {
         ae_built_program *next = programs->next;
-        clReleaseProgram(programs->program);
+        if (programs->program)
+            clReleaseProgram(programs->program);
+        pthread_mutex_destroy(&programs->lock);
         free(programs->source);
         free(programs);
         programs = next;

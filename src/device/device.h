@@ -9,7 +9,8 @@
 
 typedef struct ae_built_program {
     char *source;
-    cl_program program;
+    pthread_mutex_t lock; /* is held while the program is built */
+    cl_program program;   /* NULL until a build has succeeded */
     struct ae_built_program *next;
 } ae_built_program;
 

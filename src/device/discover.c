@@ -84,6 +84,8 @@ bool ae_discover(ae_device_list *list, ae_error *error) {
         for (size_t i = 0; i < ae_min(count, AE_MAX_DEVICES); i++)
             add_platform(list, platforms[i], &reason);
     pthread_mutex_unlock(&lock);
+    for (size_t i = 0; i < list->count; i++)
+        list->devices[i].index = i;
     if (list->count)
         return true;
 

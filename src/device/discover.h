@@ -10,6 +10,7 @@ typedef enum { AE_DEVICE_CPU, AE_DEVICE_GPU, AE_DEVICE_OTHER } ae_device_kind;
 
 typedef struct {
     cl_device_id id;
+    size_t index; /* in the list */
     ae_device_kind kind;
     char name[256], platform[256], driver[256];
     cl_uint compute_units;

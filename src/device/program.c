@@ -77,35 +77,66 @@ static void store_cached(cl_program program, const char *source) {
     free(binary);
 }
 
-/* Takes over `*source` if it adds a program to the device. */
-static cl_program find_or_build(ae_device *device, char **source, const char *options, ae_error *error) {
-    for (const ae_built_program *built = device->programs; built; built = built->next)
-        if (strcmp(built->source, *source) == 0)
-            return built->program;
-
-    ae_built_program *built = ae_alloc(1, sizeof *built, error);
-    if (!built)
-        return NULL;
-    cl_program program = load_cached(device, *source, options);
-    if (!program && (program = compile(device, *source, options, error)))
-        store_cached(program, *source);
-    if (!program) {
-        free(built);
-        return NULL;
+/* Takes over `*source` if it adds an entry to the device. */
+static ae_built_program *find_or_add(ae_device *device, char **source, ae_error *error) {
+    pthread_mutex_lock(&device->lock);
+    ae_built_program *built = device->programs;
+    while (built && strcmp(built->source, *source) != 0)
+        built = built->next;
+    if (!built && (built = ae_alloc(1, sizeof *built, error))) {
+        *built = (ae_built_program){*source, PTHREAD_MUTEX_INITIALIZER, NULL, device->programs};
+        device->programs = built;
+        *source = NULL;
     }
-    *built = (ae_built_program){*source, program, device->programs};
-    device->programs = built;
-    *source = NULL;
+    pthread_mutex_unlock(&device->lock);
+    return built;
+}
+
+static cl_program compile_and_store(const ae_device *device, const char *source, const char *options,
+                                    ae_error *error) {
+    cl_program program = compile(device, source, options, error);
+    if (program)
+        store_cached(program, source);
     return program;
 }
 
-cl_program ae_program_get(ae_device *device, const char *const *files, const char *options, ae_error *error) {
-    char *source = ae_write_string(write_source, &(recipe){&device->info, files, options}, NULL, error);
-    if (!source)
-        return NULL;
-    pthread_mutex_lock(&device->lock);
-    cl_program program = find_or_build(device, &source, options, error);
-    pthread_mutex_unlock(&device->lock);
+static cl_program load_or_compile(const ae_device *device, const char *source, const char *options,
+                                  bool apart, ae_error *error) {
+    cl_program program = load_cached(device, source, options);
+    if (program || !apart)
+        return program ? program : compile_and_store(device, source, options, error);
+    ae_compiler_process_run(&device->info, source, options);
+    if (!(program = load_cached(device, source, options)))
+        ae_error_set(error, AE_DEVICE, "no other process has compiled the kernels");
+    return program;
+}
+
+bool ae_program_serve(const ae_compile_request *request, ae_error *error) {
+    enum { MOST_SOURCE_BYTES = 1 << 24 };
+    ae_device_list list;
+    size_t size;
+    char *source = ae_read_file(request->source_path, MOST_SOURCE_BYTES, &size, error);
+    const ae_device_info *info =
+        source && ae_discover(&list, error) ? ae_choose_device(&list, request->device, 0, error) : NULL;
+    const ae_device *device = info ? ae_device_open(info, error) : NULL;
+    cl_program program = device ? compile_and_store(device, source, request->options, error) : NULL;
+    if (program)
+        clReleaseProgram(program);
     free(source);
+    return program != NULL;
+}
+
+cl_program ae_program_get(ae_device *device, const char *const *files, const char *options, bool apart,
+                          ae_error *error) {
+    char *source = ae_write_string(write_source, &(recipe){&device->info, files, options}, NULL, error);
+    ae_built_program *built = source ? find_or_add(device, &source, error) : NULL;
+    free(source);
+    if (!built)
+        return NULL;
+    pthread_mutex_lock(&built->lock);
+    if (!built->program)
+        built->program = load_or_compile(device, built->source, options, apart, error);
+    cl_program program = built->program;
+    pthread_mutex_unlock(&built->lock);
     return program;
 }

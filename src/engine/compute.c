@@ -57,7 +57,7 @@ cl_program ae_compute_program_with(ae_compute *compute, ae_op_set ops, const cha
      * would print its count of warnings on the user's terminal. */
     snprintf(options, sizeof options, "-w -cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d %s %s",
              compute->lanes, ae_compute_on_cpu(compute), ae_op_set_defines(ops).text, defines);
-    return ae_program_get(compute->queue.device, all, options, error);
+    return ae_program_get(compute->queue.device, all, options, compute->compiles_apart, error);
 }
 
 cl_program ae_compute_program(ae_compute *compute, const char *const *files, const char *defines,

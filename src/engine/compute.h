@@ -34,6 +34,7 @@ typedef struct {
     ae_communicator communicator; /* the ranks that share its training steps */
     ae_kernel sum;
     ae_matrix partial_sums;
+    bool compiles_apart; /* in other processes only; see engine/precompile.h */
 } ae_compute;
 
 /* Work for the host while the device runs. */

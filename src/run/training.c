@@ -29,6 +29,7 @@ void ae_training_close(ae_training *run) {
     ae_network_destroy(&run->network);
     ae_inputs_clear(&run->inputs);
     ae_model_free(run->model);
+    ae_precompiler_close(&run->precompiler);
     ae_device_session_close(&run->device, run->listener);
     json_decref(run->facts);
     ae_config_free(run->config);
@@ -121,6 +122,7 @@ static bool prepare_device(ae_training *run, ae_error *error) {
     ae_compute *compute = &run->device.compute;
     if (!ae_device_session_ready(&run->device, true, run->listener, error))
         return false;
+    ae_precompiler_start(&run->precompiler, compute);
     compute->communicator = run->communicator;
     return announce(run, error) &&
            ae_config_resolve(run->config, AE_KEY_ENGINE, error, "%s", ae_compute_engine_name(compute)) &&

@@ -2,6 +2,7 @@
 #ifndef AE_RUN_TRAINING_H
 #define AE_RUN_TRAINING_H
 
+#include "engine/precompile.h"
 #include "run/device_session.h"
 #include "run/recipe.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     bool stop_wanted;
     ae_config *config; /* a copy, in which each "auto" gets resolved */
     ae_device_session device;
+    ae_precompiler precompiler;
     ae_inputs inputs;
     ae_recipe recipe;
     ae_model *model;

@@ -96,8 +96,10 @@ static bool train_layer(const ae_trainer *trainer, const ae_network *network, co
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->schedule.peak};
+    /* The step is planned first, so that its program compiles while another process builds the fp32 one. */
     const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
-                    plan_step(trainer, rbm, layer, options, &step, error) && ae_stage_run(&stage, error);
+                    plan_step(trainer, rbm, layer, options, &step, error) &&
+                    randomise(trainer, rbm, layer, options, error) && ae_stage_run(&stage, error);
     ae_training_step_close(&step);
     return ok && (!samples || !trainer->rbms || keep_rbm(trainer, rbm, layer, &sets[AE_TRAINING], error));
 }
@@ -108,8 +110,8 @@ static bool add_layer(const ae_trainer *trainer, ae_network *network, uint32_t i
     ae_rbm rbm;
     const bool ok =
         ae_rbm_create(&rbm, queue, &network->shape, index, error) &&
-        randomise(trainer, &rbm, index, options, error) &&
-        (!options->epochs || train_layer(trainer, network, &rbm, index, inputs, options, is_last, error)) &&
+        (options->epochs ? train_layer(trainer, network, &rbm, index, inputs, options, is_last, error)
+                         : randomise(trainer, &rbm, index, options, error)) &&
         ae_network_unroll(network, queue, index, &rbm, error);
     ae_rbm_destroy(&rbm);
     return ok;

@@ -17,10 +17,27 @@ TEST(a_gpu_with_its_own_memory_is_preferred_and_any_device_can_be_named) {
 
 TEST(a_failed_build_shows_the_compilers_log) {
     ae_device *device = open_compute(CLBLAST)->queue.device;
-    ck_assert_ptr_null(ae_program_get(device, (const char *[]){"common/sum.cl", NULL}, "", &error));
+    ck_assert_ptr_null(ae_program_get(device, (const char *[]){"common/sum.cl", NULL}, "", false, &error));
     ck_assert_int_eq(error.status, AE_DEVICE);
     MENTIONS(error.message, "common/sum.cl:");
     MENTIONS(error.message, "floatv");
+}
+
+TESTS(a_program_is_compiled_apart_only_if_the_executable_has_agreed, 2) {
+    static const char *const FILES[] = {"common/vector.cl", "common/sum.cl", NULL};
+    static const char OPTIONS[] = "-w -DLANES=4 -DON_CPU=0";
+    const bool agrees = _i;
+    setenv("XDG_CACHE_HOME", ".", 1);
+    if (agrees)
+        ck_assert(!ae_serve_as_compiler(0, NULL));
+    ae_device *device = open_compute(CLBLAST)->queue.device;
+    /* What a driver does to this process's environment must not reach the other. */
+    setenv("OCL_ICD_VENDORS", "nowhere", 1);
+    cl_program apart = ae_program_get(device, FILES, OPTIONS, true, &error);
+    ck_assert((apart != NULL) == agrees);
+    cl_program program = ae_program_get(device, FILES, OPTIONS, false, &error);
+    OK(program);
+    ck_assert(program == apart || !agrees);
 }
 
 TEST(a_cache_entry_with_any_byte_damaged_is_a_miss) {
