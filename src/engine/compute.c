@@ -24,10 +24,7 @@ bool ae_compute_start(ae_compute *compute, const ae_device_info *info, ae_comput
     compute->lanes = ae_vector_lanes(info);
     compute->budget = options.budget ? options.budget : ae_min(ae_default_budget(), info->memory / 2);
     ae_device *device = ae_device_open(info, error);
-    if (!device || !ae_queue_open(&compute->queue, device, options.profile, error))
-        return false;
-    cl_program program = ae_compute_program(compute, (const char *[]){"common/sum.cl", NULL}, "", error);
-    return program && ae_kernel_create(&compute->sum, &compute->queue, program, "sum", 64, error) &&
+    return device && ae_queue_open(&compute->queue, device, options.profile, error) &&
            ae_matrix_create(&compute->partial_sums, &compute->queue, 1, PARTIAL_SUMS, "the sums", error);
 }
 
@@ -65,7 +62,15 @@ cl_program ae_compute_program(ae_compute *compute, const char *const *files, con
     return ae_compute_program_with(compute, AE_ALL_OPS, (const char *const *[]){files, NULL}, defines, error);
 }
 
+/* At its first use, so that opening a device never waits for the compiler. */
+static bool create_sum_kernel(ae_compute *compute, ae_error *error) {
+    cl_program program = ae_compute_program(compute, (const char *[]){"common/sum.cl", NULL}, "", error);
+    return program && ae_kernel_create(&compute->sum, &compute->queue, program, "sum", 64, error);
+}
+
 bool ae_compute_squares(ae_compute *compute, ae_matrix matrix, double *sum, ae_error *error) {
+    if (!compute->sum.handle && !create_sum_kernel(compute, error))
+        return false;
     const cl_ulong offset = matrix.offset, vectors = ae_matrix_words(matrix) / compute->lanes;
     const ae_argument arguments[] = {AE_BUFFER(matrix.buffer), AE_ARGUMENT(offset), AE_ARGUMENT(vectors),
                                      AE_BUFFER(compute->partial_sums.buffer)};
