@@ -82,6 +82,18 @@ bool ae_region_write(ae_queue *queue, ae_region region, const void *host, ae_err
                  HOST_ORIGIN, extent, region.pitch, 0, region.width, 0, host, 0, NULL, NULL);
 }
 
+bool ae_buffer_queue_write(ae_queue *queue, cl_mem buffer, size_t offset, size_t bytes, const void *host,
+                           ae_error *error) {
+    return AE_CL(error, clEnqueueWriteBuffer, queue->commands, buffer, CL_FALSE, offset, bytes, host, 0, NULL,
+                 NULL);
+}
+
+bool ae_buffer_queue_read(ae_queue *queue, cl_mem buffer, size_t offset, size_t bytes, void *host,
+                          ae_error *error) {
+    return AE_CL(error, clEnqueueReadBuffer, queue->commands, buffer, CL_FALSE, offset, bytes, host, 0, NULL,
+                 NULL);
+}
+
 bool ae_buffer_write_ahead(ae_queue *queue, cl_mem buffer, const void *host, size_t bytes, ae_error *error) {
     return AE_CL(error, clEnqueueWriteBuffer, queue->transfers, buffer, CL_TRUE, 0, bytes, host, 0, NULL,
                  NULL) &&

@@ -39,6 +39,12 @@ static inline ae_region ae_byte_range(cl_mem buffer, size_t offset, size_t bytes
 bool ae_region_write(ae_queue *queue, ae_region region, const void *host, ae_error *error);
 bool ae_region_read(ae_queue *queue, ae_region region, void *host, ae_error *error);
 
+/* These only queue the copy of a buffer's bytes. `host` must stay as it is until the queue has finished. */
+bool ae_buffer_queue_write(ae_queue *queue, cl_mem buffer, size_t offset, size_t bytes, const void *host,
+                           ae_error *error);
+bool ae_buffer_queue_read(ae_queue *queue, cl_mem buffer, size_t offset, size_t bytes, void *host,
+                          ae_error *error);
+
 /* Fills the start of a buffer that no queued command uses, while those commands run. */
 bool ae_buffer_write_ahead(ae_queue *queue, cl_mem buffer, const void *host, size_t bytes, ae_error *error);
 
