@@ -1,5 +1,7 @@
 #include "engine/device_plan.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "ops/validate.h"
 
@@ -95,10 +97,15 @@ bool ae_device_plan_run(ae_device_plan *plan, const ae_step *steps, size_t count
         ae_buffer_destroy(plan->device_steps);
         plan->device_steps = ae_buffer_create(queue, bytes, "the steps", error);
         plan->step_capacity = plan->device_steps ? count : 0;
+        plan->first_step = (ae_step){0};
     }
-    return plan->device_steps &&
-           ae_region_write(queue, ae_byte_range(plan->device_steps, 0, bytes), steps, error) &&
-           plan->compute->engine->run(plan, count, callback, error);
+    /* A predictor runs the same step again and again, and the write would be a second wait. */
+    const bool held = count == 1 && memcmp((const char *)steps, (const char *)&plan->first_step, bytes) == 0;
+    if (!plan->device_steps ||
+        !(held || ae_region_write(queue, ae_byte_range(plan->device_steps, 0, bytes), steps, error)))
+        return false;
+    plan->first_step = *steps;
+    return plan->compute->engine->run(plan, count, callback, error);
 }
 
 void ae_device_plan_replace_buffer(ae_device_plan *plan, cl_mem old, cl_mem new) {
