@@ -37,6 +37,16 @@ ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_mat
     return input;
 }
 
+ae_matrix ae_forward_add_refilling(ae_forward_pass *pass, ae_matrix input, ae_matrix gappy, ae_ops *ops) {
+    enum { ROUNDS = 5 };
+    ae_matrix output = ae_forward_add(pass, 0, pass->span.count, input, ops);
+    for (size_t round = 1; round < ROUNDS; round++) {
+        ae_ops_add(ops, ae_op_fill("refill", ae_elements(gappy), output, input));
+        output = ae_forward_add(pass, 0, pass->span.count, input, ops);
+    }
+    return output;
+}
+
 void ae_forward_drop_deltas(const ae_forward_pass *pass, size_t layer, ae_ops *ops) {
     if (drops(pass, layer))
         add_dropout(pass, layer, pass->of[layer].delta, pass->of[layer].delta, ops);

@@ -28,6 +28,10 @@ void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows)
 /* Adds the layers from `first` to before `end`, and returns the matrix that the next would read. */
 ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_matrix input, ae_ops *ops);
 
+/* Adds a span that reconstructs several times, each with the last output in the gaps of `input`, which it
+ * overwrites. `gappy` has the same rows with NaN for gaps. */
+ae_matrix ae_forward_add_refilling(ae_forward_pass *pass, ae_matrix input, ae_matrix gappy, ae_ops *ops);
+
 /* Zeroes the deltas of the units that a layer has left out, if it leaves any out. */
 void ae_forward_drop_deltas(const ae_forward_pass *pass, size_t layer, ae_ops *ops);
 

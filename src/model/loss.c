@@ -63,17 +63,20 @@ void ae_row_errors_add(const ae_row_errors *errors, const ae_batch_loader *loade
     }
 }
 
+bool ae_row_error_complete(double *value, ae_missing_counts missing, size_t cells) {
+    /* An unseen category is a feature that the network lacks: it is 1, and comes back as 0. */
+    *value += missing.unseen;
+    if (missing.gaps && missing.gaps < cells)
+        *value = *value * (double)cells / (double)(cells - missing.gaps);
+    return !missing.gaps || missing.gaps < cells;
+}
+
 /* Takes the device's sum for a row. Returns false if the row has no error. */
 static bool complete_error(const ae_row_errors *errors, const ae_rows *rows, uint32_t row, double *value) {
     if (errors->of_classes)
         return rows->source.classes[row] != AE_NO_CLASS;
-    const ae_missing_counts missing =
-        rows->source.missing ? rows->source.missing[row] : (ae_missing_counts){0};
-    /* An unseen category is a feature that the network lacks: it is 1, and comes back as 0. */
-    *value += missing.unseen;
-    if (missing.gaps && missing.gaps < rows->source.cells)
-        *value = *value * (double)rows->source.cells / (double)(rows->source.cells - missing.gaps);
-    return !missing.gaps || missing.gaps < rows->source.cells;
+    return ae_row_error_complete(
+        value, rows->source.missing ? rows->source.missing[row] : (ae_missing_counts){0}, rows->source.cells);
 }
 
 bool ae_row_errors_tally(const ae_row_errors *errors, const ae_batch_loader *loader, ae_tally *tally,

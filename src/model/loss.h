@@ -37,6 +37,9 @@ void ae_row_errors_reserve(ae_row_errors *errors, ae_arena *workspace, size_t ro
 void ae_row_errors_add(const ae_row_errors *errors, const ae_batch_loader *loader, ae_matrix outputs,
                        ae_matrix targets, ae_ops *ops);
 
+/* Turns the device's sum for a row of `cells` cells into its error. Returns false if it has no known cell. */
+bool ae_row_error_complete(double *value, ae_missing_counts missing, size_t cells);
+
 /* Adds the errors of the block that has run to `tally`. Unless `each` is NULL, row number N's goes to each[N
  * - first]. A row with no known cell, or no class, has the error NaN, and is not added. */
 bool ae_row_errors_tally(const ae_row_errors *errors, const ae_batch_loader *loader, ae_tally *tally,

@@ -31,8 +31,6 @@ bool ae_loader_sum(ae_batch_loader *loader, ae_matrix batch, ae_matrix sums, ae_
     return ok;
 }
 
-enum { REFILLS = 5 };
-
 static bool open_loader(ae_batch_loader *loader, ae_layer_span span, const ae_rows *rows, bool shared,
                         ae_error *error) {
     size_t floats = rows->columns;
@@ -64,13 +62,9 @@ static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *
 
     ae_ops ops = {0};
     ae_batch_gather(&batch, loader, &ops);
-    for (size_t round = 0;
-         round < (request->refills && loader->rows->source.encoding == AE_GAPPY_ROWS ? REFILLS : 1);
-         round++) {
-        if (round)
-            ae_ops_add(&ops, ae_op_fill("refill", ae_elements(batch.target), pass->output, batch.data));
-        pass->output = ae_forward_add(&layers, 0, span.count, batch.data, &ops);
-    }
+    pass->output = request->refills && loader->rows->source.encoding == AE_GAPPY_ROWS
+                       ? ae_forward_add_refilling(&layers, batch.data, batch.target, &ops)
+                       : ae_forward_add(&layers, 0, span.count, batch.data, &ops);
     if (measures(request))
         ae_row_errors_add(&pass->errors, loader,
                           batch.classes ? layers.of[span.count - 1].activation : pass->output, batch.target,
