@@ -216,6 +216,53 @@ ae_application ae_likelihood;
 ae_status ae_sample(const ae_config *config, const ae_model *model, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error);
 
+/* ---- Predictors: many quick calls on rows in memory ---- */
+
+/* Keeps a device, a model's weights on it, and the work that calls have prepared. It serves one call at a
+ * time, from any thread; threads that predict at once need one each, and can share the model. In a forked
+ * child it can only be destroyed. Destroy it before ae_shutdown. */
+typedef struct ae_predictor ae_predictor;
+
+/* Uses the [device] keys, and refuses apply.refine. The config is not kept, and the model must outlive the
+ * predictor's last call. */
+ae_status ae_predictor_create(const ae_config *config, const ae_model *model, ae_predictor **predictor,
+                              ae_error *error);
+void ae_predictor_destroy(ae_predictor *predictor);
+
+/* Each gives the array of the function named beside it. */
+typedef enum {
+    AE_PREDICT_CODES,           /* ae_encode */
+    AE_PREDICT_DECODINGS,       /* ae_decode; the rows are codes */
+    AE_PREDICT_RECONSTRUCTIONS, /* ae_reconstruct */
+    AE_PREDICT_SCORES,          /* ae_score */
+    AE_PREDICT_PROBABILITIES    /* ae_classify */
+} ae_prediction;
+
+/* How many numbers a prediction has for each row, or 0 if the model cannot make it. */
+size_t ae_predictor_columns(const ae_predictor *predictor, ae_prediction prediction);
+
+/* The caller's room for `count` numbers, which are AE_FLOAT32 or AE_FLOAT64. */
+typedef struct {
+    void *values;
+    ae_element element;
+    size_t count;
+} ae_buffer;
+
+/* Takes rows in the data's own units, with NaN for gaps, and writes their predictions row after row. The
+ * first call of each kind and size prepares a plan, and later ones allocate nothing. After a failure the
+ * output is unspecified, and the predictor can still be used. */
+ae_status ae_predict(ae_predictor *predictor, ae_prediction prediction, const ae_array *rows,
+                     const ae_buffer *output, ae_error *error);
+
+/* The same for a data set, whose columns may be named and may be text. Each call matches them to the model's.
+ */
+ae_status ae_predict_data(ae_predictor *predictor, ae_prediction prediction, const ae_data *data,
+                          const ae_buffer *output, ae_error *error);
+
+/* What a listener would have been told about the last call's rows, such as values outside the model's range:
+ * a line for each note, or "". It lasts until the next call. */
+const char *ae_predictor_notes(const ae_predictor *predictor);
+
 /* ---- Search ---- */
 
 typedef struct ae_index ae_index;

@@ -11,26 +11,27 @@ static bool name_columns(ae_data *data, const char *const *names, ae_error *erro
     return true;
 }
 
-ae_data *ae_data_wrap(const ae_array *array, const char *const *names, ae_error *error) {
+bool ae_data_point_at(ae_data *data, const ae_array *array, ae_error *error) {
     static const ae_type TYPES[] = {[AE_UINT8] = AE_U8, [AE_FLOAT32] = AE_F32, [AE_FLOAT64] = AE_F64};
-    ae_data *data = NULL;
     if (!array->values || (size_t)array->element >= AE_COUNT(TYPES))
-        ae_error_set(error, AE_BAD_INPUT, "the array has no values, or their type is unknown");
-    else if (!array->rows || !array->columns || array->rows > AE_MAX_ROWS || array->columns > AE_MAX_WIDTH)
-        ae_error_set(error, AE_BAD_INPUT,
-                     "the array has %zu rows of %zu columns, and the limits are 1 to %d and 1 to %d",
-                     array->rows, array->columns, AE_MAX_ROWS, AE_MAX_WIDTH);
-    else
-        data = ae_alloc(1, sizeof *data, error);
+        return ae_fail(error, AE_BAD_INPUT, "the array has no values, or their type is unknown");
+    if (!array->rows || !array->columns || array->rows > AE_MAX_ROWS || array->columns > AE_MAX_WIDTH)
+        return ae_fail(error, AE_BAD_INPUT,
+                       "the array has %zu rows of %zu columns, and the limits are 1 to %d and 1 to %d",
+                       array->rows, array->columns, AE_MAX_ROWS, AE_MAX_WIDTH);
+    data->rows = array->rows;
+    data->columns = array->columns;
+    data->values = (ae_values){array->values, TYPES[array->element], false, array->columns};
+    return true;
+}
+
+ae_data *ae_data_wrap(const ae_array *array, const char *const *names, ae_error *error) {
+    ae_data *data = ae_alloc(1, sizeof *data, error);
     if (!data)
         return NULL;
-    *data = (ae_data){.path = ae_format(error, "the array"),
-                      .kind = AE_DATA_ARRAY,
-                      .rows = array->rows,
-                      .columns = array->columns,
-                      .budget = ae_default_budget(),
-                      .values = {array->values, TYPES[array->element], false, array->columns}};
-    if (data->path && (!names || name_columns(data, names, error)))
+    *data = (ae_data){
+        .path = ae_format(error, "the array"), .kind = AE_DATA_ARRAY, .budget = ae_default_budget()};
+    if (data->path && ae_data_point_at(data, array, error) && (!names || name_columns(data, names, error)))
         return data;
     ae_data_free(data);
     return NULL;

@@ -7,6 +7,9 @@
 /* The values are not copied. `names` is NULL, or has one for each column. */
 ae_data *ae_data_wrap(const ae_array *array, const char *const *names, ae_error *error);
 
+/* Gives a data set that ae_data_wrap made, without names or words, other rows. */
+bool ae_data_point_at(ae_data *data, const ae_array *array, ae_error *error);
+
 /* Makes a column text: each of its values is then the index of one of these words, or NaN. */
 bool ae_data_attach_words(ae_data *data, size_t column, const char *const *words, size_t count,
                           ae_error *error);

@@ -64,6 +64,13 @@ bool ae_drivers_are_lost(void) {
     return drivers_process && drivers_process != getpid();
 }
 
+bool ae_check_drivers(ae_error *error) {
+    return !ae_drivers_are_lost() || ae_fail(error, AE_DEVICE,
+                                             "OpenCL cannot be used after fork, since the parent had used "
+                                             "it; fork before the first call, or "
+                                             "start a new process (in Python, with the 'spawn' method)");
+}
+
 bool ae_discover(ae_device_list *list, ae_error *error) {
     /* Drivers set themselves up in the first call, and not all of them do so safely from two threads. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -71,11 +78,8 @@ bool ae_discover(ae_device_list *list, ae_error *error) {
     cl_uint count = 0;
     ae_error reason = {AE_DEVICE, "no OpenCL driver is registered"};
     list->count = 0;
-    if (ae_drivers_are_lost())
-        return ae_fail(
-            error, AE_DEVICE,
-            "OpenCL cannot be used after fork, since the parent had used it; fork before the first call, or "
-            "start a new process (in Python, with the 'spawn' method)");
+    if (!ae_check_drivers(error))
+        return false;
     drivers_process = getpid();
 
     pthread_mutex_lock(&lock);

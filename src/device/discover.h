@@ -37,6 +37,9 @@ typedef struct {
  * hang. */
 bool ae_drivers_are_lost(void);
 
+/* Fails with advice in such a child. */
+bool ae_check_drivers(ae_error *error);
+
 /* Fails with advice if there is no device at all. */
 bool ae_discover(ae_device_list *list, ae_error *error);
 

@@ -15,7 +15,7 @@ typedef struct {
     cl_mem device_records, device_steps;
     size_t step_capacity;
     ae_step first_step; /* as device_steps holds it; a new buffer is zeroed */
-    void *state; /* the engine's */
+    void *state;        /* the engine's */
 } ae_device_plan;
 
 struct ae_engine {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "infer/preconditions.h"
 #include "infer/row_writer.h"
 #include "run/result.h"
 
@@ -82,15 +83,12 @@ bool ae_classify_rows(ae_predictor *predictor, const ae_request *request, ae_res
                       ae_error *error) {
     const ae_model *model = predictor->model;
     classify_job self = {0};
-    const bool ok =
-        (ae_classifies(&model->shape) ||
-         ae_fail(error, AE_BAD_INPUT, "%s is no classifier; train one with network.classifier = yes",
-                 ae_model_name(model))) &&
-        ae_row_writer_check_path(&self.writer, request->path, model, request->data, error) &&
-        ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
-        read_truth(&self, request->path, error) &&
-        ae_write_output(request->path, write_classes, &self, error) &&
-        ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
+    const bool ok = ae_check_classifier(model, error) &&
+                    ae_row_writer_check_path(&self.writer, request->path, model, request->data, error) &&
+                    ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
+                    read_truth(&self, request->path, error) &&
+                    ae_write_output(request->path, write_classes, &self, error) &&
+                    ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
     ae_row_writer_clear(&self.writer);
     ae_host_buffer_release(&self.truth);
     ae_job_close(&self.job);

@@ -101,7 +101,6 @@ bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *cons
     const ae_missing_counts *missing = job->scaled.statistics.missing.bytes;
     for (size_t row = 0; missing && row < job->rows.count; row++)
         if (missing[row].gaps)
-            return ae_fail(error, AE_BAD_INPUT, "%s: %s %zu (from 0) has a gap, and %s", job->view.data->path,
-                           subject, row, consequence);
+            return ae_refuse_gap(job->view.data, subject, row, consequence, error);
     return true;
 }

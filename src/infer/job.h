@@ -55,8 +55,7 @@ typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_FILLINGS, AE_DECODINGS } ae_outp
  * NULL. */
 bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_tally *tally, ae_error *error);
 
-/* Fails on the first row with a gap. In the message, `subject` goes before its number and `consequence` after
- * "has a gap, and". */
+/* Fails on the first row with a gap, as ae_refuse_gap does. */
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error);
 
 #endif

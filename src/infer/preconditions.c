@@ -14,6 +14,18 @@ bool ae_check_decoder(const ae_model *model, ae_error *error) {
                    ae_model_name(model));
 }
 
+bool ae_check_classifier(const ae_model *model, ae_error *error) {
+    return ae_classifies(&model->shape) ||
+           ae_fail(error, AE_BAD_INPUT, "%s is no classifier; train one with network.classifier = yes",
+                   ae_model_name(model));
+}
+
+bool ae_refuse_gap(const ae_data *data, const char *subject, size_t row, const char *consequence,
+                   ae_error *error) {
+    return ae_fail(error, AE_BAD_INPUT, "%s: %s %zu (from 0) has a gap, and %s", data->path, subject, row,
+                   consequence);
+}
+
 static bool is_in_image_folder(const char *path, const ae_image_folder *image_folder) {
     ae_path picture;
     ae_error ignored;

@@ -8,15 +8,16 @@
 #include "run/device_session.h"
 
 /* It serves one call at a time, and must stay where it is until it is closed. */
-typedef struct {
-    const ae_config *config; /* which gives the [device] keys and run.memory */
+struct ae_predictor {
+    const ae_config *config; /* which gives the [device] keys and run.memory, until the device is open */
     const ae_model *model;
     ae_device_session device;
     ae_network network;
     ae_rbm rbms[AE_MAX_DEPTH];
     size_t uploaded_rbms; /* counted from the first */
     bool started, has_network;
-} ae_predictor;
+    struct ae_predictions *predictions; /* what infer/predict.h keeps between calls, or NULL */
+};
 
 /* What one call on a predictor is asked to do. */
 typedef struct {

@@ -4,6 +4,10 @@
 
 #include "base/notify.h"
 
+static const double LARGEST = 1e12; /* its square, summed over columns, still fits a float */
+static const double DIMMEST =
+    0.07; /* rows for logistic units that stay below it were probably scaled twice */
+
 static bool note_missing(const ae_scaled_data *scaled, const char *which, const ae_listener *listener,
                          ae_error *error) {
     const ae_column_statistics *statistics = &scaled->statistics;
@@ -25,9 +29,14 @@ static bool note_missing(const ae_scaled_data *scaled, const char *which, const 
                    statistics->unseen, which, view->data->path));
 }
 
+bool ae_range_is_usual(const ae_model *model, ae_scaled_range range) {
+    if (model->shape.input != AE_UNITS_LOGISTIC)
+        return fabs(range.lowest) < LARGEST && fabs(range.highest) < LARGEST;
+    return ae_range_within_unit(range) && range.highest > DIMMEST;
+}
+
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
                    const ae_listener *listener, ae_error *error) {
-    const double LARGEST = 1e12; /* its square, summed over columns, still fits a float */
     if (!scaled->subset.count)
         return true;
     const ae_view *view = scaled->subset.view;
@@ -48,7 +57,7 @@ bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const ch
                       "note: once scaled, %s in the %srows of %s reaches %.3g, and the model expects 0 to 1. "
                       "Nothing is clipped.",
                       column.text, which, view->data->path, furthest);
-    return range.highest == 0 || range.highest > 0.07 ||
+    return range.highest == 0 || range.highest > DIMMEST ||
            ae_say(listener, error,
                   "note: once scaled, the %srows of %s reach only %.3g, and the model expects 0 to 1. Check "
                   "the file's units and data.scale.",

@@ -15,6 +15,9 @@ static inline ae_scaling ae_model_scaling(const ae_model *model) {
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
                    const ae_listener *listener, ae_error *error);
 
+/* True only if ae_check_rows would have nothing to say about rows of this range. */
+bool ae_range_is_usual(const ae_model *model, ae_scaled_range range);
+
 /* Makes rows for the device, with the model's scaling. The caller destroys them, even on failure. */
 bool ae_upload_rows(ae_scaled_data *scaled, const ae_model *model, ae_compute *compute, ae_rows *rows,
                     ae_error *error);
