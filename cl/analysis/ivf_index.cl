@@ -18,6 +18,17 @@ INLINE float distance_between(global const uint *a, global const uint *b) {
 #endif
 }
 
+/* What one launch does of a kernel's items, and of each one's steps; see src/analysis/slicer.h. */
+typedef struct {
+    uint first_item, end_item, first_step, end_step;
+} slice;
+
+INLINE uint item_of(slice own) {
+    return own.first_item + get_global_id(0);
+}
+
+/* ---- Sorting ---- */
+
 /* The kernels that sort take the same sizes. They use every `skip`th code, which makes `count` of them. */
 typedef struct {
     uint count, skip, bins, chunks;
@@ -27,35 +38,45 @@ INLINE global const uint *code_at(global const uint *codes, sizes are, uint numb
     return codes + (size_t)number * are.skip * WORDS;
 }
 
-kernel void assign(sizes are, global const uint *codes, global const uint *centres, global uint *homes) {
-    const uint number = get_global_id(0);
-    if (number >= are.count)
+/* An item is a code, and a step is a bin. `distances` are those to the homes. */
+kernel void assign(slice own, sizes are, global const uint *codes, global const uint *centres,
+                   global uint *homes, global float *distances) {
+    const uint number = item_of(own);
+    if (number >= own.end_item)
         return;
-    float least = INFINITY;
-    uint home = 0;
-    for (uint bin = 0; bin < are.bins; bin++) {
-        const float distance = distance_between(code_at(codes, are, number), centres + bin * WORDS);
+    float least = own.first_step ? distances[number] : INFINITY;
+    uint home = own.first_step ? homes[number] : 0;
+    for (uint bin = own.first_step; bin < own.end_step; bin++) {
+        const float distance = distance_between(code_at(codes, are, number), centres + (size_t)bin * WORDS);
         home = distance < least ? bin : home;
         least = fmin(distance, least);
     }
     homes[number] = home;
+    distances[number] = least;
 }
 
-/* `places` is [bins, chunks]. A work item takes one chunk of the codes: first to count them, and once
- * `add_up` has turned the counts into offsets, to sort them. */
-kernel void distribute(sizes are, global const uint *homes, global uint *places, global uint *order,
-                       uint sorts) {
-    const uint chunk = get_global_id(0), length = divide_up(are.count, are.chunks);
-    for (uint i = chunk * length; chunk < are.chunks && i < min((chunk + 1) * length, are.count); i++) {
+/* `places` is [bins, chunks]. An item takes one chunk of the codes, a code in each step: first to count them,
+ * and once `add_up` has turned the counts into offsets, to sort them into `order`, which is null until then.
+ */
+kernel void distribute(slice own, sizes are, global const uint *homes, global uint *places,
+                       global uint *order) {
+    const uint chunk = item_of(own);
+    if (chunk >= own.end_item)
+        return;
+    const uint start = chunk * divide_up(are.count, are.chunks);
+    for (uint i = start + own.first_step; i < min(start + own.end_step, are.count); i++) {
         const uint place = places[homes[i] * are.chunks + chunk]++;
-        if (sorts)
+        if (order)
             order[place] = i;
     }
 }
 
-kernel void add_up(sizes are, global uint *places, global uint *starts) {
-    uint total = 0;
-    for (uint i = 0; get_global_id(0) == 0 && i < are.bins * are.chunks; i++) {
+/* There is one item, and a step is a bin. */
+kernel void add_up(slice own, sizes are, global uint *places, global uint *starts) {
+    if (item_of(own) >= own.end_item)
+        return;
+    uint total = starts[own.first_step];
+    for (uint i = own.first_step * are.chunks; i < own.end_step * are.chunks; i++) {
         const uint count = places[i];
         places[i] = total;
         total += count;
@@ -63,99 +84,165 @@ kernel void add_up(sizes are, global uint *places, global uint *starts) {
     }
 }
 
-/* A work item finds one word of one centre: a mean, or the majority of each bit. An empty bin keeps its
- * centre. */
-kernel void recentre(sizes are, global const uint *codes, global const uint *order, global const uint *starts,
-                     global uint *centres) {
-    const uint bin = get_global_id(0) / WORDS, word = get_global_id(0) % WORDS;
-    if (bin >= are.bins || starts[bin] == starts[bin + 1])
+#define UNITS_A_WORD (BITS ? 32 : 1)
+
+/* An item is one word of one bin, and a step is one of the bin's codes. `sums` has one for each unit. */
+kernel void add_members(slice own, sizes are, global const uint *codes, global const uint *order,
+                        global const uint *starts, global float *sums) {
+    const uint item = item_of(own), bin = item / WORDS, word = item % WORDS;
+    if (item >= own.end_item)
         return;
-    const uint count = starts[bin + 1] - starts[bin];
-    uint centre = 0;
-    for (uint bit = 0; bit < (BITS ? 32 : 1); bit++) {
-        float sum = 0;
-        for (uint i = starts[bin]; i < starts[bin + 1]; i++) {
+    const uint end = min(starts[bin] + own.end_step, starts[bin + 1]);
+    sums += (size_t)item * UNITS_A_WORD;
+    for (uint bit = 0; bit < UNITS_A_WORD; bit++) {
+        float sum = own.first_step ? sums[bit] : 0;
+        for (uint i = starts[bin] + own.first_step; i < end; i++) {
             const uint value = code_at(codes, are, order[i])[word];
             sum += BITS ? (float)(value >> bit & 1) : as_float(value);
         }
-        centre |= BITS ? (uint)(2 * sum > count) << bit : as_uint(sum / count);
+        sums[bit] = sum;
     }
-    centres[get_global_id(0)] = centre;
 }
 
-kernel void arrange(sizes are, global const uint *codes, global const uint *order, global uint *sorted) {
-    const uint place = get_global_id(0);
-    for (uint word = 0; place < are.count && word < WORDS; word++)
+/* An item finds one word of one centre: a mean, or the majority of each bit. An empty bin keeps its centre.
+ */
+kernel void recentre(slice own, sizes are, global const float *sums, global const uint *starts,
+                     global uint *centres) {
+    const uint item = item_of(own), bin = item / WORDS;
+    if (item >= own.end_item || starts[bin] == starts[bin + 1])
+        return;
+    const uint count = starts[bin + 1] - starts[bin];
+    uint centre = 0;
+    for (uint bit = 0; bit < UNITS_A_WORD; bit++) {
+        const float sum = sums[(size_t)item * UNITS_A_WORD + bit];
+        centre |= BITS ? (uint)(2 * sum > count) << bit : as_uint(sum / count);
+    }
+    centres[item] = centre;
+}
+
+/* An item is a code, and a step is a word. */
+kernel void arrange(slice own, sizes are, global const uint *codes, global const uint *order,
+                    global uint *sorted) {
+    const uint place = item_of(own);
+    for (uint word = own.first_step; place < own.end_item && word < own.end_step; word++)
         sorted[(size_t)place * WORDS + word] = code_at(codes, are, order[place])[word];
 }
+
+/* ---- Searching ---- */
 
 typedef struct {
     float distance;
     uint number;
 } neighbour;
 
+/* By distance, and then by number. Floats that are not negative have the order of their bits. */
 INLINE bool is_nearer(neighbour a, neighbour b) {
-    return a.distance < b.distance || (a.distance == b.distance && a.number < b.number);
+    return upsample(as_uint(a.distance), a.number) < upsample(as_uint(b.distance), b.number);
 }
 
-/* Keeps a list sorted, and drops its last. Returns false if `found` has no place in it. */
-INLINE bool offer(global neighbour *list, uint length, neighbour found) {
-    if (!is_nearer(found, list[length - 1]))
-        return false;
-    uint place = length - 1;
-    for (; place > 0 && is_nearer(found, list[place - 1]); place--)
-        list[place] = list[place - 1];
-    list[place] = found;
-    return true;
+/* A heap has its furthest neighbour first. This drops that one, and sifts `found` down to its place. */
+INLINE void replace_furthest(global neighbour *heap, uint length, neighbour found) {
+    uint place = 0;
+    for (uint child = 1; child < length; child = 2 * place + 1) {
+        child += is_nearer(heap[child], heap[min(child + 1, length - 1)]);
+        if (!is_nearer(found, heap[child]))
+            break;
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = found;
 }
 
-/* `parts` work items share each query, and each keeps a list of the `wanted` nearest that it has seen. */
+INLINE void offer(global neighbour *heap, uint length, neighbour found) {
+    if (is_nearer(found, heap[0]))
+        replace_furthest(heap, length, found);
+}
+
+/* `parts` items share each query, and each keeps a heap of the `wanted` nearest that it has seen. A query's
+ * first heap ends up as its answer. */
 typedef struct {
-    uint queries, parts, wanted;
+    uint parts, wanted;
     uint count, bins, probes; /* of the codes, of all bins, and of those to scan */
+    uint near_pitch;          /* from one query's near bins to the next's */
 } inquiry;
 
-INLINE void scan(inquiry is, global const uint *query, global const uint *codes, global const uint *numbers,
-                 uint first, uint end, global neighbour *list) {
-    float bound = list[is.wanted - 1].distance;
-    for (size_t i = first + get_global_id(0) % is.parts; i < end; i += is.parts) {
-        const float distance = distance_between(query, codes + i * WORDS);
-        if (distance <= bound && offer(list, is.wanted, (neighbour){distance, numbers ? numbers[i] : i}))
-            bound = list[is.wanted - 1].distance;
+/* An item is a place in a heap. */
+kernel void clear(slice own, inquiry is, global neighbour *heaps) {
+    if (item_of(own) < own.end_item)
+        heaps[item_of(own)] = (neighbour){INFINITY, UINT_MAX};
+}
+
+/* An item is a query, whose candidates are the codes in its near bins; or all codes, if those are too few. */
+kernel void count_candidates(slice own, inquiry is, global const uint *starts,
+                             global const neighbour *near_bins, global uint *candidates) {
+    const uint query = item_of(own);
+    if (query >= own.end_item)
+        return;
+    near_bins += (size_t)query * is.near_pitch;
+    uint total = 0;
+    for (uint i = 0; i < is.probes && near_bins[i].number < is.bins; i++)
+        total += starts[near_bins[i].number + 1] - starts[near_bins[i].number];
+    candidates[query] = total < is.wanted ? is.count : total;
+}
+
+/* Offers every `parts`th code from `first` to before `end`, and returns the one that would come next. */
+INLINE uint scan(inquiry is, global const uint *query, global const uint *codes, global const uint *numbers,
+                 uint first, uint end, global neighbour *heap) {
+    float bound = heap[0].distance;
+    for (; first < end; first += is.parts) {
+        const float distance = distance_between(query, codes + (size_t)first * WORDS);
+        if (distance <= bound) {
+            offer(heap, is.wanted, (neighbour){distance, numbers ? numbers[first] : first});
+            bound = heap[0].distance;
+        }
+    }
+    return first;
+}
+
+/* An item is a part of a query, and its steps are every `parts`th candidate, counted through the near bins.
+ * `numbers` may be null, and so may all after it if there are no probes. */
+kernel void search(slice own, inquiry is, global neighbour *heaps, global const uint *queries,
+                   global const uint *codes, global const uint *numbers, global const uint *starts,
+                   global const neighbour *near_bins, global const uint *candidates) {
+    const uint item = item_of(own), number = item / is.parts;
+    if (item >= own.end_item)
+        return;
+    global const uint *query = queries + (size_t)number * WORDS;
+    global neighbour *heap = heaps + (size_t)item * is.wanted;
+    const uint total = is.probes ? candidates[number] : is.count, end = min(own.end_step * is.parts, total);
+    uint next = own.first_step * is.parts + item % is.parts;
+    for (uint probe = 0, before = 0; next < end; probe++) {
+        uint start = 0, size = is.count;
+        if (total < is.count) {
+            const uint bin = near_bins[(size_t)number * is.near_pitch + probe].number;
+            start = starts[bin];
+            size = starts[bin + 1] - start;
+        }
+        next =
+            before - start +
+            scan(is, query, codes, numbers, start + (next - before), start + min(size, end - before), heap);
+        before += size;
     }
 }
 
-/* Scans the query's near bins; or all codes, if those hold too few. `numbers` may be null. */
-kernel void search(inquiry is, global neighbour *lists, global const uint *queries, global const uint *codes,
-                   global const uint *numbers, global const uint *starts, global const neighbour *near_bins) {
-    const size_t number = get_global_id(0) / is.parts;
-    if (number >= is.queries)
+/* An item is a query, and a step offers its first heap a neighbour from another. */
+kernel void merge(slice own, inquiry is, global neighbour *heaps) {
+    if (item_of(own) >= own.end_item)
         return;
-    global const uint *query = queries + number * WORDS;
-    global neighbour *list = lists + get_global_id(0) * is.wanted;
-    near_bins += number * is.probes;
-    for (uint i = 0; i < is.wanted; i++)
-        list[i] = (neighbour){INFINITY, UINT_MAX};
-    uint candidates = 0;
-    for (uint i = 0; i < is.probes && near_bins[i].number < is.bins; i++)
-        candidates += starts[near_bins[i].number + 1] - starts[near_bins[i].number];
-    if (candidates < is.wanted)
-        scan(is, query, codes, numbers, 0, is.count, list);
-    for (uint i = 0; candidates >= is.wanted && i < is.probes && near_bins[i].number < is.bins; i++)
-        scan(is, query, codes, numbers, starts[near_bins[i].number], starts[near_bins[i].number + 1], list);
+    heaps += (size_t)item_of(own) * is.parts * is.wanted;
+    for (uint i = own.first_step; i < own.end_step; i++)
+        offer(heaps, is.wanted, heaps[is.wanted + i]);
 }
 
-/* A work item makes one list of a query's. */
-kernel void merge(inquiry is, global const neighbour *lists, global neighbour *found) {
-    const size_t number = get_global_id(0);
-    if (number >= is.queries)
+/* Heapsort. An item is a query, and a step moves the furthest neighbour to just behind the shrinking heap. */
+kernel void sort(slice own, inquiry is, global neighbour *heaps) {
+    if (item_of(own) >= own.end_item)
         return;
-    lists += number * is.parts * is.wanted;
-    found += number * is.wanted;
-    for (uint i = 0; i < is.wanted; i++)
-        found[i] = lists[i];
-    for (uint part = 1; part < is.parts; part++)
-        for (uint i = 0; i < is.wanted; i++)
-            if (!offer(found, is.wanted, lists[part * is.wanted + i]))
-                break;
+    heaps += (size_t)item_of(own) * is.parts * is.wanted;
+    for (uint i = own.first_step; i < own.end_step; i++) {
+        const uint last = is.wanted - 1 - i;
+        const neighbour furthest = heaps[0];
+        replace_furthest(heaps, last, heaps[last]);
+        heaps[last] = furthest;
+    }
 }

@@ -6,9 +6,10 @@
 
 #include "base/memory.h"
 
-enum { CODES, ORDER, STARTS, CENTRES, HOMES, PLACES, SORTED, BUFFER_COUNT };
-enum { ASSIGN, DISTRIBUTE, ADD_UP, RECENTRE, ARRANGE, KERNEL_COUNT };
-enum { CHUNKS = 64, ROUNDS = 10, SAMPLE_A_BIN = 64 };
+enum { CODES, ORDER, STARTS, CENTRES, HOMES, PLACES, SORTED, SUMS, BUFFER_COUNT, NO_BUFFER = BUFFER_COUNT };
+enum { ASSIGN, DISTRIBUTE, ADD_UP, ADD_MEMBERS, RECENTRE, ARRANGE, BUILD_KERNELS };
+enum { CLEAR, COUNT_CANDIDATES, SEARCH, MERGE, SORT };
+enum { CHUNKS = 64, SAMPLE_A_BIN = 64 };
 enum { FLOATS_A_VECTOR = 16 }; /* part of an index file's format */
 
 /* As in cl/analysis/ivf_index.cl. */
@@ -17,8 +18,9 @@ typedef struct {
 } sizes;
 
 typedef struct {
-    cl_uint queries, parts, wanted;
+    cl_uint parts, wanted;
     cl_uint count, bins, probes;
+    cl_uint near_pitch;
 } inquiry;
 
 ae_ivf_index ae_ivf_shape(size_t count, size_t width, bool bits) {
@@ -45,10 +47,24 @@ static bool create_kernel(ae_kernel *kernel, const ae_ivf_index *index, ae_compu
                                        ae_compute_on_cpu(compute) ? 1 : 64, error);
 }
 
+static size_t units_a_word(const ae_ivf_index *index) {
+    return index->bits ? 32 : 1;
+}
+
+/* A short code takes longer to add up and to compare than to read. */
+static size_t distance_cost(const ae_ivf_index *index) {
+    return index->words + AE_SCATTERED_READ;
+}
+
 static size_t bytes_of(const ae_ivf_index *index, int buffer) {
-    const size_t words[BUFFER_COUNT] = {index->count * index->words, index->count, index->bins + 1,
-                                        index->bins * index->words,  index->count, index->bins * CHUNKS,
-                                        index->count * index->words};
+    const size_t words[BUFFER_COUNT] = {index->count * index->words,
+                                        index->count,
+                                        index->bins + 1,
+                                        index->bins * index->words,
+                                        index->count,
+                                        index->bins * CHUNKS,
+                                        index->count * index->words,
+                                        index->bins * index->words * units_a_word(index)};
     return words[buffer] * sizeof(uint32_t);
 }
 
@@ -64,135 +80,231 @@ static bool upload(cl_mem *buffers, const ae_ivf_index *index, ae_queue *queue, 
     return true;
 }
 
+/* ---- Building ---- */
+
 typedef struct {
-    ae_queue *queue;
-    ae_kernel kernels[KERNEL_COUNT];
-    cl_mem buffers[BUFFER_COUNT];
+    const ae_ivf_index *index;
+    ae_slicer slicer;
+    ae_kernel kernels[BUILD_KERNELS];
+    cl_mem buffers[BUFFER_COUNT + 1]; /* NO_BUFFER stays null */
     sizes are;
 } builder;
 
 /* `buffers` ends with -1. */
-static bool launch(const builder *self, int kernel, size_t items, const int *buffers, ae_error *error) {
+static bool launch(const builder *self, int kernel, ae_work work, const int *buffers, ae_error *error) {
     ae_argument arguments[1 + BUFFER_COUNT] = {AE_ARGUMENT(self->are)};
     size_t count = 1;
     for (; *buffers >= 0; buffers++)
         arguments[count++] = AE_BUFFER(self->buffers[*buffers]);
-    return ae_kernel_bind(&self->kernels[kernel], 0, arguments, count, error) &&
-           ae_launch(self->queue, &self->kernels[kernel], items, "sort into bins", error);
+    return ae_slicer_run(&self->slicer, &self->kernels[kernel], arguments, count, work, "sort into bins",
+                         error);
 }
 
-static bool distribute(const builder *self, cl_uint sorts, ae_error *error) {
-    enum { AFTER_BUFFERS = 4 };
-    return ae_kernel_bind(&self->kernels[DISTRIBUTE], AFTER_BUFFERS, &AE_ARGUMENT(sorts), 1, error) &&
-           launch(self, DISTRIBUTE, CHUNKS, (const int[]){HOMES, PLACES, ORDER, -1}, error);
+static bool download(const builder *self, int buffer, int array, ae_error *error) {
+    return ae_region_read(&self->slicer.compute->queue,
+                          ae_byte_range(self->buffers[buffer], 0, bytes_of(self->index, array)),
+                          array_of(self->index, array), error);
 }
 
+/* Until the codes are arranged, their buffer has room for each one's distance from its home. */
 static bool sort_into_bins(const builder *self, ae_error *error) {
-    return launch(self, ASSIGN, self->are.count, (const int[]){CODES, CENTRES, HOMES, -1}, error) &&
-           ae_buffer_zero(self->queue, self->buffers[PLACES], (size_t)self->are.bins * CHUNKS, error) &&
-           distribute(self, false, error) &&
-           launch(self, ADD_UP, 1, (const int[]){PLACES, STARTS, -1}, error) && distribute(self, true, error);
+    const size_t count = self->are.count, bins = self->are.bins;
+    const ae_work chunks = {CHUNKS, ae_divide_up(count, CHUNKS), (size_t)3 * AE_SCATTERED_READ, 0};
+    return launch(self, ASSIGN, (ae_work){count, bins, distance_cost(self->index), 0},
+                  (const int[]){CODES, CENTRES, HOMES, SORTED, -1}, error) &&
+           ae_buffer_zero(&self->slicer.compute->queue, self->buffers[PLACES], bins * CHUNKS, error) &&
+           launch(self, DISTRIBUTE, chunks, (const int[]){HOMES, PLACES, NO_BUFFER, -1}, error) &&
+           launch(self, ADD_UP, (ae_work){1, bins, (size_t)CHUNKS * AE_SCATTERED_READ, 0},
+                  (const int[]){PLACES, STARTS, -1}, error) &&
+           launch(self, DISTRIBUTE, chunks, (const int[]){HOMES, PLACES, ORDER, -1}, error);
 }
 
-/* The centres start as evenly spaced codes, and settle on a sample. */
-bool ae_ivf_build(const ae_ivf_index *index, ae_compute *compute, ae_error *error) {
-    static const char *const NAMES[KERNEL_COUNT] = {"assign", "distribute", "add_up", "recentre", "arrange"};
+static bool recentre(const builder *self, ae_error *error) {
+    const ae_ivf_index *index = self->index;
+    const size_t words = index->bins * index->words, cost = units_a_word(index) * AE_SCATTERED_READ;
+    size_t fullest = 0;
+    if (!download(self, STARTS, STARTS, error))
+        return false;
+    for (size_t bin = 0; bin < index->bins; bin++)
+        fullest = ae_max(fullest, index->starts[bin + 1] - index->starts[bin]);
+    return launch(self, ADD_MEMBERS, (ae_work){words, fullest, cost, 0},
+                  (const int[]){CODES, ORDER, STARTS, SUMS, -1}, error) &&
+           launch(self, RECENTRE, (ae_work){words, 1, cost, 0}, (const int[]){SUMS, STARTS, CENTRES, -1},
+                  error);
+}
+
+/* The centres start as evenly spaced codes, and settle on a sample. The last round sorts all codes. */
+bool ae_ivf_build(const ae_ivf_index *index, ae_slicer slicer, ae_error *error) {
+    static const char *const NAMES[BUILD_KERNELS] = {"assign",      "distribute", "add_up",
+                                                     "add_members", "recentre",   "arrange"};
+    ae_queue *queue = &slicer.compute->queue;
     const size_t skip = ae_max(index->count / (SAMPLE_A_BIN * index->bins), 1);
-    builder self = {.queue = &compute->queue,
+    builder self = {index, slicer,
                     .are = {(cl_uint)(index->count / skip), (cl_uint)skip, (cl_uint)index->bins, CHUNKS}};
     for (size_t bin = 0; bin < index->bins; bin++)
         memcpy(index->centres + bin * index->words,
                index->codes + bin * index->count / index->bins * index->words,
                index->words * sizeof(uint32_t));
-    bool ok = upload(self.buffers, index, self.queue, error);
+    bool ok = upload(self.buffers, index, queue, error);
     for (int i = AE_IVF_ARRAYS; ok && i < BUFFER_COUNT; i++)
-        ok = (self.buffers[i] = ae_buffer_create(self.queue, bytes_of(index, i), "the index's codes", error));
-    for (int i = 0; ok && i < KERNEL_COUNT; i++)
-        ok = create_kernel(&self.kernels[i], index, compute, NAMES[i], error);
-    for (int round = 0; ok && round < ROUNDS; round++)
-        ok = sort_into_bins(&self, error) && launch(&self, RECENTRE, index->bins * index->words,
-                                                    (const int[]){CODES, ORDER, STARTS, CENTRES, -1}, error);
+        ok = (self.buffers[i] = ae_buffer_create(queue, bytes_of(index, i), "the index's codes", error));
+    for (int i = 0; ok && i < BUILD_KERNELS; i++)
+        ok = create_kernel(&self.kernels[i], index, slicer.compute, NAMES[i], error);
+    for (self.slicer.done = 0; ok && self.slicer.done + 1 < AE_IVF_ROUNDS; self.slicer.done++)
+        ok = sort_into_bins(&self, error) && recentre(&self, error);
     self.are = (sizes){(cl_uint)index->count, 1, self.are.bins, CHUNKS};
     ok = ok && sort_into_bins(&self, error) &&
-         launch(&self, ARRANGE, index->count, (const int[]){CODES, ORDER, SORTED, -1}, error);
+         launch(&self, ARRANGE, (ae_work){index->count, index->words, 4, 0},
+                (const int[]){CODES, ORDER, SORTED, -1}, error);
     for (int i = 0; ok && i < AE_IVF_ARRAYS; i++)
-        ok = ae_region_read(self.queue,
-                            ae_byte_range(self.buffers[i == CODES ? SORTED : i], 0, bytes_of(index, i)),
-                            array_of(index, i), error);
-    for (int i = 0; i < KERNEL_COUNT; i++)
+        ok = download(&self, i == CODES ? SORTED : i, i, error);
+    for (int i = 0; i < BUILD_KERNELS; i++)
         ae_kernel_destroy(&self.kernels[i]);
     for (int i = 0; i < BUFFER_COUNT; i++)
         ae_buffer_destroy(self.buffers[i]);
-    return ok;
+    return ok && ae_progress_tell(slicer.progress, AE_IVF_ROUNDS, error);
 }
 
-bool ae_searcher_open(ae_searcher *searcher, const ae_ivf_index *index, ae_compute *compute,
-                      ae_error *error) {
-    *searcher = (ae_searcher){.index = index, .compute = compute};
-    return create_kernel(&searcher->search, index, compute, "search", error) &&
-           create_kernel(&searcher->merge, index, compute, "merge", error) &&
-           upload(searcher->arrays, index, &compute->queue, error);
+/* ---- Searching ---- */
+
+bool ae_searcher_open(ae_searcher *searcher, const ae_ivf_index *index, ae_slicer slicer, ae_error *error) {
+    static const char *const NAMES[AE_SEARCH_KERNELS] = {"clear", "count_candidates", "search", "merge",
+                                                         "sort"};
+    *searcher = (ae_searcher){.index = index, .slicer = slicer};
+    for (int i = 0; i < AE_SEARCH_KERNELS; i++)
+        if (!create_kernel(&searcher->kernels[i], index, slicer.compute, NAMES[i], error))
+            return false;
+    return upload(searcher->arrays, index, &slicer.compute->queue, error);
 }
 
 void ae_searcher_close(ae_searcher *searcher) {
-    ae_kernel_destroy(&searcher->search);
-    ae_kernel_destroy(&searcher->merge);
+    for (int i = 0; i < AE_SEARCH_KERNELS; i++)
+        ae_kernel_destroy(&searcher->kernels[i]);
     for (int i = 0; i < AE_IVF_ARRAYS; i++)
         ae_buffer_destroy(searcher->arrays[i]);
 }
 
-/* Enough to fill the device, unless that would leave long lists to merge. The results do not depend on it. */
-static cl_uint parts_for(const ae_compute *compute, inquiry is) {
+static size_t probes_of(const ae_ivf_index *index, size_t probes) {
+    return probes < index->bins ? probes : 0;
+}
+
+/* A CPU's heaps should stay in its cache, and a GPU needs many queries to be busy. */
+size_t ae_searcher_batch(const ae_searcher *searcher, size_t probes, size_t wanted) {
+    const ae_compute *compute = searcher->slicer.compute;
+    const size_t neighbours = ae_compute_on_cpu(compute)
+                                  ? (size_t)ae_compute_device(compute)->compute_units << 18
+                                  : (size_t)1 << 24;
+    return ae_max(neighbours / ae_max(wanted, probes_of(searcher->index, probes)), 1);
+}
+
+/* Enough to fill the device, unless that would leave many neighbours to merge. The results do not depend on
+ * it. */
+static cl_uint parts_for(const ae_compute *compute, size_t queries, size_t wanted) {
     enum { MOST_MERGED = 2048 };
     const size_t items =
         (size_t)ae_compute_device(compute)->compute_units * (ae_compute_on_cpu(compute) ? 1 : 1024);
-    return (cl_uint)ae_max(ae_min(items / is.queries, MOST_MERGED / is.wanted), 1);
+    return (cl_uint)ae_max(ae_min(items / queries, MOST_MERGED / wanted), 1);
 }
 
-/* Makes `found`, with each query's nearest codes. Without `near_bins` it scans them all. */
-static bool find_nearest(const ae_searcher *searcher, inquiry is, cl_mem queries, cl_mem codes,
-                         cl_mem numbers, cl_mem near_bins, cl_mem *found, ae_error *error) {
-    ae_queue *queue = &searcher->compute->queue;
-    const size_t bytes = (size_t)is.queries * is.wanted * sizeof(ae_neighbour);
-    is.parts = parts_for(searcher->compute, is);
-    cl_mem lists = ae_buffer_create(queue, is.parts * bytes, "the neighbours", error);
-    const ae_argument searching[] = {AE_ARGUMENT(is),     AE_BUFFER(lists),
-                                     AE_BUFFER(queries),  AE_BUFFER(codes),
-                                     AE_BUFFER(numbers),  AE_BUFFER(searcher->arrays[STARTS]),
-                                     AE_BUFFER(near_bins)},
-                      merging[] = {AE_ARGUMENT(is), AE_BUFFER(lists), AE_BUFFER(*found)};
-    const bool ok = lists && (*found = ae_buffer_create(queue, bytes, "the neighbours", error)) &&
-                    ae_kernel_bind(&searcher->search, 0, searching, AE_COUNT(searching), error) &&
-                    ae_launch(queue, &searcher->search, (size_t)is.queries * is.parts, "search", error) &&
-                    ae_kernel_bind(&searcher->merge, 0, merging, AE_COUNT(merging), error) &&
-                    ae_launch(queue, &searcher->merge, is.queries, "merge", error);
-    ae_buffer_destroy(lists);
+/* A search among the centres, or among the codes. It owns only its heaps and its counts. */
+typedef struct {
+    const ae_searcher *searcher;
+    inquiry is;
+    size_t query_count;
+    cl_mem queries, codes, numbers, near_bins; /* the last two may be null */
+    cl_mem heaps, candidates;
+} search_stage;
+
+static bool run_kernel(const search_stage *stage, int kernel, const ae_argument *arguments, size_t count,
+                       ae_work work, ae_error *error) {
+    return ae_slicer_run(&stage->searcher->slicer, &stage->searcher->kernels[kernel], arguments, count, work,
+                         kernel == MERGE || kernel == SORT ? "merge" : "search", error);
+}
+
+static size_t probing_cost(inquiry is) {
+    return (size_t)is.probes * AE_SCATTERED_READ;
+}
+
+/* Of putting a neighbour in a heap. */
+static size_t sifting_cost(inquiry is) {
+    return AE_SCATTERED_READ * (1 + (size_t)log2(is.wanted));
+}
+
+/* Finds the most that any query has. */
+static bool count_candidates(search_stage *stage, size_t *most, ae_error *error) {
+    ae_queue *queue = &stage->searcher->slicer.compute->queue;
+    const size_t queries = stage->query_count, bytes = queries * sizeof(cl_uint);
+    const ae_argument arguments[] = {AE_ARGUMENT(stage->is), AE_BUFFER(stage->searcher->arrays[STARTS]),
+                                     AE_BUFFER(stage->near_bins), AE_BUFFER(stage->candidates)};
+    cl_uint *counts = ae_alloc(queries, sizeof *counts, error);
+    const bool ok = counts && (stage->candidates = ae_buffer_create(queue, bytes, "the candidates", error)) &&
+                    run_kernel(stage, COUNT_CANDIDATES, arguments, AE_COUNT(arguments),
+                               (ae_work){queries, 1, probing_cost(stage->is), 0}, error) &&
+                    ae_region_read(queue, ae_byte_range(stage->candidates, 0, bytes), counts, error);
+    *most = 0;
+    for (size_t i = 0; ok && i < queries; i++)
+        *most = ae_max(*most, counts[i]);
+    free(counts);
     return ok;
+}
+
+/* Leaves each query's nearest codes, in order, in its first heap. */
+static bool find_nearest(search_stage *stage, ae_error *error) {
+    const ae_searcher *searcher = stage->searcher;
+    ae_compute *compute = searcher->slicer.compute;
+    stage->is.parts = parts_for(compute, stage->query_count, stage->is.wanted);
+    const inquiry is = stage->is;
+    const size_t queries = stage->query_count, items = queries * is.parts, sifting = sifting_cost(is);
+    const ae_argument on_heaps[] = {AE_ARGUMENT(is), AE_BUFFER(stage->heaps)},
+                      searching[] = {AE_ARGUMENT(is),
+                                     AE_BUFFER(stage->heaps),
+                                     AE_BUFFER(stage->queries),
+                                     AE_BUFFER(stage->codes),
+                                     AE_BUFFER(stage->numbers),
+                                     AE_BUFFER(searcher->arrays[STARTS]),
+                                     AE_BUFFER(stage->near_bins),
+                                     AE_BUFFER(stage->candidates)};
+    size_t candidates = is.count;
+    return (stage->heaps = ae_buffer_create(&compute->queue, items * is.wanted * sizeof(ae_neighbour),
+                                            "the neighbours", error)) &&
+           run_kernel(stage, CLEAR, on_heaps, AE_COUNT(on_heaps),
+                      (ae_work){items * is.wanted, 1, AE_SCATTERED_READ, 0}, error) &&
+           (!is.probes || count_candidates(stage, &candidates, error)) &&
+           run_kernel(stage, SEARCH, searching, AE_COUNT(searching),
+                      (ae_work){items, ae_divide_up(candidates, is.parts),
+                                distance_cost(searcher->index) + sifting, probing_cost(is)},
+                      error) &&
+           run_kernel(stage, MERGE, on_heaps, AE_COUNT(on_heaps),
+                      (ae_work){queries, (size_t)(is.parts - 1) * is.wanted, sifting, 0}, error) &&
+           run_kernel(stage, SORT, on_heaps, AE_COUNT(on_heaps),
+                      (ae_work){queries, is.wanted - 1, sifting, 0}, error);
 }
 
 bool ae_searcher_run(const ae_searcher *searcher, const uint32_t *queries, size_t count, size_t probes,
                      size_t wanted, ae_neighbour *found, ae_error *error) {
     const ae_ivf_index *index = searcher->index;
-    ae_queue *queue = &searcher->compute->queue;
+    ae_queue *queue = &searcher->slicer.compute->queue;
     const cl_mem *arrays = searcher->arrays;
-    const inquiry for_codes = {.queries = (cl_uint)count,
-                               .wanted = (cl_uint)wanted,
-                               .count = (cl_uint)index->count,
-                               .bins = (cl_uint)index->bins,
-                               .probes = probes < index->bins ? (cl_uint)probes : 0},
-                  for_bins = {
-                      .queries = for_codes.queries, .wanted = for_codes.probes, .count = for_codes.bins};
+    const cl_uint near = (cl_uint)probes_of(index, probes), bins = (cl_uint)index->bins;
     cl_mem asked =
-               ae_buffer_upload(queue, queries, count * index->words * sizeof *queries, "the queries", error),
-           near_bins = NULL, answers = NULL;
-    const bool ok =
-        asked &&
-        (!for_codes.probes ||
-         find_nearest(searcher, for_bins, asked, arrays[CENTRES], NULL, NULL, &near_bins, error)) &&
-        find_nearest(searcher, for_codes, asked, arrays[CODES], arrays[ORDER], near_bins, &answers, error) &&
-        ae_region_read(queue, ae_byte_range(answers, 0, count * wanted * sizeof *found), found, error);
+        ae_buffer_upload(queue, queries, count * index->words * sizeof *queries, "the queries", error);
+    search_stage centres = {
+        searcher, {.wanted = near, .count = bins}, count, asked, .codes = arrays[CENTRES]};
+    bool ok = asked && (!near || find_nearest(&centres, error));
+    search_stage codes = {searcher,
+                          {0, (cl_uint)wanted, (cl_uint)index->count, bins, near, centres.is.parts * near},
+                          count,
+                          asked,
+                          arrays[CODES],
+                          arrays[ORDER],
+                          .near_bins = centres.heaps};
+    const size_t width = wanted * sizeof *found;
+    ok = ok && find_nearest(&codes, error) &&
+         ae_region_read(queue, (ae_region){codes.heaps, 0, codes.is.parts * width, width, count}, found,
+                        error);
     ae_buffer_destroy(asked);
-    ae_buffer_destroy(near_bins);
-    ae_buffer_destroy(answers);
+    ae_buffer_destroy(centres.heaps);
+    ae_buffer_destroy(codes.heaps);
+    ae_buffer_destroy(codes.candidates);
     return ok;
 }

@@ -3,7 +3,7 @@
 #ifndef AE_ANALYSIS_IVF_INDEX_H
 #define AE_ANALYSIS_IVF_INDEX_H
 
-#include "engine/compute.h"
+#include "analysis/slicer.h"
 
 /* Arrays on the host. A code is `words` words: floats padded with zeros, or packed bits. */
 typedef struct {
@@ -21,8 +21,10 @@ ae_ivf_index ae_ivf_shape(size_t count, size_t width, bool bits);
 /* Writes a code into zeroed words. */
 void ae_ivf_pack(const ae_ivf_index *index, const float *units, size_t width, uint32_t *words);
 
-/* Takes codes in the order of their rows, sorts them, and fills in the other arrays, which start zeroed. */
-bool ae_ivf_build(const ae_ivf_index *index, ae_compute *compute, ae_error *error);
+/* Takes codes in the order of their rows, sorts them, and fills in the other arrays, which start zeroed. It
+ * reports progress in AE_IVF_ROUNDS rounds. */
+enum { AE_IVF_ROUNDS = 11 };
+bool ae_ivf_build(const ae_ivf_index *index, ae_slicer slicer, ae_error *error);
 
 /* The distance is squared for real codes. Of two at one distance, the earlier row comes first. */
 typedef struct {
@@ -30,18 +32,21 @@ typedef struct {
     uint32_t row;
 } ae_neighbour;
 
-enum { AE_IVF_ARRAYS = 4 };
+enum { AE_IVF_ARRAYS = 4, AE_SEARCH_KERNELS = 5 };
 
 typedef struct {
     const ae_ivf_index *index;
-    ae_compute *compute;
-    ae_kernel search, merge;
+    ae_slicer slicer;
+    ae_kernel kernels[AE_SEARCH_KERNELS];
     cl_mem arrays[AE_IVF_ARRAYS];
 } ae_searcher;
 
 /* Close it even if this fails. */
-bool ae_searcher_open(ae_searcher *searcher, const ae_ivf_index *index, ae_compute *compute, ae_error *error);
+bool ae_searcher_open(ae_searcher *searcher, const ae_ivf_index *index, ae_slicer slicer, ae_error *error);
 void ae_searcher_close(ae_searcher *searcher);
+
+/* How many queries one run should have at most, so that their neighbours take little memory. */
+size_t ae_searcher_batch(const ae_searcher *searcher, size_t probes, size_t wanted);
 
 /* Finds `wanted` neighbours, at most as many as there are codes, for each query. With 0 probes it scans all
  * bins. */

@@ -101,7 +101,8 @@ int progress_notify(const ae_event *event, void *user) {
         progress_clear(display);
         print_epoch(event);
     }
-    if (display->terminal && !ends && seconds > 0 &&
+    /* Until something is done, there is no rate to give the time left. */
+    if (display->terminal && !ends && seconds > 0 && rows_done_in_stage(event) > display->rows_before &&
         (!display->bar_showing || seconds - display->drawn >= 0.05))
         draw_bar(display, event, seconds);
     return 0;

@@ -1,5 +1,6 @@
 #include "infer/build_index.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "infer/job.h"
 #include "infer/output.h"
@@ -14,6 +15,11 @@ static bool take_codes(void *user, size_t first, size_t count, size_t width, con
     for (size_t i = 0; i < count; i++)
         ae_ivf_pack(ivf, codes + i * width, width, ivf->codes + (first + i) * ivf->words);
     return true;
+}
+
+static bool sort_codes(const ae_ivf_index *ivf, const ae_job *job, ae_error *error) {
+    const ae_progress progress = {job->listener, "k-means", AE_IVF_ROUNDS, ae_now()};
+    return ae_ivf_build(ivf, ae_slicer_for(job->compute, &progress), error);
 }
 
 static bool write_identifiers(FILE *stream, const void *content, ae_error *error) {
@@ -58,8 +64,7 @@ bool ae_index_rows(ae_predictor *predictor, const ae_request *request, ae_result
         ae_job_open(&job, predictor, request, (ae_job_options){0}, error) &&
         ae_index_add_arrays(&tensors, &ivf, error) &&
         ae_job_run(&job, AE_CODES, (ae_host_sink){take_codes, &ivf}, NULL, error) &&
-        ae_ivf_build(&ivf, job.compute, error) &&
-        (texts = ae_write_string(write_identifiers, &job, &size, error)) &&
+        sort_codes(&ivf, &job, error) && (texts = ae_write_string(write_identifiers, &job, &size, error)) &&
         ae_index_write(request->path, model, &tensors, texts, size, error) &&
         ae_result_create(result,
                          json_pack("{sI sI}", "rows", (json_int_t)ivf.count, "bins", (json_int_t)ivf.bins),

@@ -51,19 +51,19 @@ void ae_job_close_labels(ae_job_labels *labels) {
 
 typedef struct {
     ae_host_sink sink;
-    ae_progress progress;
+    const ae_progress *progress;
 } progress_sink;
 
 static bool take_and_report(void *user, size_t first, size_t count, size_t width, const float *outputs,
                             ae_error *error) {
     const progress_sink *self = user;
     return self->sink.take(self->sink.user, first, count, width, outputs, error) &&
-           ae_progress_tell(&self->progress, first + count, error);
+           ae_progress_tell(self->progress, first + count, error);
 }
 
 bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_tally *tally, ae_error *error) {
-    ae_host_sink sink = {take_and_report,
-                         &(progress_sink){host_sink, {job->listener, "rows", job->rows.count, ae_now()}}};
+    job->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
+    ae_host_sink sink = {take_and_report, &(progress_sink){host_sink, &job->progress}};
     const ae_architecture *shape = &job->model->shape;
     const ae_calibration *calibration = &job->model->calibration;
     const size_t depth = ae_depth(shape);

@@ -2,6 +2,7 @@
 #ifndef AE_INFER_JOB_H
 #define AE_INFER_JOB_H
 
+#include "base/notify.h"
 #include "infer/predictor.h"
 #include "model/pass.h"
 #include "run/labels.h"
@@ -16,7 +17,8 @@ typedef struct {
     ae_view view;
     ae_scaled_data scaled;
     ae_rows rows;
-    double started; /* when the rows were ready */
+    double started;       /* when the rows were ready */
+    ae_progress progress; /* through the rows, once the job runs */
 } ae_job;
 
 /* Zeroed means "rows like those of training, for the network". */

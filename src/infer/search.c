@@ -9,6 +9,9 @@
 #include "run/result.h"
 #include "store/index.h"
 
+/* Writing many neighbours takes longer than finding them. */
+enum { LINES_A_REPORT = 1 << 16 };
+
 static const char *const NAMES[] = {"query", "rank", "row", "distance"};
 
 typedef struct {
@@ -17,6 +20,7 @@ typedef struct {
     ae_searcher searcher;
     size_t probes, wanted;
     ae_row_writer writer;
+    size_t lines;
     double seconds; /* of searching alone */
 } search_job;
 
@@ -39,6 +43,7 @@ static bool write_neighbours(search_job *self, size_t query, const ae_neighbour 
             ae_row_writer_put_text(writer,
                                    index->texts[(found[rank].row + (size_t)1) * index->identifier_count + i]);
         ae_row_writer_end_row(writer);
+        ok = ++self->lines % LINES_A_REPORT || ae_progress_tell(&self->job.progress, query, error);
     }
     for (size_t i = 0; own && i < writer->identifiers.count; i++)
         free(own[i]);
@@ -46,14 +51,14 @@ static bool write_neighbours(search_job *self, size_t query, const ae_neighbour 
     return ok;
 }
 
-static bool take_queries(void *user, size_t first, size_t count, size_t width, const float *codes,
-                         ae_error *error) {
-    search_job *self = user;
+static bool answer(search_job *self, size_t first, size_t count, size_t width, const float *codes,
+                   ae_error *error) {
     const ae_ivf_index *ivf = &self->index->ivf;
     uint32_t *queries = ae_alloc(count * ivf->words, sizeof *queries, error);
     ae_neighbour *found = queries ? ae_alloc(count * self->wanted, sizeof *found, error) : NULL;
     for (size_t i = 0; found && i < count; i++)
         ae_ivf_pack(ivf, codes + i * width, width, queries + i * ivf->words);
+    self->searcher.slicer.done = first;
     const double started = ae_now();
     bool ok =
         found && ae_searcher_run(&self->searcher, queries, count, self->probes, self->wanted, found, error);
@@ -63,6 +68,16 @@ static bool take_queries(void *user, size_t first, size_t count, size_t width, c
     free(queries);
     free(found);
     return ok;
+}
+
+static bool take_queries(void *user, size_t first, size_t count, size_t width, const float *codes,
+                         ae_error *error) {
+    search_job *self = user;
+    const size_t batch = ae_searcher_batch(&self->searcher, self->probes, self->wanted);
+    for (size_t i = 0; i < count; i += batch)
+        if (!answer(self, first + i, ae_min(batch, count - i), width, codes + i * width, error))
+            return false;
+    return true;
 }
 
 static bool write_all(FILE *stream, void *state, ae_error *error) {
@@ -103,7 +118,8 @@ bool ae_search_index(ae_predictor *predictor, const ae_index *index, const ae_re
         ae_row_writer_check_path(&self.writer, request->path, index->model, request->data, error) &&
         ae_check_unrefined(config, "an index is", error) &&
         ae_job_open(&self.job, predictor, request, (ae_job_options){0}, error) &&
-        ae_searcher_open(&self.searcher, &index->ivf, self.job.compute, error) &&
+        ae_searcher_open(&self.searcher, &index->ivf, ae_slicer_for(self.job.compute, &self.job.progress),
+                         error) &&
         ae_write_output(request->path, write_all, &self, error) &&
         ae_result_with_array(result,
                              json_pack("{sI sI sf}", "queries", (json_int_t)request->data->rows, "neighbours",
