@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,12 +10,26 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._library import BadInputError
+from ._library import ELEMENT_NUMBERS, BadInputError, warn_of
 from ._model import Model, PathName
+from ._predictor import Prediction
 from ._rows import Rows, names_of, text_columns
 
 Seed = int | np.random.RandomState | None
 NUMBERS = {"dtype": (np.float64, np.float32, np.uint8), "order": "C"}
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+# The function and the keys that make each prediction without a predictor.
+FUNCTIONS: dict[Prediction, tuple[str, dict[str, object]]] = {
+    Prediction.CODES: ("ae_encode", {}),
+    Prediction.DECODINGS: ("ae_decode", {}),
+    Prediction.SCORES: ("ae_score", {"apply.threshold": 0}),
+}
+
+
+def is_plain(X: object) -> TypeGuard[NDArray[Any]]:
+    """Whether the library can take it as it is."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype in ELEMENT_NUMBERS and X.flags.c_contiguous
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -64,6 +78,48 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         with self._rows(X).open() as data:
             return self.model_.run(function, self._keys(keys), data)
 
+    def _suits_predictor(self, rows: NDArray[Any]) -> bool:
+        """A predictor has no use for the [apply] keys, and tells no profile."""
+        return len(rows) <= self.model_.quick_rows and not (
+            self.settings
+            and any(key.lower().startswith(("apply.", "device.profile")) for key in self.settings)
+        )
+
+    def _checked(self, kind: Prediction, X: ArrayLike) -> Rows:
+        if kind is Prediction.DECODINGS:
+            return Rows(check_array(X, dtype=np.float64, order="C"))
+        return self._rows(X)
+
+    def _can_skip_checks(self, kind: Prediction, X: NDArray[Any]) -> bool:
+        """scikit-learn's checks take longer than a row does. Of a plain array of the right width, they can
+        fault only values that the library refuses or notes too."""
+        if kind is Prediction.DECODINGS:
+            return bool(X.shape[1] == self._n_features_out)
+        width = getattr(self, "n_features_in_", X.shape[1])
+        return bool(X.shape[1] == width) and not hasattr(self, "feature_names_in_")
+
+    def _predict(self, kind: Prediction, X: ArrayLike, element: np.dtype[Any]) -> NDArray[Any]:
+        """`element` is the type that a predictor is to give."""
+        if not hasattr(self, "model_"):
+            check_is_fitted(self, "model_")
+        unchecked = X if is_plain(X) and self._can_skip_checks(kind, X) and self._suits_predictor(X) else None
+        rows = self._checked(kind, X) if unchecked is None else Rows(unchecked)
+        if unchecked is None and not self._suits_predictor(rows.values):
+            function, keys = FUNCTIONS[kind]
+            with rows.open() as data:
+                return self.model_.run(function, self._keys(keys), data)[0]
+        try:
+            output, notes = self.model_.predict(kind, self._keys({}), rows, element)
+        except BadInputError:
+            if unchecked is not None:
+                self._checked(kind, X)
+            raise
+        if notes:
+            if unchecked is not None:
+                self._checked(kind, X)
+            warn_of(notes)
+        return output
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Trains on the rows of X. y is ignored."""
         keys = self._keys({"run.seed": self._seed(), **self._training_keys()})
@@ -73,13 +129,12 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def transform(self, X: ArrayLike) -> NDArray[np.float32]:
         """Each row's code."""
-        return self._run("ae_encode", X, {})[0]
+        return self._predict(Prediction.CODES, X, FLOAT32)
 
     def inverse_transform(self, X: ArrayLike) -> NDArray[Any]:
         """The rows that codes stand for, in the data's own units, with categories one-hot."""
-        check_is_fitted(self, "model_")
-        with Rows(check_array(X, dtype=np.float64, order="C")).open() as data:
-            return self.model_.run("ae_decode", self._keys({}), data)[0]
+        pictures = getattr(self, "schema_", {}).get("image_shape")
+        return self._predict(Prediction.DECODINGS, X, FLOAT32 if pictures else FLOAT64)
 
     def save(self, path: PathName) -> None:
         """Writes a model file, which the command takes."""
@@ -164,7 +219,7 @@ class Autoencoder(Estimator):
 
     def score_samples(self, X: ArrayLike) -> NDArray[np.float32]:
         """Each row's reconstruction error, negated: the lower, the more anomalous."""
-        return -self._run("ae_score", X, {"apply.threshold": 0})[0][:, 0].astype(np.float32)
+        return -self._predict(Prediction.SCORES, X, FLOAT32)[:, 0].astype(np.float32, copy=False)
 
     def score(self, X: ArrayLike, y: object = None) -> float:
         """The mean of those, over the rows that have a known value."""

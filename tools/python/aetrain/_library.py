@@ -4,7 +4,7 @@ import ctypes
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from ctypes import POINTER, Structure, byref, c_char, c_char_p, c_double, c_int, c_size_t, c_void_p
@@ -30,10 +30,14 @@ class Note(UserWarning):
 BAD_INPUT = 1
 MESSAGE, EPOCH = 0, 2
 ELEMENTS = [np.dtype(np.uint8), np.dtype(np.float32), np.dtype(np.float64)]
+ELEMENT_NUMBERS: dict[np.dtype[Any], int] = {element: number for number, element in enumerate(ELEMENTS)}
 
 
 class Failure(Structure):
     _fields_ = (("status", c_int), ("message", c_char * 8192))
+
+    def exception(self) -> Error:
+        return (BadInputError if self.status == BAD_INPUT else Error)(self.message.decode(errors="replace"))
 
 
 class Array(Structure):
@@ -43,6 +47,10 @@ class Array(Structure):
         element = ELEMENTS[self.element]
         values = (c_char * (self.rows * self.columns * element.itemsize)).from_address(self.values)
         return np.frombuffer(memoryview(values), element).reshape(self.rows, self.columns).copy()
+
+
+class Buffer(Structure):
+    _fields_ = (("values", c_void_p), ("element", c_int), ("count", c_size_t))
 
 
 class Event(Structure):
@@ -67,7 +75,8 @@ try:
     library = ctypes.CDLL(str(Path(__file__).with_name("libaetrain.so")))
 except OSError as problem:
     raise ImportError(f"aetrain needs a system library: {problem}. Its manual lists them") from problem
-library.ae_version.restype = library.ae_result_json.restype = c_char_p
+library.ae_version.restype = library.ae_result_json.restype = library.ae_predictor_notes.restype = c_char_p
+library.ae_predictor_columns.restype = c_size_t
 library.ae_result_array.restype = POINTER(Array)
 
 
@@ -79,9 +88,7 @@ def call(name: str, *arguments: object) -> None:
     """Calls a function that ends with an ae_error, and raises its failure."""
     failure = Failure()
     if getattr(library, name)(*arguments, byref(failure)):
-        raise (BadInputError if failure.status == BAD_INPUT else Error)(
-            failure.message.decode(errors="replace")
-        )
+        raise failure.exception()
 
 
 @contextmanager
@@ -110,6 +117,11 @@ def config(settings: Mapping[str, object]) -> Iterator[c_void_p]:
         yield made
 
 
+def warn_of(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note.removeprefix("note: "), Note, stacklevel=3)
+
+
 class Watch:
     """Runs a long call on another thread, so that this one can take Ctrl-C and cancel it."""
 
@@ -125,7 +137,7 @@ class Watch:
             stage = event.stage.decode() + ("" if event.layer < 0 else f" {event.layer}")
             text = f"{stage}  epoch {event.epoch}/{event.epochs}  train {event.train_error:.4g}"
         if text.startswith("note: "):
-            self.notes.append(text.removeprefix("note: "))
+            self.notes.append(text)
         elif text and (self.verbose or event.kind not in (MESSAGE, EPOCH)):
             print(text, file=sys.stderr)
         return self.stop.is_set()
@@ -144,5 +156,4 @@ class Watch:
         if interruption:
             raise interruption
         work.result()
-        for note in self.notes:
-            warnings.warn(note, Note, stacklevel=2)
+        warn_of(self.notes)

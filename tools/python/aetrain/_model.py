@@ -6,12 +6,16 @@ import tempfile
 import weakref
 from collections.abc import Callable, Mapping
 from ctypes import byref, c_void_p
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ._library import Array, Watch, call, config, handle, library
+from ._library import Array, Watch, call, config, handle, library, spell
+from ._predictor import Prediction, Predictor
 from ._rows import Rows
 
 FIT_PROPOSE = 1
@@ -24,11 +28,13 @@ def read_json(result: c_void_p) -> dict[str, Any]:
 
 
 class Model:
-    """Owns an ae_model. Its pickle is the model's file."""
+    """Owns an ae_model, and the predictors that it has needed. Its pickle is the model's file."""
 
     def __init__(self) -> None:
         self.pointer = c_void_p()
         weakref.finalize(self, library.ae_model_destroy, self.pointer)
+        # The settings of the last prediction, and the predictors for them that no thread is using.
+        self.idle: tuple[object, list[Predictor]] = (None, [])
 
     @classmethod
     def load(cls, path: PathName) -> Self:
@@ -67,6 +73,29 @@ class Model:
         with config(settings) as keys, handle("result") as result:
             watch.call(function, keys, self.pointer, *data, None, watch.listener, byref(result))
             return library.ae_result_array(result).contents.copy(), read_json(result)
+
+    @cached_property
+    def quick_rows(self) -> int:
+        """The most rows for a predictor, whose calls Ctrl-C cannot stop. More gain little from one."""
+        weights = sum(inputs * outputs for inputs, outputs in pairwise(self.describe()["widths"]))
+        return int(min(max(2**32 // weights, 1), 4096))
+
+    def predict(
+        self, kind: Prediction, settings: Settings, rows: Rows, element: np.dtype[Any]
+    ) -> tuple[NDArray[Any], list[str]]:
+        """Threads that call at once get a predictor each. There is no lock, which a fork could leave held."""
+        spelt = [(key, value if isinstance(value, str) else spell(value)) for key, value in settings.items()]
+        last, idle = self.idle
+        if spelt != last:
+            _, idle = self.idle = spelt, []
+        try:
+            predictor = idle.pop()
+        except IndexError:
+            predictor = Predictor(self.pointer, settings)
+        try:
+            return predictor.predict(kind, rows, element)
+        finally:
+            idle.append(predictor)
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import ELEMENTS, Array, BadInputError, call, handle
+from ._library import ELEMENT_NUMBERS, Array, BadInputError, call, handle
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -75,7 +75,7 @@ class Rows:
 
     @contextmanager
     def open(self) -> Iterator[c_void_p]:
-        array = Array(self.values.ctypes.data, ELEMENTS.index(self.values.dtype), *self.values.shape)
+        array = Array(self.values.ctypes.data, ELEMENT_NUMBERS[self.values.dtype], *self.values.shape)
         with handle("data") as data:
             call("ae_data_from_array", byref(array), self.names and texts(self.names), byref(data))
             for column, words in self.words.items():
