@@ -12,7 +12,7 @@ typedef struct {
     size_t known;
 } running_sums;
 
-enum { BYTE_ROWS = 512, BYTE_COLUMNS = 128 };
+enum { BYTE_ROWS = 256, BYTE_COLUMNS = 64 };
 
 /* Returns whether all are finite. */
 static bool add_row(running_sums *sums, const double *row, size_t features, bool *whole) {
@@ -46,7 +46,11 @@ static void add_byte_rows(running_sums *sums, ae_subset rows, size_t first, size
     memset(lowest, UCHAR_MAX, sizeof lowest);
     for (size_t i = first; i < end; i++) {
         const char *from = values->bytes + ae_subset_number(rows, i) * values->columns + column;
-        memcpy(bytes, from, width);
+        /* A copy of a constant size is a few vector moves, and any other is slow to start. */
+        if (width == BYTE_COLUMNS)
+            memcpy(bytes, from, BYTE_COLUMNS);
+        for (size_t j = 0; width < BYTE_COLUMNS && j < width; j++)
+            bytes[j] = (unsigned char)from[j];
         for (size_t j = 0; j < BYTE_COLUMNS; j++) {
             totals[j] += bytes[j];
             squares[j] += (uint16_t)(bytes[j] * bytes[j]);
