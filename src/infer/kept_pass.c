@@ -1,5 +1,7 @@
 #include "infer/kept_pass.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "model/forward.h"
 
@@ -30,7 +32,11 @@ static bool plan_pass(ae_kept_pass *pass, ae_kept_pass_shape shape, ae_error *er
     else
         pass->output = last;
     pass->pitch = gives_errors ? 1 : last.stride;
-    return (pass->plan = ae_plan_create(pass->compute, &ops, AE_FP32, error)) &&
+    if (shape.prefers_host && ae_host_plan_supports(&ops))
+        pass->host_plan = ae_host_plan_create(queue, &ops, error);
+    else
+        pass->plan = ae_plan_create(pass->compute, &ops, AE_FP32, error);
+    return (pass->plan || pass->host_plan) &&
            (pass->outputs = ae_alloc(shape.batch * pass->pitch, sizeof(float), error));
 }
 
@@ -49,6 +55,7 @@ void ae_kept_pass_destroy(ae_kept_pass *pass) {
     if (!pass)
         return;
     ae_plan_destroy(pass->plan);
+    ae_host_plan_destroy(pass->host_plan);
     ae_arena_release(&pass->inputs);
     ae_arena_release(&pass->workspace);
     free(pass->outputs);
@@ -68,7 +75,7 @@ static bool queue_download(void *user, ae_error *error) {
                                 self->count * pass->pitch * sizeof(float), pass->outputs, error);
 }
 
-bool ae_kept_pass_run(ae_kept_pass *pass, const float *rows, size_t count, ae_error *error) {
+static bool run_on_device(ae_kept_pass *pass, const float *rows, size_t count, ae_error *error) {
     ae_queue *queue = &pass->compute->queue;
     download outputs = {pass, count};
     const bool ok = ae_buffer_queue_write(queue, pass->input.buffer, pass->input.offset * sizeof(float),
@@ -82,4 +89,14 @@ bool ae_kept_pass_run(ae_kept_pass *pass, const float *rows, size_t count, ae_er
     /* A GPU whose wait timed out has replayed the step, after the download. */
     return !pass->compute->waits_timed_out ||
            (queue_download(&outputs, error) && ae_queue_finish(queue, error));
+}
+
+bool ae_kept_pass_run(ae_kept_pass *pass, const float *rows, size_t count, ae_error *error) {
+    const ae_host_plan *plan = pass->host_plan;
+    if (!plan)
+        return run_on_device(pass, rows, count, error);
+    memcpy(ae_host_plan_matrix(plan, pass->input), rows, pass->input.columns * sizeof *rows);
+    ae_host_plan_run(plan);
+    memcpy(pass->outputs, ae_host_plan_matrix(plan, pass->output), pass->pitch * sizeof *rows);
+    return true;
 }

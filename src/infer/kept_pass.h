@@ -3,6 +3,7 @@
 #ifndef AE_INFER_KEPT_PASS_H
 #define AE_INFER_KEPT_PASS_H
 
+#include "engine/host_plan.h"
 #include "engine/plan.h"
 #include "model/layer.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     ae_pass_goal goal;
     size_t batch, columns; /* of the input */
     const float *means;    /* scaled, for the gaps */
+    bool prefers_host;     /* to the device, if a host plan can do the work */
 } ae_kept_pass_shape;
 
 typedef struct {
@@ -25,7 +27,8 @@ typedef struct {
     ae_matrix input, means, output;
     size_t pitch; /* the floats from one row's outputs to the next's */
     float *outputs;
-    ae_plan *plan;
+    ae_plan *plan; /* or else the next */
+    ae_host_plan *host_plan;
 } ae_kept_pass;
 
 /* Returns NULL on failure. */

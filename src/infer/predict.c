@@ -12,8 +12,10 @@
 #include "model/pass.h"
 #include "run/data_settings.h"
 
-/* A plan computes all the rows of its batch, and has a workspace of its own, so there are a few sizes. */
-static const size_t BATCHES[] = {1, 8, 32, 128, 512};
+/* A plan computes all the rows of its batch, and has a workspace of its own, so there are a few sizes. The
+ * first is the host's, and the others are the device's. */
+static const size_t BATCHES[] = {1, 1, 8, 32, 128, 512};
+enum { ON_HOST, SMALLEST };
 
 /* Scores of rows with gaps have plans of their own. */
 enum { GAPPY_SCORES = AE_PREDICT_PROBABILITIES + 1, PLAN_KINDS };
@@ -29,6 +31,7 @@ typedef struct ae_predictions {
     ae_code_format code_format;
     inlet rows, codes;
     size_t largest_batch;
+    bool may_use_host;                                   /* no engine was asked for by name */
     ae_kept_pass *passes[PLAN_KINDS][AE_COUNT(BATCHES)]; /* each is made when a call first needs it */
     double *features;                                    /* one row, in the data's units */
     char notes[4096];
@@ -51,6 +54,7 @@ static bool prepare(ae_predictor *predictor, ae_error *error) {
     if (!kept || !ae_check_unrefined(predictor->config, "a predictor's results are", error) ||
         !ae_predictor_compute(predictor, NULL, error) || !ae_predictor_network(predictor, error))
         return false;
+    kept->may_use_host = ae_config_whole(predictor->config, AE_KEY_ENGINE) == AE_ENGINE_AUTO;
     predictor->config = NULL;
     kept->largest_batch = largest_batch(predictor);
     return ae_code_format_create(&kept->code_format, &model->shape, NULL, error) &&
@@ -124,9 +128,9 @@ static inlet *inlet_of(const ae_predictor *predictor, ae_prediction prediction) 
 /* The smallest batch that holds the rows; but two full batches cost less than one that is half empty, unless
  * reading the weights is all that either does. */
 static size_t choose_size(const ae_predictions *kept, size_t rows) {
-    size_t size = 0;
+    size_t size = SMALLEST;
     while (size + 1 < AE_COUNT(BATCHES) && BATCHES[size] < kept->largest_batch &&
-           rows > BATCHES[size] * (size ? 2 : 1))
+           rows > BATCHES[size] * (size == SMALLEST ? 1 : 2))
         size++;
     return size;
 }
@@ -140,6 +144,16 @@ static ae_layer_span span_of(const ae_network *network, ae_prediction prediction
     if (prediction == AE_PREDICT_DECODINGS)
         return (ae_layer_span){network->layers + depth, depth};
     return prediction == AE_PREDICT_CODES ? ae_network_encoder(network) : ae_network_layers(network);
+}
+
+/* The host reads the weights again for each row, on one core, so beyond these limits a device is sooner. */
+static bool suits_host(const ae_predictor *predictor, ae_prediction prediction, size_t rows) {
+    enum { MOST_ROWS = 8, MOST_WEIGHTS = 1 << 22 };
+    const ae_layer_span span = span_of(&predictor->network, prediction);
+    size_t weights = 0;
+    for (size_t i = 0; i < span.count; i++)
+        weights += ae_matrix_words(span.layers[i].weights);
+    return predictor->predictions->may_use_host && rows <= MOST_ROWS && rows * weights <= MOST_WEIGHTS;
 }
 
 /* The pass for the batch that is staged. */
@@ -156,7 +170,8 @@ static ae_kept_pass *find_pass(ae_predictor *predictor, ae_prediction prediction
                                                        : AE_GIVES_OUTPUTS,
                                       .batch = batch_of(predictor->predictions, size),
                                       .columns = staged->format->schema.features,
-                                      .means = staged->means};
+                                      .means = staged->means,
+                                      .prefers_host = size == ON_HOST};
     return *pass = ae_kept_pass_create(&predictor->device.compute, shape, error);
 }
 
@@ -235,9 +250,10 @@ static bool predict_view(ae_predictor *predictor, ae_prediction prediction, cons
     ae_predictions *kept = predictor->predictions;
     ae_staged_rows *staged = &inlet_of(predictor, prediction)->staged;
     const size_t rows = view->data->rows;
+    const bool on_host = suits_host(predictor, prediction, rows);
     ae_staged_rows_begin(staged, view);
     for (size_t first = 0, count; first < rows; first += count) {
-        const size_t size = choose_size(kept, rows - first);
+        const size_t size = on_host ? ON_HOST : choose_size(kept, rows - first);
         count = ae_min(batch_of(kept, size), rows - first);
         ae_staged_rows_take(staged, first, count);
         if (prediction == AE_PREDICT_DECODINGS && staged->gaps)

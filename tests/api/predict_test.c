@@ -94,11 +94,11 @@ static ae_status compare(ae_prediction prediction, ae_array rows) {
     return status;
 }
 
-TESTS(a_predictor_gives_the_results_of_separate_calls_for_any_number_of_rows, 3) {
+TESTS(a_predictor_gives_the_results_of_separate_calls_for_any_number_of_rows, 4) {
+    static const char *const ENGINES[] = {"auto", "clblast", "auto", "fused"};
     static const size_t COUNTS[] = {1, 5, 2, 13, ROWS, 1, 70};
-    double *values = start(20, 50,
-                           SETTINGS("device.engine", _i == 1 ? "clblast" : "auto", "network.code",
-                                    _i == 2 ? "binary" : "linear"));
+    double *values =
+        start(20, 50, SETTINGS("device.engine", ENGINES[_i], "network.code", _i == 2 ? "binary" : "linear"));
     for (size_t i = 0; i < AE_COUNT(COUNTS); i++) {
         const double *from = values + (ROWS - COUNTS[i]) / (i + 1) * COLUMNS;
         const ae_array rows = {from, AE_FLOAT64, COUNTS[i], COLUMNS};
@@ -241,12 +241,14 @@ static void *encode_each_row(void *argument) {
     return NULL;
 }
 
-TEST(threads_with_a_predictor_each_share_a_model) {
+/* Single rows stay on the host, unless an engine is named. */
+TESTS(threads_with_a_predictor_each_share_a_model, 2) {
+    const char *const *settings = SETTINGS("device.engine", _i ? "fused" : "auto");
     row_by_row *jobs = scratch(3, sizeof *jobs);
     pthread_t threads[2];
-    jobs[0].values = jobs[1].values = jobs[2].values = start(20, 50, NULL);
+    jobs[0].values = jobs[1].values = jobs[2].values = start(20, 50, settings);
     jobs[0].predictor = jobs[2].predictor = predictor;
-    API_OK(ae_predictor_create(make_config(NULL, NULL), model, &jobs[1].predictor, &error));
+    API_OK(ae_predictor_create(make_config(NULL, settings), model, &jobs[1].predictor, &error));
     encode_each_row(&jobs[2]);
     for (size_t i = 0; i < AE_COUNT(threads); i++)
         ck_assert_int_eq(pthread_create(&threads[i], NULL, encode_each_row, &jobs[i]), 0);
