@@ -5,11 +5,13 @@
 INLINE float distance_between(global const uint *a, global const uint *b) {
 #if BITS
     uint sum = 0;
+#pragma unroll 4
     for (uint i = 0; i < WORDS; i += 2)
         sum += popcount(*(global const ulong *)(a + i) ^ *(global const ulong *)(b + i));
     return sum;
 #else
     floatv sum = 0;
+#pragma unroll 4
     for (uint i = 0; i < WORDS; i += LANES) {
         const floatv difference = load((global const float *)a + i) - load((global const float *)b + i);
         sum += difference * difference;
@@ -49,7 +51,7 @@ kernel void assign(slice own, sizes are, global const uint *codes, global const 
     for (uint bin = own.first_step; bin < own.end_step; bin++) {
         const float distance = distance_between(code_at(codes, are, number), centres + (size_t)bin * WORDS);
         home = distance < least ? bin : home;
-        least = fmin(distance, least);
+        least = distance < least ? distance : least;
     }
     homes[number] = home;
     distances[number] = least;
