@@ -1,4 +1,8 @@
-"""Measures an MNIST model at work: refining, imputing, encoding beside PyTorch, searching beside FAISS."""
+"""Measures an MNIST model at work: refining, imputing, encoding and searching, beside some peers.
+
+The jobs `encode` and `latency` need the packages aetrain, onnx and onnxruntime, and `encode` needs torch.
+`search` needs faiss. All three need safetensors.
+"""
 
 import argparse
 import gzip
@@ -7,7 +11,9 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from ctypes import byref
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -30,8 +36,12 @@ class Bench:
             return np.frombuffer(content, np.uint8, offset=8)
         return np.frombuffer(content, np.uint8, offset=16).reshape(-1, 28, 28)
 
-    def run(self, command: str, rows: Array, output: str, *flags: str, model: Path | None = None) -> Result:
-        np.save(self.folder / "rows.npy", rows)
+    def run(
+        self, command: str, rows: Array | None, output: str, *flags: str, model: Path | None = None
+    ) -> Result:
+        """Without rows, it takes the last ones again."""
+        if rows is not None:
+            np.save(self.folder / "rows.npy", rows)
         words = [
             command,
             model or self.options.model,
@@ -84,36 +94,104 @@ def impute(bench: Bench) -> None:
         print(f"impute {share:.0%}: {ours:.2f} (mean fill {means:.1f}), {rate:.0f} rows/s")
 
 
+def take_turns(works: Sequence[Callable[[], object]], rounds: int, calls: int = 1) -> list[float]:
+    """The median seconds of a call to each."""
+    seconds: list[list[float]] = [[] for _ in works]
+    for _ in range(rounds):
+        for work, own in zip(works, seconds, strict=True):
+            time.sleep(0.1)  # The last one's threads may still be spinning.
+            own += [timed(work) for _ in range(calls)]
+    return [statistics.median(own) for own in seconds]
+
+
 def encode(bench: Bench) -> None:
-    """Both sides go from bytes in memory to codes, and take turns."""
-    import torch
-    from safetensors.torch import load_file
+    """Each side has the model loaded, and goes from a file of bytes to a file of codes."""
+    import encoders
+    from aetrain._library import call, config, handle
+    from aetrain._model import Model
 
     rows = bench.mnist("train-images")
-    tensors = load_file(bench.options.model / "model.safetensors")
-    depth = sum(name.endswith(".weight") for name in tensors) // 2
-    pixels = torch.from_numpy(rows.copy()).flatten(1)
+    source, target = bench.folder / "rows.npy", bench.folder / "out.npy"
+    bench.run("encode", rows, target.name)
+    expected, model = np.load(target), Model.load(bench.options.model)
 
-    def peer(linear: Callable[..., torch.Tensor]) -> None:
-        for batch in pixels.split(1024):
-            signal = batch / 255
-            for i in range(depth):
-                signal = linear(signal, tensors[f"layers.{i}.weight"], tensors[f"layers.{i}.bias"])
-                signal = signal.sigmoid_() if i + 1 < depth else signal
+    def library() -> None:
+        with (
+            config({"device.select": bench.options.device}) as keys,
+            handle("data") as data,
+            handle("result") as result,
+        ):
+            call("ae_data_open", keys, bytes(source), byref(data))
+            call("ae_encode", keys, model.pointer, data, bytes(target), None, byref(result))
 
-    from peers import onednn_linear
+    def peer(form: Callable[[Array], Array]) -> None:
+        np.save(target, form(np.load(source, mmap_mode="c").reshape(len(rows), -1)))
 
-    rounds = [
-        (
-            bench.run("encode", rows, "out.npy")["seconds"],
-            timed(lambda: peer(torch.nn.functional.linear)),
-            timed(lambda: peer(onednn_linear)),
+    def fastest(forms: Iterable[Callable[[Array], Array]]) -> Callable[[], None]:
+        sample = rows[:8192].reshape(8192, -1).copy()
+        best = min(forms, key=lambda form: min(timed(partial(form, sample)) for _ in range(3)))
+        peer(best)
+        np.testing.assert_allclose(np.load(target), expected, atol=1e-3)
+        return partial(peer, best)
+
+    layers = encoders.read_encoder(bench.options.model)
+    peers = fastest(encoders.torch_on_bytes(layers)), fastest(encoders.onnx_on_bytes(layers))
+    command = partial(bench.run, "encode", None, target.name)
+    ours, whole, torch, onnx = take_turns([library, command, *peers], 5)
+    for name, seconds in ("ae_data_open and ae_encode", ours), ("the whole command", whole):
+        print(
+            f"encode, {name}: {len(rows) / seconds:.0f} rows/s, {torch / seconds:.2f} times PyTorch's "
+            f"and {onnx / seconds:.2f} times onnxruntime's"
         )
-        for _ in range(9)
-    ]
-    ours, *peers = map(statistics.median, zip(*rounds, strict=True))
-    theirs = min(peers)
-    print(f"encode: {len(rows) / ours:.0f} rows/s, {theirs / ours:.2f} times PyTorch's")
+
+
+def time_one_row(name: str, run: Path, row: Array, device: str) -> None:
+    """Both sides are called from Python, and ae_predict's time includes that of ctypes."""
+    import encoders
+    from aetrain import Autoencoder
+    from aetrain._library import library
+    from aetrain._predictor import Prediction, Predictor
+    from aetrain._rows import Rows
+
+    estimator = Autoencoder.load(run).set_params(device=device)
+    predictor = Predictor(estimator.model_.pointer, {"device.select": device})
+    codes, _ = predictor.predict(Prediction.CODES, Rows(row), row.dtype)
+    predict = partial(library.ae_predict, predictor.pointer, Prediction.CODES, *predictor.references)
+    peer_codes = np.zeros_like(codes)
+    peers = list(encoders.onnx_on_one_row(encoders.read_encoder(run), row, peer_codes))
+    ours, python, *theirs = take_turns([predict, partial(estimator.transform, row), *peers], 9, 300)
+    np.testing.assert_allclose(peer_codes, codes, atol=1e-3)
+    for way, seconds in ("ae_predict", ours), ("transform", python):
+        print(
+            f"one row of {name}, {way}: {seconds * 1e6:.1f} us, "
+            f"{seconds / min(theirs):.2f} times as long as onnxruntime's {min(theirs) * 1e6:.1f} us"
+        )
+
+
+def latency(bench: Bench) -> None:
+    """aetrain skips zeros, so the image has the median number of them. The table's model has the layers
+    that `init` proposes for 30 columns."""
+    from aetrain import Autoencoder
+
+    device, random = bench.options.device, np.random.default_rng(1)
+    images = bench.mnist("t10k-images").reshape(-1, 1, 784)
+    typical = images[np.count_nonzero(images, axis=(1, 2)).argsort(kind="stable")[len(images) // 2]]
+    time_one_row("MNIST", bench.options.model, typical.astype(np.float32), device)
+    table = (random.normal(size=(5000, 5)) @ random.normal(size=(5, 30))).astype(np.float32)
+    Autoencoder(pretrain_epochs=1, epochs=1, device=device).fit(table).save(
+        bench.folder / "model.safetensors"
+    )
+    time_one_row("a table", bench.folder, table[:1], device)
+
+
+def many(bench: Bench) -> None:
+    """Finds many neighbours for each of 100 queries."""
+    bench.run("index", bench.mnist("train-images"), "index")
+    queries = bench.mnist("t10k-images")[:100]
+    bench.search(queries[:2])
+    for wanted in "1000", "10000":
+        result = bench.run("search", queries, "near.csv", "-k", wanted, model=bench.folder / "index")
+        print(f"search -k {wanted}: {result['search_seconds']:.3g} s")
 
 
 def labels(bench: Bench) -> None:
@@ -154,7 +232,7 @@ def search(bench: Bench) -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (refine, impute, encode, labels, search)}
+    jobs = {job.__name__: job for job in (refine, impute, encode, latency, labels, search, many)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="a run folder")
     parser.add_argument("--aetrain", default="build/aetrain", help="the command to time")
@@ -164,7 +242,7 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", choices=list(jobs), default=list(jobs))
     options = parser.parse_args()
     for name in options.jobs:
-        # PyTorch's codes stay in memory, so aetrain's file does too.
+        # A disk would add only noise to the times of all sides.
         with tempfile.TemporaryDirectory(dir="/dev/shm" if name == "encode" else None) as folder:
             jobs[name](Bench(options, Path(folder)))
 
