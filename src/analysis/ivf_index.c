@@ -194,7 +194,8 @@ size_t ae_searcher_batch(const ae_searcher *searcher, size_t probes, size_t want
     const size_t neighbours = ae_compute_on_cpu(compute)
                                   ? (size_t)ae_compute_device(compute)->compute_units << 18
                                   : (size_t)1 << 24;
-    return ae_max(neighbours / ae_max(wanted, probes_of(searcher->index, probes)), 1);
+    const size_t longest_heap = ae_max(ae_max(wanted, probes_of(searcher->index, probes)), 1);
+    return ae_divide_up(neighbours, longest_heap);
 }
 
 /* Enough to fill the device, unless that would leave many neighbours to merge. The results do not depend on

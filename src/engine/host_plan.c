@@ -13,16 +13,17 @@ typedef struct {
     float *words;
 } buffer_copy;
 
-struct ae_host_plan {
-    ae_ops ops;
-    buffer_copy copies[AE_SLOTS];
-};
-
 /* An op's matrices. Those that it lacks are NULL. */
 typedef struct {
     const float *a, *b, *in;
     float *out, *states;
 } operands;
+
+struct ae_host_plan {
+    ae_ops ops;
+    operands *operands; /* of each op */
+    buffer_copy copies[AE_SLOTS];
+};
 
 /* ---- Dense layers ---- */
 
@@ -54,16 +55,13 @@ static void multiply(const float *input, const float *weights, ae_matrix shape, 
     memset(sums, 0, blocks * AE_ROW_ALIGN * sizeof *sums);
     for (size_t next = 0; next < shape.rows;) {
         const float *rows[STREAMS];
-        float factors[STREAMS];
-        size_t count = 0;
-        for (; count < STREAMS && next < shape.rows; next++) {
+        float factors[STREAMS] = {0};
+        for (size_t i = 0; i < STREAMS; i++)
+            rows[i] = weights;
+        for (size_t count = 0; count < STREAMS && next < shape.rows; next++) {
             rows[count] = weights + next * shape.stride;
             factors[count] = input[next];
             count += input[next] != 0;
-        }
-        for (; count < STREAMS; count++) {
-            rows[count] = rows[0];
-            factors[count] = 0;
         }
         add_rows(sums, blocks, rows, factors);
     }
@@ -90,7 +88,7 @@ static void run_layer(const ae_op *op, operands own) {
     for (size_t j = 0; j < op->out[0].columns; j++)
         own.out[j] = activate(own.out[j] + own.in[j]);
     for (size_t j = 0; own.states && j < op->out[0].columns; j++)
-        own.states[j] = own.out[j] > 0.5F;
+        own.states[j] = (float)(own.out[j] > 0.5F);
 }
 
 /* ---- The other ops ---- */
@@ -186,6 +184,24 @@ static bool download(buffer_copy *copy, ae_queue *queue, ae_error *error) {
                           error);
 }
 
+static bool prepare(ae_host_plan *plan, ae_queue *queue, ae_error *error) {
+    const ae_ops *ops = &plan->ops;
+    bool ok = (plan->operands = ae_alloc(ops->count, sizeof *plan->operands, error));
+    for (size_t i = 0; ok && i < ops->count; i++)
+        ok = ae_op_validate(&ops->items[i], error);
+    cover(plan->copies, ops);
+    for (size_t i = 0; ok && i < AE_SLOTS && plan->copies[i].buffer; i++)
+        ok = download(&plan->copies[i], queue, error);
+    for (size_t i = 0; ok && i < ops->count; i++) {
+        const ae_op *op = &ops->items[i];
+        plan->operands[i] =
+            (operands){ae_host_plan_matrix(plan, op->source.a[0]), ae_host_plan_matrix(plan, op->source.b[0]),
+                       ae_host_plan_matrix(plan, op->in[0]), ae_host_plan_matrix(plan, op->out[0]),
+                       ae_host_plan_matrix(plan, op->out[1])};
+    }
+    return ok;
+}
+
 ae_host_plan *ae_host_plan_create(ae_queue *queue, ae_ops *ops, ae_error *error) {
     ae_host_plan *plan = ae_alloc(1, sizeof *plan, error);
     if (!plan) {
@@ -194,13 +210,7 @@ ae_host_plan *ae_host_plan_create(ae_queue *queue, ae_ops *ops, ae_error *error)
     }
     plan->ops = *ops;
     *ops = (ae_ops){0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < plan->ops.count; i++)
-        ok = ae_op_validate(&plan->ops.items[i], error);
-    cover(plan->copies, &plan->ops);
-    for (size_t i = 0; ok && i < AE_SLOTS && plan->copies[i].buffer; i++)
-        ok = download(&plan->copies[i], queue, error);
-    if (ok)
+    if (prepare(plan, queue, error))
         return plan;
     ae_host_plan_destroy(plan);
     return NULL;
@@ -211,6 +221,7 @@ void ae_host_plan_destroy(ae_host_plan *plan) {
         return;
     for (size_t i = 0; i < AE_SLOTS; i++)
         free(plan->copies[i].words);
+    free(plan->operands);
     ae_ops_clear(&plan->ops);
     free(plan);
 }
@@ -223,9 +234,6 @@ float *ae_host_plan_matrix(const ae_host_plan *plan, ae_matrix matrix) {
 }
 
 void ae_host_plan_run(const ae_host_plan *plan) {
-    for (const ae_op *op = plan->ops.items; op < plan->ops.items + plan->ops.count; op++)
-        runner_of(op)(
-            op, (operands){ae_host_plan_matrix(plan, op->source.a[0]),
-                           ae_host_plan_matrix(plan, op->source.b[0]), ae_host_plan_matrix(plan, op->in[0]),
-                           ae_host_plan_matrix(plan, op->out[0]), ae_host_plan_matrix(plan, op->out[1])});
+    for (size_t i = 0; i < plan->ops.count; i++)
+        runner_of (&plan->ops.items[i])(&plan->ops.items[i], plan->operands[i]);
 }

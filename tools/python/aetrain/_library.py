@@ -29,8 +29,8 @@ class Note(UserWarning):
 
 BAD_INPUT = 1
 MESSAGE, EPOCH = 0, 2
-ELEMENTS = [np.dtype(np.uint8), np.dtype(np.float32), np.dtype(np.float64)]
-ELEMENT_NUMBERS: dict[np.dtype[Any], int] = {element: number for number, element in enumerate(ELEMENTS)}
+ELEMENTS: list[np.dtype[Any]] = [np.dtype(np.uint8), np.dtype(np.float32), np.dtype(np.float64)]
+ELEMENT_NUMBERS = {element: number for number, element in enumerate(ELEMENTS)}
 
 
 class Failure(Structure):

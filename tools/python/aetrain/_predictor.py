@@ -29,7 +29,7 @@ class Predictor:
     def __init__(self, model: c_void_p, settings: Mapping[str, object]) -> None:
         self.pointer = c_void_p()
         # When Python exits, a daemon thread may still be in a call.
-        weakref.finalize(self, library.ae_predictor_destroy, self.pointer).atexit = False
+        weakref.finalize(self, library.ae_predictor_destroy, self.pointer).atexit = False  # type: ignore[misc]
         with config(settings) as keys:
             call("ae_predictor_create", keys, model, byref(self.pointer))
         self.columns = [library.ae_predictor_columns(self.pointer, kind) for kind in Prediction]
