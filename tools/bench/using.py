@@ -94,12 +94,21 @@ def impute(bench: Bench) -> None:
         print(f"impute {share:.0%}: {ours:.2f} (mean fill {means:.1f}), {rate:.0f} rows/s")
 
 
+def settle() -> None:
+    """Waits up to a second for the last work's threads, which may spin long after it, to fall asleep."""
+    for _ in range(20):
+        before = time.process_time()
+        time.sleep(0.05)
+        if time.process_time() - before < 0.005:
+            return
+
+
 def take_turns(works: Sequence[Callable[[], object]], rounds: int, calls: int = 1) -> list[float]:
     """The median seconds of a call to each."""
     seconds: list[list[float]] = [[] for _ in works]
     for _ in range(rounds):
         for work, own in zip(works, seconds, strict=True):
-            time.sleep(0.1)  # The last one's threads may still be spinning.
+            settle()
             own += [timed(work) for _ in range(calls)]
     return [statistics.median(own) for own in seconds]
 
