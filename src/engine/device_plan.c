@@ -51,13 +51,13 @@ static bool make_record(ae_device_plan *plan, const ae_op *op, ae_record *record
 }
 
 static bool prepare(ae_device_plan *plan, ae_error *error) {
-    const size_t bytes = plan->ops.count * sizeof(ae_record);
-    bool ok = (plan->records = ae_alloc(bytes, 1, error));
+    bool ok = (plan->records = ae_alloc(plan->ops.count, sizeof(ae_record), error));
     for (size_t i = 0; ok && i < plan->ops.count; i++)
         ok = make_record(plan, &plan->ops.items[i], &plan->records[i], error);
     return ok && plan->compute->engine->prepare(plan, error) &&
            (plan->device_records =
-                ae_buffer_upload(&plan->compute->queue, plan->records, bytes, "the operations", error));
+                ae_buffer_upload(&plan->compute->queue, plan->records, plan->ops.count * sizeof(ae_record),
+                                 "the operations", error));
 }
 
 ae_device_plan *ae_device_plan_create(ae_compute *compute, ae_ops *ops, ae_precision precision,
@@ -101,11 +101,12 @@ bool ae_device_plan_run(ae_device_plan *plan, const ae_step *steps, size_t count
     }
     /* A predictor runs the same step again and again, and the write would be a second wait. */
     const bool held = count == 1 && memcmp((const char *)steps, (const char *)&plan->first_step, bytes) == 0;
-    if (!plan->device_steps ||
-        !(held || ae_region_write(queue, ae_byte_range(plan->device_steps, 0, bytes), steps, error)))
-        return false;
-    plan->first_step = *steps;
-    return plan->compute->engine->run(plan, count, callback, error);
+    bool ok = plan->device_steps &&
+              (held || ae_region_write(queue, ae_byte_range(plan->device_steps, 0, bytes), steps, error));
+    if (ok) plan->first_step = *steps;
+    ok = ok && plan->compute->engine->run(plan, count, callback, error);
+    plan->operands_unchanged = false;
+    return ok;
 }
 
 void ae_device_plan_replace_buffer(ae_device_plan *plan, cl_mem old, cl_mem new) {

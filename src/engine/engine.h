@@ -14,16 +14,17 @@ typedef struct {
     cl_mem slots[AE_SLOTS];
     cl_mem device_records, device_steps;
     size_t step_capacity;
-    ae_step first_step; /* as device_steps holds it; a new buffer is zeroed */
-    void *state;        /* the engine's */
+    ae_step first_step;      /* as device_steps holds it; a new buffer is zeroed */
+    bool operands_unchanged; /* since the last run; see ae_plan_keep_operands */
+    void *state;             /* the engine's */
 } ae_device_plan;
 
 struct ae_engine {
     const char *name;
     bool (*supports)(const ae_device_info *info, ae_precision precision);
     ae_precision (*fastest)(const ae_device_info *info);
-    /* Sets plan->state, and may add to plan->records. It refuses an op that it cannot run. `release` is
-     * called even if this fails. */
+    /* Sets plan->state, and may add to plan->ops and plan->records. It refuses an op that it cannot run.
+     * `release` is called even if this fails. */
     bool (*prepare)(ae_device_plan *plan, ae_error *error);
     /* Runs the `count` steps in plan->device_steps, and waits for them. */
     bool (*run)(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error);

@@ -76,6 +76,12 @@ bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_hos
                         : ae_distributed_plan_run(plan->distributed, steps, count, callback, error);
 }
 
+/* The parts of a distributed plan write each other's operands, so they always pack. */
+void ae_plan_keep_operands(ae_plan *plan) {
+    if (plan->device)
+        plan->device->operands_unchanged = true;
+}
+
 bool ae_ops_run_once(ae_compute *compute, ae_ops *ops, ae_step step, ae_error *error) {
     ae_plan *plan = ae_plan_create(compute, ops, AE_FP32, error);
     const bool ok = plan && ae_plan_run(plan, &step, 1, NULL, error);

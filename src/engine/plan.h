@@ -16,6 +16,11 @@ void ae_plan_destroy(ae_plan *plan);
 bool ae_plan_run(ae_plan *plan, const ae_step *steps, size_t count, const ae_host_callback *callback,
                  ae_error *error);
 
+/* Promises that nothing but the plan has written its products' operands, such as weights, since its last run.
+ * The next run then need not pack them again. The promise covers that one run, and is harmless before the
+ * first. */
+void ae_plan_keep_operands(ae_plan *plan);
+
 /* How many steps take a few tenths of a second at most: short enough for a display's watchdog and Ctrl-C. */
 size_t ae_plan_steps_a_launch(const ae_plan *plan);
 

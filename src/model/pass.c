@@ -15,6 +15,8 @@ size_t ae_inference_batch(const ae_rows *rows, size_t floats_a_row) {
 bool ae_loader_all(ae_batch_loader *loader, ae_plan *plan, ae_error *error) {
     for (size_t first = 0; first < loader->rows->count; first += loader->block.count) {
         ae_loader_aim(loader, plan, 0, first);
+        if (first)
+            ae_plan_keep_operands(plan);
         if (!ae_loader_run(loader, plan, error))
             return false;
     }
@@ -111,6 +113,8 @@ static bool run_pass(ae_pass *pass, const ae_pass_request *request, ae_error *er
     bool ok = true;
     for (size_t first = 0; ok && pass->plan && first < loader->rows->count; first += loader->block.count) {
         ae_loader_aim(loader, pass->plan, 0, first);
+        if (first)
+            ae_plan_keep_operands(pass->plan);
         ok = ae_loader_run(loader, pass->plan, error) &&
              (!measures(request) || (request->scores ? give_scores(pass, request, tally, error)
                                                      : ae_row_errors_tally(&pass->errors, loader, tally,

@@ -19,6 +19,7 @@ void ae_training_step_close(ae_training_step *step) {
 bool ae_training_step_plan(ae_training_step *step, ae_ops *ops, ae_error *error) {
     ae_compute *compute = step->loader.compute;
     ae_optimizer_finish(&step->optimizer, ops);
+    ops->scratch = step->workspace.buffer;
     return (step->plan =
                 ae_plan_create(compute, ops, step->loss.gives_values ? AE_FP32 : compute->precision, error));
 }

@@ -39,6 +39,7 @@ typedef struct {
     ae_op *items;
     size_t count;
     bool out_of_memory; /* ae_plan_create reports it, so that adding needs no checks */
+    cl_mem scratch;     /* if not NULL, a buffer whose products' operands nothing but these ops reads */
 } ae_ops;
 
 void ae_ops_add(ae_ops *ops, ae_op op);

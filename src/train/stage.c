@@ -101,6 +101,9 @@ static bool train_block(stage_run *run, ae_error *error) {
     const ae_communicator *communicator = &loader->compute->communicator;
     ae_tally *tally = &run->at.tally;
     *tally = communicator->rank ? (ae_tally){0} : *tally;
+    /* Checkpoints and the best epoch are restored outside the epochs, but a line search moves the weights. */
+    if (!stage->conjugate)
+        ae_plan_keep_operands(stage->step->plan);
     return ae_loader_run(loader, stage->step->plan, error) &&
            ae_row_errors_tally(&stage->step->errors, loader, tally, NULL, 0, error) &&
            ae_tally_share(tally, communicator, error) &&

@@ -82,12 +82,12 @@ TEST(a_plan_compiles_the_common_ops_and_those_that_it_uses) {
     const ae_matrix none = AE_NO_MATRIX;
     ae_op list[] = {ae_op_activate("forward", ae_product(none, none), none, AE_LOGISTIC, none),
                     ae_op_activate("tanh", ae_first_column(none), none, AE_TANH, none)};
-    ae_op_set expected = ae_common_ops(), used = ae_ops_used(&(ae_ops){list, 1, false});
+    ae_op_set expected = ae_common_ops(), used = ae_ops_used(&(ae_ops){.items = list, .count = 1});
     ck_assert_mem_eq(&used, &expected, sizeof used);
     ck_assert(!(used.activations >> AE_TANH & 1) && !(used.sources >> AE_FROM_FIRST_COLUMN & 1));
     expected.activations |= 1U << AE_TANH;
     expected.sources |= 1U << AE_FROM_FIRST_COLUMN;
-    used = ae_ops_used(&(ae_ops){list, 2, false});
+    used = ae_ops_used(&(ae_ops){.items = list, .count = 2});
     ck_assert_mem_eq(&used, &expected, sizeof used);
 }
 
