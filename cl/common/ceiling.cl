@@ -21,6 +21,25 @@ APART void multiply_chains(global float *out, uint item, uint rounds) {
     UNROLL for (int i = 0; i < CHAINS * 4; i++) {
         total += sums[i / 4][i % 4];
     }
+#elif defined(TILE_DOT)
+    /* A tile instruction is long, so there are four of them for every CHAINS rounds. */
+    const float operations = 4 * 2.0f * 16 * 16 * 32 / CHAINS / CHAINS;
+    float square[16 * 16];
+    TILE_REGISTERS;
+    for (int i = 0; i < 16 * 16; i++)
+        square[i] = seed * (i - 100);
+    start_multiplying();
+    TILE_LOAD(4, square, 64);
+    TILE_LOAD(6, square, 64);
+    for (uint round = 0; round < rounds; round += CHAINS) {
+        TILE_DOT(0, 4, 6);
+        TILE_DOT(1, 4, 6);
+        TILE_DOT(2, 4, 6);
+        TILE_DOT(3, 4, 6);
+    }
+    TILE_STORE(0, square, 64);
+    stop_multiplying();
+    total = square[0];
 #else
     const float operations = 2 * LANES * WORD_DEPTH;
     const floatv a = seed * convert_floatv(LANE_NUMBERS + 1), b = a + 1;

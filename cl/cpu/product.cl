@@ -1,212 +1,172 @@
 /* One tile of a product, with its epilogue, on one CPU core.
  *
- * For each block of the sum, b's panels are packed to stay in L2. Each strip of a is then packed to stay in
- * L1, and meets the panels one by one in a register tile of STRIP_ROWS x PANEL_COLUMNS sums. After the last
- * block, a strip's sums go through the epilogue while they are still in L1. What comes next is prefetched a
- * few lines at a time, so that memory works while the multipliers do. Data and sampled states are often
- * sparse, so their strips skip the words that are zero in every row, or go the way of cl/cpu/sparse.cl. */
-
-#define LINE_FLOATS 16
+ * The operands are already packed. The tile is cut into strips of AE_STRIP rows, and its sum into blocks of
+ * up to BLOCK_WORDS words. A strip's block of a stays in L1 while b passes it from L2. If all of the tile's b
+ * fits there, each strip takes all its blocks in turn. Otherwise each block takes all the strips, and the
+ * tile's sums wait in L2. After its last block, a strip goes through the epilogue, and what that wrote is
+ * packed for later products while it is still in the cache. */
 
 typedef struct {
-    floatv panels[MOST_COLUMNS / PANEL_COLUMNS * PANEL_PITCH];
-    floatv strip[BLOCK_WORDS];
-    floatv sums[MOST_ROWS * SUMS_PITCH];
-    ushort list[BLOCK_WORDS];
-    row_lists lists;
+    floatv sums[MOST_ROWS / 2 * SUMS_PITCH];
+    prefetch_queue queue;
 } workspace;
 
-INLINE void prefetch_line(global const float *address) {
-#ifdef __x86_64__
-    __asm__ volatile("prefetcht1 (%0)" : : "r"(address));
-#else
-    prefetch(address, LINE_FLOATS);
-#endif
-}
-
-/* A rectangle of memory that is prefetched in portions. */
 typedef struct {
-    global const float *row;
-    uint stride, width, rows_left, column, portion;
-} lookahead;
+    global const ae_record *op;
+    global float *packed;
+    uint2 rows, columns; /* a start and an end */
+    uint live_end;       /* of the rows that are in the batch */
+    uint words, block_words, blocks_a_term, blocks, strips;
+    bool strip_by_strip;
+} tile_plan;
 
-INLINE lookahead look_ahead(matrix of, uint row, uint column, uint rows, uint columns, uint portions) {
-    const uint lines = rows * divide_up(columns, LINE_FLOATS);
-    return (lookahead){at(of, row, column), of.stride, columns, rows, 0, divide_up(lines, portions)};
+/* A strip and a block. */
+typedef struct {
+    uint strip, block;
+} turn;
+
+INLINE tile_plan plan_tile(global const ae_record *op, global float *packed, uint2 rows, uint2 columns,
+                           uint live_rows) {
+    tile_plan tile = {
+        op, packed, rows, columns, clamp(live_rows, rows.x, rows.y), divide_up(op->depth, WORD_DEPTH)};
+    tile.block_words = divide_up(tile.words, divide_up(tile.words, BLOCK_WORDS) * AE_SQUARE) * AE_SQUARE;
+    tile.blocks_a_term = divide_up(tile.words, tile.block_words);
+    tile.blocks = op->terms * tile.blocks_a_term;
+    tile.strips = divide_up(tile.live_end - rows.x, AE_STRIP);
+    tile.strip_by_strip = tile.blocks == 1 || columns.y - columns.x > AE_MOST_COLUMNS / 2 ||
+                          (ulong)op->terms * tile.words * (columns.y - columns.x) <= RESIDENT_WORDS;
+    return tile;
 }
 
-INLINE void prefetch_portion(lookahead *ahead) {
-    for (uint i = 0; i < ahead->portion && ahead->rows_left; i++) {
-        prefetch_line(ahead->row + ahead->column);
-        ahead->column += LINE_FLOATS;
-        if (ahead->column >= ahead->width) {
-            ahead->column = 0;
-            ahead->row += ahead->stride;
-            ahead->rows_left--;
-        }
+INLINE turn turn_at(const tile_plan *tile, uint number) {
+    return tile->strip_by_strip ? (turn){number / tile->blocks, number % tile->blocks}
+                                : (turn){number % tile->strips, number / tile->strips};
+}
+
+/* The second term goes first, so that negating the sums subtracts it. */
+INLINE strip_product product_at(const tile_plan *tile, turn now) {
+    global const ae_record *op = tile->op;
+    const uint term = now.block < (op->terms - 1) * tile->blocks_a_term,
+               word = now.block % tile->blocks_a_term * tile->block_words,
+               row = tile->rows.x + now.strip * AE_STRIP;
+    const uint a_form = !op->transpose_a ? AE_ROWS_BY_LANE
+                        : A_BY_LANE      ? AE_COLUMNS_BY_LANE
+                                         : AE_COLUMNS_BY_WORD;
+    const panels a = open_panels(tile->packed, op->a[term], a_form),
+                 b = open_panels(tile->packed, op->b[term],
+                                 op->transpose_b ? AE_ROWS_BY_WORD : AE_COLUMNS_BY_WORD);
+    return (strip_product){{by_word(a, row, word), a.pitch},
+                           {by_word(b, tile->columns.x, word), b.pitch},
+                           min(tile->live_end - row, (uint)AE_STRIP),
+                           tile->columns.y - tile->columns.x,
+                           min(tile->words - word, tile->block_words),
+                           a_form == AE_COLUMNS_BY_WORD,
+                           op->sparse_terms >> term & 1,
+                           now.block > 0};
+}
+
+/* Queues the next turn's a, and this turn's share of the next block of b. The first turn also runs ahead of
+ * itself in its own block. */
+INLINE void queue_operands(prefetch_queue *queue, const tile_plan *tile, uint number) {
+    const turn now = turn_at(tile, number);
+    if (number == 0) {
+        const strip_product first = product_at(tile, now);
+        queue_panels(queue, first.b, (uint2)(AE_STRIP, first.columns), 0, first.words);
+    }
+    if (number + 1 < tile->strips * tile->blocks) {
+        const strip_product next = product_at(tile, turn_at(tile, number + 1));
+        queue_panels(queue, next.a, (uint2)(0, next.rows), 0, next.words);
+    }
+    const uint shares = tile->strip_by_strip ? 1 : tile->strips;
+    if (now.block + 1 < tile->blocks && now.strip < shares) {
+        const strip_product next = product_at(tile, (turn){0, now.block + 1});
+        const uint count = divide_up(next.columns, AE_SQUARE);
+        queue_panels(queue, next.b, (uint2)(now.strip, now.strip + 1) * count / shares * AE_SQUARE, 0,
+                     next.words);
     }
 }
 
-INLINE void finish_rows(uint kind, ports self, const floatv *sums, uint first_row, uint end_row,
-                        uint first_column, uint columns) {
-    if (is_update(kind))
-        self.inputs = self.outputs = most_inputs(kind);
-    for (uint row = first_row; row < end_row; row++, sums += SUMS_PITCH) {
-        floatv in[AE_PORTS], out[AE_PORTS];
-        size_t column = 0;
-        /* Whole vectors of an update need no mask, and this loop is a tenth of a step's time. */
-        for (; is_update(kind) && column + LANES <= columns; column += LANES) {
-            UNROLL for (uint port = 0; port < AE_PORTS; port++) {
-                in[port] =
-                    port < self.inputs ? load(at(self.out[port], row, first_column) + column) : (floatv)0;
-            }
-            apply_epilogue(kind, &self.epilogue, &self.step, sums[column / LANES], 0, in, out);
-            UNROLL for (uint port = 0; port < AE_PORTS; port++) {
-                if (port < self.inputs)
-                    store(at(self.out[port], row, first_column) + column, out[port]);
-            }
-        }
-        for (; column < columns; column += LANES) {
-            fetch_inputs(&self, row, first_column + column, in);
-            finish(kind, &self, row, first_column + column, sums[column / LANES], in, out);
-        }
-    }
-}
-
-/* Plain logistic units are most of the other epilogues, and a loop without tests overlaps their long chains.
+/* Queues what a strip's epilogue will read and write. After the first strip, an update fetches its own state.
  */
-INLINE uint finish_logistic(const ports *self, const floatv *sums, uint first_row, uint end_row,
-                            uint first_column, uint columns) {
-    if (self->epilogue.kind != AE_ACTIVATE || self->epilogue.activation != AE_LOGISTIC || self->inputs != 1 ||
-        self->outputs != 1 || end_row > self->live_rows)
-        return 0;
-    const size_t vectors = columns / LANES / 2 * 2;
-    for (uint row = first_row; row < end_row; row++, sums += SUMS_PITCH) {
-        global const floatv *bias = (global const floatv *)at(self->in[0], row, first_column);
-        global floatv *out = (global floatv *)at(self->out[0], row, first_column);
-        for (size_t i = 0; i < vectors; i += 2) {
-            const floatv even = sums[i] + bias[i], odd = sums[i + 1] + bias[i + 1];
-            out[i] = activate(AE_LOGISTIC, even);
-            out[i + 1] = activate(AE_LOGISTIC, odd);
-        }
+INLINE void queue_ports(prefetch_queue *queue, const tile_plan *tile, const ports *self, uint2 rows) {
+    const uint column = tile->columns.x, columns = tile->columns.y - column;
+    const bool updates = is_update(self->epilogue.kind);
+    const uint inputs = updates && rows.x > tile->rows.x ? 1 : self->inputs;
+    for (uint row = rows.x; row < rows.y; row++) {
+        for (uint port = 0; port < inputs; port++)
+            if (self->in[port].stride)
+                queue_floats(queue, at(self->in[port], row, column), columns);
+        for (uint port = 0; !updates && port < self->outputs; port++)
+            if (rows.x == tile->rows.x || !is_replaced(tile->packed, tile->op->out[port]))
+                queue_floats(queue, at(self->out[port], row, column), columns);
     }
-    return vectors * LANES;
+    for (uint port = 0; port < self->outputs; port++)
+        queue_copies(queue, tile->packed, tile->op->out[port], rows, tile->columns);
 }
 
-APART void finish_strip(const ports *self, const floatv *sums, uint row, uint column, uint columns) {
-    const uint end_row = min(row + STRIP_ROWS, self->rows);
-    const uint done = finish_logistic(self, sums, row, end_row, column, columns);
-    sums += done / LANES;
-    column += done;
-    columns -= done;
-    if (self->epilogue.kind == AE_ADAM_UPDATE)
-        finish_rows(AE_ADAM_UPDATE, *self, sums, row, end_row, column, columns);
-    else if (self->epilogue.kind == AE_MOMENTUM_UPDATE)
-        finish_rows(AE_MOMENTUM_UPDATE, *self, sums, row, end_row, column, columns);
-    else
-        finish_rows(self->epilogue.kind, *self, sums, row, end_row, column, columns);
+INLINE void negate_strip(floatv *sums, const strip_product *product) {
+    for (uint row = 0; row < product->rows; row++, sums += SUMS_PITCH)
+        for (uint i = 0; i * LANES < product->columns; i++)
+            sums[i] = -sums[i];
 }
 
-INLINE void prefetch_ports(const ports *self, uint row, uint column) {
-    for (uint port = 0; port < self->inputs; port++) {
-        global const float *line = at(self->in[port], row, column);
-        UNROLL for (uint i = 0; i < STRIP_ROWS; i++, line += self->in[port].stride) {
-            UNROLL for (uint j = 0; j < PANEL_COLUMNS; j += LINE_FLOATS) {
-                prefetch_line(line + j);
-            }
-        }
-    }
+INLINE uint2 strip_rows(const tile_plan *tile, uint strip) {
+    const uint row = tile->rows.x + strip * AE_STRIP;
+    return (uint2)(row, min(row + AE_STRIP, tile->rows.y));
 }
 
-/* One block of one term. The second term goes first, so that negating the sums subtracts it. */
-typedef struct {
-    matrix a, b;
-    stretch part;
-    uint start;
-    bool sparse;
-} block;
-
-INLINE block find_block(global const ae_record *op, const buffers *all, uint number, uint blocks_a_term) {
-    const uint length = divide_up(divide_up(op->depth, blocks_a_term), AE_ROW_ALIGN) * AE_ROW_ALIGN;
-    const uint term = number < (op->terms - 1) * blocks_a_term,
-               first = min(number % blocks_a_term * length, op->depth);
-    return (block){locate(all, op->a[term]),
-                   locate(all, op->b[term]),
-                   {first, min(length, op->depth - first)},
-                   number == 0               ? FROM_ZERO
-                   : number == blocks_a_term ? FROM_NEGATED_SUMS
-                                             : FROM_SUMS,
-                   op->sparse_terms >> term & 1};
+INLINE void store_strip(const tile_plan *tile, ports *self, const floatv *sums, uint strip) {
+    finish_strip(self, sums, strip_rows(tile, strip), tile->columns);
+    pack_outputs(tile->op, self, tile->packed, strip_rows(tile, strip), tile->columns);
+    next_strip(self, tile->op, tile->packed);
 }
 
-INLINE void run_listed_block(const ports *self, ae_tile tile, uint start, bool last, workspace *space) {
-    for (uint panel = 0; panel * PANEL_COLUMNS < tile.columns; panel += GROUP_PANELS)
-        multiply_lists(space->sums + panel * PANEL_VECTORS,
-                       start == FROM_ZERO   ? 0
-                       : start == FROM_SUMS ? 1
-                                            : -1,
-                       &space->lists, tile.rows, space->panels + panel * PANEL_PITCH);
-    for (uint row = 0; last && row < tile.rows; row += STRIP_ROWS)
-        finish_strip(self, space->sums + row * SUMS_PITCH, tile.row + row, tile.column, tile.columns);
+/* Where a strip's sums wait. Those tiles are at most half as wide as the others, so two strips share rows. */
+INLINE floatv *sums_of(const tile_plan *tile, workspace *space, uint strip) {
+    return tile->strip_by_strip
+               ? space->sums
+               : space->sums + strip / 2 * AE_STRIP * SUMS_PITCH + strip % 2 * AE_MOST_COLUMNS / 2 / LANES;
 }
 
-INLINE void run_block(global const ae_record *op, const ports *self, ae_tile tile, block now,
-                      lookahead next_b, bool last, bool only, workspace *space) {
-    const uint end_row = tile.row + tile.rows, panels = divide_up(tile.columns, PANEL_COLUMNS),
-               words = words_in(now.part);
-    const bool transpose_a = op->transpose_a;
-    if (op->transpose_b)
-        pack_transposed_panels(space->panels, now.b, now.part, tile.column, tile.columns);
-    else
-        pack_panels(space->panels, now.b, now.part, tile.column, tile.columns);
-    if (now.sparse && !transpose_a &&
-        list_rows(&space->lists, space->strip, now.a, now.part, tile.row, tile.rows)) {
-        run_listed_block(self, tile, now.start, last, space);
-        return;
-    }
-
-    for (uint row = tile.row; row < end_row; row += STRIP_ROWS) {
-        floatv *sums = space->sums + (only ? 0 : (row - tile.row) * SUMS_PITCH);
-        lookahead next_a;
-        if (transpose_a) {
-            pack_transposed_strip(space->strip, now.a, now.part, row);
-            next_a =
-                look_ahead(now.a, now.part.first, row + STRIP_ROWS + LANES - 1, now.part.count, 1, panels);
-        } else {
-            pack_strip(space->strip, now.a, now.part, row, end_row - 1);
-            next_a = look_ahead(now.a, row + STRIP_ROWS, now.part.first, STRIP_ROWS, now.part.count, panels);
-        }
-        const uint count = now.sparse ? list_words(space->list, space->strip, transpose_a, words) : words;
-        for (uint panel = 0; panel < panels; panel++) {
-            prefetch_portion(&next_a);
-            prefetch_portion(&next_b);
-            if (last)
-                prefetch_ports(self, row, tile.column + panel * PANEL_COLUMNS);
-            multiply_strip(sums + panel * PANEL_VECTORS, now.start, space->strip, space->list,
-                           space->panels + panel * PANEL_PITCH, count, transpose_a, count < words);
-        }
+INLINE void run_turns(const tile_plan *tile, ports *self, workspace *space) {
+    start_multiplying();
+    for (uint number = 0; number < tile->strips * tile->blocks; number++) {
+        const turn now = turn_at(tile, number);
+        const strip_product product = product_at(tile, now);
+        const bool last = now.block + 1 == tile->blocks;
+        floatv *sums = sums_of(tile, space, now.strip);
+        space->queue.count = 0;
+        queue_operands(&space->queue, tile, number);
         if (last)
-            finish_strip(self, sums, row, tile.column, tile.columns);
+            queue_ports(&space->queue, tile, self, strip_rows(tile, now.strip));
+        if (now.block == tile->blocks_a_term)
+            negate_strip(sums, &product);
+        multiply_strip(sums, &product, &space->queue);
+        if (last)
+            store_strip(tile, self, sums, now.strip);
     }
+    stop_multiplying();
 }
 
-APART void run_product(global const ae_record *op, const buffers *all, global const ae_step *step,
-                       ae_tile tile, workspace *space) {
-    const ports self = open_ports(op, all, step);
-    tile.rows = min(tile.rows, op->rows - tile.row);
-    tile.columns = min(tile.columns, op->columns - tile.column);
-    const uint blocks_a_term = divide_up(op->depth, BLOCK_WORDS * WORD_DEPTH),
-               blocks = op->terms * blocks_a_term;
-    const uint portions = divide_up(tile.rows, STRIP_ROWS) * divide_up(tile.columns, PANEL_COLUMNS);
-    for (uint number = 0; number < blocks; number++) {
-        const block next = find_block(op, all, number + 1, blocks_a_term);
-        lookahead next_b =
-            op->transpose_b
-                ? look_ahead(next.b, tile.column, next.part.first, tile.columns, next.part.count, portions)
-                : look_ahead(next.b, next.part.first, tile.column, next.part.count, tile.columns, portions);
-        if (number + 1 == blocks)
-            next_b.rows_left = 0;
-        run_block(op, &self, tile, find_block(op, all, number, blocks_a_term), next_b, number + 1 == blocks,
-                  blocks == 1, space);
+/* This holds for every product whose operands have no copies, and also for a short batch. */
+INLINE bool has_few_rows(global const ae_record *op, global const float *packed, uint live_rows) {
+    return WORD_DEPTH == 1 && !op->transpose_a && !op->transpose_b &&
+           min(live_rows, op->rows) <= AE_FEW_ROWS && !is_replaced(packed, op->a[0]) &&
+           !is_replaced(packed, op->b[0]);
+}
+
+APART void run_product(global const ae_record *op, const buffers *all, global float *packed,
+                       global const ae_step *step, uint2 rows, uint2 columns, workspace *space) {
+    ports self = open_ports(op, all, step);
+    const tile_plan tile = plan_tile(op, packed, rows, columns, self.live_rows);
+    if (tile.strips == 1 && has_few_rows(op, packed, self.live_rows)) {
+        const matrix b = locate(all, op->b[0]);
+        multiply_few_rows(space->sums, locate(all, op->a[0]), (matrix){at(b, 0, columns.x), b.stride},
+                          tile.live_end, columns.y - columns.x, op->depth);
+        store_strip(&tile, &self, space->sums, 0);
+    } else {
+        run_turns(&tile, &self, space);
     }
+    for (uint strip = tile.strips; strip * AE_STRIP < rows.y - rows.x; strip++)
+        store_strip(&tile, &self, space->sums, strip);
 }

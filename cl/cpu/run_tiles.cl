@@ -29,24 +29,8 @@ INLINE uint take_ticket(SCHEDULE_ARGUMENTS) {
     return UINT_MAX;
 }
 
-/* With all that is constant known to the compiler, this is several times as fast as run_rectangle. */
-APART void gather_bytes(global const ae_record *op, const buffers *all, global const ae_step *step,
-                        ae_tile tile) {
-    ports self = open_ports(op, all, step);
-    self.epilogue = (ae_epilogue){0};
-    self.inputs = 2;
-    self.outputs = 1;
-    for (uint row = tile.row; row < min(tile.row + tile.rows, self.rows); row++) {
-        global const float *from = source_row(op, all, &self.step, row);
-        for (uint column = 0; column < self.columns; column += LANES) {
-            floatv in[AE_PORTS], out[AE_PORTS];
-            fetch_inputs(&self, row, column, in);
-            finish(AE_SCALE, &self, row, column, read_source(AE_FROM_BYTE_ROWS, from, column), in, out);
-        }
-    }
-}
-
-kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS) {
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS,
+                                                                     global float *packed) {
     const buffers all = PLAN_BUFFERS;
     workspace space;
     uint ticket = range.first_tile + get_group_id(0);
@@ -57,13 +41,12 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUME
         const ae_tile tile = tiles[ticket % range.end_tile];
         global const ae_record *op = records + tile.op;
         global const ae_step *step = steps + range.first_step + ticket / range.end_tile;
+        const uint2 rows = (uint2)(tile.row, min(tile.row + tile.rows, op->rows)),
+                    columns = (uint2)(tile.column, min(tile.column + tile.columns, op->columns));
         if (op->source == AE_FROM_PRODUCT)
-            run_product(op, &all, step, tile, &space);
-        else if (op->source == AE_FROM_BYTE_ROWS && op->epilogue.kind == AE_SCALE)
-            gather_bytes(op, &all, step, tile);
+            run_product(op, &all, packed, step, rows, columns, &space);
         else
-            run_rectangle(op, &all, step, (matrix){0, 0}, (uint2)(tile.row, tile.row + tile.rows),
-                          (uint2)(tile.column, tile.column + tile.columns));
+            run_elements(op, &all, packed, step, rows, columns, space.sums);
         mem_fence(CLK_GLOBAL_MEM_FENCE);
         atomic_inc(finished_tiles(counters, tile.op));
     } while (range.resident);

@@ -1,59 +1,78 @@
-/* A block of a product whose a is mostly zeros, as pictures of digits and sampled states are.
+/* A strip of a that is mostly zeros, as pictures of digits and sampled states are.
  *
- * Each row of a becomes a list of its other words. A group of panels then stays in L1 while every row's list
- * passes over it. Sums are taken in the same order as in the register tile, so the results are the same. */
+ * Each row of a becomes a list of its other words, which then passes over GROUP_VECTORS of b's columns at a
+ * time. Sums are taken in the same order as in the register tile, so the results are the same. */
 
-#define GROUP_PANELS 4
-#define GROUP_VECTORS (GROUP_PANELS * PANEL_VECTORS)
+#define GROUP_VECTORS 8
 /* A list loads an operand for every multiply-add, so it pays only up to about this many words in 16. */
 #define MOST_IN_16 6
 
 typedef struct {
-    uint offset; /* of the word's vectors in a panel, in bytes */
+    uint offset; /* of the word's line in a panel of b, in floats */
     float value;
 } entry;
 
 typedef struct {
-    entry entries[(MOST_ROWS + 4 * STRIP_ROWS) * BLOCK_WORDS * MOST_IN_16 / 16 + BLOCK_WORDS];
-    uint starts[MOST_ROWS + STRIP_ROWS + 1];
+    entry entries[AE_STRIP * BLOCK_WORDS * MOST_IN_16 / 16 + 1];
+    uint starts[AE_STRIP + 1];
 } row_lists;
 
-/* Gives up as soon as the rows so far are too dense. */
-APART bool list_rows(row_lists *lists, floatv *strip, matrix a, stretch part, uint first_row, uint rows) {
-    const uint words = words_in(part);
-    size_t count = lists->starts[0] = 0;
-    for (uint row = 0; row < rows; row++) {
-        if (row % STRIP_ROWS == 0)
-            pack_strip(strip, a, part, first_row + row, first_row + rows - 1);
-        const uint *packed = (const uint *)strip + row % STRIP_ROWS * BLOCK_WORDS;
-        _Pragma("unroll 8") for (uint word = 0; word < words; word++) {
-            lists->entries[count] = (entry){word * PANEL_VECTORS * sizeof(floatv), as_float(packed[word])};
-            count += packed[word] != 0;
-        }
-        lists->starts[row + 1] = count;
-        if (16 * count > (row + 4 * STRIP_ROWS) * words * MOST_IN_16)
-            return false;
-    }
-    return true;
+INLINE uint count_nonzero_words(const strip_product *product) {
+    floatv counts = 0;
+    for (uint row = 0; row < product->rows; row++)
+        for (uint word = 0; word < product->words; word += LANES)
+            counts += one_where(as_intv(load(by_lane(product->a, row, word))) != 0);
+    return (uint)add_lanes(counts);
 }
 
-/* The sums start as `sign` times what they hold, or from zero if that is 0. */
-APART void multiply_lists(floatv *sums, float sign, const row_lists *lists, uint rows, const floatv *panels) {
-    for (uint row = 0; row < rows; row++, sums += SUMS_PITCH) {
+INLINE void list_rows(row_lists *lists, const strip_product *product) {
+    const panels a = product->a;
+    const uint rows = product->rows, words = product->words;
+    size_t count = lists->starts[0] = 0;
+    for (uint row = 0; row < rows; row++) {
+        for (uint word = 0; word < words; word += LANES) {
+            global const uint *line = (global const uint *)by_lane(a, row, word);
+            UNROLL for (uint i = 0; i < LANES; i++) {
+                lists->entries[count] = (entry){(word + i) * AE_SQUARE, as_float(line[i])};
+                count += line[i] != 0;
+            }
+        }
+        lists->starts[row + 1] = count;
+    }
+}
+
+APART void multiply_lists(floatv *sums, const strip_product *product, const row_lists *lists, uint column,
+                          prefetch_queue *queue) {
+    global const float *b[GROUP_VECTORS];
+    UNROLL for (uint j = 0; j < GROUP_VECTORS; j++) {
+        b[j] = by_word(product->b, column + j * LANES < product->columns ? column + j * LANES : column, 0);
+    }
+    for (uint row = 0; row < product->rows; row++, sums += SUMS_PITCH) {
         floatv tile[GROUP_VECTORS];
         UNROLL for (uint j = 0; j < GROUP_VECTORS; j++) {
-            tile[j] = sign != 0 ? sign * sums[j] : (floatv)0;
+            tile[j] = product->accumulate ? sums[j] : (floatv)0;
         }
+        prefetch_some(queue);
         const entry *end = lists->entries + lists->starts[row + 1];
         for (const entry *next = lists->entries + lists->starts[row]; next < end; next++) {
-            const floatv *b = (const floatv *)((const char *)panels + next->offset);
             UNROLL for (uint j = 0; j < GROUP_VECTORS; j++) {
-                tile[j] = multiply_add(tile[j], (floatv)next->value,
-                                       b[j / PANEL_VECTORS * PANEL_PITCH + j % PANEL_VECTORS]);
+                tile[j] = multiply_add(tile[j], (floatv)next->value, load(b[j] + next->offset));
             }
         }
         UNROLL for (uint j = 0; j < GROUP_VECTORS; j++) {
             sums[j] = tile[j];
         }
     }
+}
+
+/* Takes an a that is packed by lane, and declines if that is too dense. */
+APART bool multiply_if_sparse(floatv *sums, const strip_product *product, prefetch_queue *queue) {
+    if (16 * count_nonzero_words(product) > product->rows * product->words * MOST_IN_16)
+        return false;
+    row_lists lists;
+    list_rows(&lists, product);
+    pace_queue(queue, product->rows * divide_up(product->columns, GROUP_VECTORS * LANES));
+    for (uint column = 0; column < product->columns; column += GROUP_VECTORS * LANES)
+        multiply_lists(sums + column / LANES, product, &lists, column, queue);
+    return true;
 }

@@ -17,10 +17,11 @@ static bool is_not_intel(const ae_device_info *device) {
 }
 
 static const ae_microkernel AVX512_BF16 = {
-    .files = {"cpu/microkernels/avx512_bf16.cl", AE_REGISTER_TILE_FILES},
+    .name = "avx512_bf16",
+    .files = {"cpu/microkernels/avx512_bf16.cl", "cpu/avx512_rounding.cl"},
     .precision = AE_BF16,
-    .strip_rows = {[AE_16_LANES] = 10},
-    .panel_vectors = 2,
+    .tiling = &AE_REGISTER_TILING,
+    .lanes = 16,
     .runs_on = has_avx512_bf16,
     .beats_fp32 = is_not_intel};
 
@@ -31,19 +32,6 @@ static const ae_microkernel AVX512_BF16 = {
 INLINE floatv multiply_add(floatv sum, floatv a, floatv b) {
     __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
-}
-
-INLINE floatv pair_along(floatv first, floatv second) {
-    floatv words;
-    __asm__("vcvtne2ps2bf16 %1, %2, %0" : "=v"(words) : "v"(first), "v"(second));
-    return words;
-}
-
-INLINE floatv pair_across(floatv first, floatv second) {
-    const intv halves = LANE_NUMBERS | (LANE_NUMBERS + LANES) << 16;
-    floatv words;
-    __asm__("vpermw %1, %2, %0" : "=v"(words) : "v"(pair_along(first, second)), "v"(halves));
-    return words;
 }
 
 #endif

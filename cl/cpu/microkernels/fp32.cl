@@ -7,11 +7,10 @@ static bool runs_anywhere(const ae_device_info *device) {
     return true;
 }
 
-/* The sums fill 12 of AVX2's 16 registers, and 20 of AVX-512's 32. */
-static const ae_microkernel FP32 = {.files = {"cpu/microkernels/fp32.cl", AE_REGISTER_TILE_FILES},
+static const ae_microkernel FP32 = {.name = "fp32",
+                                    .files = {"cpu/microkernels/fp32.cl"},
                                     .precision = AE_FP32,
-                                    .strip_rows = {[AE_4_LANES] = 4, [AE_8_LANES] = 6, [AE_16_LANES] = 10},
-                                    .panel_vectors = 2,
+                                    .tiling = &AE_REGISTER_TILING,
                                     .runs_on = runs_anywhere};
 
 #else

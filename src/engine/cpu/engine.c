@@ -1,62 +1,19 @@
 /* The fused engine on a CPU. cl/cpu/run_tiles.cl has the kernel, and cl/cpu/product.cl its products. */
-#include <math.h>
-
 #include "base/memory.h"
-#include "engine/cpu/microkernel.h"
-#include "engine/schedule.h"
-
-/* The largest tile, which bounds a worker's stack. */
-enum { MOST_ROWS = 360, MOST_COLUMNS = 512 };
+#include "engine/cpu/packed_operands.h"
+#include "engine/cpu/tile_shapes.h"
 
 typedef struct {
+    const ae_microkernel *microkernel;
+    size_t workers;
     ae_kernel kernel;
+    ae_cpu_operands operands;
     ae_schedule_tables tables;
 } cpu_state;
 
-static const ae_microkernel *microkernel_of(const ae_device_plan *plan) {
-    return ae_microkernel_for(ae_compute_device(plan->compute), plan->precision);
-}
-
-/* The sums of one strip and one panel. */
-static ae_tile_shape register_tile(const ae_device_plan *plan) {
-    const ae_microkernel *microkernel = microkernel_of(plan);
-    const unsigned lanes = plan->compute->lanes;
-    return (ae_tile_shape){ae_microkernel_rows(microkernel, lanes),
-                           (size_t)microkernel->panel_vectors * lanes};
-}
-
-/* In multiply-adds for each step of the sum. Packing a column of b costs as much as several rows do. */
-static double tile_cost(ae_tile_shape tile) {
-    enum { PACKING_B = 12, PACKING_A = 12 };
-    return (double)((tile.rows + PACKING_B) * (tile.columns + PACKING_A));
-}
-
-/* Tries every multiple of the register tile, for the one that all cores finish soonest. */
-static ae_tile_shape product_tile(const ae_device_plan *plan, const ae_record *op) {
-    const size_t cores = ae_compute_device(plan->compute)->compute_units;
-    const ae_tile_shape unit = register_tile(plan);
-    ae_tile_shape best = unit;
-    double soonest = INFINITY;
-    for (size_t rows = unit.rows; rows <= MOST_ROWS; rows += unit.rows)
-        for (size_t columns = unit.columns; columns <= MOST_COLUMNS; columns += unit.columns) {
-            const size_t tiles = ae_divide_up(op->rows, rows) * ae_divide_up(op->columns, columns);
-            const double time =
-                (double)ae_divide_up(tiles, cores) * tile_cost((ae_tile_shape){rows, columns});
-            if (time < soonest) {
-                soonest = time;
-                best = (ae_tile_shape){rows, columns};
-            }
-        }
-    return best;
-}
-
 static ae_tile_shape tile_of(const ae_device_plan *plan, const ae_record *op) {
-    const size_t cores = ae_compute_device(plan->compute)->compute_units;
-    if (op->source == AE_FROM_PRODUCT)
-        return product_tile(plan, op);
-    if (op->source == AE_FROM_COLUMN_SUM)
-        return (ae_tile_shape){1, 128};
-    return (ae_tile_shape){ae_divide_up(op->rows, cores), op->columns};
+    const cpu_state *state = plan->state;
+    return ae_cpu_tile(state->microkernel, state->workers, op);
 }
 
 /* Of what a step computes, only rectified units and those that are 0 or 1 hold many zeros. Data may too. */
@@ -86,17 +43,31 @@ static bool check_stack(ae_error *error) {
                NEEDED_KB, bytes / 1024);
 }
 
-static cl_program build_program(const ae_device_plan *plan, ae_error *error) {
-    const ae_microkernel *microkernel = microkernel_of(plan);
-    const char *files[AE_COUNT(microkernel->files) + 3] = {"common/schedule.cl"}, **next = files + 1;
-    for (const char *const *file = microkernel->files; *file; file++)
-        *next++ = *file;
-    *next++ = "cpu/product.cl";
-    *next = "cpu/run_tiles.cl";
+static const char **append(const char **next, const char *const *files) {
+    while (*files)
+        *next++ = *files++;
+    return next;
+}
+
+static cl_program build_program(const ae_device_plan *plan, const ae_microkernel *microkernel,
+                                ae_error *error) {
+    static const char *const PACKING[] = {"common/schedule.cl", "cpu/layout.cl", "cpu/prefetch.cl",
+                                          "cpu/pack.cl", NULL};
+    static const char *const RUNNING[] = {"cpu/few_rows.cl",
+                                          "cpu/draws.cl",
+                                          "cpu/finish.cl",
+                                          "cpu/product.cl",
+                                          "cpu/elements.cl",
+                                          "cpu/run_tiles.cl",
+                                          NULL};
+    const ae_tiling *tiling = microkernel->tiling;
+    const char *files[AE_COUNT(microkernel->files) + AE_COUNT(PACKING) + AE_COUNT(tiling->files) +
+                      AE_COUNT(RUNNING)] = {0};
+    append(append(append(append(files, microkernel->files), PACKING), tiling->files), RUNNING);
     ae_defines defines;
     snprintf(defines.text, sizeof defines.text,
-             "-DSTRIP_ROWS=%zu -DPANEL_VECTORS=%u -DMOST_ROWS=%d -DMOST_COLUMNS=%d", register_tile(plan).rows,
-             microkernel->panel_vectors, MOST_ROWS, MOST_COLUMNS);
+             "-DA_BY_LANE=%d -DBLOCK_WORDS=%u -DRESIDENT_WORDS=%u -DMOST_ROWS=%u", tiling->a_by_lane,
+             tiling->block_words, tiling->resident_words, tiling->most_rows);
     return ae_plan_program(plan, files, defines.text, error);
 }
 
@@ -105,22 +76,29 @@ static bool prepare(ae_device_plan *plan, ae_error *error) {
     cpu_state *state = plan->state = ae_alloc(1, sizeof *state, error);
     if (!state || !check_stack(error))
         return false;
-    if (!microkernel_of(plan))
+    if (!(state->microkernel = ae_microkernel_for(ae_compute_device(compute), plan->precision)))
         return ae_fail(error, AE_DEVICE, "no micro-kernel multiplies in %s",
                        ae_precision_name(plan->precision));
+    state->workers = ae_cpu_workers(plan);
     for (size_t i = 0; i < plan->ops.count; i++)
         for (ae_word term = 0; term < plan->records[i].terms; term++)
             plan->records[i].sparse_terms |=
                 (ae_word)may_be_sparse(&plan->ops, plan->ops.items[i].source.a[term]) << term;
-    cl_program program = build_program(plan, error);
-    return program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
-           ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
+    cl_program program = build_program(plan, state->microkernel, error);
+    const bool ok =
+        program && ae_kernel_create(&state->kernel, &compute->queue, program, "run_tiles", 1, error) &&
+        ae_cpu_operands_create(&state->operands, plan, state->microkernel, program, error) &&
+        ae_kernel_bind(&state->kernel, AE_SCHEDULE_ARGUMENTS, &AE_BUFFER(state->operands.buffer), 1, error) &&
+        ae_schedule_build(&state->tables, plan, tile_of, NULL, error);
+    state->tables.groups = state->workers;
+    return ok;
 }
 
 /* A profile needs a launch for each phase, to tell them apart. */
 static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *callback, ae_error *error) {
-    const cpu_state *state = plan->state;
-    return ae_schedule_bind(&state->tables, plan, &state->kernel, error) &&
+    cpu_state *state = plan->state;
+    return ae_cpu_operands_refresh(&state->operands, plan, error) &&
+           ae_schedule_bind(&state->tables, plan, &state->kernel, error) &&
            ae_schedule_launch(&state->tables, plan, &state->kernel, count, !plan->compute->queue.profile,
                               error) &&
            ae_plan_finish(plan, callback, error);
@@ -129,6 +107,7 @@ static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *call
 static void release(ae_device_plan *plan) {
     cpu_state *state = plan->state;
     ae_kernel_destroy(&state->kernel);
+    ae_cpu_operands_release(&state->operands);
     ae_schedule_release(&state->tables);
     free(state);
 }

@@ -1,40 +1,51 @@
 /* The innermost code of a product on a CPU. Each micro-kernel is one file of cl/cpu/microkernels, with a half
  * in C that declares it, and a half in OpenCL C. Between them, its `files` must define:
  *
- * - WORD_DEPTH, the values of the sum in a 32-bit word of a packed operand. The first is in the low half.
- * With 2, also pair_along, which rounds two vectors into one of words in their order, and pair_across, whose
- * words each take the same lane of both.
- * - The packing functions and the layouts that cl/cpu/pack.cl describes.
- * - multiply_strip, which multiplies a strip of a by a panel of b into STRIP_ROWS x PANEL_COLUMNS sums. It
- * computes the whole tile even at an edge, and never reads the sums if they start from zero.
- * - list_rows and multiply_lists, for blocks of a that are mostly zeros. The first may always decline.
+ * - WORD_DEPTH, the values of the sum in a 32-bit word of a packed operand; see cl/cpu/layout.cl. With 2,
+ * also pair_along, which rounds two vectors into one of words in their order, and pair_across, whose words
+ * each take the same lane of both.
+ * - The instructions that its tiling needs: multiply_add for AE_REGISTER_TILING; and for AE_MATRIX_TILING,
+ * the TILE_ macros, with start_multiplying and stop_multiplying, which go around their use.
  *
- * One with a vector instruction needs only multiply_add, since AE_REGISTER_TILE_FILES build the rest from
- * that. */
+ * A tiling's files build multiply_strip from those, which computes a strip_product of cl/cpu/pack.cl. It may
+ * write sums past the product's edges, within AE_STRIP rows and the next multiple of 128 columns. */
 #ifndef AE_ENGINE_CPU_MICROKERNEL_H
 #define AE_ENGINE_CPU_MICROKERNEL_H
 
 #include "engine/compute.h"
 
-#define AE_REGISTER_TILE_FILES "cpu/pack.cl", "cpu/register_tile.cl", "cpu/sparse.cl"
+/* How a kind of instruction goes through the caches. */
+typedef struct {
+    const char *files[3];    /* they end with NULL */
+    bool a_by_lane;          /* it cannot take an a that is packed by word */
+    unsigned block_words;    /* of the sum, so that a strip of a stays in L1 */
+    unsigned resident_words; /* of b that may stay in L2 */
+    unsigned most_rows;      /* of a tile, whose sums are on a worker's stack */
+    unsigned fetch_cost;     /* of a word from beyond L2, in multiply-adds */
+} ae_tiling;
 
-enum { AE_4_LANES, AE_8_LANES, AE_16_LANES, AE_VECTOR_WIDTHS };
+extern const ae_tiling AE_REGISTER_TILING, AE_MATRIX_TILING;
 
 typedef struct {
-    const char *files[6]; /* its own comes first, and they end with NULL */
+    const char *name;
+    const char *files[3]; /* its own comes first, and they end with NULL */
     ae_precision precision;
-    unsigned strip_rows[AE_VECTOR_WIDTHS]; /* 0 for a width that it lacks */
-    unsigned panel_vectors;
+    const ae_tiling *tiling;
+    unsigned lanes;                                   /* that it needs, or 0 for any */
     bool (*runs_on)(const ae_device_info *device);    /* NULL if it is only for tests */
     bool (*beats_fp32)(const ae_device_info *device); /* NULL for never */
 } ae_microkernel;
 
-/* The best that the device has for a precision, or NULL. */
+/* WORD_DEPTH. */
+static inline size_t ae_word_depth(const ae_microkernel *microkernel) {
+    return microkernel->precision == AE_BF16 ? 2 : 1;
+}
+
+/* The best that the device has for a precision, or NULL. $AETRAIN_MICROKERNEL names one to take instead, if
+ * that has the precision and can run. */
 const ae_microkernel *ae_microkernel_offered(const ae_device_info *device, ae_precision precision);
 
 /* The same, or else an emulation. NULL if there is neither. */
 const ae_microkernel *ae_microkernel_for(const ae_device_info *device, ae_precision precision);
-
-unsigned ae_microkernel_rows(const ae_microkernel *microkernel, unsigned lanes);
 
 #endif
