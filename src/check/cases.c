@@ -43,6 +43,9 @@ const ae_case AE_CASES[] = {
     {"contrast, momentum", AE_FROM_PRODUCT, AE_MOMENTUM_UPDATE, .flags = GRADIENT | AE_CASE_TWO_TERMS},
     {"contrast, sparse", AE_FROM_PRODUCT, AE_MOMENTUM_UPDATE,
      .flags = GRADIENT | AE_CASE_TWO_TERMS | AE_CASE_SPARSE},
+    {"backward, within a step", AE_FROM_PRODUCT, AE_STORE, .flags = BACKWARD | AE_CASE_IN_STEP},
+    {"contrast, within a step", AE_FROM_PRODUCT, AE_STORE,
+     .flags = GRADIENT | AE_CASE_TWO_TERMS | AE_CASE_IN_STEP},
     {"forward, noisy rectified", AE_FROM_PRODUCT, AE_ACTIVATE, FORWARD, AE_RECTIFIED,
      .state = AE_NOISY_RECTIFIED},
     {"forward, tanh", AE_FROM_PRODUCT, AE_LOSS_GRADIENT, FORWARD, AE_TANH, .loss = AE_SQUARED_ERROR},
@@ -80,6 +83,6 @@ const ae_check_size AE_CHECK_SIZES[] = {{{1, 1, 1}, 0},       {{7, 19, 5}, 0},  
                                         {{203, 997, 35}, 0},  {{501, 973, 67}, 0},    {{601, 973, 261}, 0},
                                         {{61, 59, 9001}, 16}, {{123, 251, 1101}, 16}, {{203, 211, 901}, 16},
                                         {{203, 211, 397}, 8}, {{203, 211, 397}, 4},   {{203, 371, 397}, 4},
-                                        {{203, 499, 397}, 2}, {{101, 1001, 785}, 0}};
+                                        {{203, 499, 397}, 2}, {{5, 531, 523}, 0}, {{83, 509, 2101}, 0}, {{101, 1001, 785}, 0}};
 
 const size_t AE_CHECK_SIZE_COUNT = AE_COUNT(AE_CHECK_SIZES);

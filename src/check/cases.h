@@ -11,7 +11,9 @@ typedef enum {
     AE_CASE_BATCHED = 8,
     AE_CASE_GAPS = 16, /* a quarter of the rows' or the target's values are NaN */
     AE_CASE_ORDERED = 32,
-    AE_CASE_SPARSE = 64 /* nine in ten values of a are zero */
+    AE_CASE_SPARSE = 64, /* nine in ten values of a are zero */
+    AE_CASE_IN_STEP =
+        128 /* as in training, earlier ops write a product's operands, and a bias sums b's rows */
 } ae_case_flags;
 
 typedef struct {

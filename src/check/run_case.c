@@ -9,7 +9,7 @@
 #include "engine/plan.h"
 #include "ops/epilogues.h"
 
-enum { MOST_MATRICES = 4 + 2 * AE_PORTS, FIRST_ROW = 3 };
+enum { MOST_MATRICES = 5 + 2 * AE_PORTS, FIRST_ROW = 3 };
 
 typedef enum {
     SIGNED,
@@ -26,6 +26,7 @@ typedef enum {
 
 typedef struct {
     ae_op op;
+    ae_matrix bias; /* with AE_CASE_IN_STEP */
     ae_step step;
     ae_arena arena;
     size_t count, stored_rows;
@@ -165,6 +166,8 @@ static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_
     }
     place_operands(test, spec, size);
     place_ports(test, spec, size);
+    if (spec->flags & AE_CASE_IN_STEP)
+        place(test, &test->bias, 1, test->op.source.b[0].columns, NOT_A_NUMBER);
     if (!ae_arena_commit(&test->arena, queue, "the check's matrices", error))
         return false;
     memcpy(test->op.in, test->op.out, ports_in_place(spec->epilogue) * sizeof(ae_matrix));
@@ -239,11 +242,36 @@ static void compare(const float *before, const float *after, const ae_interval *
     }
 }
 
+static ae_op bias_op(const layout *test) {
+    ae_source sums = ae_column_sums(test->op.source.b[0]);
+    sums.a[1] = test->op.source.b[1];
+    return ae_op_store("bias", sums, test->bias);
+}
+
+/* An operand that is stored onto itself keeps its values, but is packed by that op's epilogue. */
+static void add_rest_of_step(const layout *test, ae_ops *ops) {
+    const ae_source *product = &test->op.source;
+    const ae_matrix operands[] = {product->a[0], product->b[0], product->a[1], product->b[1]};
+    for (size_t i = 0; i < AE_COUNT(operands) && ae_is_matrix(operands[i]); i++)
+        ae_ops_add(ops, ae_op_store("operand", ae_elements(operands[i]), operands[i]));
+    ae_ops_add(ops, bias_op(test));
+}
+
+static bool run_reference(const layout *test, ae_precision precision, const float *before,
+                          ae_interval *expected, ae_error *error) {
+    const ae_op bias = bias_op(test);
+    return ae_reference_run(&test->op, &test->step, precision, before, expected, error) &&
+           (!ae_is_matrix(test->bias) ||
+            ae_reference_run(&bias, &test->step, AE_FP32, before, expected, error));
+}
+
 /* The second run is the timed one, since the first may compile. */
 static bool run_on_device(ae_compute *compute, const layout *test, const float *before, float *after,
                           double *seconds, ae_error *error) {
     const ae_matrix all = ae_arena_flat(&test->arena);
     ae_ops ops = {0};
+    if (ae_is_matrix(test->bias))
+        add_rest_of_step(test, &ops);
     ae_ops_add(&ops, test->op);
     ae_plan *plan = ae_plan_create(compute, &ops, compute->precision, error);
     bool ok = plan && ae_matrix_write(&compute->queue, all, before, error) &&
@@ -272,7 +300,7 @@ bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, ui
         for (size_t i = 0; i < laid.arena.words; i++)
             expected[i].low = NAN;
         const double start = ae_now();
-        ok = ae_reference_run(&laid.op, &laid.step, compute->precision, before, expected, error);
+        ok = run_reference(&laid, compute->precision, before, expected, error);
         outcome->host_seconds = ae_now() - start;
     }
     ok = ok && run_on_device(compute, &laid, before, after, &outcome->device_seconds, error);

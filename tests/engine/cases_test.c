@@ -1,5 +1,6 @@
 #include "check/cases.h"
 
+#include "kernel_forms.h"
 #include "model/pass.h"
 #include "support.h"
 
@@ -14,27 +15,12 @@ static void check_cases(ae_compute *compute, ae_case_size size, uint64_t seed, b
     }
 }
 
-/* bf16 is emulated at 8 lanes, and uses the processor's own instructions at 16. */
-static const struct {
-    engine_kind engine;
-    ae_precision precision;
-    const char *lanes;
-} FORMS[] = {{CLBLAST, AE_FP32, "16"}, {CLBLAST, AE_FP32, "8"}, {CLBLAST, AE_FP32, "4"},
-             {FUSED, AE_FP32, "16"},   {FUSED, AE_FP32, "8"},   {FUSED, AE_FP32, "4"},
-             {FUSED, AE_BF16, "8"},    {FUSED, AE_BF16, "16"},  {FUSED_AS_GPU, AE_FP32, "4"}};
-
-TESTS(every_case_matches_the_reference_at_awkward_and_random_sizes, AE_COUNT(FORMS)) {
-    static const ae_case_size SIZES[] = {
-        {1, 1, 1}, {32, 64, 32}, {37, 67, 131}, {13, 21, 901}, {391, 277, 9}};
-    setenv("AETRAIN_VECTOR_WIDTH", FORMS[_i].lanes, 1);
-    ae_compute *compute = open_compute(FORMS[_i].engine);
-    compute->precision = FORMS[_i].precision;
-    if (ae_compute_on_cpu(compute) &&
-        (compute->lanes != strtoul(FORMS[_i].lanes, NULL, 10) ||
-         (compute->lanes == 16 && compute->precision == AE_BF16 &&
-          !ae_device_offers(ae_compute_device(compute), AE_ENGINE_FUSED, AE_BF16))))
-        SKIP("the %s engine in %s with %s lanes, which this processor lacks", ae_compute_engine_name(compute),
-             ae_precision_name(compute->precision), FORMS[_i].lanes);
+TESTS(every_case_matches_the_reference_at_awkward_and_random_sizes, KERNEL_FORM_COUNT) {
+    static const ae_case_size SIZES[] = {{1, 1, 1},     {32, 64, 32},  {37, 67, 131},
+                                         {13, 21, 901}, {391, 277, 9}, {6, 147, 531}};
+    ae_compute *compute = open_form(_i);
+    if (!compute)
+        return;
     for (size_t i = 0; i < AE_COUNT(SIZES); i++)
         check_cases(compute, SIZES[i], i, true);
     for (uint64_t seed = 0; seed < 3; seed++) {
@@ -44,11 +30,25 @@ TESTS(every_case_matches_the_reference_at_awkward_and_random_sizes, AE_COUNT(FOR
     }
 }
 
+/* With one core, a tile is as large as it can be, and this one's b is too deep to stay in L2. */
+TESTS(a_product_that_outgrows_the_caches_matches_the_reference, CPU_FORM_COUNT) {
+    const ae_case contrast = {"contrast", AE_FROM_PRODUCT, .flags = AE_CASE_TRANSPOSE_A | AE_CASE_TWO_TERMS};
+    ae_case_outcome outcome;
+    setenv("POCL_MAX_PTHREAD_COUNT", "1", true);
+    ae_compute *compute = open_form(_i);
+    if (!compute)
+        return;
+    OK(ae_case_run(compute, &contrast, (ae_case_size){67, 501, 541}, 1, &outcome, &error));
+    ck_assert_msg(!outcome.mismatches, "%s", outcome.first_mismatch);
+}
+
 /* tests/run.sh repeats this under Oclgrind, which is slow, and where CLBlast's own kernels are not ours to
  * check. */
 TESTS(the_custom_kernels_match_at_a_small_size, ENGINE_COUNT) {
     ae_compute *compute = open_compute((engine_kind)_i);
     check_cases(compute, (ae_case_size){7, 19, 5}, 1, _i != CLBLAST);
+    if (_i == FUSED)
+        check_cases(compute, (ae_case_size){13, 19, 11}, 1, true); /* too many rows to be read in place */
     double *values = random_values(1, 5003, -1, 3), squares, expected_squares = 0;
     const ae_rows rows = put_rows(compute, values, 1, 5003);
     for (size_t i = 0; i < 5003; i++)
