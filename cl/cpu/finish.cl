@@ -1,8 +1,13 @@
 /* Takes rows of sums through an op's epilogue. The usual epilogues each get a loop in which all that selects
  * them is constant, so that it has no tests. */
 
-/* Two vectors at a time overlap their long chains. An odd last one is its own partner. An update is bound by
- * memory, so it prefetches the rule's state for the next strip, while the product fetches the parameters. */
+/* An update is bound by memory, and prefetches for later rows whatever its product has not queued. */
+INLINE void prefetch_update(const ports *self, uint port, global const floatv *now) {
+    if (port >= QUEUES_PORTS && port < self->inputs)
+        prefetch_line((global const float *)now + (QUEUES_PORTS ? AE_STRIP : 2) * self->out[0].stride);
+}
+
+/* Two vectors at a time overlap their long chains. An odd last one is its own partner. */
 INLINE void finish_row(uint kind, const ports *self, const floatv *sums, const floatv *draws, uint row,
                        uint column, size_t vectors) {
     global floatv *from[AE_PORTS], *to[AE_PORTS];
@@ -17,8 +22,8 @@ INLINE void finish_row(uint kind, const ports *self, const floatv *sums, const f
         UNROLL for (uint i = 0; i < 2; i++) {
             UNROLL for (uint port = 0; port < AE_PORTS; port++) {
                 in[port] = port < self->inputs ? from[port][pair[i]] : (floatv)0;
-                if (is_update(kind) && port > 0 && port < self->inputs && i * LANES % LINE_FLOATS == 0)
-                    prefetch_line((global float *)(from[port] + pair[i]) + AE_STRIP * self->out[0].stride);
+                if (is_update(kind) && i * LANES % LINE_FLOATS == 0)
+                    prefetch_update(self, port, from[port] + pair[i]);
             }
             apply_epilogue(kind, &self->epilogue, &self->step, sums[pair[i]],
                            draws_any ? draws[pair[i]] : (floatv)0, in, out[i]);

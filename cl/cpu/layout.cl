@@ -32,8 +32,7 @@ typedef enum {
 /* The buffer of packed operands starts with a table of these, into which ae_place.packed is an index. */
 typedef struct {
     ae_word first[AE_PACKED_FORMS], pitch[AE_PACKED_FORMS]; /* in cache lines; 0 if nothing reads the form */
-    ae_word replace;  /* only the copies are ever read, so the matrix itself may be left with anything */
-    ae_word streamed; /* the copies would leave the caches before their use, so they are written past them */
+    ae_word replace; /* only the copies are ever read, so the matrix itself may be left with anything */
 } ae_packed_copies;
 
 #endif

@@ -87,16 +87,7 @@ INLINE void transpose(floatv *vectors) {
     }
 }
 
-/* Streaming stores spare reading the lines first. The atomic operation that ends a tile drains them. */
-INLINE void store_lines(global float *first, const floatv *vectors, bool streamed) {
-#if defined(__AVX512F__) || (defined(__AVX__) && LANES <= 8)
-    if (streamed) {
-        UNROLL for (uint i = 0; i < LANES; i++) {
-            __asm__ volatile("vmovntps %1, (%0)" : : "r"(first + i * AE_SQUARE), "v"(vectors[i]) : "memory");
-        }
-        return;
-    }
-#endif
+INLINE void store_lines(global float *first, const floatv *vectors) {
     UNROLL for (uint i = 0; i < LANES; i++) {
         store(first + i * AE_SQUARE, vectors[i]);
     }
@@ -106,7 +97,6 @@ INLINE void store_lines(global float *first, const floatv *vectors, bool streame
 INLINE void pack_rows(global float *packed, ae_place place, matrix from, uint2 rows, uint2 columns) {
     const panels lanes = open_panels(packed, place, AE_ROWS_BY_LANE),
                  words = open_panels(packed, place, AE_ROWS_BY_WORD);
-    const bool streamed = copies_of(packed, place)->streamed;
     for (uint row = rows.x; row < rows.y; row += LANES)
         for (uint column = columns.x; column < columns.y; column += LANES * WORD_DEPTH) {
             floatv vectors[LANES];
@@ -116,10 +106,10 @@ INLINE void pack_rows(global float *packed, ae_place place, matrix from, uint2 r
                 next += row + i + 1 < rows.y ? from.stride : 0;
             }
             if (lanes.start != packed)
-                store_lines(by_lane(lanes, row, column / WORD_DEPTH), vectors, streamed);
+                store_lines(by_lane(lanes, row, column / WORD_DEPTH), vectors);
             if (words.start != packed) {
                 transpose(vectors);
-                store_lines(by_word(words, row, column / WORD_DEPTH), vectors, streamed);
+                store_lines(by_word(words, row, column / WORD_DEPTH), vectors);
             }
         }
 }
@@ -127,7 +117,6 @@ INLINE void pack_rows(global float *packed, ae_place place, matrix from, uint2 r
 INLINE void pack_columns(global float *packed, ae_place place, matrix from, uint2 rows, uint2 columns) {
     const panels lanes = open_panels(packed, place, AE_COLUMNS_BY_LANE),
                  words = open_panels(packed, place, AE_COLUMNS_BY_WORD);
-    const bool streamed = copies_of(packed, place)->streamed;
     for (uint row = rows.x; row < rows.y; row += LANES * WORD_DEPTH)
         for (uint column = columns.x; column < columns.y; column += LANES) {
             floatv vectors[LANES];
@@ -142,10 +131,10 @@ INLINE void pack_columns(global float *packed, ae_place place, matrix from, uint
                 }
             }
             if (words.start != packed)
-                store_lines(by_word(words, column, row / WORD_DEPTH), vectors, streamed);
+                store_lines(by_word(words, column, row / WORD_DEPTH), vectors);
             if (A_BY_LANE && lanes.start != packed) {
                 transpose(vectors);
-                store_lines(by_lane(lanes, column, row / WORD_DEPTH), vectors, streamed);
+                store_lines(by_lane(lanes, column, row / WORD_DEPTH), vectors);
             }
         }
 }
@@ -208,7 +197,7 @@ INLINE void queue_copies(prefetch_queue *queue, global float *packed, ae_place p
     for (uint form = 0; place.packed && form < AE_STRIP_SUMS; form++) {
         const bool of_rows = form == AE_ROWS_BY_LANE || form == AE_ROWS_BY_WORD;
         const uint2 sum = of_rows ? columns : rows;
-        if (copies_of(packed, place)->first[form] && !copies_of(packed, place)->streamed)
+        if (copies_of(packed, place)->first[form])
             queue_panels(queue, open_panels(packed, place, form), of_rows ? rows : columns,
                          sum.x / WORD_DEPTH, divide_up(sum.y - sum.x, WORD_DEPTH));
     }

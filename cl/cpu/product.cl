@@ -86,8 +86,7 @@ INLINE void queue_operands(prefetch_queue *queue, const tile_plan *tile, uint nu
     }
 }
 
-/* Queues what a strip's epilogue will read and write. After the first strip, an update fetches its own state.
- */
+/* Queues what a strip's epilogue will read and write. After the first strip, an update fetches its state. */
 INLINE void queue_ports(prefetch_queue *queue, const tile_plan *tile, const ports *self, uint2 rows) {
     const uint column = tile->columns.x, columns = tile->columns.y - column;
     const bool updates = is_update(self->epilogue.kind);
@@ -137,7 +136,7 @@ INLINE void run_turns(const tile_plan *tile, ports *self, workspace *space) {
         floatv *sums = sums_of(tile, space, now.strip);
         space->queue.count = 0;
         queue_operands(&space->queue, tile, number);
-        if (last)
+        if (QUEUES_PORTS && last)
             queue_ports(&space->queue, tile, self, strip_rows(tile, now.strip));
         if (now.block == tile->blocks_a_term)
             negate_strip(sums, &product);

@@ -107,16 +107,11 @@ TESTS(steps_that_keep_their_operands_packed_match_steps_that_pack_afresh, CPU_FO
         return;
     compare_steps(compute, 5, 7, 3);
     compare_steps(compute, 203, 301, 37);
+    compare_steps(compute, 41, 35, 1101);
     for (uint64_t seed = 0; seed < 6; seed++) {
         const double *sizes = random_values(seed + 10 * (uint64_t)_i, 3, 1, 170);
         compare_steps(compute, (size_t)sizes[0], (size_t)sizes[1], (size_t)sizes[2]);
     }
-}
-
-TEST(weights_that_outgrow_the_caches_stay_packed_too) {
-    ae_compute *compute = on_cpu(open_compute(FUSED));
-    if (compute)
-        compare_steps(compute, 11, 1501, 1451);
 }
 
 TEST(weights_written_between_runs_are_packed_again) {

@@ -66,8 +66,9 @@ static cl_program build_program(const ae_device_plan *plan, const ae_microkernel
     append(append(append(append(files, microkernel->files), PACKING), tiling->files), RUNNING);
     ae_defines defines;
     snprintf(defines.text, sizeof defines.text,
-             "-DA_BY_LANE=%d -DBLOCK_WORDS=%u -DRESIDENT_WORDS=%u -DMOST_ROWS=%u", tiling->a_by_lane,
-             tiling->block_words, tiling->resident_words, tiling->most_rows);
+             "-DA_BY_LANE=%d -DQUEUES_PORTS=%d -DBLOCK_WORDS=%u -DRESIDENT_WORDS=%u -DMOST_ROWS=%u",
+             tiling->a_by_lane, tiling->queues_ports, tiling->block_words, tiling->resident_words,
+             tiling->most_rows);
     return ae_plan_program(plan, files, defines.text, error);
 }
 

@@ -12,6 +12,7 @@
 #include "cpu/microkernels/fp32.cl"
 
 const ae_tiling AE_REGISTER_TILING = {.files = {"cpu/sparse.cl", "cpu/register_tile.cl"},
+                                      .queues_ports = true,
                                       .block_words = 128,
                                       .resident_words = 1 << 17,
                                       .most_rows = 256,

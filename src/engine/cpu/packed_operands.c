@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "cpu/layout.cl"
-#include "ops/traits.h"
 
 enum { OPERANDS_AN_OP = 4, LINE_BYTES = AE_SQUARE * sizeof(float) };
 
@@ -104,17 +103,6 @@ static bool can_replace(const ae_cpu_operands *set, const ae_cpu_operand *operan
     return !operand->in_parts && !operand->external && !is_read_itself(operand->matrix, plan);
 }
 
-/* Whether a step's updates pass over so much memory that the first weights have left the caches by its end.
- */
-static bool updates_outgrow_caches(const ae_ops *ops) {
-    enum { CACHE_BYTES = 24 << 20 };
-    size_t words = 0;
-    for (const ae_op *op = ops->items; op < ops->items + ops->count; op++)
-        for (size_t port = 0; AE_EPILOGUES[op->epilogue.kind].updates && port < AE_PORTS; port++)
-            words += ae_matrix_words(op->out[port]);
-    return words * sizeof(float) > CACHE_BYTES;
-}
-
 /* The schedule takes such an op for one that writes the operand, and so orders it among the others. */
 static bool add_packing_ops(const ae_cpu_operands *set, ae_device_plan *plan, ae_error *error) {
     ae_record *records = ae_alloc(plan->ops.count * (1 + OPERANDS_AN_OP), sizeof *records, error);
@@ -144,7 +132,6 @@ static bool add_packing_ops(const ae_cpu_operands *set, ae_device_plan *plan, ae
 static size_t lay_out(const ae_cpu_operand *operand, size_t word_depth, size_t line,
                       ae_packed_copies *copies) {
     copies->replace = operand->replaced;
-    copies->streamed = operand->streamed;
     for (unsigned form = 0; form < AE_PACKED_FORMS; form++) {
         const bool of_rows = form == AE_ROWS_BY_LANE || form == AE_ROWS_BY_WORD;
         const size_t lanes = of_rows ? operand->matrix.rows : operand->matrix.columns,
@@ -190,7 +177,6 @@ bool ae_cpu_operands_create(ae_cpu_operands *set, ae_device_plan *plan, const ae
     for (ae_cpu_operand *operand = set->operands; operand < set->operands + set->count; operand++) {
         find_writers(operand, plan);
         operand->replaced = can_replace(set, operand, plan);
-        operand->streamed = operand->external && updates_outgrow_caches(&plan->ops);
     }
     return add_packing_ops(set, plan, error) && create_buffer(set, plan, ae_word_depth(microkernel), error) &&
            ae_kernel_create(&set->kernel, &plan->compute->queue, program, "pack_operand", 1, error);

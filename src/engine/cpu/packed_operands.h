@@ -16,7 +16,6 @@ typedef struct {
     bool in_parts;  /* some op writes only part of it */
     bool external;  /* a step reads it before writing it */
     bool replaced;  /* nothing reads it, but for its copies */
-    bool streamed;  /* its copies are written past the caches */
 } ae_cpu_operand;
 
 typedef struct {
