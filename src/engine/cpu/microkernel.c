@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-
 #include "cpu/microkernels/amx_bf16.cl"
 #include "cpu/microkernels/avx512_bf16.cl"
 #include "cpu/microkernels/emulated_amx.cl"
@@ -27,15 +25,18 @@ const ae_tiling AE_MATRIX_TILING = {.files = {"cpu/matrix_tile.cl"},
                                     .fetch_cost = 128};
 
 /* The better of two comes first. */
-static const ae_microkernel *const ALL[] = {&FP32, &AMX_BF16, &AVX512_BF16, &EMULATED_BF16, &EMULATED_AMX};
+static const ae_microkernel *const ALL[] = {&FP32,          &AMX_BF16,     &AVX512_BF16,
+                                            &EMULATED_BF16, &EMULATED_AMX, NULL};
 
 /* Any will do if `name` is NULL. */
 static const ae_microkernel *find(const ae_device_info *device, ae_precision precision, const char *name) {
-    for (size_t i = 0; i < AE_COUNT(ALL); i++)
-        if (ALL[i]->precision == precision && (!name || strcmp(name, ALL[i]->name) == 0) &&
-            (!ALL[i]->lanes || ALL[i]->lanes == ae_vector_lanes(device)) &&
-            (!ALL[i]->runs_on || ALL[i]->runs_on(device)))
-            return ALL[i];
+    for (const ae_microkernel *const *next = ALL; *next; next++) {
+        const ae_microkernel *kernel = *next;
+        if (kernel->precision == precision && (!name || strcmp(name, kernel->name) == 0) &&
+            (!kernel->lanes || kernel->lanes == ae_vector_lanes(device)) &&
+            (!kernel->runs_on || kernel->runs_on(device)))
+            return kernel;
+    }
     return NULL;
 }
 

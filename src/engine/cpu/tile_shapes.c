@@ -55,7 +55,7 @@ static ae_tile_shape product_tile(const ae_microkernel *microkernel, size_t work
 static ae_tile_shape element_tile(size_t workers, const ae_record *op) {
     enum { LEAST_COLUMNS = 128 };
     const bool packs = op->out[0].packed || op->out[1].packed || op->out[2].packed;
-    const size_t down = ae_min(workers, packs ? ae_max(op->rows / (2 * AE_STRIP), 1) : op->rows),
+    const size_t down = ae_max(ae_min(workers, packs ? op->rows / (2 * AE_STRIP) : op->rows), 1),
                  rows = ae_round_up(ae_divide_up(op->rows, down), packs ? AE_STRIP : 1),
                  across = workers / ae_divide_up(op->rows, rows);
     return (ae_tile_shape){rows,
