@@ -1,9 +1,8 @@
 /* Writes the packed copies of a matrix, in the forms of cl/cpu/layout.cl, rounding them in bf16. */
 
 #define SQUARE_FLOATS (AE_SQUARE * AE_SQUARE)
-#define SUMS_PITCH                                                                                           \
-    (AE_MOST_COLUMNS / LANES + 16 / LANES) /* vectors; the spare line spreads the cache sets                 \
-                                            */
+/* In vectors. The spare line spreads the rows over the cache's sets. */
+#define SUMS_PITCH (AE_MOST_COLUMNS / LANES + 16 / LANES)
 
 /* One packed copy, or the part of it from some lane and word on. */
 typedef struct {

@@ -3,8 +3,8 @@
  * A register tile is TALL_ROWS or SHORT_ROWS high, whichever fits the rows that are left of a panel of a, and
  * TILE_VECTORS wide. It takes either form of a, since it broadcasts one word at a time. */
 
-#define SWEEP                                                                                                \
-    256 /* columns of b that every register tile of a strip takes before the next, which fit any L2 */
+/* The columns of b that every register tile of a strip takes before the next ones. They fit any L2. */
+#define SWEEP 256
 #define TILE_VECTORS 2
 #define TILE_COLUMNS (TILE_VECTORS * LANES)
 /* The sums fill 16 of AVX-512's 32 registers, and 12 or 10 of AVX2's 16. */
@@ -26,8 +26,11 @@ INLINE void multiply_word(floatv tile[TALL_ROWS][TILE_VECTORS], uint height, glo
                           uint row_pitch, global const float *b, size_t b_pitch) {
     const floatv vectors[TILE_VECTORS] = {load(b), load(b + (LANES == AE_SQUARE ? b_pitch : LANES))};
 #ifdef __x86_64__
-    /* Without this the compiler may load all of a's values before b's, and spill sums to hold them. */
-    __asm__ volatile("" : : : "memory");
+    /* This brings b from L2, eight words ahead. It is also a barrier, without which the compiler may load all
+     * of a's values before b's, and spill sums to hold them. */
+    __asm__ volatile("prefetcht0 512(%0)" : : "r"(b) : "memory");
+    if (LANES == AE_SQUARE)
+        __asm__ volatile("prefetcht0 512(%0)" : : "r"(b + b_pitch));
 #endif
     EACH_SUM tile[i][j] = multiply_add(tile[i][j], (floatv)a[i * row_pitch], vectors[j]);
 }

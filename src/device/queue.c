@@ -1,5 +1,7 @@
 #include "device/queue.h"
 
+#include <sys/mman.h>
+
 #include "base/memory.h"
 
 bool ae_queue_open(ae_queue *queue, ae_device *device, bool profile, ae_error *error) {
@@ -29,6 +31,21 @@ bool ae_queue_finish(ae_queue *queue, ae_error *error) {
            (!queue->profile || ae_profile_collect(queue->profile, error));
 }
 
+/* A product walks over more pages than a CPU's TLB holds. Linux may give huge pages only to those who ask. */
+static bool advise_huge_pages(ae_queue *queue, cl_mem buffer, size_t bytes, ae_error *error) {
+    enum { HUGE_PAGE = 2 << 20 };
+    if (queue->device->info.kind != AE_DEVICE_CPU || bytes < 2 * HUGE_PAGE)
+        return true;
+    cl_int status;
+    char *start = clEnqueueMapBuffer(queue->commands, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                                     bytes, 0, NULL, NULL, &status);
+    if (!ae_cl_ok(status, "clEnqueueMapBuffer", error))
+        return false;
+    const size_t skipped = ae_round_up((uintptr_t)start, HUGE_PAGE) - (uintptr_t)start;
+    (void)madvise(start + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return AE_CL(error, clEnqueueUnmapMemObject, queue->commands, buffer, start, 0, NULL, NULL);
+}
+
 cl_mem ae_buffer_create(ae_queue *queue, size_t bytes, const char *what, ae_error *error) {
     const ae_device_info *info = &queue->device->info;
     if (bytes > info->largest_buffer) {
@@ -39,7 +56,7 @@ cl_mem ae_buffer_create(ae_queue *queue, size_t bytes, const char *what, ae_erro
     bytes = ae_round_up(ae_max(bytes, 1), sizeof(cl_uint));
     cl_int status;
     cl_mem buffer = clCreateBuffer(queue->device->context, CL_MEM_READ_WRITE, bytes, NULL, &status);
-    if (ae_cl_ok(status, "clCreateBuffer", error) &&
+    if (ae_cl_ok(status, "clCreateBuffer", error) && advise_huge_pages(queue, buffer, bytes, error) &&
         ae_buffer_zero(queue, buffer, bytes / sizeof(cl_uint), error))
         return buffer;
     ae_buffer_destroy(buffer);

@@ -103,7 +103,8 @@ bool ae_device_plan_run(ae_device_plan *plan, const ae_step *steps, size_t count
     const bool held = count == 1 && memcmp((const char *)steps, (const char *)&plan->first_step, bytes) == 0;
     bool ok = plan->device_steps &&
               (held || ae_region_write(queue, ae_byte_range(plan->device_steps, 0, bytes), steps, error));
-    if (ok) plan->first_step = *steps;
+    if (ok)
+        plan->first_step = *steps;
     ok = ok && plan->compute->engine->run(plan, count, callback, error);
     plan->operands_unchanged = false;
     return ok;
