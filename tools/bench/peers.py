@@ -23,6 +23,7 @@ HOPELESS = 1.3  # a form is given up if even its best pass takes this many times
 # Forms are compiled side by side, each on one thread. Their kernels are tuned afresh by the process that
 # times them, when it has the GPU to itself.
 os.environ.update(TORCHINDUCTOR_COMPILE_THREADS="1", TORCHINDUCTOR_AUTOTUNE_LOCAL_CACHE="0")
+os.environ["THP_MEM_ALLOC_ENABLE"] = "1"  # huge pages for large tensors, which aetrain has too
 
 Step = Callable[[Tensor], None]
 
