@@ -22,7 +22,7 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wformat=2 -Wvl
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Iinclude -iquote src -iquote cl -isystem $(BUILD) $(MPI_FLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(COMPILE) $(LDFLAGS) -Wl,--as-needed
-LIBRARIES = -lclblast -lOpenCL -linih -ljansson -lcsv -lpng -ljpeg -lexif -lnettle -lprotobuf-c -lz -ldl -lm $(MPI_LIBRARIES)
+LIBRARIES = -lclblast -lOpenCL -linih -ljansson -lcsv -lpng -ljpeg -ltiff -lexif -lnettle -lprotobuf-c -larchive -lutf8proc -lz -ldl -lm $(MPI_LIBRARIES)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))

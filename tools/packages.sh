@@ -35,6 +35,9 @@ missing_in() {
         need zlib1g-dev has_header zlib.h
         need libpng-dev has_header png.h
         need libjpeg-dev has_header jconfig.h
+        need libtiff-dev has_header tiffio.h
+        need libarchive-dev has_header archive.h
+        need libutf8proc-dev has_header utf8proc.h
         need libexif-dev has_header libexif/exif-data.h
         need libcsv-dev has_header csv.h
         need libjansson-dev has_header jansson.h

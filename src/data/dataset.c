@@ -114,7 +114,7 @@ static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
                        "%s is a pipe or a device, and data is read twice; save it as a file", data->path);
     ae_text_file file;
     const bool ok =
-        ae_text_file_open(&file, data->path, error) && open_by_content(data, &file, options, error);
+        ae_text_file_open(&file, data->path, options.encoding, error) && open_by_content(data, &file, options, error);
     ae_text_file_close(&file);
     return ok;
 }

@@ -12,6 +12,7 @@ typedef struct {
     char separator; /* 0 to find it */
     ae_header_choice header;
     ae_decimal decimal; /* AE_DECIMAL_COUNT to find it */
+    const char *encoding; /* as iconv names it, or NULL for UTF-8 */
     size_t budget;
     bool spaces_are_text; /* so they are never found to be the separator */
 } ae_read_options;

@@ -113,7 +113,7 @@ static ae_visit visit_row(const ae_text_row *row, void *user, ae_error *error) {
 static bool convert_rows(converter *state, ae_error *error) {
     const ae_table *table = state->request.table;
     ae_text_file file;
-    bool ok = ae_text_file_open(&file, table->path, error);
+    bool ok = ae_text_file_open(&file, table->path, NULL, error);
     file.last_pass = true;
     state->line = table->dialect.header_line;
     ok = ok && ae_delimited_read(&file, table->dialect.separator, visit_row, state, NULL, error);

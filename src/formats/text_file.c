@@ -7,7 +7,8 @@
 /* This holds the dozen rows that a dialect needs, unless each has more than a megabyte. */
 enum { MOST_KEPT_BYTES = 1 << 24 };
 
-bool ae_text_file_open(ae_text_file *file, const char *path, ae_error *error) {
+bool ae_text_file_open(ae_text_file *file, const char *path, const char *encoding, ae_error *error) {
+    (void)encoding;
     *file = (ae_text_file){.path = path, .stream = ae_gzip_open(path, error)};
     return file->stream != NULL;
 }

@@ -17,8 +17,8 @@ typedef struct {
     bool last_pass; /* a caller sets this once it will not rewind again, so that no more is kept */
 } ae_text_file;
 
-/* `path` must outlive the file. Close it even if this fails. */
-bool ae_text_file_open(ae_text_file *file, const char *path, ae_error *error);
+/* `path` must outlive the file. `encoding` is a name that iconv knows, or NULL for UTF-8. Close it even if this fails. */
+bool ae_text_file_open(ae_text_file *file, const char *path, const char *encoding, ae_error *error);
 void ae_text_file_close(ae_text_file *file);
 
 /* Goes back to the start. The file is read again only if more was read than could be kept. */

@@ -19,7 +19,7 @@ TESTS(a_rewound_file_gives_the_same_bytes_whether_or_not_they_could_be_kept, 2) 
     gzFile written = gzopen("t", _i ? "wb1" : "wbT");
     ck_assert(gzwrite(written, bytes, SIZE) == SIZE && gzclose(written) == Z_OK);
     ae_text_file file;
-    OK(ae_text_file_open(&file, "t", &error));
+    OK(ae_text_file_open(&file, "t", NULL, &error));
     const size_t lengths[] = {1, 100000, 20000, SIZE, 20000, SIZE};
     for (size_t i = 0; i < AE_COUNT(lengths); i++)
         expect_bytes(&file, bytes, lengths[i]);
