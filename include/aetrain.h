@@ -165,8 +165,12 @@ ae_status ae_export(const ae_config *config, const ae_model *model, const char *
                     ae_error *error);
 
 /* A table, an array or a folder of pictures. Uses run.memory, and the [data] keys for header, separator,
- * decimal mark and patches. `config` may be NULL. */
+ * decimal mark, encoding, markers and patches. `config` may be NULL. */
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error);
+
+/* Opens data for a model to take. What the config leaves open is read as the model's training table was. */
+ae_status ae_data_open_for(const ae_config *config, const ae_model *model, const char *path, ae_data **data,
+                           ae_error *error);
 
 /* Rows in memory, with NaN for gaps. The values are not copied, and must outlive the data. `names` is NULL,
  * or has one for each column. */
@@ -273,6 +277,9 @@ ae_application ae_index_build;
 
 ae_status ae_index_load(const char *path, ae_index **index, ae_error *error);
 void ae_index_destroy(ae_index *index);
+
+/* The model that an index holds. It lives as long as the index. */
+const ae_model *ae_index_model(const ae_index *index);
 
 /* Writes each query's nearest rows to a CSV file. If `path` is NULL, the result has that file's first four
  * columns as a float64 array: query, rank, row and distance. Uses the [device] and [apply] keys. The result

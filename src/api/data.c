@@ -2,10 +2,18 @@
 #include "base/locale.h"
 #include "data/memory_rows.h"
 #include "run/data_settings.h"
+#include "store/model.h"
 
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error) {
     AE_USE_PLAIN_LOCALE;
     *data = ae_data_from_config(config, path, error);
+    return ae_status_of(*data != NULL, error);
+}
+
+ae_status ae_data_open_for(const ae_config *config, const ae_model *model, const char *path, ae_data **data,
+                           ae_error *error) {
+    AE_USE_PLAIN_LOCALE;
+    *data = ae_data_for_schema(config, &model->schema, path, error);
     return ae_status_of(*data != NULL, error);
 }
 

@@ -12,6 +12,10 @@ void ae_index_destroy(ae_index *index) {
     ae_index_free(index);
 }
 
+const ae_model *ae_index_model(const ae_index *index) {
+    return index->model;
+}
+
 ae_status ae_search(const ae_config *config, const ae_index *index, const ae_data *queries, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error) {
     AE_USE_PLAIN_LOCALE;

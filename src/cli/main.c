@@ -78,7 +78,8 @@ static ae_status use_model(const arguments *given, const ae_config *config, cons
     ae_data *data = NULL;
     ae_status status = ae_model_load(given->operands[0], &model, error);
     if (status == AE_OK && given->operands[1])
-        status = ae_data_open(config, given->operands[1], &data, error);
+        status = given->command == DECODE ? ae_data_open(config, given->operands[1], &data, error)
+                                          : ae_data_open_for(config, model, given->operands[1], &data, error);
     if (status == AE_OK && given->command == EXPORT)
         status = ae_export(config, model, given->output, result, error);
     else if (status == AE_OK && given->command == SAMPLE)
@@ -98,7 +99,7 @@ static ae_status search(const arguments *given, const ae_config *config, const a
     ae_data *queries = NULL;
     ae_status status = ae_index_load(given->operands[0], &index, error);
     if (status == AE_OK)
-        status = ae_data_open(config, given->operands[1], &queries, error);
+        status = ae_data_open_for(config, ae_index_model(index), given->operands[1], &queries, error);
     if (status == AE_OK)
         status = ae_search(config, index, queries, given->output, listener, result, error);
     ae_data_destroy(queries);

@@ -74,7 +74,7 @@ static char *next_line(char *buffer, int size, void *user) {
 /* In a path or a column's name, a comment needs a space before it. Elsewhere it does not, but "500;100" is a
  * list unless commas already make one. */
 static bool starts_comment(const char *value, const char *mark, ae_value_kind kind) {
-    const bool path = kind == AE_VALUE_PATH || kind == AE_VALUE_SHARE_OR_PATH || kind == AE_VALUE_COLUMNS;
+    const bool path = kind == AE_VALUE_PATH || kind == AE_VALUE_SHARE_OR_PATH || ae_is_list(kind);
     const bool list = kind == AE_VALUE_WIDTHS && *mark == ';' &&
                       !memchr(value, ',', (size_t)(mark - value)) &&
                       isdigit((unsigned char)mark[1 + strspn(mark + 1, BLANKS)]);
@@ -86,7 +86,7 @@ static char *value_in(char *line, ae_value_kind kind, ae_error *error) {
     char *value = strpbrk(line, "=:") + 1, *end;
     value += strspn(value, BLANKS);
     /* In a list of columns, double quotes belong to single names. */
-    const bool list = kind == AE_VALUE_COLUMNS;
+    const bool list = ae_is_list(kind);
     if ((*value == '"' && !list) || *value == '\'') {
         for (end = strchr(value + 1, *value); end && !is_blank_or_comment(end + 1);)
             end = strchr(end + 1, *value);

@@ -43,14 +43,29 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                      .help = "Rows that are only measured, never learnt from."},
     [AE_KEY_VALIDATION] = {"data", "validation", AE_VALUE_SHARE_OR_PATH, "0",
                            "A share of the training rows to hold out, or a file.", SHARE},
-    [AE_KEY_SCALE] =
-        {"data", "scale", AE_VALUE_CHOICE, "auto",
-         "auto leaves data within [0, 1] as it is, divides pixels by 255, and standardises the rest.",
-         .choices = {"auto", "bytes", "minmax", "standard", "none"}},
+    [AE_KEY_SCALE] = {"data", "scale", AE_VALUE_CHOICE, "auto",
+                      "auto leaves data within [0, 1] as it is, divides pixels by 255, and standardises the "
+                      "rest. robust standardises despite outliers, and takes logs where they help.",
+                      .choices = {"auto", "bytes", "minmax", "standard", "none", "robust"}},
     [AE_KEY_ID] = {"data", "id", AE_VALUE_COLUMNS, "",
                    .help = "Columns that identify a row. They are not learnt."},
     [AE_KEY_LABEL] = {"data", "label", AE_VALUE_COLUMNS, "",
                       .help = "The column of labels. It is not learnt."},
+    [AE_KEY_TIME] = {"data", "time", AE_VALUE_COLUMNS, "",
+                     .help = "The column of times. It is not learnt, and is copied to outputs."},
+    [AE_KEY_NUMBERS] =
+        {"data", "numbers", AE_VALUE_COLUMNS, "",
+         .help = "Columns to learn as numbers, even if they have a unit or look like years or codes."},
+    [AE_KEY_MAX_CATEGORIES] =
+        {"data", "max_categories", AE_VALUE_INTEGER, "0",
+         "The most features for one column, whose rarest values share the last; or 0 for no such limit.",
+         .low = 0, .high = AE_MAX_CATEGORIES},
+    [AE_KEY_MISSING] = {"data", "missing", AE_VALUE_CELLS, "",
+                        .help = "Cells that are gaps, besides the usual ones. `age=999` holds for one "
+                                "column, and `!NA` or `country!=NA` makes a value of a gap."},
+    [AE_KEY_ENCODING] = {"data", "encoding", AE_VALUE_TEXT, "auto",
+                         .help = "The encoding of tables, as iconv names it. auto is UTF-8, or that of a "
+                                 "model's training table."},
     [AE_KEY_IGNORE] = {"data", "ignore", AE_VALUE_COLUMNS, "", .help = "Columns to leave out."},
     [AE_KEY_CATEGORIES] = {"data", "categories", AE_VALUE_COLUMNS, "",
                            .help = "Columns to encode one-hot, besides text with few values."},

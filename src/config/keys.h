@@ -11,14 +11,19 @@ typedef enum {
     AE_KEY_SCALE,
     AE_KEY_ID,
     AE_KEY_LABEL,
+    AE_KEY_TIME,
     AE_KEY_IGNORE,
+    AE_KEY_NUMBERS,
     AE_KEY_CATEGORIES,
+    AE_KEY_MAX_CATEGORIES,
+    AE_KEY_MISSING,
     AE_KEY_TRAIN_LABELS,
     AE_KEY_VALIDATION_LABELS,
     AE_KEY_TEST_LABELS,
     AE_KEY_HEADER,
     AE_KEY_SEPARATOR,
     AE_KEY_DECIMAL,
+    AE_KEY_ENCODING,
     AE_KEY_IMAGE_SHAPE,
     AE_KEY_PATCH,
     AE_KEY_PATCHES,
@@ -114,6 +119,7 @@ typedef enum {
     AE_VALUE_SHAPE,
     AE_VALUE_BYTES,
     AE_VALUE_COLUMNS,
+    AE_VALUE_CELLS,
     AE_VALUE_TEXT,
     AE_VALUE_PATH,
     AE_VALUE_SHARE_OR_PATH
@@ -140,6 +146,11 @@ typedef struct {
 extern const ae_key_info AE_KEYS[AE_KEY_COUNT];
 
 ae_choices ae_key_choices(const ae_key_info *key);
+
+/* Such a value is a line of CSV, in which double quotes have a meaning. */
+static inline bool ae_is_list(ae_value_kind kind) {
+    return kind == AE_VALUE_COLUMNS || kind == AE_VALUE_CELLS;
+}
 
 /* Keys of [apply] are for the commands that use a model, and no part of a run. */
 bool ae_key_is_of_runs(ae_key key);

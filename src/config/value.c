@@ -19,6 +19,7 @@ ae_range_text ae_describe_range(const ae_key_info *key) {
         [AE_VALUE_SHAPE] = "auto, or height x width x 1 or 3",
         [AE_VALUE_BYTES] = "auto, or a size such as 500M or 2G",
         [AE_VALUE_COLUMNS] = "names, or positions from 0",
+        [AE_VALUE_CELLS] = "cells such as -9999",
         [AE_VALUE_TEXT] = "text",
         [AE_VALUE_PATH] = "a path",
         [AE_VALUE_SHARE_OR_PATH] = "a share below 1, or a path",
@@ -174,7 +175,7 @@ bool ae_value_parse(const ae_key_info *key, const char *typed, const char *besid
         ok = ae_shape_parse(typed, &shape, error);
     } else if (key->kind == AE_VALUE_BYTES) {
         ok = parse_bytes(key, typed, &value->number, error);
-    } else if (key->kind != AE_VALUE_COLUMNS) {
+    } else if (!ae_is_list(key->kind)) {
         ok = parse_number(key, typed, &value->number, error);
     }
     return ok && (value->text = ae_format(error, "%s", text));

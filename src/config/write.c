@@ -5,7 +5,7 @@
 
 static int write_entry(FILE *stream, const ae_key_info *key, const char *text) {
     const bool plain = !strpbrk(text, "#;\"'") && (!*text || !strchr(" \t", text[strlen(text) - 1]));
-    const char *quote = plain ? "" : strchr(text, '"') || key->kind == AE_VALUE_COLUMNS ? "'" : "\"";
+    const char *quote = plain ? "" : strchr(text, '"') || ae_is_list(key->kind) ? "'" : "\"";
     return fprintf(stream, "%s =%s%s%s%s", key->name, *text ? " " : "", quote, text, quote);
 }
 

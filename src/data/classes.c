@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "formats/cell.h"
 
 /* A whole number in its shortest form, and any other label as it is. */
@@ -20,10 +21,12 @@ static const char *plain_spelling(const char *label, ae_phrase *room) {
 /* A label of one letter keeps its case, because the labels A and a are likely to stand for those letters. */
 char *ae_label_key(const char *label, ae_error *error) {
     ae_phrase room;
-    char *key = ae_format(error, "%s", plain_spelling(label, &room));
-    for (size_t i = 0; key && key[i] && key[1]; i++)
-        key[i] = ae_ascii_lower(key[i]);
-    return key;
+    const char *spelling = plain_spelling(label, &room);
+    char *key = ae_fold(spelling, error);
+    if (key ? ae_count_characters(key) > 1 : error->status != AE_BAD_INPUT)
+        return key;
+    free(key);
+    return ae_format(error, "%s", spelling);
 }
 
 static size_t intern_key(ae_string_table *keys, const char *label, ae_error *error) {

@@ -12,7 +12,7 @@ typedef struct {
     size_t known;
 } running_sums;
 
-enum { BYTE_ROWS = 256, BYTE_COLUMNS = 64 };
+enum { BYTE_ROWS = 256, BYTE_COLUMNS = 64, FEWEST_FOR_TWO_VALUES = 10 };
 
 /* Returns whether all are finite. */
 static bool add_row(running_sums *sums, const double *row, size_t features, bool *whole) {
@@ -107,7 +107,7 @@ bool ae_column_statistics_gather(ae_column_statistics *statistics, ae_subset row
     running_sums *sums = ae_alloc(features, sizeof *sums, error);
     double *row = sums ? ae_alloc(features, sizeof *row, error) : NULL;
     bool ok = row && (statistics->features = ae_alloc(features, sizeof *statistics->features, error));
-    const bool bytes = rows.view->plain && rows.view->values.type == AE_U8;
+    const bool bytes = ae_view_is_bytes(rows.view);
     for (size_t i = 0; ok && bytes && i < rows.count; i += BYTE_ROWS)
         for (size_t j = 0; j < features; j += BYTE_COLUMNS)
             add_byte_rows(sums, rows, i, ae_min(i + BYTE_ROWS, rows.count), j);
@@ -129,4 +129,35 @@ void ae_column_statistics_clear(ae_column_statistics *statistics) {
     free(statistics->features);
     ae_host_buffer_release(&statistics->missing);
     *statistics = (ae_column_statistics){0};
+}
+
+bool ae_measure_kinds(ae_schema *schema, ae_subset rows, const ae_column_statistics *statistics,
+                      ae_error *error) {
+    struct {
+        bool fractions, between;
+    } *seen = ae_alloc(schema->features, sizeof *seen, error);
+    double *row = seen ? ae_alloc(schema->features, sizeof *row, error) : NULL;
+    const ae_feature_summary *features = statistics->features;
+    for (size_t i = 0; row && i < rows.count; i++) {
+        ae_subset_row(rows, i, row);
+        for (size_t j = 0; j < schema->features; j++) {
+            seen[j].fractions = seen[j].fractions || row[j] > floor(row[j]);
+            seen[j].between |= row[j] > features[j].lowest && row[j] < features[j].highest;
+        }
+    }
+    for (ae_column *column = schema->columns; row && column < schema->columns + schema->count; column++) {
+        const size_t j = column->first_feature;
+        if (column->role != AE_NUMBER || !features[j].known)
+            continue;
+        column->lowest = features[j].lowest;
+        column->highest = features[j].highest;
+        /* In a few rows any column may have two values, and two that differ by rounding are one. */
+        const bool two = !seen[j].between && features[j].known >= FEWEST_FOR_TWO_VALUES &&
+                         column->highest - column->lowest > 1e-6 * fabs(column->highest);
+        column->kind = two ? AE_TWO_VALUES : seen[j].fractions ? AE_FRACTIONS : AE_WHOLE_NUMBERS;
+    }
+    const bool ok = row != NULL;
+    free(row);
+    free(seen);
+    return ok;
 }

@@ -23,4 +23,9 @@ typedef struct {
 bool ae_column_statistics_gather(ae_column_statistics *statistics, ae_subset rows, ae_error *error);
 void ae_column_statistics_clear(ae_column_statistics *statistics);
 
+/* Gives the schema's columns of numbers their kinds and ranges in these rows, which the statistics describe.
+ */
+bool ae_measure_kinds(ae_schema *schema, ae_subset rows, const ae_column_statistics *statistics,
+                      ae_error *error);
+
 #endif

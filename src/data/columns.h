@@ -1,4 +1,4 @@
-/* Gives the columns of a training file their roles, and finds them again in later files. */
+/* Gives the columns of a training file their roles. */
 #ifndef AE_DATA_COLUMNS_H
 #define AE_DATA_COLUMNS_H
 
@@ -17,9 +17,5 @@ bool ae_schema_infer_roles(ae_schema *schema, const ae_data *data, ae_error *err
 
 /* True for the column that pandas and R put first, with no name. */
 bool ae_is_index_column(const ae_data *data, size_t column);
-
-/* Fills in the data's column for each of the schema's, or SIZE_MAX where one that is no input is missing.
- * Columns are matched by name if both sides have names, and else by position. */
-bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sources, ae_error *error);
 
 #endif

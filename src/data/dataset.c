@@ -113,8 +113,8 @@ static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
         return ae_fail(error, AE_BAD_INPUT,
                        "%s is a pipe or a device, and data is read twice; save it as a file", data->path);
     ae_text_file file;
-    const bool ok =
-        ae_text_file_open(&file, data->path, options.encoding, error) && open_by_content(data, &file, options, error);
+    const bool ok = ae_text_file_open(&file, data->path, options.encoding, error) &&
+                    open_by_content(data, &file, options, error);
     ae_text_file_close(&file);
     return ok;
 }
@@ -146,6 +146,7 @@ void ae_data_free(ae_data *data) {
         ae_converted_release(&data->storage);
         ae_table_close(&data->table);
         ae_image_folder_close(&data->image_folder);
+        free(data->missing);
         free(data->path);
     }
     free(data);

@@ -39,6 +39,7 @@ struct ae_data {
     ae_image_folder image_folder;
     json_t *names; /* of an array's columns, or NULL */
     json_t *words; /* for each of those, null or the words that its values index; or NULL */
+    char *missing; /* data.missing, for this data set on top of a model's markers; or NULL */
     bool borrowed; /* all that it points to is another's */
 };
 

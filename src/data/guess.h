@@ -1,15 +1,22 @@
-/* Tells identifiers, labels, dates and free text from the columns that are worth learning. */
+/* Tells identifiers, labels, times and free text from the columns that are worth learning, and codes from
+ * measurements, by their values and their names. */
 #ifndef AE_DATA_GUESS_H
 #define AE_DATA_GUESS_H
 
-#include "data/dataset.h"
+#include "data/content.h"
 
 typedef struct {
-    ae_role role;       /* AE_NUMBER for a column that is left to ae_schema_infer_roles */
-    const char *reason; /* as in "it holds dates" */
+    ae_role role;
+    char reason[200]; /* as in "it holds dates"; or "" for a column that is left to ae_schema_infer_roles */
+    bool coarse;      /* a time that should give way to a finer one */
 } ae_guess;
 
-/* Only a table's columns give anything to go by. */
-ae_guess ae_guess_column(const ae_data *data, size_t column);
+/* `refused` has a bit for each role that the column must not get. */
+ae_guess ae_guess_column(const ae_contents *contents, const ae_content *content, size_t column,
+                         unsigned refused);
+
+/* Finds a table of pixels with a square picture in each row. `schema` says which columns are set aside. Gives
+ * the picture's side, or 0; and a column that must be its label, or SIZE_MAX. */
+size_t ae_guess_picture(const ae_contents *contents, const ae_schema *schema, size_t *label);
 
 #endif

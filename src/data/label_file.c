@@ -48,7 +48,7 @@ static bool check_shape(const ae_data *labels, const ae_data *data, ae_error *er
                        "%s has %zu rows of %zu columns, and needs one label for each of the %zu rows of %s",
                        labels->path, labels->rows, labels->columns, data->rows, data->path);
     return !pairs || ae_is_index_column(labels, 0) ||
-           labels->table.profile->columns[0].rises == labels->rows ||
+           labels->table.profile->columns[0].counted == labels->rows ||
            ae_fail(error, AE_BAD_INPUT,
                    "%s has two columns, and the first does not count the rows. Labels are matched by their "
                    "order alone: "
@@ -57,8 +57,11 @@ static bool check_shape(const ae_data *labels, const ae_data *data, ae_error *er
 }
 
 ae_data *ae_labels_read(const char *path, const ae_data *data, ae_error *error) {
-    const ae_read_options options = {
-        .header = AE_HEADER_NO, .decimal = AE_DECIMAL_POINT, .budget = data->budget, .spaces_are_text = true};
+    const ae_read_options options = {.header = AE_HEADER_NO,
+                                     .decimal = AE_DECIMAL_POINT,
+                                     .encoding = data->table.encoding,
+                                     .budget = data->budget,
+                                     .spaces_are_text = true};
     ae_data *labels = ae_data_read(path, options, error);
     if (labels &&
         (labels->kind != AE_DATA_TABLE || match_row_count(&labels, path, data->rows, options, error)) &&

@@ -22,12 +22,10 @@ static void read_floats(const void *user, const uint32_t *numbers, size_t count,
                         double *row) {
     const ae_scaled_data *scaled = user;
     const size_t features = scaled->subset.view->schema->features;
-    const double *offset = scaled->scaling.offset, *scale = scaled->scaling.scale;
     for (size_t i = 0; i < count; i++) {
         float *floats = (float *)(staged + i * pitch);
         ae_subset_row(scaled->subset, numbers[i], row);
-        for (size_t j = 0; j < features; j++)
-            floats[j] = (float)((row[j] - offset[j]) * scale[j]);
+        ae_scale_row(scaled->scaling, row, features, floats);
     }
 }
 
@@ -38,7 +36,7 @@ static void read_bytes(const void *user, const uint32_t *numbers, size_t count, 
     const size_t features = view->schema->features;
     for (size_t i = 0; i < count; i++) {
         unsigned char *bytes = (unsigned char *)staged + i * pitch;
-        if (view->plain && view->values.type == AE_U8) {
+        if (ae_view_is_bytes(view)) {
             memcpy(bytes, view->values.bytes + ae_subset_number(scaled->subset, numbers[i]) * features,
                    features);
             continue;
@@ -52,10 +50,10 @@ static void read_bytes(const void *user, const uint32_t *numbers, size_t count, 
 /* The encoding goes by the values, so that the type in which a file holds them changes no result. The device
  * scales bytes in fp32, which is too coarse for an offset that is far larger than the spread. */
 static ae_row_encoding encoding_of(const ae_scaled_data *scaled, size_t features) {
-    bool bytes = scaled->statistics.whole;
+    bool bytes = scaled->statistics.whole && !scaled->scaling.log_unit;
     for (size_t j = 0; j < features; j++)
         bytes = bytes && fabs(scaled->scaling.offset[j] * scaled->scaling.scale[j]) < 100 &&
-                scaled->scaling.scale[j] < 1e30;
+                scaled->scaling.scale[j] < AE_LARGEST_SCALED / 256;
     return scaled->statistics.gaps ? AE_GAPPY_ROWS : bytes ? AE_BYTE_ROWS : AE_FLOAT_ROWS;
 }
 
@@ -67,7 +65,7 @@ ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling) 
     for (size_t j = 0; j < features; j++) {
         scaled->constants[j] =
             (float)(encoding == AE_BYTE_ROWS ? scaling.offset[j]
-                                             : (scaling.mean[j] - scaling.offset[j]) * scaling.scale[j]);
+                                             : ae_scale_value(scaling, j, scaling.mean[j]));
         scaled->constants[features + j] = (float)scaling.scale[j];
     }
     return (ae_row_source){.count = scaled->subset.count,

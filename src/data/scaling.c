@@ -1,9 +1,13 @@
 #include "data/scaling.h"
 
+#include <float.h>
 #include <math.h>
 
-static ae_scale_method choose_method(const ae_view *view, const ae_column_statistics *statistics) {
-    enum { WIDE = 64 };
+#include "base/memory.h"
+
+enum { WIDE = 64 };
+
+ae_scale_method ae_choose_scale(const ae_view *view, const ae_column_statistics *statistics) {
     double lowest = 0, highest = 0;
     size_t bright = 0;
     for (size_t j = 0; j < view->schema->features; j++) {
@@ -17,6 +21,21 @@ static ae_scale_method choose_method(const ae_view *view, const ae_column_statis
     const bool pixels = view->data->pixels || (statistics->whole && 2 * bright > view->schema->cells &&
                                                view->plain && view->schema->cells >= WIDE);
     return pixels ? AE_SCALE_BYTES : AE_SCALE_STANDARD;
+}
+
+/* Values within [0, 1] are left as they are only if they are bits, or look like pixels. */
+ae_scale_method ae_propose_scale(const ae_view *view, const ae_column_statistics *statistics) {
+    const ae_schema *schema = view->schema;
+    const ae_scale_method usual = ae_choose_scale(view, statistics);
+    size_t bright = 0, numbers = 0;
+    for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++) {
+        numbers += column->role == AE_NUMBER;
+        bright += column->role == AE_NUMBER && statistics->features[column->first_feature].highest >= 0.5;
+    }
+    const bool shares = statistics->whole || (numbers >= WIDE && 2 * bright > numbers);
+    return schema->image.height || usual == AE_SCALE_BYTES || (usual == AE_SCALE_NONE && shares)
+               ? usual
+               : AE_SCALE_ROBUST;
 }
 
 static ae_feature_summary pool(const ae_column_statistics *statistics, ae_image_shape image, size_t channel) {
@@ -37,30 +56,83 @@ static ae_feature_summary pool(const ae_column_statistics *statistics, ae_image_
     return all.known ? all : (ae_feature_summary){0};
 }
 
-ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view,
-                               const ae_column_statistics *statistics, ae_scale_method method,
-                               bool by_channel) {
-    const ae_schema *schema = view->schema;
+/* What is left of 0.1 + 0.2 - 0.3 is tiny, and has only a few bits. */
+static bool is_cancellation(double value) {
+    return fabs(value) < 1e-12 && ldexp(value, 62) == floor(ldexp(value, 62));
+}
+
+/* Whether the values differ only by rounding. That of floats could be a real spread in doubles, so it counts
+ * only among a few values that are not whole. */
+static bool is_constant(const ae_feature_summary *feature, const ae_tails *tails) {
+    const double range = feature->highest - feature->lowest,
+                 size = fmax(fabs(feature->lowest), fabs(feature->highest));
+    const bool whole =
+        feature->lowest == floor(feature->lowest) && feature->highest == floor(feature->highest);
+    if (whole || range <= 64 * DBL_EPSILON * size)
+        return !whole || range == 0;
+    return tails && ((tails->few_values && range <= 4 * FLT_EPSILON * size) ||
+                     (is_cancellation(feature->lowest) && is_cancellation(feature->highest)));
+}
+
+static void fit_feature(ae_scaling scaling, size_t j, const ae_feature_summary *feature,
+                        ae_scale_method method, const ae_tails *tails) {
+    const bool centres = method == AE_SCALE_STANDARD || method == AE_SCALE_ROBUST;
+    double spread = centres                     ? feature->deviation
+                    : method == AE_SCALE_MINMAX ? feature->highest - feature->lowest
+                                                : 1;
+    /* A change in a constant is measured against the constant, so that its unit does not matter either. */
+    if (is_constant(feature, tails))
+        spread = method == AE_SCALE_ROBUST && !is_cancellation(feature->highest) ? fabs(feature->mean) : 1;
+    scaling.offset[j] = centres ? feature->mean : method == AE_SCALE_MINMAX ? feature->lowest : 0;
+    scaling.scale[j] = method == AE_SCALE_BYTES ? 1.0 / 255 : isnormal(spread) ? 1 / spread : 1;
+}
+
+/* Standardises the features that have a log unit by the moments of their logs, with Welford's updates. */
+static bool fit_logs(ae_scaling scaling, ae_subset rows, ae_error *error) {
+    const size_t features = rows.view->schema->features;
+    struct {
+        double count, mean, squares;
+    } *moments = ae_alloc(features, sizeof *moments, error);
+    double *row = moments ? ae_alloc(features, sizeof *row, error) : NULL;
+    for (size_t i = 0; row && i < rows.count; i++) {
+        ae_subset_row(rows, i, row);
+        for (size_t j = 0; j < features; j++) {
+            if (scaling.log_unit[j] == 0 || isnan(row[j]))
+                continue;
+            const double value = ae_take_log(row[j], scaling.log_unit[j]), distance = value - moments[j].mean;
+            moments[j].mean += distance / ++moments[j].count;
+            moments[j].squares += distance * (value - moments[j].mean);
+        }
+    }
+    for (size_t j = 0; row && j < features; j++)
+        if (scaling.log_unit[j] > 0) {
+            scaling.offset[j] = moments[j].mean;
+            scaling.scale[j] = moments[j].squares > 0 ? sqrt(moments[j].count / moments[j].squares) : 1;
+            scaling.mean[j] = ae_undo_log(moments[j].mean, scaling.log_unit[j]);
+        }
+    const bool ok = row != NULL;
+    free(row);
+    free(moments);
+    return ok;
+}
+
+bool ae_scaling_fit(ae_scaling scaling, ae_subset rows, const ae_column_statistics *statistics,
+                    ae_scale_method method, bool by_channel, ae_error *error) {
+    const ae_schema *schema = rows.view->schema;
+    const ae_tails *tails = rows.view->tails;
     const size_t channels = by_channel ? schema->image.channels : 0;
     ae_feature_summary pooled[3];
     for (size_t channel = 0; channel < channels; channel++)
         pooled[channel] = pool(statistics, schema->image, channel);
-    method = method == AE_SCALE_AUTO ? choose_method(view, statistics) : method;
     for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++)
         for (size_t j = column->first_feature; j < column->first_feature + ae_column_features(column); j++) {
-            const ae_feature_summary *feature = channels ? &pooled[j % channels] : &statistics->features[j];
-            const ae_scale_method own = column->role == AE_CATEGORY ? AE_SCALE_NONE : method;
-            const double spread = own == AE_SCALE_BYTES      ? 255
-                                  : own == AE_SCALE_MINMAX   ? feature->highest - feature->lowest
-                                  : own == AE_SCALE_STANDARD ? feature->deviation
-                                                             : 1;
-            scaling.offset[j] = own == AE_SCALE_MINMAX     ? feature->lowest
-                                : own == AE_SCALE_STANDARD ? feature->mean
-                                                           : 0;
-            scaling.scale[j] = isnormal(spread) ? 1 / spread : 1;
+            fit_feature(scaling, j, channels ? &pooled[j % channels] : &statistics->features[j],
+                        column->role == AE_CATEGORY ? AE_SCALE_NONE : method, tails ? &tails[j] : NULL);
             scaling.mean[j] = statistics->features[j].mean;
+            if (scaling.log_unit && tails)
+                scaling.log_unit[j] = tails[j].log_unit;
         }
-    return method;
+    return !scaling.log_unit || fit_logs(scaling, rows, error);
 }
 
 ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema,
@@ -73,9 +145,10 @@ ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema,
             if (!statistics->features[j].known)
                 continue;
             /* A mean that overflowed must not hide in fmin and fmax. */
-            const double offset = isnan(scaling.offset[j]) ? INFINITY : scaling.offset[j];
-            const double low = (statistics->features[j].lowest - offset) * scaling.scale[j],
-                         high = (statistics->features[j].highest - offset) * scaling.scale[j];
+            const bool lost = isnan(scaling.offset[j]);
+            const double low = lost ? -INFINITY : ae_scale_value(scaling, j, statistics->features[j].lowest),
+                         high =
+                             lost ? -INFINITY : ae_scale_value(scaling, j, statistics->features[j].highest);
             range.lowest = fmin(range.lowest, low);
             range.highest = fmax(range.highest, high);
             range.column = fmax(-low, high - 1) > furthest ? i : range.column;

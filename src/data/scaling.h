@@ -1,27 +1,30 @@
-/* The map from a file's values to the network's input: (x - offset) * scale, for each feature. */
+/* Fits the scaling of spec/scaling.h to the training rows. */
 #ifndef AE_DATA_SCALING_H
 #define AE_DATA_SCALING_H
 
 #include "data/column_statistics.h"
+#include "spec/scaling.h"
 
 typedef enum {
     AE_SCALE_AUTO,
     AE_SCALE_BYTES,
     AE_SCALE_MINMAX,
     AE_SCALE_STANDARD,
-    AE_SCALE_NONE
+    AE_SCALE_NONE,
+    AE_SCALE_ROBUST
 } ae_scale_method;
 
-/* A view of arrays with an element for each feature. The mean, in the file's units, stands in for gaps. */
-typedef struct {
-    double *offset, *scale, *mean;
-} ae_scaling;
+/* Gives what AE_SCALE_AUTO comes to. */
+ae_scale_method ae_choose_scale(const ae_view *view, const ae_column_statistics *statistics);
 
-/* Fills in `scaling`, and returns the method, which is never AE_SCALE_AUTO. Categories stay 0 or 1, and a
- * constant column gets scale 1. `by_channel` scales all pixels of a picture's channel alike. */
-ae_scale_method ae_scaling_fit(ae_scaling scaling, const ae_view *view,
-                               const ae_column_statistics *statistics, ae_scale_method method,
-                               bool by_channel);
+/* Gives the method to propose: robust for measurements in any unit, and else the same. */
+ae_scale_method ae_propose_scale(const ae_view *view, const ae_column_statistics *statistics);
+
+/* Fills in `scaling` by a method other than AE_SCALE_AUTO. Categories stay 0 or 1. For AE_SCALE_ROBUST the
+ * rows' view must have its tails, and the scaling room for log units if those have any. `by_channel` scales
+ * all pixels of a picture's channel alike. */
+bool ae_scaling_fit(ae_scaling scaling, ae_subset rows, const ae_column_statistics *statistics,
+                    ae_scale_method method, bool by_channel, ae_error *error);
 
 /* The range that rows span once they are scaled. */
 typedef struct {

@@ -33,8 +33,7 @@ static bool read_names(const first_pass *pass, const ae_text_row *row, ae_error 
         /* NumPy writes its header as a comment. */
         name += !i && strncmp(name, "# ", 2) == 0 ? 2 : 0;
         ok = json_array_append_new(names, json_string(name)) == 0 ||
-             ae_fail(error, AE_BAD_INPUT,
-                     "%s:%zu: the name of column %zu (from 0) is not UTF-8; save the file as that",
+             ae_fail(error, AE_BAD_INPUT, "%s:%zu: the name of column %zu (from 0) " AE_NOT_UTF8,
                      pass->table->path, row->line, i);
     }
     return ok;
@@ -66,8 +65,8 @@ static bool build_profile(const ae_converted *result, const void *user, ae_error
     const bool ok =
         ae_table_profiler_open(&pass.profiler, profile, dialect->columns, error) &&
         ae_delimited_read(pass.file, dialect->separator, visit_row, &pass, &profile->lines, error);
-    ae_table_profiler_close(&pass.profiler);
-    return ok;
+    const bool listed = ae_table_profiler_finish(&pass.profiler, pass.notes);
+    return ok && (listed || ae_out_of_memory(error));
 }
 
 static bool find_dialect(ae_table *table, ae_text_file *file, ae_read_options options, ae_error *error) {
@@ -81,54 +80,67 @@ static bool find_dialect(ae_table *table, ae_text_file *file, ae_read_options op
     return ae_dialect_find(file, options.separator, options.header, &table->dialect, error);
 }
 
-/* Only among semicolons is a point likely to group thousands. */
-static bool choose_decimal(ae_table *table, ae_error *error) {
+static bool refuse_totals(const ae_table *table, ae_error *error) {
     const ae_table_profile *profile = table->profile;
-    const ae_cell_note *point = &profile->ambiguous[AE_DECIMAL_POINT],
-                       *comma = &profile->ambiguous[AE_DECIMAL_COMMA];
-    const size_t points = profile->needs[AE_DECIMAL_POINT], commas = profile->needs[AE_DECIMAL_COMMA];
-    table->decimal = commas > points ? AE_DECIMAL_COMMA : AE_DECIMAL_POINT;
-    const bool point_in_doubt =
-        point->line && (table->dialect.separator == ';' ? points == commas : commas > points);
-    return !(point_in_doubt || (comma->line && points == commas)) ||
-           ae_table_refuse_cell(table, point_in_doubt ? *point : *comma,
-                                "is ambiguous: its mark may be a decimal one, or group thousands; set "
-                                "data.decimal to point or comma",
-                                error);
+    if (profile->last_total.line && profile->totals == 1 && table->dialect.columns > 2)
+        return ae_table_refuse_cell(
+            table, profile->last_total,
+            "looks like a row of totals. Remove that line, or reword it if it is data", error);
+    const size_t line = ae_table_profile_find_sums(profile, table->dialect.columns, table->decimal);
+    return !line ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s:%zu: this line looks like a row of totals, because its numbers are the sums of all "
+                   "the others. Remove it, or move it further in if it is data",
+                   table->path, line);
 }
 
-bool ae_table_open(ae_table *table, ae_text_file *file, ae_read_options options, ae_error *error) {
-    const char *path = file->path;
-    *table = (ae_table){.path = path, .decimal = options.decimal};
+static bool load_profile(ae_table *table, ae_text_file *file, size_t budget, ae_error *error) {
     const ae_dialect *dialect = &table->dialect;
     struct stat status = {0};
-    stat(path, &status);
-    if (!find_dialect(table, file, options, error))
-        return false;
-    const size_t recipe[] = {(size_t)dialect->separator, dialect->header_line, dialect->first_line};
-    const ae_conversion job = {path,
-                               "profile",
-                               (uint32_t)crc32_z(0, (const Bytef *)recipe, sizeof recipe),
-                               ae_table_profile_bytes(dialect->columns),
-                               ae_host_buffer_is_large(4 * (size_t)status.st_size, options.budget),
-                               build_profile,
-                               &(first_pass){.table = table, .file = file}};
+    stat(table->path, &status);
+    const size_t recipe[] = {(size_t)dialect->separator, dialect->header_line, dialect->first_line,
+                             sizeof(ae_table_profile), sizeof(ae_column_profile)};
+    const ae_conversion job = {
+        table->path,
+        "profile",
+        ae_table_stamp(table, (uint32_t)crc32_z(0, (const Bytef *)recipe, sizeof recipe)),
+        ae_table_profile_bytes(dialect->columns),
+        ae_host_buffer_is_large(4 * (size_t)status.st_size, budget),
+        build_profile,
+        &(first_pass){.table = table, .file = file}};
     if (!ae_convert_once(&job, &table->storage, error))
         return false;
     table->profile = table->storage.content.bytes;
     table->names = json_object_get(table->storage.notes, "names");
-    if (!table->profile->rows)
-        return ae_fail(error, AE_BAD_INPUT, "%s holds no rows below line %zu, which was taken for a header",
-                       path, dialect->header_line);
-    if (table->profile->last_total.line && table->profile->totals == 1 && dialect->columns > 2)
-        return ae_table_refuse_cell(
-            table, table->profile->last_total,
-            "looks like a row of totals. Remove that line, or reword it if it is data", error);
-    return options.decimal != AE_DECIMAL_COUNT || choose_decimal(table, error);
+    return table->profile->rows ||
+           ae_fail(error, AE_BAD_INPUT, "%s holds no rows below line %zu, which was taken for a header",
+                   table->path, dialect->header_line);
+}
+
+bool ae_table_open(ae_table *table, ae_text_file *file, ae_read_options options, ae_error *error) {
+    *table = (ae_table){.path = file->path,
+                        .decimal = options.decimal,
+                        .decimal_given = options.decimal != AE_DECIMAL_COUNT,
+                        .header_given = options.header != AE_HEADER_AUTO};
+    if ((options.encoding && !(table->encoding = ae_format(error, "%s", options.encoding))) ||
+        !find_dialect(table, file, options, error) || !load_profile(table, file, options.budget, error))
+        return false;
+    const size_t *needs = table->profile->needs;
+    if (!table->decimal_given)
+        table->decimal =
+            needs[AE_DECIMAL_COMMA] > needs[AE_DECIMAL_POINT] ? AE_DECIMAL_COMMA : AE_DECIMAL_POINT;
+    return refuse_totals(table, error);
+}
+
+uint32_t ae_table_stamp(const ae_table *table, uint32_t checksum) {
+    return table->encoding
+               ? (uint32_t)crc32_z(checksum, (const Bytef *)table->encoding, strlen(table->encoding))
+               : checksum;
 }
 
 void ae_table_close(ae_table *table) {
     ae_converted_release(&table->storage);
+    free(table->encoding);
 }
 
 const char *ae_table_name(const ae_table *table, size_t column) {
@@ -139,21 +151,4 @@ bool ae_table_refuse_cell(const ae_table *table, ae_cell_note cell, const char *
     const char *name = ae_table_name(table, cell.column);
     return ae_fail(error, AE_BAD_INPUT, "%s:%zu: '%s' in %s %s", table->path, cell.line, cell.text,
                    ae_describe_column(name, cell.column).text, advice);
-}
-
-ae_content ae_table_content(const ae_table *table, size_t index) {
-    enum { FEWEST_COUNTED = 8 };
-    const ae_column_profile *column = &table->profile->columns[index];
-    const size_t rows = table->profile->rows, known = rows - column->gaps,
-                 texts = known - ae_max(column->numbers[0], column->numbers[1]);
-    if (!known)
-        return AE_HOLDS_NOTHING;
-    if (column->numbers[table->decimal] == known)
-        return column->rises == rows && rows >= FEWEST_COUNTED ? AE_HOLDS_COUNTER : AE_HOLDS_NUMBERS;
-    if (2 * texts <= known)
-        return AE_HOLDS_STRAY_TEXT;
-    if (2 * column->dates > texts)
-        return AE_HOLDS_DATES;
-    return column->distinct <= ae_min(AE_FEW_VALUES, ae_max(texts / 2, 3)) ? AE_HOLDS_CATEGORIES
-                                                                           : AE_HOLDS_FREE_TEXT;
 }

@@ -11,7 +11,7 @@
 typedef struct {
     char separator; /* 0 to find it */
     ae_header_choice header;
-    ae_decimal decimal; /* AE_DECIMAL_COUNT to find it */
+    ae_decimal decimal;   /* AE_DECIMAL_COUNT to find it */
     const char *encoding; /* as iconv names it, or NULL for UTF-8 */
     size_t budget;
     bool spaces_are_text; /* so they are never found to be the separator */
@@ -20,9 +20,11 @@ typedef struct {
 typedef struct {
     const char *path;
     ae_dialect dialect;
-    ae_decimal decimal;
+    char *encoding;     /* NULL for UTF-8 */
+    ae_decimal decimal; /* as it was given, or as the table alone suggests */
+    bool decimal_given, header_given;
     bool has_bom;
-    ae_converted storage; /* which holds the profile and the names */
+    ae_converted storage; /* which holds the profile, the names and the texts */
     const ae_table_profile *profile;
     const json_t *names;    /* NULL if there is no header */
     bool empty_lines_count; /* the second pass takes each empty line as a row of empty cells */
@@ -32,17 +34,9 @@ typedef struct {
 bool ae_table_open(ae_table *table, ae_text_file *file, ae_read_options options, ae_error *error);
 void ae_table_close(ae_table *table);
 
-typedef enum {
-    AE_HOLDS_NOTHING,
-    AE_HOLDS_NUMBERS,
-    AE_HOLDS_COUNTER,    /* numbers that count the rows */
-    AE_HOLDS_STRAY_TEXT, /* among numbers */
-    AE_HOLDS_CATEGORIES,
-    AE_HOLDS_DATES,
-    AE_HOLDS_FREE_TEXT
-} ae_content;
+/* Adds the table's encoding to the checksum of a recipe. */
+uint32_t ae_table_stamp(const ae_table *table, uint32_t checksum);
 
-ae_content ae_table_content(const ae_table *table, size_t index);
 const char *ae_table_name(const ae_table *table, size_t column);
 
 /* Fails with a message that gives a cell's place and text, and then the advice. */
@@ -50,5 +44,8 @@ bool ae_table_refuse_cell(const ae_table *table, ae_cell_note cell, const char *
 
 /* Fails unless the row has a cell for every column, and no text past the last. */
 bool ae_table_check_row(const ae_table *table, const ae_text_row *row, ae_error *error);
+
+/* Continues a sentence about a cell or a name. */
+#define AE_NOT_UTF8 "is not UTF-8; name the file's encoding, as in --set data.encoding=cp1252"
 
 #endif

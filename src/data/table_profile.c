@@ -1,71 +1,60 @@
 #include "data/table_profile.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/memory.h"
 
-ae_cell_note ae_note_cell(const ae_text_row *row, size_t column) {
-    ae_cell_note note = {row->line, column, ""};
-    snprintf(note.text, sizeof note.text, "%s", row->cells[column]);
-    return note;
-}
-
 bool ae_table_profiler_open(ae_table_profiler *profiler, ae_table_profile *profile, size_t columns,
                             ae_error *error) {
-    *profiler = (ae_table_profiler){profile, columns, ae_alloc(columns, sizeof *profiler->seen, error)};
-    return profiler->seen != NULL;
+    enum { WIDE = 10000 };
+    const size_t bytes = columns > WIDE ? 32 : 1024;
+    *profiler = (ae_table_profiler){.profile = profile};
+    if (!(profiler->columns = ae_alloc(columns, sizeof *profiler->columns, error)) ||
+        !(profiler->bitmaps = ae_alloc(columns, bytes, error)))
+        return false;
+    for (size_t i = 0; i < columns; i++)
+        profiler->columns[i] = (ae_column_profiler){
+            .profile = &profile->columns[i], .bitmap = profiler->bitmaps + i * bytes, .bitmap_bytes = bytes};
+    profiler->count = columns;
+    return true;
 }
 
-void ae_table_profiler_close(ae_table_profiler *profiler) {
-    for (size_t i = 0; profiler->seen && i < profiler->columns; i++)
-        ae_string_table_clear(&profiler->seen[i]);
-    free(profiler->seen);
+bool ae_table_profiler_finish(ae_table_profiler *profiler, json_t *notes) {
+    json_t *texts = json_array();
+    int failures = 0;
+    for (size_t i = 0; i < profiler->count; i++)
+        failures |= json_array_append_new(texts, ae_column_profiler_finish(&profiler->columns[i]));
+    free(profiler->columns);
+    free(profiler->bitmaps);
+    return (json_object_set_new(notes, "texts", texts) | failures) == 0;
 }
 
-static bool note_text(ae_table_profiler *profiler, size_t index, const char *text, size_t line,
-                      ae_error *error) {
-    ae_column_profile *column = &profiler->profile->columns[index];
-    if (!profiler->profile->long_cell_line && strpbrk(text, "\r\n"))
-        profiler->profile->long_cell_line = line;
-    column->dates += ae_cell_is_date(text);
-    if (column->distinct > AE_FEW_VALUES)
-        return true;
-    ae_string_table *seen = &profiler->seen[index];
-    seen->ignores_case = true;
-    const bool ok = ae_string_table_intern(seen, text, strlen(text), error) != AE_NO_STRING;
-    column->distinct = seen->count;
-    return ok;
+static void note_first(ae_cell_note *note, ae_cell cell) {
+    if (!note->line)
+        *note = ae_note_cell(cell.text, cell.line, cell.column);
 }
 
-static bool note_cell(ae_table_profiler *profiler, const ae_text_row *row, size_t index, ae_error *error) {
+bool ae_table_profiler_add_cell(ae_table_profiler *profiler, ae_cell cell, ae_error *error) {
     ae_table_profile *profile = profiler->profile;
-    ae_column_profile *column = &profile->columns[index];
-    const char *text = row->cells[index];
-    column->text_bytes += strlen(text);
-    if (ae_cell_may_be_gap(text)) {
-        column->gaps++;
-        return true;
+    ae_cell_readings is;
+    if (!ae_column_profiler_add(&profiler->columns[cell.column], cell, &is, error))
+        return false;
+    for (ae_decimal mark = 0; mark < AE_DECIMAL_COUNT; mark++)
+        profile->needs[mark] += is.number[mark] && !is.number[!mark];
+    if (is.marked && is.number[0] && is.number[1])
+        note_first(&profile->ambiguous[!strchr(cell.text, '.')], cell);
+    if (is.quantity[0] && is.quantity[1] &&
+        strcspn(cell.text, ".,") < (size_t)(ae_cell_quantity(cell.text, AE_DECIMAL_POINT, NULL) - cell.text))
+        note_first(&profile->ambiguous_quantity, cell);
+    if (is.gap && ae_cell_is_error(cell.text)) {
+        profile->errors++;
+        note_first(&profile->first_error, cell);
     }
-    const bool marked = strpbrk(text, ".,"), point = ae_cell_number(text, AE_DECIMAL_POINT, NULL);
-    const bool number[] = {point, marked ? ae_cell_number(text, AE_DECIMAL_COMMA, NULL) : point};
-    for (ae_decimal mark = 0; mark < AE_DECIMAL_COUNT; mark++) {
-        column->numbers[mark] += number[mark];
-        profile->needs[mark] += number[mark] && !number[!mark];
-        if (!number[mark] && !column->first_text[mark].line)
-            column->first_text[mark] = ae_note_cell(row, index);
-    }
-    ae_cell_note *ambiguous =
-        marked && number[0] && number[1] ? &profile->ambiguous[!strchr(text, '.')] : NULL;
-    if (ambiguous && !ambiguous->line)
-        *ambiguous = ae_note_cell(row, index);
-    column->marked |= marked;
-    double value;
-    if (column->rises == profile->rows && !marked && ae_cell_number(text, AE_DECIMAL_POINT, &value)) {
-        column->rises += !profile->rows || value == column->last_number + 1;
-        column->last_number = value;
-    }
-    return number[0] || number[1] || note_text(profiler, index, text, row->line, error);
+    if (!is.number[0] && !is.number[1] && !profile->long_cell_line && strpbrk(cell.text, "\r\n"))
+        profile->long_cell_line = cell.line;
+    return true;
 }
 
 static void note_total(ae_table_profile *profile, const ae_text_row *row) {
@@ -77,20 +66,51 @@ static void note_total(ae_table_profile *profile, const ae_text_row *row) {
     for (size_t i = 0; i < AE_COUNT(WORDS); i++)
         if (strcasecmp(row->cells[first], WORDS[i]) == 0) {
             profile->totals++;
-            profile->last_total = ae_note_cell(row, first);
+            profile->last_total = ae_note_cell(row->cells[first], row->line, first);
         }
 }
 
 bool ae_table_profiler_add(ae_table_profiler *profiler, const ae_text_row *row, ae_error *error) {
     ae_table_profile *profile = profiler->profile;
-    for (size_t i = 0; i < profiler->columns; i++)
-        if (!note_cell(profiler, row, i, error))
+    for (size_t i = 0; i < profiler->count; i++)
+        if (!ae_table_profiler_add_cell(profiler,
+                                        (ae_cell){row->cells[i], profile->rows, row->line, i, false}, error))
             return false;
-    for (size_t i = 0; !profile->rows && i < ae_min(profiler->columns, AE_FIRST_ROW_CELLS); i++)
+    for (size_t i = 0; !profile->rows && i < ae_min(profiler->count, AE_FIRST_ROW_CELLS); i++)
         snprintf(profile->first_row[i].text, sizeof profile->first_row[i].text, "%s", row->cells[i]);
     profile->first_cell_recurs |= profile->rows && strcasecmp(profile->first_row[0].text, row->cells[0]) == 0;
     note_total(profile, row);
+    profile->first_line = profile->rows ? profile->first_line : row->line;
     profile->last_line = row->line;
     profile->rows++;
     return true;
+}
+
+/* The cells were rounded after the sum was taken, or the sum was. */
+static bool is_sum(const ae_column_profile *column, ae_decimal decimal, double value, size_t line) {
+    const ae_number_profile *numbers = ae_column_numbers(column, decimal);
+    const ae_extreme *outermost = value < 0 ? numbers->lowest : numbers->highest;
+    const double rounding = pow(10, -(double)column->decimals) * sqrt((double)numbers->count),
+                 slack = fmin(fmax(rounding, 0.5), 1e-3 * fabs(value)) + 1e-5 * fabs(value);
+    return outermost->line == line && outermost->count == 1 && isfinite(value) &&
+           fabs(numbers->sum - 2 * value) < slack;
+}
+
+/* Some of a row of totals may be means, or empty. One column alone matches too easily in a short table. */
+size_t ae_table_profile_find_sums(const ae_table_profile *profile, size_t columns, ae_decimal decimal) {
+    enum { FEWEST_ROWS = 5, MANY_ROWS = 20 };
+    for (int last = 1; last >= 0 && profile->rows >= FEWEST_ROWS; last--) {
+        const size_t line = last ? profile->last_line : profile->first_line;
+        size_t sums = 0, candidates = 0;
+        for (const ae_column_profile *column = profile->columns; column < profile->columns + columns;
+             column++) {
+            const ae_number_profile *numbers = ae_column_numbers(column, decimal);
+            candidates += numbers->count >= FEWEST_ROWS;
+            sums += numbers->count >= FEWEST_ROWS &&
+                    is_sum(column, decimal, last ? numbers->last : numbers->first, line);
+        }
+        if (sums >= (profile->rows < MANY_ROWS ? 2 : 1) && 4 * sums >= candidates)
+            return line;
+    }
+    return 0;
 }

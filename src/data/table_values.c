@@ -1,13 +1,10 @@
 #include "data/table_values.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "base/memory.h"
-
-enum { MOST_WORDS = 16 * AE_MAX_CATEGORIES };
 
 /* The sizes in bytes of the three parts of the result, in their order. The profile gives them in advance. */
 typedef struct {
@@ -21,49 +18,18 @@ typedef struct {
     uint64_t *row_starts;
     char *text;
     size_t text_used, rows_done;
-    size_t line;                 /* the last that was converted */
-    json_t *words;               /* for each of the schema's columns: its spellings, or null */
-    ae_string_table *categories; /* the same spellings, to find their indexes by */
+    size_t line; /* the last that was converted */
 } converter;
-
-/* One gap makes pandas write a column's 1 as 1.0. */
-static size_t length_without_zeros(const char *text) {
-    const char *point = text + strspn(text, "-0123456789");
-    const bool padded = point > text && *point == '.' && !point[1 + strspn(point + 1, "0")];
-    return padded ? (size_t)(point - text) : strlen(text);
-}
-
-static bool read_category(const converter *state, const ae_text_row *row, size_t column, double *value,
-                          ae_error *error) {
-    ae_string_table *known = &state->categories[column];
-    const size_t source = state->request.sources[column], count = known->count;
-    const char *text = row->cells[source];
-    const size_t index = ae_string_table_intern(known, text, length_without_zeros(text), error);
-    *value = (double)index;
-    if (index != count)
-        return index != AE_NO_STRING;
-    return (count < MOST_WORDS &&
-            json_array_append_new(json_array_get(state->words, column),
-                                  json_string(ae_string_table_text(known, index))) == 0) ||
-           ae_table_refuse_cell(state->request.table, ae_note_cell(row, source),
-                                count < MOST_WORDS ? "is not UTF-8; save the file as that"
-                                                   : "is one of too many different texts for a category",
-                                error);
-}
 
 static bool read_cell(const converter *state, const ae_text_row *row, size_t column, double *value,
                       ae_error *error) {
+    ae_cell_reader *reader = state->request.reader;
     const size_t source = state->request.sources[column];
     const char *text = source < row->count ? row->cells[source] : "";
-    *value = NAN;
-    if (state->request.schema->columns[column].role == AE_CATEGORY)
-        return ae_cell_is_gap(text) || read_category(state, row, column, value, error);
-    if (ae_cell_number(text, state->request.table->decimal, value) ? isfinite(*value)
-                                                                   : ae_cell_may_be_gap(text))
-        return true;
-    return ae_table_refuse_cell(
-        state->request.table, ae_note_cell(row, source),
-        isinf(*value) ? "is infinite; give a number, or leave the cell empty" : "is not a number", error);
+    return ae_read_text_cell(reader, column, text, value, error) ||
+           (*reader->problem &&
+            ae_table_refuse_cell(state->request.table, ae_note_cell(text, row->line, source), reader->problem,
+                                 error));
 }
 
 static bool changed(const ae_table *table, ae_error *error) {
@@ -89,7 +55,7 @@ static bool keep_text(converter *state, const ae_text_row *row, ae_error *error)
 
 /* `row` is NULL for an empty line, which counts only in a file of labels, where no column is an input. */
 static bool convert_row(converter *state, const ae_text_row *row, ae_error *error) {
-    const ae_schema *schema = state->request.schema;
+    const ae_schema *schema = state->request.reader->schema;
     bool ok = state->rows_done < state->request.rows || changed(state->request.table, error);
     for (size_t i = 0; ok && row && i < schema->count; i++)
         ok = !ae_column_is_input(&schema->columns[i]) || read_cell(state, row, i, state->next_value++, error);
@@ -113,7 +79,7 @@ static ae_visit visit_row(const ae_text_row *row, void *user, ae_error *error) {
 static bool convert_rows(converter *state, ae_error *error) {
     const ae_table *table = state->request.table;
     ae_text_file file;
-    bool ok = ae_text_file_open(&file, table->path, NULL, error);
+    bool ok = ae_text_file_open(&file, table->path, table->encoding, error);
     file.last_pass = true;
     state->line = table->dialect.header_line;
     ok = ok && ae_delimited_read(&file, table->dialect.separator, visit_row, state, NULL, error);
@@ -125,29 +91,18 @@ static bool convert_rows(converter *state, ae_error *error) {
 
 static bool convert(const ae_converted *result, const void *user, ae_error *error) {
     converter state = *(const converter *)user;
-    const ae_schema *schema = state.request.schema;
     char *bytes = result->content.bytes;
     state.next_value = result->content.bytes;
     state.row_starts = (uint64_t *)(bytes + state.sizes.values);
     state.text = bytes + state.sizes.values + state.sizes.row_starts;
-    if (!(state.categories = ae_alloc(schema->count, sizeof *state.categories, error)))
-        return false;
-    int failures = json_object_set_new(result->notes, "words", state.words = json_array());
-    for (size_t i = 0; !failures && i < schema->count; i++) {
-        failures = json_array_append_new(state.words,
-                                         schema->columns[i].role == AE_CATEGORY ? json_array() : json_null());
-        state.categories[i].ignores_case = true;
-    }
-    const bool ok = (!failures || ae_out_of_memory(error)) && convert_rows(&state, error);
-    for (size_t i = 0; i < schema->count; i++)
-        ae_string_table_clear(&state.categories[i]);
-    free(state.categories);
-    return ok;
+    return convert_rows(&state, error) &&
+           (json_object_set(result->notes, "words", state.request.reader->words) == 0 ||
+            ae_out_of_memory(error));
 }
 
 static layout lay_out(const ae_table_request *request) {
     const ae_table *table = request->table;
-    layout sizes = {.values = ae_times(request->rows, request->schema->cells * sizeof(double))};
+    layout sizes = {.values = ae_times(request->rows, request->reader->schema->cells * sizeof(double))};
     for (size_t i = 0; i < table->dialect.columns; i++)
         sizes.text += request->keeps_text[i] ? table->profile->columns[i].text_bytes + request->rows : 0;
     sizes.row_starts = sizes.text ? request->rows * sizeof(uint64_t) : 0;
@@ -156,14 +111,12 @@ static layout lay_out(const ae_table_request *request) {
 
 static uint32_t recipe_of(const ae_table_request *request) {
     const ae_table *table = request->table;
-    const size_t reading[] = {(size_t)table->dialect.separator, table->dialect.first_line, table->decimal,
+    const size_t reading[] = {(size_t)table->dialect.separator, table->dialect.first_line,
                               table->empty_lines_count, request->rows};
-    uLong recipe = crc32_z(0, (const Bytef *)reading, sizeof reading);
-    for (size_t i = 0; i < request->schema->count; i++) {
-        const size_t use[] = {request->sources[i], ae_min(request->schema->columns[i].role, AE_IDENTIFIER)};
-        recipe = crc32_z(recipe, (const Bytef *)use, sizeof use);
-    }
-    return (uint32_t)recipe;
+    const uLong recipe =
+        crc32_z(crc32_z(0, (const Bytef *)reading, sizeof reading), (const Bytef *)request->sources,
+                request->reader->schema->count * sizeof *request->sources);
+    return ae_cell_reader_stamp(request->reader, ae_table_stamp(table, (uint32_t)recipe));
 }
 
 bool ae_table_convert(const ae_table_request *request, ae_converted *storage, ae_kept_text *text,
@@ -172,7 +125,7 @@ bool ae_table_convert(const ae_table_request *request, ae_converted *storage, ae
     const size_t size = sizes.values + sizes.row_starts + sizes.text;
     /* Commands keep the text of different columns, and each choice has an entry of its own in the cache. */
     char kind[sizeof "labels-01234567"];
-    snprintf(kind, sizeof kind, "%s-%08x", request->schema->cells ? "table" : "labels",
+    snprintf(kind, sizeof kind, "%s-%08x", request->reader->schema->cells ? "table" : "labels",
              (uint32_t)crc32_z(0, (const Bytef *)request->keeps_text,
                                request->table->dialect.columns * sizeof(bool)));
     const ae_conversion job = {request->table->path,

@@ -3,12 +3,12 @@
 #ifndef AE_DATA_TABLE_VALUES_H
 #define AE_DATA_TABLE_VALUES_H
 
-#include "data/table.h"
+#include "data/cell_reader.h"
 
 typedef struct {
     const ae_table *table;
     size_t rows;
-    const ae_schema *schema;
+    ae_cell_reader *reader; /* which has the schema */
     const size_t *sources;  /* for each of the schema's columns, the table's */
     const bool *keeps_text; /* for each of the table's columns */
     size_t budget;

@@ -7,65 +7,38 @@
 #include "base/checksum.h"
 #include "base/memory.h"
 #include "base/random.h"
-#include "data/columns.h"
-
-#define UNSEEN UINT32_MAX
+#include "data/array_values.h"
+#include "data/categories.h"
+#include "data/column_match.h"
+#include "data/reading.h"
 
 static const json_t *words_of(const ae_view *view, size_t column) {
-    return view->data->kind == AE_DATA_ARRAY
-               ? ae_data_words(view->data, view->sources[column])
-               : json_array_get(json_object_get(view->storage.notes, "words"), column);
+    return json_array_get(json_object_get(view->storage.notes, "words"), column);
 }
 
-static uint32_t find_category(const ae_column *column, const json_t *word) {
-    for (uint32_t i = 0; i < column->category_count; i++)
-        if (strcasecmp(json_string_value(word), column->categories[i]) == 0)
-            return i;
-    return UNSEEN;
-}
-
-static void match_categories(const ae_view *view, size_t index) {
-    const ae_column *column = &view->schema->columns[index];
-    const json_t *words = words_of(view, index);
-    for (size_t i = 0; i < json_array_size(words); i++)
-        view->categories[index][i] = find_category(column, json_array_get(words, i));
-}
-
-void ae_view_match_categories(const ae_view *view) {
+bool ae_view_match_categories(const ae_view *view, ae_error *error) {
     for (size_t i = 0; view->categories && i < view->schema->count; i++)
-        if (view->categories[i])
-            match_categories(view, i);
-}
-
-static bool check_indexes(const ae_view *view, size_t column, ae_error *error) {
-    const size_t count = json_array_size(words_of(view, column));
-    for (size_t row = 0; row < view->data->rows; row++) {
-        const double index = ae_values_get(&view->values, row, view->sources[column]);
-        if (index < 0 || index >= (double)count || index > floor(index))
-            return ae_fail(
-                error, AE_BAD_INPUT, "%s: %s has %g in row %zu (from 0), which is none of its %zu words",
-                view->data->path, ae_describe_column(view->schema->columns[column].name, column).text, index,
-                row, count);
-    }
+        if (view->categories[i] && !ae_categories_match(&view->schema->columns[i], words_of(view, i),
+                                                        view->decimal, view->categories[i], error))
+            return false;
     return true;
 }
 
-static bool open_categories(ae_view *view, ae_error *error) {
+/* Takes up what a conversion has left in the storage. */
+static bool adopt_values(ae_view *view, ae_error *error) {
     const ae_schema *schema = view->schema;
+    view->values = (ae_values){view->storage.content.bytes, AE_F64, false, schema->cells};
+    view->converted = true;
     if (ae_schema_find(schema, AE_CATEGORY) == SIZE_MAX)
         return true;
     view->plain = false;
     if (!(view->categories = ae_alloc(schema->count, sizeof *view->categories, error)))
         return false;
-    for (size_t i = 0; i < schema->count; i++) {
-        if (schema->columns[i].role != AE_CATEGORY)
-            continue;
-        if ((view->data->kind == AE_DATA_ARRAY && !check_indexes(view, i, error)) ||
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->columns[i].role == AE_CATEGORY &&
             !(view->categories[i] = ae_alloc(json_array_size(words_of(view, i)), sizeof(uint32_t), error)))
             return false;
-        match_categories(view, i);
-    }
-    return true;
+    return ae_view_match_categories(view, error);
 }
 
 static bool open_table(ae_view *view, const bool *more_text, ae_error *error) {
@@ -79,29 +52,33 @@ static bool open_table(ae_view *view, const bool *more_text, ae_error *error) {
     for (size_t i = 0; i < schema->count; i++)
         if (ae_role_is_carried(schema->columns[i].role) && view->sources[i] < data->columns)
             keeps_text[view->sources[i]] = true;
-    const ae_table_request request = {&data->table,  data->rows, schema,
+    ae_cell_reader reader = {0};
+    const ae_table_request request = {&data->table,  data->rows, &reader,
                                       view->sources, keeps_text, data->budget};
-    const bool ok = ae_table_convert(&request, &view->storage, &view->text, error);
+    const bool ok = ae_table_choose_decimal(&data->table, schema, view->sources, &view->decimal, error) &&
+                    ae_cell_reader_open(&reader, schema, data, view->decimal, error) &&
+                    ae_table_convert(&request, &view->storage, &view->text, error) &&
+                    adopt_values(view, error);
+    ae_cell_reader_close(&reader);
     free(keeps_text);
-    view->values = (ae_values){view->storage.content.bytes, AE_F64, false, schema->cells};
-    return ok && open_categories(view, error);
+    return ok;
 }
 
 static bool open_array(ae_view *view, ae_error *error) {
     const ae_schema *schema = view->schema;
-    view->plain = view->data->columns == schema->cells;
-    for (size_t i = 0, input = 0; i < schema->count; i++) {
-        const ae_column *column = &schema->columns[i];
-        if (!ae_column_is_input(column))
-            continue;
-        const bool text = words_of(view, i);
-        if (text != (column->role == AE_CATEGORY))
-            return ae_fail(error, AE_BAD_INPUT, "%s holds %s, and the model's %s is %s", view->data->path,
-                           text ? "text" : "only numbers", ae_describe_column(column->name, i).text,
-                           text ? "a number" : "text");
-        view->plain &= view->sources[i] == input++;
+    if (ae_array_needs_converting(view->data, schema, view->sources)) {
+        ae_cell_reader reader;
+        const bool ok = ae_cell_reader_open(&reader, schema, view->data, AE_DECIMAL_POINT, error) &&
+                        ae_array_convert(view->data, &reader, view->sources, &view->storage, error) &&
+                        adopt_values(view, error);
+        ae_cell_reader_close(&reader);
+        return ok;
     }
-    return open_categories(view, error);
+    view->plain = view->data->columns == schema->cells;
+    for (size_t i = 0, input = 0; i < schema->count; i++)
+        if (ae_column_is_input(&schema->columns[i]))
+            view->plain &= view->sources[i] == input++;
+    return true;
 }
 
 bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, const bool *more_text,
@@ -109,7 +86,7 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, c
     *view = (ae_view){.data = data, .schema = schema, .values = data->values, .plain = true};
     if (!(view->sources = ae_alloc(schema->count, sizeof *view->sources, error)) ||
         !ae_schema_match(schema, data, view->sources, error))
-        return false;
+        return ae_blame_encoding(data->table.encoding, error);
     if (data->kind == AE_DATA_TABLE)
         return open_table(view, more_text, error);
     if (data->kind == AE_DATA_ARRAY)
@@ -158,10 +135,8 @@ uint32_t ae_view_checksum(const ae_view *view) {
     return (uint32_t)sum;
 }
 
-/* A table stores only its inputs, and an array all its columns. */
 static double read_cell(const ae_view *view, size_t row, size_t column, size_t input) {
-    return ae_values_get(&view->values, row,
-                         view->data->kind == AE_DATA_TABLE ? input : view->sources[column]);
+    return ae_values_get(&view->values, row, view->converted ? input : view->sources[column]);
 }
 
 uint32_t ae_subset_row(ae_subset subset, size_t index, double *features) {
@@ -180,54 +155,41 @@ uint32_t ae_subset_row(ae_subset subset, size_t index, double *features) {
         const bool as_is = column->role == AE_NUMBER || isnan(value);
         const uint32_t category = as_is ? 0 : view->categories[i][(size_t)value];
         for (size_t j = 0; j < ae_column_features(column); j++)
-            *features++ = as_is ? value : j == category;
-        unseen += category == UNSEEN;
+            features[column->first_feature + j] = as_is ? value : j == category;
+        unseen += category == AE_UNSEEN;
     }
+    for (size_t j = 0; view->tails && j < view->schema->features; j++)
+        features[j] = ae_is_outlier(&view->tails[j], features[j]) ? NAN : features[j];
     return unseen;
 }
 
-static int by_folded_text(const void *a, const void *b) {
-    return strcasecmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* Until they are matched at the end, the column's indexes say which words have been added. */
 static bool fit_column(ae_view *view, ae_column *column, size_t index, size_t input, ae_subset rows,
-                       ae_error *error) {
-    ae_column_clear_categories(column);
-    match_categories(view, index);
-    for (size_t i = 0; i < rows.count; i++) {
+                       size_t most, ae_error *error) {
+    ae_word_use *uses = ae_alloc(json_array_size(words_of(view, index)), sizeof *uses, error);
+    for (size_t i = 0; uses && i < rows.count; i++) {
         const double word = read_cell(view, ae_subset_number(rows, i), index, input);
-        if (isnan(word) || view->categories[index][(size_t)word] != UNSEEN)
-            continue;
-        view->categories[index][(size_t)word] = 0;
-        if (find_category(column, json_array_get(words_of(view, index), (size_t)word)) != UNSEEN)
-            continue;
-        if (column->category_count == AE_MAX_CATEGORIES)
-            return ae_fail(error, AE_BAD_INPUT, "%s: %s has more than the limit of %d categories",
-                           view->data->path, ae_describe_column(column->name, index).text, AE_MAX_CATEGORIES);
-        if (!ae_column_add_category(
-                column, json_string_value(json_array_get(words_of(view, index), (size_t)word)), error))
-            return false;
+        if (!isnan(word) && !uses[(size_t)word].count++)
+            uses[(size_t)word].first_row = i;
     }
-    if (!column->category_count)
-        return ae_fail(error, AE_BAD_INPUT, "%s: %s is empty in all training rows; list it in data.ignore",
-                       view->data->path, ae_describe_column(column->name, index).text);
-    qsort(column->categories, column->category_count, sizeof *column->categories, by_folded_text);
-    match_categories(view, index);
-    return true;
+    const bool ok = uses && ae_categories_fit(column, words_of(view, index), uses, most, error);
+    free(uses);
+    return ok ||
+           (error->status == AE_BAD_INPUT &&
+            ae_fail_within(error, "%s: %s ", view->data->path, ae_describe_column(column->name, index).text));
 }
 
-bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, ae_error *error) {
+bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, size_t most, ae_error *error) {
     for (size_t i = 0, input = 0; i < schema->count; i++) {
         ae_column *column = &schema->columns[i];
-        if (column->role == AE_CATEGORY && !fit_column(view, column, i, input, rows, error))
+        if (column->role == AE_CATEGORY && !fit_column(view, column, i, input, rows, most, error))
             return false;
         input += ae_column_is_input(column);
     }
     ae_schema_lay_out(schema);
-    return schema->features <= AE_MAX_WIDTH ||
-           ae_fail(error, AE_BAD_INPUT, "the columns of %s make %zu features, and the limit is %d",
-                   view->data->path, schema->features, AE_MAX_WIDTH);
+    if (schema->features > AE_MAX_WIDTH)
+        return ae_fail(error, AE_BAD_INPUT, "the columns of %s make %zu features, and the limit is %d",
+                       view->data->path, schema->features, AE_MAX_WIDTH);
+    return ae_view_match_categories(view, error);
 }
 
 /* Selection sampling: each row is held out with the chance that the rest of the share gives it. */

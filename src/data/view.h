@@ -3,8 +3,21 @@
 #ifndef AE_DATA_VIEW_H
 #define AE_DATA_VIEW_H
 
+#include <math.h>
+
 #include "data/dataset.h"
 #include "data/table_values.h"
+
+/* What robust scaling has found out about one feature's extreme values. */
+typedef struct {
+    double lowest, highest; /* the fences, past which a value is an outlier */
+    double log_unit;        /* as spec/scaling.h has it */
+    bool few_values;
+} ae_tails;
+
+static inline bool ae_is_outlier(const ae_tails *tails, double value) {
+    return (value < tails->lowest || value > tails->highest) && isfinite(value);
+}
 
 typedef struct {
     const ae_data *data;
@@ -13,6 +26,9 @@ typedef struct {
     ae_converted storage;
     ae_values values;
     ae_kept_text text;     /* of a table; data/texts.h reads it */
+    ae_decimal decimal;    /* with which a table was read */
+    bool converted;        /* the values are the input columns as doubles, and not the data's own */
+    const ae_tails *tails; /* for each feature, if a caller wants outliers to read as gaps; or NULL */
     bool plain;            /* the stored rows are the features */
     uint32_t **categories; /* for each column of text, from its words to the schema's categories */
 } ae_view;
@@ -26,6 +42,11 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, c
 /* Opens a data set of labels as a view with no features, which has only the text of the last column. */
 bool ae_view_open_labels(ae_view *view, const ae_data *labels, ae_error *error);
 void ae_view_close(ae_view *view);
+
+/* Whether its stored bytes can be used as they are. */
+static inline bool ae_view_is_bytes(const ae_view *view) {
+    return view->plain && view->values.type == AE_U8 && !view->tails;
+}
 
 /* Gives a checksum of the values, the names, and the words that they stand for. */
 uint32_t ae_view_checksum(const ae_view *view);
@@ -50,11 +71,12 @@ static inline size_t ae_subset_number(ae_subset subset, size_t index) {
  * many are unseen. */
 uint32_t ae_subset_row(ae_subset subset, size_t index, double *features);
 
-/* Gives the view's own schema the categories that occur in `rows`, sorted, in place of any that it had. */
-bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, ae_error *error);
+/* Gives the view's own schema the categories that occur in `rows`, sorted, in place of any that it had.
+ * `most` is as ae_categories_fit takes it. */
+bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, size_t most, ae_error *error);
 
 /* Brings a view up to date after another view has fitted the categories of their schema. */
-void ae_view_match_categories(const ae_view *view);
+bool ae_view_match_categories(const ae_view *view, ae_error *error);
 
 /* Holds out a share of the rows, at least one, chosen by `seed`. Both parts keep the file's order, and point
  * into `numbers`, which the caller releases. */

@@ -1,5 +1,6 @@
 #include "formats/cell.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,8 +14,25 @@ static bool is_digit(char letter) {
     return letter >= '0' && letter <= '9';
 }
 
+bool ae_cell_is_error(const char *text) {
+    enum { LONGEST = 20 };
+    static const char *const UNPUNCTUATED[] = {"#N/A",           "#NV",          "#N/D", "#N/B",
+                                               "#\u041D/\u0414", "#GETTING_DATA"};
+    const size_t length = *text == '#' || *text == 'E' ? strlen(text) : 0;
+    if (*text != '#')
+        return length == 7 && strncmp(text, "Err:5", 5) == 0; /* LibreOffice's */
+    for (size_t i = 0; i < AE_COUNT(UNPUNCTUATED); i++)
+        if (strcasecmp(text, UNPUNCTUATED[i]) == 0)
+            return true;
+    /* A row of hashes is a number that did not fit its cell. */
+    return length > 3 && (strspn(text, "#") == length ||
+                          (length <= LONGEST && strchr("!?", text[length - 1]) && !strchr(text, ' ')));
+}
+
 bool ae_cell_is_gap(const char *text) {
-    static const char *const WORDS[] = {"", "nan", "-nan", "n/a", "#n/a", "<na>", "null"};
+    static const char *const WORDS[] = {"", "nan", "-nan", "n/a", "<na>", "null"};
+    if (ae_cell_is_error(text))
+        return true;
     for (size_t i = 0; !is_digit(*text) && i < AE_COUNT(WORDS); i++)
         if (strcasecmp(text, WORDS[i]) == 0)
             return true;
@@ -79,6 +97,21 @@ static bool take_magnitude(const char **text, ae_decimal decimal, plain_number *
     return number->length > 0;
 }
 
+/* Up to 15 digits and a power of ten up to 22 are exact as doubles, so one division rounds as strtod would.
+ */
+static double magnitude_of(plain_number *number) {
+    static const double POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    if (number->length <= DBL_DIG && number->exponent <= 0 && -number->exponent < (long)AE_COUNT(POWERS)) {
+        long long digits = 0;
+        for (size_t i = 0; i < number->length; i++)
+            digits = 10 * digits + (number->text[i] - '0');
+        return (double)digits / POWERS[-number->exponent];
+    }
+    snprintf(number->text + number->length, sizeof number->text - number->length, "e%ld", number->exponent);
+    return strtod(number->text, NULL);
+}
+
 bool ae_cell_number(const char *text, ae_decimal decimal, double *value) {
     plain_number number;
     number.length = 0;
@@ -100,12 +133,45 @@ bool ae_cell_number(const char *text, ae_decimal decimal, double *value) {
         if (strcmp(text, bracketed ? ")" : "") != 0)
             return false;
     }
-    if (!value)
-        return true;
-    number.text[number.length] = '\0';
-    if (number.exponent)
-        snprintf(number.text + number.length, sizeof number.text - number.length, "e%ld", number.exponent);
-    *value = (negative || bracketed ? -1 : 1) * (infinite ? INFINITY : strtod(number.text, NULL));
+    if (value)
+        *value = (negative || bracketed ? -1 : 1) * (infinite ? INFINITY : magnitude_of(&number));
+    return true;
+}
+
+static bool is_letter(char letter) {
+    return (unsigned char)letter > 127 || ((letter | ' ') >= 'a' && (letter | ' ') <= 'z');
+}
+
+/* A digit may only end it, as a power: m2 is a unit, and the "f3a" of 5f3a is none. */
+static bool is_unit(const char *text) {
+    size_t length = 0;
+    while (is_letter(text[length]) || (length && text[length] && strchr("/.^", text[length])))
+        length++;
+    length += length && (text[length] == '2' || text[length] == '3');
+    return length && !text[length] && length < AE_UNIT_BYTES;
+}
+
+const char *ae_cell_quantity(const char *text, ae_decimal decimal, double *value) {
+    char number[64];
+    const char *end = text;
+    for (const char *next = text;;)
+        if (is_digit(*next))
+            end = ++next;
+        else if (!SKIP(&next, SPACES, MINUS, "+", ".", ",", "'", "e-", "e+", "E-", "E+"))
+            break;
+    const char *unit = end;
+    SKIP(&unit, SPACES);
+    if (end == text || (size_t)(end - text) >= sizeof number || !is_unit(unit))
+        return NULL;
+    *(char *)mempcpy(number, text, (size_t)(end - text)) = '\0';
+    return ae_cell_number(number, decimal, value) ? unit : NULL;
+}
+
+bool ae_cell_truth(const char *text, double *value) {
+    const bool yes = strcasecmp(text, "true") == 0;
+    if (!yes && strcasecmp(text, "false") != 0)
+        return false;
+    *value = yes;
     return true;
 }
 

@@ -44,7 +44,7 @@ static bool write_classes(FILE *stream, void *state, ae_error *error) {
         ae_row_writer_begin_header(&self->writer, (const char *[]){"label", "probability", NULL});
     for (size_t i = 0; i < classes->category_count; i++)
         ae_csv_header_add(&header, AE_OWN_NAME, "p_", classes->categories[i]);
-    return ae_csv_header_write(&header, &self->writer.line, error) &&
+    return ae_row_writer_end_header(&self->writer, &header, error) &&
            ae_job_run(&self->job, AE_RECONSTRUCTIONS, (ae_host_sink){take_rows, self}, NULL, error);
 }
 

@@ -57,7 +57,7 @@ bool ae_code_format_create(ae_code_format *format, const ae_architecture *shape,
     format->model.shape = (ae_architecture){.input = AE_UNITS_LINEAR};
     if ((packed && !unpack(format, width, data, error)) ||
         !name_columns(&format->model.schema, width, file, error) ||
-        !ae_model_add_scaling(&format->model, error))
+        !ae_model_add_scaling(&format->model, false, error))
         return false;
     for (size_t j = 0; j < width; j++)
         format->model.scale[j] = 1;

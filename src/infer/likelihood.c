@@ -107,7 +107,7 @@ static bool write_figures(FILE *stream, void *state, ae_error *error) {
         return false;
     ae_csv_header header = ae_row_writer_begin_header(&self->writer, NAMES);
     self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
-    return ae_csv_header_write(&header, &self->writer.line, error) &&
+    return ae_row_writer_end_header(&self->writer, &header, error) &&
            ae_rbm_masses(self->rbm, &job->rows,
                          (ae_mass_request){false, self->rbm->visible == AE_LOGISTIC, take_masses, self},
                          error) &&

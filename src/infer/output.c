@@ -45,11 +45,6 @@ bool ae_write_output(const char *path, ae_output_writer *writer, void *state, ae
                 : writer(NULL, state, error);
 }
 
-void ae_unscale(const ae_model *model, const float *outputs, double *features) {
-    for (size_t j = 0; j < model->schema.features; j++)
-        features[j] = outputs[j] / model->scale[j] + model->offset[j];
-}
-
 const char *ae_column_title(const ae_schema *schema, size_t column, ae_phrase *room) {
     snprintf(room->text, sizeof room->text, "column_%zu", column);
     return schema->columns[column].name ? schema->columns[column].name : room->text;
@@ -126,6 +121,8 @@ bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
     for (size_t i = 0; i < schema->count; i++)
         if (ae_column_is_input(&schema->columns[i]))
             ae_csv_header_add(&header, AE_OWN_NAME, "", ae_column_title(schema, i, &room));
+    for (size_t i = 0; output->times && i < output->times->count; i++)
+        ae_csv_header_add(&header, AE_CARRIED_NAME, "", ae_texts_name(output->times, i));
     return ae_csv_header_write(&header, &output->line, error);
 }
 
@@ -175,6 +172,8 @@ void ae_output_row(ae_output *output, const double *features) {
         for (size_t i = 0; i < output->model->schema.count; i++)
             if (ae_column_is_input(&output->model->schema.columns[i]))
                 ae_csv_feature(&output->line, &output->model->schema.columns[i], features, output->digits);
+        for (size_t i = 0; output->times && i < output->times->count; i++)
+            ae_csv_text(&output->line, ae_texts_next(output->times));
         ae_csv_end(&output->line);
     }
     output->written++;

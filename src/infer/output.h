@@ -23,10 +23,10 @@ typedef struct {
     ae_output_format format;
     const ae_model *model; /* which has the schema and the scaling of the features */
     size_t rows;
-    ae_type type;          /* in NPY and memory: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
-    int digits;            /* in CSV */
-    ae_texts *identifiers; /* which CSV carries along */
-    ae_tensor array;       /* in memory, for the caller to take or free */
+    ae_type type; /* in NPY and memory: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
+    int digits;   /* in CSV */
+    ae_texts *identifiers, *times; /* which CSV carries along, before and after the features */
+    ae_tensor array;               /* in memory, for the caller to take or free */
     /* Private. */
     ae_csv_line line;
     size_t written, across;
@@ -40,7 +40,9 @@ void ae_output_row(ae_output *output, const double *features);
 bool ae_output_end(ae_output *output, bool ok, ae_error *error);
 
 /* Converts a row from the network's units to the file's. */
-void ae_unscale(const ae_model *model, const float *outputs, double *features);
+static inline void ae_unscale(const ae_model *model, const float *outputs, double *features) {
+    ae_unscale_row(ae_model_scaling(model), outputs, model->schema.features, features);
+}
 
 /* Writes one column's cell of a row of features. */
 void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *features, int digits);

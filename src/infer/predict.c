@@ -24,7 +24,7 @@ enum { GAPPY_SCORES = AE_PREDICT_PROBABILITIES + 1, PLAN_KINDS };
 typedef struct {
     ae_staged_rows staged;
     ae_data *array; /* the last that ae_predict_array was given, or NULL */
-    ae_view view;   /* of that; it serves all arrays of as many columns */
+    ae_view view;   /* of that; unless it holds a converted copy, it serves all arrays of as many columns */
 } inlet;
 
 typedef struct ae_predictions {
@@ -267,7 +267,7 @@ static bool predict_view(ae_predictor *predictor, ae_prediction prediction, cons
 }
 
 static bool view_array(inlet *self, const ae_array *rows, ae_error *error) {
-    if (self->array && self->array->columns == rows->columns) {
+    if (self->array && self->array->columns == rows->columns && !self->view.converted) {
         const bool ok = ae_data_point_at(self->array, rows, error);
         self->view.values = self->array->values;
         return ok;

@@ -13,13 +13,15 @@ bool ae_row_writer_start(ae_row_writer *writer, const ae_job *job, FILE *stream,
                          ae_error *error) {
     writer->line.stream = stream;
     if (stream)
-        return ae_job_list_columns(job, AE_IDENTIFIER, &writer->identifiers, error);
+        return ae_job_list_columns(job, AE_IDENTIFIER, &writer->identifiers, error) &&
+               ae_job_list_columns(job, AE_TIME, &writer->times, error);
     writer->array = (ae_tensor){AE_F64, 2, {job->rows.count, numbers}, NULL};
     return (writer->array.data = ae_alloc(ae_tensor_bytes(&writer->array), 1, error));
 }
 
 void ae_row_writer_clear(ae_row_writer *writer) {
     ae_texts_clear(&writer->identifiers);
+    ae_texts_clear(&writer->times);
     free(writer->array.data);
 }
 
@@ -31,6 +33,12 @@ ae_csv_header ae_row_writer_begin_header(ae_row_writer *writer, const char *cons
     for (size_t i = 0; i < writer->identifiers.count; i++)
         ae_csv_header_add(&header, AE_CARRIED_NAME, "", ae_texts_name(&writer->identifiers, i));
     return header;
+}
+
+bool ae_row_writer_end_header(ae_row_writer *writer, ae_csv_header *header, ae_error *error) {
+    for (size_t i = 0; i < writer->times.count; i++)
+        ae_csv_header_add(header, AE_CARRIED_NAME, "", ae_texts_name(&writer->times, i));
+    return ae_csv_header_write(header, &writer->line, error);
 }
 
 void ae_row_writer_begin_row(ae_row_writer *writer) {
@@ -56,6 +64,8 @@ void ae_row_writer_put_text(ae_row_writer *writer, const char *text) {
 }
 
 void ae_row_writer_end_row(ae_row_writer *writer) {
+    for (size_t i = 0; i < writer->times.count; i++)
+        ae_row_writer_put_text(writer, ae_texts_next(&writer->times));
     if (writer->line.stream)
         ae_csv_end(&writer->line);
 }

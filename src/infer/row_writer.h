@@ -7,10 +7,11 @@
 #include "infer/job.h"
 #include "infer/output.h"
 
-/* Starts zeroed. A line is the row's number, the leading cells, the identifiers, and the other cells. */
+/* Starts zeroed. A line is the row's number, the leading cells, the identifiers, the other cells, and the
+ * time. */
 typedef struct {
     ae_csv_line line; /* with no stream for memory */
-    ae_texts identifiers;
+    ae_texts identifiers, times;
     ae_tensor array; /* float64, for the caller to take */
     size_t row, filled;
 } ae_row_writer;
@@ -25,6 +26,9 @@ void ae_row_writer_clear(ae_row_writer *writer);
 
 /* Starts a header with "row", these names, which end with NULL, and those of the identifiers. */
 ae_csv_header ae_row_writer_begin_header(ae_row_writer *writer, const char *const *names);
+
+/* Adds the time's name, and writes the header. */
+bool ae_row_writer_end_header(ae_row_writer *writer, ae_csv_header *header, ae_error *error);
 
 void ae_row_writer_begin_row(ae_row_writer *writer);
 void ae_row_writer_put_number(ae_row_writer *writer, double value, int digits);

@@ -80,7 +80,7 @@ static bool write_scores(FILE *stream, void *state, ae_error *error) {
     const ae_pass_request pass = {
         .refills = true, .scores = take_rows, .schema = &job->model->schema, .user = self};
     self->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
-    return ae_csv_header_write(&header, &self->writer.line, error) &&
+    return ae_row_writer_end_header(&self->writer, &header, error) &&
            ae_span_run(ae_network_layers(job->network), &job->rows, pass, error);
 }
 

@@ -19,7 +19,7 @@ bool ae_staged_rows_open(ae_staged_rows *staged, const ae_model *format, size_t 
         (staged->row = ae_alloc(features, sizeof *staged->row, error)) &&
         (statistics->features = ae_alloc(features, sizeof *statistics->features, error));
     for (size_t j = 0; ok && j < features; j++)
-        staged->means[j] = (float)((format->mean[j] - format->offset[j]) * format->scale[j]);
+        staged->means[j] = (float)ae_scale_value(ae_model_scaling(format), j, format->mean[j]);
     return ok;
 }
 
@@ -81,14 +81,13 @@ static uint32_t count_gaps(const ae_schema *schema, const double *row) {
 void ae_staged_rows_take(ae_staged_rows *staged, size_t first, size_t count) {
     const ae_model *format = staged->format;
     const size_t features = format->schema.features;
-    const double *row = staged->row, *offset = format->offset, *scale = format->scale;
+    const double *row = staged->row;
     ae_column_statistics *statistics = &staged->whole.statistics;
     staged->gaps = 0;
     for (size_t i = 0; i < count; i++) {
         float *values = staged->values + i * pitch_of(format);
         ae_missing_counts missing = {.unseen = ae_subset_row(staged->whole.subset, first + i, staged->row)};
-        for (size_t j = 0; j < features; j++)
-            values[j] = (float)((row[j] - offset[j]) * scale[j]);
+        ae_scale_row(ae_model_scaling(format), row, features, values);
         if (widen_range(staged, values, features))
             missing.gaps = count_gaps(&format->schema, row);
         staged->missing[i] = missing;
@@ -130,7 +129,7 @@ bool ae_staged_rows_check(ae_staged_rows *staged, const ae_listener *listener, a
     if (!statistics->gaps && !statistics->unseen &&
         ae_range_is_usual(staged->format, (ae_scaled_range){staged->lowest, staged->highest, 0}))
         return true;
-    if ((isinf(staged->lowest) || isinf(staged->highest)) && !check_statistics(rows, error))
+    if (fmaxf(-staged->lowest, staged->highest) >= (float)AE_LARGEST_SCALED && !check_statistics(rows, error))
         return false;
     measure_features(staged);
     return ae_check_rows(&staged->whole, staged->format, "", listener, error);

@@ -16,13 +16,37 @@ typedef struct {
     ae_job job;
     ae_code_format codes;
     const ae_model *output_model; /* the schema and scaling of the output */
-    ae_texts texts;
+    ae_texts texts, times;
     ae_output output;
     bool verbatim;          /* a table's gaps are filled in a copy of its text */
     size_t *schema_columns; /* in that case, the schema's column for each of the table's, or SIZE_MAX */
     double *features, *given;
     ae_tally errors;
 } transform_job;
+
+/* One of two values is spelt with as many decimals as the column's own cells, and a quantity keeps its unit.
+ */
+static void write_filling(transform_job *self, const ae_column *column, size_t source) {
+    enum { MOST_DECIMALS = 15 };
+    const ae_data *data = self->job.view.data;
+    ae_csv_line *line = &self->output.line;
+    if (column->kind != AE_TWO_VALUES && !column->unit) {
+        ae_csv_feature(line, column, self->features, self->output.digits);
+        return;
+    }
+    const double value = self->features[column->first_feature];
+    const size_t decimals = source < data->columns ? data->table.profile->columns[source].decimals : 0;
+    ae_phrase number, cell;
+    snprintf(number.text, sizeof number.text, "%.*f", (int)ae_min(decimals, MOST_DECIMALS), value);
+    if (column->kind != AE_TWO_VALUES || strtod(number.text, NULL) != value)
+        snprintf(number.text, sizeof number.text, "%.*g", self->output.digits, value);
+    char *point = strchr(number.text, '.');
+    if (point && line->decimal == AE_DECIMAL_COMMA)
+        *point = ',';
+    snprintf(cell.text, sizeof cell.text, "%.60s%s%.30s", number.text, column->unit ? " " : "",
+             column->unit ? column->unit : "");
+    ae_csv_text(line, cell.text);
+}
 
 static void write_verbatim(transform_job *self) {
     ae_csv_line *line = &self->output.line;
@@ -32,7 +56,7 @@ static void write_verbatim(transform_job *self) {
                                       ? NULL
                                       : &self->output_model->schema.columns[self->schema_columns[i]];
         if (column && isnan(self->given[column->first_feature]))
-            ae_csv_feature(line, column, self->features, self->output.digits);
+            write_filling(self, column, i);
         else
             ae_csv_text(line, text);
     }
@@ -51,6 +75,10 @@ static void keep_known_values(const transform_job *self, size_t width) {
         self->features[j] = isnan(self->given[j])
                                 ? trust * self->features[j] + (1 - trust) * self->output_model->mean[j]
                                 : self->given[j];
+    const ae_schema *schema = &self->output_model->schema;
+    for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++)
+        if (ae_column_is_input(column) && isnan(self->given[column->first_feature]))
+            ae_column_make_valid(column, self->features);
 }
 
 static bool take_rows(void *user, size_t first, size_t count, size_t width, const float *outputs,
@@ -74,13 +102,14 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
 
 static void start_verbatim(transform_job *self, FILE *stream) {
     const ae_table *table = &self->job.view.data->table;
-    const bool semicolons = table->decimal == AE_DECIMAL_COMMA || table->dialect.separator == ';';
+    const ae_decimal decimal = self->job.view.decimal;
+    const bool semicolons = decimal == AE_DECIMAL_COMMA || table->dialect.separator == ';';
     ae_csv_line *line = &self->output.line;
     *line = (ae_csv_line){stream,
                           (char)(self->output.format == AE_TO_TSV ? '\t'
                                  : semicolons                     ? ';'
                                                                   : ','),
-                          table->decimal, 0};
+                          decimal, 0};
     fputs(table->has_bom ? AE_BOM : "", stream);
     for (size_t i = 0; table->names && i < self->texts.count; i++)
         ae_csv_text(line, ae_texts_name(&self->texts, i));
@@ -158,12 +187,14 @@ static bool prepare_output(transform_job *self, ae_error *error) {
                                   : floats_suffice(self) ? AE_F32
                                                          : AE_F64,
                           .digits = digits_of(self),
-                          .identifiers = &self->texts};
+                          .identifiers = &self->texts,
+                          .times = &self->times};
     return (self->features = ae_alloc(schema->features, sizeof(double), error)) &&
            (self->given = ae_alloc(schema->features, sizeof(double), error)) &&
            (!writes_text(self) ||
             (self->verbatim ? list_every_column(self, error)
-                            : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error)));
+                            : ae_job_list_columns(job, AE_IDENTIFIER, &self->texts, error) &&
+                                  ae_job_list_columns(job, AE_TIME, &self->times, error)));
 }
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
@@ -201,6 +232,7 @@ static bool transform_rows(ae_output_kind kind, ae_predictor *predictor, ae_requ
         prepare_output(&self, error) && ae_write_output(request.path, write_rows, &self, error) &&
         ae_result_with_array(result, summarise(&self), describe, &self.output.array, error);
     ae_texts_clear(&self.texts);
+    ae_texts_clear(&self.times);
     ae_job_close(&self.job);
     ae_code_format_clear(&self.codes);
     free(self.output.array.data);

@@ -3,6 +3,7 @@
 #define AE_REPORT_CONTENTS_H
 
 #include "base/host_buffer.h"
+#include "spec/scaling.h"
 #include "spec/schema.h"
 #include "spec/snapshot.h"
 
@@ -47,7 +48,7 @@ typedef struct {
     double seconds;
     const ae_architecture *shape;
     const ae_schema *schema;
-    const double *offset, *scale;
+    ae_scaling scaling;
     const float *filters; /* the first layer's weights, [outputs, inputs] */
     const ae_history *history;
     const ae_evaluation *evaluation;

@@ -76,8 +76,7 @@ static void write_misses(FILE *stream, const ae_page *page, const double *values
     enum { SHOWN = 3 };
     const ae_schema *schema = page->schema;
     size_t count = 0;
-    for (size_t j = 0; j < schema->features; j++)
-        rebuilt[j] = outputs[j] / page->scale[j] + page->offset[j];
+    ae_unscale_row(page->scaling, outputs, schema->features, rebuilt);
     for (size_t i = 0; i < schema->count; i++) {
         ranks[count] = (ranked){i, errors[i]};
         count += !isnan(ranks[count].error);

@@ -73,7 +73,8 @@ static bool load_data(bench_data *rows, data_kind kind, const ae_config *config,
         data->values.type != AE_U8)
         return ae_fail(error, AE_BAD_INPUT, "%s: the benchmark takes %d rows of %zu bytes, as MNIST has",
                        path, EPOCH_ROWS, columns);
-    if (!ae_schema_create(&rows->model.schema, columns, error) || !ae_model_add_scaling(&rows->model, error))
+    if (!ae_schema_create(&rows->model.schema, columns, error) ||
+        !ae_model_add_scaling(&rows->model, false, error))
         return false;
     for (size_t j = 0; j < columns; j++)
         rows->model.scale[j] = 1 / 255.0;

@@ -4,7 +4,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/notify.h"
 #include "model/pass.h"
+#include "run/column_proposal.h"
 #include "run/evaluation.h"
 #include "run/model_settings.h"
 #include "run/proposal.h"
@@ -20,6 +22,24 @@ static bool borrow_data(ae_inputs *inputs, const ae_data *rows, const ae_data *l
            (!labels || (inputs->labels[AE_TRAINING] = ae_data_borrow(labels, error)));
 }
 
+static bool propose_columns(ae_training *run, const ae_data *rows, const ae_data *labels, ae_error *error) {
+    json_t *choices = json_array();
+    bool ok = ae_propose_columns(
+        &(ae_column_proposal){run->config, rows, labels != NULL, true, run->listener, choices, NULL}, error);
+    for (size_t i = 0; ok && i < json_array_size(choices); i++) {
+        const json_t *choice = json_array_get(choices, i);
+        const char *role = ae_json_get_text(choice, "role");
+        ok = strcmp(role, ae_role_name(AE_NUMBER)) == 0 || strcmp(role, ae_role_name(AE_CATEGORY)) == 0 ||
+             ae_say(run->listener, error, "note: %s is set aside (%s): %s.",
+                    ae_describe_column(ae_json_get_text(choice, "name"),
+                                       (size_t)ae_json_get_number(choice, "position"))
+                        .text,
+                    role, ae_json_get_text(choice, "reason"));
+    }
+    json_decref(choices);
+    return ok;
+}
+
 /* The scaling that is fitted here only chooses the input units. The model's own comes later, from the rows
  * that are not held out. */
 static bool propose(ae_training *run, ae_error *error) {
@@ -27,6 +47,7 @@ static bool propose(ae_training *run, ae_error *error) {
     ae_model trial = {.schema = run->model->schema};
     const char *comments[AE_KEY_COUNT];
     const bool ok =
+        ae_propose_scale_key(run->config, &inputs->scaled[AE_TRAINING], error) &&
         ae_fit_input(run->config, &inputs->scaled[AE_TRAINING], &trial, error) &&
         ae_propose(run->config,
                    (ae_data_traits){inputs->files[AE_TRAINING]->rows, trial.schema.features,
@@ -40,9 +61,10 @@ static bool propose(ae_training *run, ae_error *error) {
 static bool read_rows(ae_training *run, const ae_data *rows, const ae_data *labels, bool proposes,
                       ae_error *error) {
     return (proposes || ae_recipe_check(run->config, error)) &&
-           borrow_data(&run->inputs, rows, labels, error) && ae_training_read(run, error) &&
+           borrow_data(&run->inputs, rows, labels, error) &&
+           (!proposes || propose_columns(run, rows, labels, error)) && ae_training_read(run, error) &&
            (!proposes || (propose(run, error) && ae_recipe_check(run->config, error) &&
-                          ae_inputs_hold_out(&run->inputs, run->config, &run->model->schema, error)));
+                          ae_inputs_select_again(&run->inputs, run->config, &run->model->schema, error)));
 }
 
 static bool summarise(ae_training *run, double started, ae_result **result, ae_error *error) {

@@ -2,29 +2,20 @@
 
 #include "base/memory.h"
 #include "base/worker.h"
-#include "data/columns.h"
 #include "data/label_file.h"
+#include "data/outliers.h"
 #include "run/data_settings.h"
 #include "run/labels.h"
 
 _Static_assert(AE_NO_LABEL == AE_NO_CLASS, "the device takes the numbers of classes as they are");
 
-static bool fit_schema(ae_schema *schema, const ae_data *data, const ae_config *config, ae_error *error) {
-    if (!ae_schema_from_config(schema, data, config, error) || !ae_schema_infer_roles(schema, data, error))
-        return false;
-    if (schema->image.height || ae_config_is_default(config, AE_KEY_IMAGE_SHAPE))
-        return true;
-    ae_error_set(error, AE_BAD_INPUT, "data.image_shape does not fit the %zu columns of %s that are learnt",
-                 schema->cells, data->path);
-    return ae_config_blame_key(config, AE_KEY_IMAGE_SHAPE, error);
-}
-
-static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, ae_error *error) {
+static bool open_files(ae_inputs *inputs, const ae_config *config, const ae_schema *schema, ae_set set,
+                       ae_error *error) {
     const ae_key rows = (const ae_key[]){AE_KEY_TRAIN, AE_KEY_VALIDATION, AE_KEY_TEST}[set],
                  labels =
                      (const ae_key[]){AE_KEY_TRAIN_LABELS, AE_KEY_VALIDATION_LABELS, AE_KEY_TEST_LABELS}[set];
     if (!inputs->files[set] && *ae_config_text(config, rows) == '/' &&
-        !(inputs->files[set] = ae_data_from_config(config, ae_config_text(config, rows), error)))
+        !(inputs->files[set] = ae_data_for_schema(config, schema, ae_config_text(config, rows), error)))
         return ae_config_blame_key(config, rows, error);
     if (inputs->labels[set] || ae_config_is_default(config, labels))
         return true;
@@ -39,6 +30,7 @@ static bool open_files(ae_inputs *inputs, const ae_config *config, ae_set set, a
 typedef struct {
     ae_inputs *inputs;
     const ae_config *config;
+    const ae_schema *schema; /* or NULL, if there is none yet */
     ae_set set;
     bool ok;
     ae_error error;
@@ -46,15 +38,15 @@ typedef struct {
 
 static void open_set(void *user) {
     set_opening *job = user;
-    job->ok = open_files(job->inputs, job->config, job->set, &job->error) &&
+    job->ok = open_files(job->inputs, job->config, job->schema, job->set, &job->error) &&
               ae_apply_patch_settings(&job->inputs->files[job->set], job->config, &job->error);
 }
 
 /* Each set has its own files, which are unpacked side by side. The first set's failure is the one told. */
-static bool open_sets(ae_inputs *inputs, const ae_config *config, ae_error *error) {
+static bool open_sets(ae_inputs *inputs, const ae_config *config, const ae_schema *schema, ae_error *error) {
     set_opening jobs[AE_SET_COUNT];
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
-        jobs[set] = (set_opening){.inputs = inputs, .config = config, .set = set};
+        jobs[set] = (set_opening){.inputs = inputs, .config = config, .schema = schema, .set = set};
     ae_run_together(open_set, jobs, sizeof *jobs, AE_SET_COUNT);
     for (ae_set set = 0; set < AE_SET_COUNT; set++)
         if (!jobs[set].ok) {
@@ -140,12 +132,16 @@ static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *s
     if (share > 0 && !ae_view_split(training, share, ae_config_whole(config, AE_KEY_SEED), &inputs->split,
                                     &subsets[AE_TRAINING], &subsets[AE_VALIDATION], error))
         return ae_config_blame_key(config, AE_KEY_VALIDATION, error);
-    bool ok = !fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING], error);
+    bool ok = (!fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING],
+                                               ae_config_whole(config, AE_KEY_MAX_CATEGORIES), error)) &&
+              (ae_config_whole(config, AE_KEY_SCALE) != AE_SCALE_ROBUST ||
+               (training->tails = inputs->tails = ae_tails_fit(subsets[AE_TRAINING], error)));
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
-        const ae_view *view = &inputs->views[set];
+        ae_view *view = &inputs->views[set];
         if (set != AE_TRAINING && inputs->files[set]) {
-            ae_view_match_categories(view);
-            ok = view->data || open_views(inputs, config, set, schema, error);
+            ok = view->data ? ae_view_match_categories(view, error)
+                            : open_views(inputs, config, set, schema, error);
+            view->tails = set == AE_VALIDATION ? inputs->tails : NULL;
             subsets[set] = (ae_subset){view, NULL, inputs->files[set]->rows};
         }
         ok = ok && ae_scaled_data_open(&inputs->scaled[set], subsets[set], error);
@@ -159,15 +155,20 @@ bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schem
     const bool named =
         inputs->files[AE_TRAINING] || *ae_config_text(config, AE_KEY_TRAIN) ||
         ae_fail(error, AE_BAD_INPUT, "data.train is not set: name the training rows in [data]");
-    return named && open_sets(inputs, config, error) &&
-           (!fits || fit_schema(schema, inputs->files[AE_TRAINING], config, error)) &&
+    return named && open_sets(inputs, config, fits ? NULL : schema, error) &&
+           (fits ? ae_schema_fit : ae_markers_from_config)(schema, inputs->files[AE_TRAINING], config,
+                                                           error) &&
            open_views(inputs, config, AE_TRAINING, schema, error) &&
            select_rows(inputs, config, schema, fits, error);
 }
 
-bool ae_inputs_hold_out(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
-    if (inputs->split.bytes || !(ae_config_number(config, AE_KEY_VALIDATION) > 0))
+bool ae_inputs_select_again(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
+    if ((inputs->split.bytes || !(ae_config_number(config, AE_KEY_VALIDATION) > 0)) &&
+        (inputs->tails || ae_config_whole(config, AE_KEY_SCALE) != AE_SCALE_ROBUST))
         return true;
+    free(inputs->tails);
+    inputs->views[AE_TRAINING].tails = inputs->tails = NULL;
+    ae_host_buffer_release(&inputs->split);
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {
         ae_scaled_data_close(&inputs->scaled[set]);
         ae_host_buffer_release(&inputs->classes[set]);
@@ -183,6 +184,9 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         ok =
             (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
+            (!inputs->files[set] || set == AE_TEST ||
+             ae_training_view_announce(&inputs->views[set], listener, error)) &&
+            (set == AE_TEST || ae_check_training_range(&inputs->scaled[set], model, error)) &&
             ae_check_rows(&inputs->scaled[set], model, WORDS[set], listener, error) &&
             ae_classes_announce(&inputs->classes[set], &model->schema.classes, WORDS[set], listener, error) &&
             ae_upload_rows(&inputs->scaled[set], model, compute, &inputs->rows[set], error);
@@ -202,5 +206,6 @@ void ae_inputs_clear(ae_inputs *inputs) {
         ae_host_buffer_release(&inputs->classes[set]);
     }
     ae_host_buffer_release(&inputs->split);
+    free(inputs->tails);
     *inputs = (ae_inputs){0};
 }

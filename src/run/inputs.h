@@ -12,6 +12,7 @@ typedef struct {
     ae_data *files[AE_SET_COUNT], *labels[AE_SET_COUNT];
     ae_view views[AE_SET_COUNT], label_views[AE_SET_COUNT];
     ae_host_buffer split;
+    ae_tails *tails; /* under robust scaling: those of the training and validation views */
     ae_host_buffer classes[AE_SET_COUNT]; /* for a classifier, as ae_labelling_number gives them */
     ae_scaled_data scaled[AE_SET_COUNT];
     ae_rows rows[AE_SET_COUNT];
@@ -21,9 +22,10 @@ typedef struct {
  * rows and labels that are already there stand for their keys. Clear them even if this fails. */
 bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
 
-/* Holds out the validation share if it was set only after the inputs were read, without reading them again.
- * The schema, which must have been empty then, gets the categories and classes of the rows that remain. */
-bool ae_inputs_hold_out(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
+/* Follows a validation share or a robust scale that was set only after the inputs were read, without reading
+ * them again. The schema, which must have been empty then, gets the categories and classes of the rows that
+ * remain. */
+bool ae_inputs_select_again(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error);
 
 /* Checks each set against the model, and gives it to the device. */
 bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *model,

@@ -8,7 +8,7 @@
 
 static bool check_case(ae_compute *compute, const ae_case *test, json_t *rows, int *failed, ae_error *error) {
     const bool has_large_tiles = compute->precision == AE_BF16 && !ae_compute_on_cpu(compute);
-    ae_case_outcome outcome;
+    ae_case_outcome outcome = {0};
     char problem[sizeof outcome.first_mismatch + 64] = "";
     for (size_t i = 0; i < AE_CHECK_SIZE_COUNT; i++) {
         const ae_case_size size = AE_CHECK_SIZES[i].size;

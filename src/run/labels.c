@@ -6,7 +6,8 @@
 
 /* A mistake in the keys that name columns is reported by ae_list_columns, and only if the text is needed. */
 static bool mark_named_columns(const ae_data *data, const ae_config *config, bool *marks, ae_error *error) {
-    if (ae_config_is_default(config, AE_KEY_ID) && ae_config_is_default(config, AE_KEY_LABEL))
+    if (ae_config_is_default(config, AE_KEY_ID) && ae_config_is_default(config, AE_KEY_LABEL) &&
+        ae_config_is_default(config, AE_KEY_TIME))
         return true;
     ae_schema named = {0};
     ae_error failure;
@@ -37,8 +38,9 @@ bool ae_list_columns(const ae_view *view, const ae_config *config, ae_role role,
                      ae_error *error) {
     texts->view = view;
     if (view->data->kind == AE_DATA_PICTURES)
-        return ae_texts_add(texts, role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES, error);
-    const bool named = !ae_config_is_default(config, role == AE_LABEL ? AE_KEY_LABEL : AE_KEY_ID);
+        return role == AE_TIME ||
+               ae_texts_add(texts, role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES, error);
+    const bool named = !ae_config_is_default(config, ae_key_of_role(role));
     ae_schema own = {0};
     const ae_schema *schema = named ? &own : view->schema;
     bool ok = !named || ae_schema_from_config(&own, view->data, config, error);

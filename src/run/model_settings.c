@@ -1,6 +1,8 @@
 #include "run/model_settings.h"
 
 #include "base/memory.h"
+#include "data/outliers.h"
+#include "spec/losses.h"
 
 static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]) {
     ae_error unset;
@@ -17,19 +19,47 @@ ae_architecture ae_shape_of_config(const ae_config *config, size_t features) {
                                                    ae_units_named(ae_config_text(config, AE_KEY_CODE))});
 }
 
+bool ae_propose_scale_key(ae_config *config, const ae_scaled_data *training, ae_error *error) {
+    const ae_view *view = training->subset.view;
+    if (ae_config_whole(config, AE_KEY_SCALE) != AE_SCALE_AUTO)
+        return true;
+    /* Values within [0, 1] stay as they are for a user who wants logistic units, as a lone RBM's are. */
+    const bool logistic = ae_config_whole(config, AE_KEY_INPUT) == AE_INPUT_LOGISTIC ||
+                          !ae_config_whole(config, AE_KEY_EPOCHS) ||
+                          strcmp(ae_config_text(config, AE_KEY_LOSS), AE_LOSSES[AE_CROSS_ENTROPY].name) == 0;
+    return ae_config_choose(config, AE_KEY_SCALE,
+                            (logistic ? ae_choose_scale : ae_propose_scale)(view, &training->statistics),
+                            error);
+}
+
+/* A model file could not hold the kinds of very many columns, and pixels have no use for them. */
+static bool measure_kinds(const ae_scaled_data *training, ae_scale_method method, ae_schema *schema,
+                          ae_error *error) {
+    enum { MOST_COLUMNS = 100000, WIDE = 256 };
+    const bool pixels = schema->image.height || method == AE_SCALE_BYTES ||
+                        (method == AE_SCALE_NONE && !schema->columns[0].name && schema->count >= WIDE);
+    return pixels || schema->count > MOST_COLUMNS ||
+           ae_measure_kinds(schema, training->subset, &training->statistics, error);
+}
+
 bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error) {
-    if (!ae_model_add_scaling(model, error))
+    const ae_view *view = training->subset.view;
+    ae_scale_method method = (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE);
+    method = method == AE_SCALE_AUTO ? ae_choose_scale(view, &training->statistics) : method;
+    const bool by_channel = ae_config_whole(config, AE_KEY_SHIFT) || ae_config_whole(config, AE_KEY_FLIP);
+    if (!ae_model_add_scaling(model, !by_channel && ae_tails_take_logs(view->tails, model->schema.features),
+                              error) ||
+        !ae_scaling_fit(ae_model_scaling(model), training->subset, &training->statistics, method, by_channel,
+                        error) ||
+        !measure_kinds(training, method, &model->schema, error))
         return false;
-    const ae_scaling scaling = ae_model_scaling(model);
-    const ae_scale_method method =
-        ae_scaling_fit(scaling, training->subset.view, &training->statistics,
-                       (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE),
-                       ae_config_whole(config, AE_KEY_SHIFT) || ae_config_whole(config, AE_KEY_FLIP));
-    const ae_scaled_range range = ae_scaling_range(scaling, &model->schema, &training->statistics);
+    const ae_scaled_range range =
+        ae_scaling_range(ae_model_scaling(model), &model->schema, &training->statistics);
     size_t input = ae_config_whole(config, AE_KEY_INPUT);
     if (input == AE_INPUT_AUTO)
-        input = method != AE_SCALE_STANDARD && ae_range_within_unit(range) ? AE_INPUT_LOGISTIC
-                                                                           : AE_INPUT_GAUSSIAN;
+        input = method != AE_SCALE_STANDARD && method != AE_SCALE_ROBUST && ae_range_within_unit(range)
+                    ? AE_INPUT_LOGISTIC
+                    : AE_INPUT_GAUSSIAN;
     if (input == AE_INPUT_LOGISTIC && !ae_range_within_unit(range)) {
         ae_error_set(
             error, AE_BAD_INPUT,
@@ -44,7 +74,7 @@ bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *m
 
 bool ae_scales_by_channel(const ae_model *model) {
     const size_t channels = model->schema.image.channels;
-    bool alike = true;
+    bool alike = !channels || !model->log_unit;
     for (size_t j = channels; channels && j < model->schema.features; j++)
         alike = alike && model->offset[j] == model->offset[j - channels] &&
                 model->scale[j] == model->scale[j - channels];

@@ -10,6 +10,10 @@
  * logistic. */
 ae_architecture ae_shape_of_config(const ae_config *config, size_t features);
 
+/* Sets data.scale, if it is auto, to what suits the rows best. That may be robust, which auto never comes to.
+ */
+bool ae_propose_scale_key(ae_config *config, const ae_scaled_data *training, ae_error *error);
+
 /* Fits the scaling to the training rows and chooses the input units. The model has only its schema so far. */
 bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error);
 

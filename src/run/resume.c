@@ -17,7 +17,7 @@ static change_policy policy_of(ae_key key) {
     const ae_key_info *info = &AE_KEYS[key];
     if (!ae_key_is_of_runs(key) || (info->kind == AE_VALUE_PATH && key != AE_KEY_START) ||
         strcmp(info->section, "device") == 0 || key == AE_KEY_CHECKPOINT_SECONDS || key == AE_KEY_MEMORY ||
-        key == AE_KEY_HEADER || key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL)
+        key == AE_KEY_HEADER || key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL || key == AE_KEY_ENCODING)
         return CHANGE_IGNORED;
     return strcmp(info->section, "data") == 0 || strcmp(info->section, "network") == 0 ||
                    key == AE_KEY_SEED || key == AE_KEY_OPTIMIZER || key == AE_KEY_BATCH_SIZE ||
@@ -44,7 +44,7 @@ static json_t *spell(const ae_value *value, ae_key key, const ae_model *model) {
     const ae_value_kind kind = AE_KEYS[key].kind;
     if (key == AE_KEY_LAYERS)
         return json_string(ae_architecture_describe(&model->shape).text);
-    if (*value->text == '/' && kind != AE_VALUE_COLUMNS)
+    if (*value->text == '/' && !ae_is_list(AE_KEYS[key].kind))
         return json_string("a file");
     if (kind == AE_VALUE_INTEGER || kind == AE_VALUE_REAL || kind == AE_VALUE_SHARE_OR_PATH)
         return json_sprintf("%.15g", value->number);
@@ -144,7 +144,7 @@ bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, 
                           ae_error *error) {
     const json_t *before = change->before, *now = change->now;
     for (ae_key key = 0; key < AE_KEY_COUNT; key++)
-        if ((AE_KEYS[key].kind == AE_VALUE_COLUMNS || key == AE_KEY_VALIDATION || key == AE_KEY_PATCH ||
+        if ((ae_is_list(AE_KEYS[key].kind) || key == AE_KEY_VALIDATION || key == AE_KEY_PATCH ||
              key == AE_KEY_PATCHES || key == AE_KEY_CLASSIFIER || key == AE_KEY_SEED) &&
             !compare_key(change, key, NULL, error))
             return false;

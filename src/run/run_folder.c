@@ -127,8 +127,7 @@ bool ae_run_folder_save_report(const char *folder, const ae_model *model, const 
                           .seconds = ae_json_get_number(summary, "seconds"),
                           .shape = &model->shape,
                           .schema = &model->schema,
-                          .offset = model->offset,
-                          .scale = model->scale,
+                          .scaling = ae_model_scaling(model),
                           .filters = ae_bundle_find(&model->tensors, "layers.0.weight")->data,
                           .history = history,
                           .evaluation = evaluation};

@@ -4,7 +4,6 @@
 
 #include "base/notify.h"
 
-static const double LARGEST = 1e12; /* its square, summed over columns, still fits a float */
 static const double DIMMEST =
     0.07; /* rows for logistic units that stay below it were probably scaled twice */
 
@@ -12,6 +11,7 @@ static bool note_missing(const ae_scaled_data *scaled, const char *which, const 
                          ae_error *error) {
     const ae_column_statistics *statistics = &scaled->statistics;
     const ae_view *view = scaled->subset.view;
+    const char *encoding = view->data->table.encoding;
     return (!statistics->gaps ||
             ae_say(listener, error,
                    "note: %zu of the %zu cells in the %srows of %s are empty. They start as the training "
@@ -25,14 +25,37 @@ static bool note_missing(const ae_scaled_data *scaled, const char *which, const 
            (!statistics->unseen ||
             ae_say(listener, error,
                    "note: %zu cells in the %srows of %s hold a category that training did not see. They "
-                   "count as errors.",
-                   statistics->unseen, which, view->data->path));
+                   "count as errors.%s%s%s",
+                   statistics->unseen, which, view->data->path, encoding ? " It was read as " : "",
+                   encoding ? encoding : "", encoding ? "; data.encoding names another encoding." : ""));
 }
 
 bool ae_range_is_usual(const ae_model *model, ae_scaled_range range) {
     if (model->shape.input != AE_UNITS_LOGISTIC)
-        return fabs(range.lowest) < LARGEST && fabs(range.highest) < LARGEST;
+        return fabs(range.lowest) < AE_LARGEST_SCALED / 2 && fabs(range.highest) < AE_LARGEST_SCALED / 2;
     return ae_range_within_unit(range) && range.highest > DIMMEST;
+}
+
+static double furthest_of(ae_scaled_range range) {
+    return -range.lowest > range.highest - 1 ? range.lowest : range.highest;
+}
+
+static ae_phrase furthest_column(const ae_view *view, ae_scaled_range range) {
+    return ae_describe_column(view->schema->columns[range.column].name, view->sources[range.column]);
+}
+
+bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error) {
+    if (!scaled->subset.count)
+        return true;
+    const ae_view *view = scaled->subset.view;
+    const ae_scaled_range range =
+        ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
+    return fabs(furthest_of(range)) <= AE_LARGEST_SCALED ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "%s: %s reaches %g once scaled, and the limit in training is %g. Set data.scale = robust, "
+                   "or list the cell in data.missing",
+                   view->data->path, furthest_column(view, range).text, furthest_of(range),
+                   AE_LARGEST_SCALED);
 }
 
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
@@ -42,14 +65,14 @@ bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const ch
     const ae_view *view = scaled->subset.view;
     const ae_scaled_range range =
         ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
-    const ae_phrase column =
-        ae_describe_column(model->schema.columns[range.column].name, view->sources[range.column]);
-    const double furthest = -range.lowest > range.highest - 1 ? range.lowest : range.highest;
-    if (fabs(furthest) > LARGEST)
-        return ae_fail(error, AE_BAD_INPUT, "%s: %s reaches %g once scaled, and the limit is %g",
-                       view->data->path, column.text, furthest, LARGEST);
+    const ae_phrase column = furthest_column(view, range);
+    const double furthest = furthest_of(range);
     if (!note_missing(scaled, which, listener, error))
         return false;
+    if (fabs(furthest) > AE_LARGEST_SCALED)
+        return ae_say(listener, error,
+                      "note: once scaled, %s in the %srows of %s reaches %.3g. Such a cell counts as %g.",
+                      column.text, which, view->data->path, furthest, copysign(AE_LARGEST_SCALED, furthest));
     if (model->shape.input != AE_UNITS_LOGISTIC)
         return true;
     if (!ae_range_within_unit(range))

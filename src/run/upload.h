@@ -6,12 +6,11 @@
 #include "engine/rows.h"
 #include "store/model.h"
 
-static inline ae_scaling ae_model_scaling(const ae_model *model) {
-    return (ae_scaling){model->offset, model->scale, model->mean};
-}
+/* Refuses values too large to train on. */
+bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error);
 
-/* Refuses values too large to compute with. Tells the listener of gaps, of unseen categories, and of values
- * that logistic units do not expect. `which` is a word for the set, with a space after it, or "". */
+/* Tells the listener of gaps, of unseen categories, of values that are cut off, and of those that logistic
+ * units do not expect. `which` is a word for the set, with a space after it, or "". */
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
                    const ae_listener *listener, ae_error *error);
 

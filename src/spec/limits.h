@@ -10,6 +10,8 @@ enum {
     AE_MAX_BATCH = 1 << 20,
     AE_MAX_TEMPERATURES = 32,
     AE_MAX_CATEGORIES = 4096,    /* of one column, and classes */
+    AE_MAX_WORDS = 1 << 16,      /* different texts in a column of categories, with those that are pooled */
+    AE_MAX_MARKERS = 4096,       /* in data.missing, where a range of columns has one for each */
     AE_MAX_LINE_BYTES = 1 << 26, /* a row of a table */
     AE_MAX_NPY_HEADER = 1 << 16, /* bytes */
     AE_MAX_PIXELS = 1 << 28,     /* of a picture as it is stored */

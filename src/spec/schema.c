@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -12,17 +13,23 @@ bool ae_schema_create(ae_schema *schema, size_t count, ae_error *error) {
     return schema->columns != NULL;
 }
 
+static void clear_texts(char ***texts, size_t *count) {
+    for (size_t i = 0; i < *count; i++)
+        free((*texts)[i]);
+    free(*texts);
+    *texts = NULL;
+    *count = 0;
+}
+
 void ae_column_clear_categories(ae_column *column) {
-    for (size_t i = 0; i < column->category_count; i++)
-        free(column->categories[i]);
-    free(column->categories);
-    column->categories = NULL;
-    column->category_count = 0;
+    clear_texts(&column->categories, &column->category_count);
+    clear_texts(&column->pooled, &column->pooled_count);
 }
 
 void ae_column_clear(ae_column *column) {
     ae_column_clear_categories(column);
     free(column->name);
+    free(column->unit);
     *column = (ae_column){0};
 }
 
@@ -30,19 +37,55 @@ void ae_schema_clear(ae_schema *schema) {
     for (size_t i = 0; i < schema->count; i++)
         ae_column_clear(&schema->columns[i]);
     ae_column_clear(&schema->classes);
+    ae_markers_clear(&schema->markers);
+    free(schema->reading.encoding);
     free(schema->columns);
     *schema = (ae_schema){0};
 }
 
-bool ae_column_add_category(ae_column *column, const char *text, ae_error *error) {
-    char **categories = ae_resize(column->categories, column->category_count + 1, sizeof *categories, error);
-    if (!categories)
+static bool add_text(char ***texts, size_t *count, const char *text, ae_error *error) {
+    char **longer = ae_resize(*texts, *count + 1, sizeof *longer, error);
+    if (!longer)
         return false;
-    column->categories = categories;
-    if (!(categories[column->category_count] = ae_format(error, "%s", text)))
+    *texts = longer;
+    if (!(longer[*count] = ae_format(error, "%s", text)))
         return false;
-    column->category_count++;
+    ++*count;
     return true;
+}
+
+bool ae_column_add_category(ae_column *column, const char *text, ae_error *error) {
+    return add_text(&column->categories, &column->category_count, text, error);
+}
+
+bool ae_column_add_pooled(ae_column *column, const char *text, ae_error *error) {
+    return add_text(&column->pooled, &column->pooled_count, text, error);
+}
+
+bool ae_markers_add(ae_markers *markers, size_t column, const char *text, bool is_gap, ae_error *error) {
+    ae_marker *items = ae_resize(markers->items, markers->count + 1, sizeof *items, error);
+    if (!items)
+        return false;
+    markers->items = items;
+    if (!(items[markers->count] = (ae_marker){column, ae_format(error, "%s", text), is_gap}).text)
+        return false;
+    size_t same = 0;
+    while (items[same].column != column || strcmp(items[same].text, text) != 0)
+        same++;
+    if (same == markers->count) {
+        markers->count++;
+    } else {
+        free(items[same].text);
+        memmove(items + same, items + same + 1, (markers->count - same) * sizeof *items);
+    }
+    return true;
+}
+
+void ae_markers_clear(ae_markers *markers) {
+    for (size_t i = 0; i < markers->count; i++)
+        free(markers->items[i].text);
+    free(markers->items);
+    *markers = (ae_markers){0};
 }
 
 void ae_schema_lay_out(ae_schema *schema) {
@@ -63,8 +106,16 @@ size_t ae_schema_find(const ae_schema *schema, ae_role role) {
 }
 
 const char *ae_role_name(ae_role role) {
-    static const char *const NAMES[AE_ROLE_COUNT] = {"number", "category", "id", "label", "ignored"};
+    static const char *const NAMES[AE_ROLE_COUNT] = {"number", "category", "id", "label", "ignored", "time"};
     return NAMES[role];
+}
+
+const char *ae_column_kind_name(const ae_column *column) {
+    if (column->role != AE_NUMBER)
+        return column->role == AE_IDENTIFIER ? "identifier" : ae_role_name(column->role);
+    return column->kind == AE_TWO_VALUES      ? "category"
+           : column->kind == AE_WHOLE_NUMBERS ? "whole number"
+                                              : "number";
 }
 
 ae_phrase ae_describe_column(const char *name, size_t position) {
@@ -97,4 +148,12 @@ const char *ae_column_decode(const ae_column *column, const double *features, ae
     for (size_t i = 1; i < column->category_count; i++)
         best = own[i] > own[best] ? i : best;
     return column->categories[best];
+}
+
+void ae_column_make_valid(const ae_column *column, double *features) {
+    double *own = features + column->first_feature;
+    if (column->role == AE_NUMBER && column->kind == AE_TWO_VALUES)
+        *own = *own - column->lowest <= column->highest - *own ? column->lowest : column->highest;
+    for (size_t i = 0; column->pooled_count && i < column->category_count; i++)
+        own[column->category_count - 1] = fmin(own[column->category_count - 1], own[i]);
 }

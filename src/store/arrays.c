@@ -97,8 +97,9 @@ static void remove_stale_files(const array_folder *self, json_t *earlier) {
 }
 
 bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char *folder, ae_error *error) {
-    static const char *const SCALING[] = {"offset", "scale", "mean"}, *const PARTS[] = {"both", "encoder",
-                                                                                        "decoder"};
+    static const char *const SCALING[] = {"offset", "scale", "mean", "log_unit"}, *const PARTS[] = {
+                                                                                      "both", "encoder",
+                                                                                      "decoder"};
     const array_folder self = {&model->tensors, folder, npy, json_object()};
     json_t *activations = json_array(), *schema = ae_model_schema(model), *earlier = ae_read_manifest(folder);
     bool ok = ae_make_folder(folder, error) && save_layers(&self, &model->shape, part, activations, error) &&
@@ -106,9 +107,10 @@ bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char 
     for (size_t i = 0; ok && i < AE_COUNT(SCALING); i++)
         ok = save_array(&self, ae_bundle_find(self.tensors, "input.%s", SCALING[i]), SCALING[i], -1, error);
     json_t *manifest =
-        json_pack("{si ss ss so so sO* sO*}", "format_version", 1, "byte_order", "little", "part",
-                  PARTS[part], "activations", activations, "files", self.files, "columns",
-                  json_object_get(schema, "columns"), "classes", json_object_get(schema, "classes"));
+        json_pack("{si ss ss so so sO* sO* sO*}", "format_version", model->log_unit ? 2 : 1, "byte_order",
+                  "little", "part", PARTS[part], "activations", activations, "files", self.files, "columns",
+                  json_object_get(schema, "columns"), "classes", json_object_get(schema, "classes"),
+                  "markers", json_object_get(schema, "markers"));
     ae_path path;
     ok = ok && ae_path_format(&path, error, "%s/" MANIFEST, folder) &&
          ae_write_file(path.text, ae_json_write, manifest, error);

@@ -9,13 +9,14 @@
 #include "formats/safetensors.h"
 #include "store/columns.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
-bool ae_model_add_scaling(ae_model *model, ae_error *error) {
+bool ae_model_add_scaling(ae_model *model, bool with_logs, ae_error *error) {
     const ae_tensor like = {AE_F64, 1, {model->schema.features}, NULL};
     return (model->offset = ae_bundle_add(&model->tensors, like, error, "input.offset")) &&
            (model->scale = ae_bundle_add(&model->tensors, like, error, "input.scale")) &&
-           (model->mean = ae_bundle_add(&model->tensors, like, error, "input.mean"));
+           (model->mean = ae_bundle_add(&model->tensors, like, error, "input.mean")) &&
+           (!with_logs || (model->log_unit = ae_bundle_add(&model->tensors, like, error, "input.log_unit")));
 }
 
 size_t ae_model_rbms(const ae_model *model) {
@@ -70,11 +71,16 @@ json_t *ae_model_schema(const ae_model *model) {
     return NULL;
 }
 
+/* A model is written in the oldest version whose readers would get the same results from it. */
+static int version_of(const ae_model *model) {
+    return model->log_unit || ae_columns_need_version_2(&model->schema) ? 2 : 1;
+}
+
 bool ae_model_write(const ae_model *model, const char *path, ae_error *error) {
     json_t *json = ae_model_schema(model);
-    char *schema = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    char *schema = json_dumps(json, AE_SCHEMA_FLAGS);
     json_t *metadata =
-        schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", FORMAT_VERSION), "schema",
+        schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", version_of(model)), "schema",
                            schema, "crc32", ae_safetensors_checksum(schema, &model->tensors))
                : NULL;
     const bool ok =
@@ -169,7 +175,8 @@ static bool check_rbms(const ae_model *model, ae_error *error) {
 static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
     const ae_tensor *offset = ae_bundle_find(&model->tensors, "input.offset"),
                     *scale = ae_bundle_find(&model->tensors, "input.scale"),
-                    *mean = ae_bundle_find(&model->tensors, "input.mean");
+                    *mean = ae_bundle_find(&model->tensors, "input.mean"),
+                    *log_unit = ae_bundle_find(&model->tensors, "input.log_unit");
     const size_t width = model->shape.widths[0];
     const ae_image_shape image = model->schema.image;
     if (!ae_columns_from_json(json, width, &model->schema, error))
@@ -181,12 +188,13 @@ static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
                          (image.channels != 1 && image.channels != 3)))
         return damaged(error, "the shape of its pictures");
     if (!is_vector(offset, AE_F64, width) || !is_vector(scale, AE_F64, width) ||
-        (mean && !is_vector(mean, AE_F64, width)))
+        (mean && !is_vector(mean, AE_F64, width)) || (log_unit && !is_vector(log_unit, AE_F64, width)))
         return damaged(error, "the scaling");
     if (!ae_calibration_from_json(json, ae_code_width(&model->shape), &model->calibration, error))
         return damaged(error, "the threshold");
     model->offset = offset->data;
     model->scale = scale->data;
+    model->log_unit = log_unit ? log_unit->data : NULL;
     model->mean = (mean ? mean : offset)->data;
     return true;
 }

@@ -3,6 +3,7 @@
 #define AE_STORE_MODEL_H
 
 #include "base/tensor.h"
+#include "spec/scaling.h"
 #include "spec/schema.h"
 #include "store/calibration.h"
 
@@ -13,9 +14,9 @@ struct ae_model {
     ae_architecture shape;
     ae_schema schema;
     ae_calibration calibration;
-    char *path;        /* the file that it was loaded from, or NULL */
-    ae_bundle tensors; /* input.offset, input.scale, input.mean, and then the RBMs' and the layers' */
-    double *offset, *scale, *mean; /* the data of the first three */
+    char *path;                               /* the file that it was loaded from, or NULL */
+    ae_bundle tensors;                        /* the input's, and then the RBMs' and the layers' */
+    double *offset, *scale, *mean, *log_unit; /* the data of the input's; the last may be NULL */
 };
 
 /* `path` is a model file or a run folder. */
@@ -31,14 +32,21 @@ static inline const char *ae_model_name(const ae_model *model) {
     return model->path ? model->path : "the model";
 }
 
-/* Adds the first three tensors, zeroed, to a model that has a schema and no tensors yet. */
-bool ae_model_add_scaling(ae_model *model, ae_error *error);
+static inline ae_scaling ae_model_scaling(const ae_model *model) {
+    return (ae_scaling){model->offset, model->scale, model->mean, model->log_unit};
+}
+
+/* Adds the input's tensors, zeroed, to a model that has a schema and no tensors yet. */
+bool ae_model_add_scaling(ae_model *model, bool with_logs, ae_error *error);
 
 /* Counts the RBMs that the model keeps, from the first up to the first that is missing. */
 size_t ae_model_rbms(const ae_model *model);
 
 /* Removes the layers' tensors, and the calibration that went with them. The RBMs stay. */
 void ae_model_drop_layers(ae_model *model);
+
+/* How the schema is written. A range needs all the digits that a table may have. */
+#define AE_SCHEMA_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))
 
 /* Gives the schema as the file has it, or NULL if memory ran out. */
 json_t *ae_model_schema(const ae_model *model);

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._library import ELEMENT_NUMBERS, BadInputError, warn_of
 from ._model import Model, PathName
 from ._predictor import Prediction
-from ._rows import Rows, names_of, text_columns
+from ._rows import Rows, is_frame_of_objects, names_of, unmasked
 
 Seed = int | np.random.RandomState | None
 NUMBERS = {"dtype": (np.float64, np.float32, np.uint8), "order": "C"}
@@ -54,11 +54,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _rows(self, X: ArrayLike, reset: bool = False) -> Rows:
         """A loaded model has no feature names here, and leaves the matching of columns to the library."""
         known = reset or hasattr(self, "n_features_in_")
-        is_frame = hasattr(X, "iloc") and hasattr(X, "columns")
-        if is_frame and (text := text_columns(X, [] if reset else self.schema_.get("columns", []))):
-            return Rows.of_frame(
-                validate_data(self, X, reset=reset, skip_check_array=True) if known else X, text
-            )
+        if is_frame_of_objects(X):
+            return Rows.of_frame(validate_data(self, X, reset=reset, skip_check_array=True) if known else X)
+        X = unmasked(X)
         gaps = self.__sklearn_tags__().input_tags.allow_nan
         checks = {**NUMBERS, "ensure_all_finite": "allow-nan" if gaps else True}
         return Rows(
@@ -87,7 +85,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def _checked(self, kind: Prediction, X: ArrayLike) -> Rows:
         if kind is Prediction.DECODINGS:
-            return Rows(check_array(X, dtype=np.float64, order="C"))
+            return Rows(check_array(unmasked(X), dtype=np.float64, order="C"))
         return self._rows(X)
 
     def _can_skip_checks(self, kind: Prediction, X: NDArray[Any]) -> bool:

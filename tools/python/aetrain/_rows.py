@@ -5,19 +5,23 @@ from contextlib import contextmanager
 from ctypes import Array as CArray
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeGuard
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from ._library import ELEMENT_NUMBERS, Array, BadInputError, call, handle
+from ._library import ELEMENT_NUMBERS, Array, call, handle
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
+
+# What pandas calls a column of Python objects that are all numbers.
+NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 
 
 def texts(items: Sequence[str]) -> "CArray[c_char_p]":
-    return (c_char_p * len(items))(*map(str.encode, items))
+    """A NUL would end a C string, so it becomes Unicode's symbol for one."""
+    return (c_char_p * len(items))(*(item.replace("\0", "\u2400").encode() for item in items))
 
 
 def names_of(table: object) -> list[str] | None:
@@ -30,25 +34,31 @@ def spell(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
-def text_columns(frame: "DataFrame", known: Sequence[dict[str, Any]]) -> list[int]:
-    """The positions of the columns that the model has as categories, or else whose type is no number."""
-    names = names_of(frame)
-    if names and known and known[0]["name"] is not None:
-        roles = {column["name"].lower(): column["role"] for column in known}
-        wanted = [roles.get(name.lower()) for name in names]
-    else:
-        inputs = [
-            column
-            for column in known
-            if len(known) == frame.shape[1] or column["role"] in ("number", "category")
-        ]
-        wanted = [column["role"] for column in inputs]
-    wanted += [None] * frame.shape[1]
-    return [
-        i
-        for i, kind in enumerate(frame.dtypes)
-        if wanted[i] == "category" or (wanted[i] != "number" and kind.kind not in "biuf")
-    ]
+def is_frame_of_objects(X: object) -> "TypeGuard[DataFrame]":
+    """Whether it is a data frame with a column whose type is no number."""
+    is_frame = hasattr(X, "iloc") and hasattr(X, "columns")
+    return is_frame and any(dtype.kind not in "biuf" for dtype in getattr(X, "dtypes", ()))
+
+
+def unmasked(X: ArrayLike) -> ArrayLike:
+    """Masked cells become NaN."""
+    if not isinstance(X, np.ma.MaskedArray):
+        return X
+    return X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan) if X.mask.any() else X.data
+
+
+def holds_numbers(column: "Series[Any]") -> bool:
+    from pandas.api.types import infer_dtype  # a frame's owner has pandas, and others need not
+
+    return column.dtype.kind in "biuf" or infer_dtype(column, skipna=True) in NUMBER_OBJECTS
+
+
+def number_cells(column: "Series[Any]") -> tuple[NDArray[np.intp], list[object]]:
+    """As `factorize`, which itself takes texts that differ only after a NUL for the same."""
+    numbers: dict[object, int] = {}
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    codes = [-1 if gap else numbers.setdefault(cell, len(numbers)) for cell, gap in cells]
+    return np.array(codes, np.intp), list(numbers)
 
 
 @dataclass
@@ -58,19 +68,16 @@ class Rows:
     words: dict[int, list[str]] = field(default_factory=dict)  # which the values of some columns index
 
     @classmethod
-    def of_frame(cls, frame: "DataFrame", text: Sequence[int]) -> Self:
+    def of_frame(cls, frame: "DataFrame") -> Self:
+        """The library decides what each column is, as it does for a file."""
         rows = cls(np.empty(frame.shape), names_of(frame))
-        for i, (name, column) in enumerate(frame.items()):
-            if i in text:
-                codes, values = column.factorize()
-                rows.words[i] = [spell(value) for value in values]
-                present = np.array([*map(bool, rows.words[i]), False])
-                rows.values[:, i] = np.where(present[codes], codes, np.nan)
-                continue
-            try:
+        for i, (_, column) in enumerate(frame.items()):
+            if holds_numbers(column):
                 rows.values[:, i] = column.to_numpy(float, na_value=np.nan)
-            except (TypeError, ValueError) as problem:
-                raise BadInputError(f"the model's column {name!r} is a number: {problem}") from None
+                continue
+            codes, values = number_cells(column)
+            rows.words[i] = [spell(value) for value in values]
+            rows.values[:, i] = np.where(codes < 0, np.nan, codes)
         return rows
 
     @contextmanager
