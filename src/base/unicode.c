@@ -12,8 +12,12 @@ char *ae_fold(const char *text, ae_error *error) {
     if (length == UTF8PROC_ERROR_NOMEM)
         ae_out_of_memory(error);
     else if (length < 0)
-        ae_error_set(error, AE_BAD_INPUT, "'%.40s' is not UTF-8", text);
+        ae_error_set(error, AE_BAD_INPUT, "a name or a label is not UTF-8");
     return (char *)folded;
+}
+
+bool ae_is_utf8(const char *text) {
+    return utf8proc_decompose((const utf8proc_uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
 }
 
 size_t ae_count_characters(const char *text) {

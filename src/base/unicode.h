@@ -8,6 +8,8 @@
  * to a reader give the same bytes. Fails with AE_BAD_INPUT if it is not UTF-8. */
 char *ae_fold(const char *text, ae_error *error);
 
+bool ae_is_utf8(const char *text);
+
 /* Counts the code points of UTF-8 text. */
 size_t ae_count_characters(const char *text);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "spec/limits.h"
 
 ae_cell_note ae_note_cell(const char *text, size_t line, size_t column) {
@@ -13,6 +14,9 @@ ae_cell_note ae_note_cell(const char *text, size_t line, size_t column) {
     while (length && (text[length] & 0xC0) == 0x80) /* which would cut a character in two */
         length--;
     memcpy(note.text, text, length);
+    const bool printable = ae_is_utf8(note.text);
+    for (size_t i = 0; !printable && i < length; i++)
+        note.text[i] = (char)(note.text[i] & 0x80 ? '?' : note.text[i]);
     return note;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "data/column_names.h"
 #include "data/content.h"
 
@@ -103,11 +104,10 @@ static bool infer_unit(ae_column *column, const ae_contents *contents, const ae_
                        size_t position, ae_error *error) {
     if (2 * content->profile->quantities <= content->known)
         return true;
-    json_t *valid = json_string(content->profile->units[0]);
-    json_decref(valid);
-    return valid ? (column->unit = ae_format(error, "%s", content->profile->units[0])) != NULL
-                 : ae_fail(error, AE_BAD_INPUT, "%s: the unit of %s " AE_NOT_UTF8, contents->data->path,
-                           ae_describe_column(column->name, position).text);
+    return ae_is_utf8(content->profile->units[0])
+               ? (column->unit = ae_format(error, "%s", content->profile->units[0])) != NULL
+               : ae_fail(error, AE_BAD_INPUT, "%s: the unit of %s " AE_NOT_UTF8, contents->data->path,
+                         ae_describe_column(column->name, position).text);
 }
 
 /* Stray text among numbers is left to the second pass, which refuses the first cell that is no marker. */
@@ -138,5 +138,9 @@ bool ae_schema_infer_roles(ae_schema *schema, const ae_data *data, ae_error *err
     ae_schema_lay_out(schema);
     if (ae_image_values(schema->image) != schema->features || schema->features != schema->cells)
         schema->image = (ae_image_shape){0};
-    return schema->cells || ae_fail(error, AE_BAD_INPUT, "%s has no columns left to train on", data->path);
+    return schema->cells ||
+           ae_fail(
+               error, AE_BAD_INPUT,
+               "%s has no columns left to train on; data.numbers and data.categories name columns to learn",
+               data->path);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/unicode.h"
 #include "data/column_names.h"
 
 typedef struct {
@@ -13,9 +14,7 @@ typedef struct {
 } parser;
 
 static bool add(ae_markers *markers, size_t column, const char *text, bool is_gap, ae_error *error) {
-    json_t *valid = json_string(text);
-    json_decref(valid);
-    return (valid || ae_fail(error, AE_BAD_INPUT, "'%.40s' is not UTF-8", text)) &&
+    return (ae_is_utf8(text) || ae_fail(error, AE_BAD_INPUT, "a marker is not UTF-8")) &&
            ae_markers_add(markers, column, text, is_gap, error) &&
            (markers->count <= AE_MAX_MARKERS ||
             ae_fail(error, AE_BAD_INPUT, "there are more than the limit of %d markers", AE_MAX_MARKERS));

@@ -59,33 +59,38 @@ static bool mistakes_row(const ae_data *data, const ae_schema *schema) {
     return true;
 }
 
+/* Gives NULL if this fails too, or finds other columns. The first attempt's message then names the cause. */
+static ae_data *read_again(const ae_schema *schema, const char *path, ae_read_options options) {
+    ae_error ignored;
+    ae_data *data = ae_data_read(path, options, &ignored);
+    if (data && data->columns >= schema->cells &&
+        (!data->table.names || !schema->columns[0].name || is_name_in(schema, ae_data_name(data, 0)) ||
+         is_name_in(schema, ae_data_name(data, data->columns - 1))))
+        return data;
+    ae_data_free(data);
+    return NULL;
+}
+
 ae_data *ae_data_read_for(const ae_schema *schema, const char *path, ae_read_options options,
                           ae_error *error) {
     const ae_reading *reading = &schema->reading;
     options.encoding = options.encoding ? options.encoding : reading->encoding;
-    ae_data *data = ae_data_read(path, options, error);
-    if (!data)
+    ae_data *data = ae_data_read(path, options, error), *again = NULL;
+    const bool knows_header = schema->columns[0].name || reading->without_header;
+    if (options.header == AE_HEADER_AUTO && knows_header &&
+        (!data || ae_table_hides_header(data, schema) || mistakes_row(data, schema))) {
+        options.header = schema->columns[0].name ? AE_HEADER_YES : AE_HEADER_NO;
+        again = read_again(schema, path, options);
+    }
+    if (!data && !again && !options.separator && reading->separator) {
+        options.separator = reading->separator;
+        again = read_again(schema, path, options);
+    }
+    if (again)
+        ae_data_free(data);
+    else if (!data)
         ae_blame_encoding(options.encoding, error);
-    ae_read_options remembered = options;
-    if (options.header == AE_HEADER_AUTO &&
-        (!data || ae_table_hides_header(data, schema) || mistakes_row(data, schema)))
-        remembered.header = schema->columns[0].name   ? AE_HEADER_YES
-                            : reading->without_header ? AE_HEADER_NO
-                                                      : AE_HEADER_AUTO;
-    if (!data && !options.separator)
-        remembered.separator = reading->separator;
-    if ((remembered.header == options.header && remembered.separator == options.separator) ||
-        (!data && error->status != AE_BAD_INPUT))
-        return data;
-    /* If this fails too, or finds other columns, the first message is the one that names the cause. */
-    ae_error ignored;
-    ae_data *again = ae_data_read(path, remembered, &ignored);
-    const bool suits = again && again->columns >= schema->cells &&
-                       (!again->table.names || !schema->columns[0].name ||
-                        is_name_in(schema, ae_data_name(again, again->columns - 1)) ||
-                        is_name_in(schema, ae_data_name(again, 0)));
-    ae_data_free(suits ? data : again);
-    return suits ? again : data;
+    return again ? again : data;
 }
 
 /* ---- The decimal mark ---- */

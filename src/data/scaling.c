@@ -23,17 +23,21 @@ ae_scale_method ae_choose_scale(const ae_view *view, const ae_column_statistics 
     return pixels ? AE_SCALE_BYTES : AE_SCALE_STANDARD;
 }
 
-/* Values within [0, 1] are left as they are only if they are bits, or look like pixels. */
+/* Values within [0, 1] are left as they are only if they are bits, look like pixels, or fill that range
+ * already. */
 ae_scale_method ae_propose_scale(const ae_view *view, const ae_column_statistics *statistics) {
     const ae_schema *schema = view->schema;
     const ae_scale_method usual = ae_choose_scale(view, statistics);
-    size_t bright = 0, numbers = 0;
+    size_t numbers = 0, bright = 0, spread = 0;
     for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++) {
-        numbers += column->role == AE_NUMBER;
-        bright += column->role == AE_NUMBER && statistics->features[column->first_feature].highest >= 0.5;
+        const ae_feature_summary *feature =
+            column->role == AE_NUMBER ? &statistics->features[column->first_feature] : NULL;
+        numbers += feature != NULL;
+        bright += feature && feature->highest >= 0.5;
+        spread += feature && feature->deviation >= 0.2;
     }
-    const bool shares = statistics->whole || (numbers >= WIDE && 2 * bright > numbers);
-    return schema->image.height || usual == AE_SCALE_BYTES || (usual == AE_SCALE_NONE && shares)
+    const bool suits = statistics->whole || spread == numbers || (numbers >= WIDE && 2 * bright > numbers);
+    return schema->image.height || usual == AE_SCALE_BYTES || (usual == AE_SCALE_NONE && suits)
                ? usual
                : AE_SCALE_ROBUST;
 }

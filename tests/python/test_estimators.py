@@ -135,7 +135,7 @@ def test_a_frames_types_decide_what_is_text_and_no_row_is_lost():
     np.testing.assert_allclose(
         fitted.transform(frame[4:5].assign(zip=np.nan, kind=10.0)), codes[4:5], atol=1e-6, equal_nan=False
     )
-    with pytest.raises(BadInputError, match="101 different texts"):
+    with pytest.raises(BadInputError, match="no columns left"):
         Autoencoder().fit(pd.DataFrame({"id": list(map(str, range(101))), "x": range(101)}))
 
 
