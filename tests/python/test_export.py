@@ -97,6 +97,19 @@ def test_the_manuals_numpy_gives_what_the_commands_give(aetrain, train, pictures
             np.testing.assert_array_equal(raw, np.load(Path("npy", name).with_suffix(".npy")))
 
 
+def test_onnx_and_the_manuals_numpy_take_and_undo_logs(aetrain, train, table):
+    rows = np.column_stack([np.exp(2 * table["noise"]), table["small"], table["large"]])
+    np.save("rows.npy", rows)
+    train("rows.npy", data__scale="robust")
+    names = {}
+    exec(re.search(r"## NumPy.*?```python\n(.*?)```", MANUAL.read_text(), re.S)[1], names)
+    aetrain("export", "run", "--format=npy", "-o", "npy")
+    assert np.load("npy/log_unit.npy")[0] > 0 and np.load("npy/log_unit.npy")[1] == 0
+    expected = outputs_of(aetrain, "reconstruct", "rows.npy")
+    for found in names["run"]("npy", rows), run_onnx(aetrain, "both", rows)["reconstructions"]:
+        np.testing.assert_allclose(found / abs(rows[1]), expected / abs(rows[1]), rtol=1e-4, atol=1e-4)
+
+
 def test_an_export_spoils_no_input(aetrain, train, pictures):
     train("pictures.npy")
     inputs = {
