@@ -27,6 +27,9 @@ typedef struct {
 bool ae_convert_once(const ae_conversion *job, ae_converted *result, ae_error *error);
 void ae_converted_release(ae_converted *result);
 
+/* Gives the result only if the cache has it, and it is intact. */
+bool ae_find_converted(const ae_conversion *job, ae_converted *result);
+
 /* Adds a file's size, identity and times to a checksum. */
 uint32_t ae_stamp_file(uint32_t checksum, const char *path);
 
