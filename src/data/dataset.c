@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "formats/array_file.h"
 #include "formats/bitmap.h"
+#include "formats/text_format.h"
 
 static ae_image_shape image_shape(const ae_tensor *layout) {
     const size_t *shape = layout->shape;
@@ -19,6 +20,7 @@ static ae_image_shape image_shape(const ae_tensor *layout) {
 
 typedef struct {
     const ae_data *data;
+    ae_input_file *file;
     ae_array_header header;
 } array_source;
 
@@ -26,11 +28,11 @@ static bool unpack(const ae_converted *result, const void *user, ae_error *error
     const array_source *source = user;
     const ae_array_header *header = &source->header;
     if (!header->column_major)
-        return ae_array_read(source->data->path, header, result->content.bytes, error);
+        return ae_array_read(source->file, header, result->content.bytes, error);
     ae_host_buffer stored;
     const bool ok =
         ae_host_buffer_create(&stored, ae_tensor_bytes(&header->layout), source->data->budget, error) &&
-        ae_array_read(source->data->path, header, stored.bytes, error);
+        ae_array_read(source->file, header, stored.bytes, error);
     if (ok)
         ae_array_reorder(header, stored.bytes, result->content.bytes);
     ae_host_buffer_release(&stored);
@@ -45,10 +47,10 @@ static bool map_file(const char *path, size_t size, ae_host_buffer *buffer, ae_e
     return ok;
 }
 
-static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error) {
-    array_source source = {.data = data};
+static bool open_array(ae_data *data, ae_input_file *file, ae_header_reader *reader, ae_error *error) {
+    array_source source = {.data = data, .file = file};
     const ae_array_header *header = &source.header;
-    if (!ae_array_open(data->path, reader, &source.header, error))
+    if (!ae_array_open(file, reader, &source.header, error))
         return false;
     const size_t size = ae_tensor_bytes(&header->layout);
     const bool large = ae_host_buffer_is_large(size, data->budget),
@@ -70,8 +72,10 @@ static bool open_array(ae_data *data, ae_header_reader *reader, ae_error *error)
 
 static bool open_table(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
     data->kind = AE_DATA_TABLE;
-    if (!ae_table_open(&data->table, file, options, error))
+    if (!ae_check_text_format(file, error))
         return false;
+    if (!ae_table_open(&data->table, file, options, error))
+        return ae_text_file_blame_damage(file, error);
     data->rows = data->table.profile->rows;
     data->columns = data->table.dialect.columns;
     return true;
@@ -85,19 +89,24 @@ static bool open_pictures(ae_data *data, ae_error *error) {
     return ok;
 }
 
+/* Big-endian UTF-32 starts with two zero bytes too. */
+static bool is_meant_as_idx(const unsigned char *start, const char *encoding) {
+    return ae_is_idx(start) || (!start[0] && !start[1] && !encoding && !ae_encoding_by_start(start));
+}
+
+/* Binary formats are told by the file's own bytes, whatever encoding its text would have. */
 static bool open_by_content(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
-    unsigned char start[8] = "       ";
-    ae_text_file_peek(file, start, sizeof start);
-    if (memcmp(start, "PK\3\4", 4) == 0)
-        return ae_fail(error, AE_BAD_INPUT,
-                       "%s is a ZIP archive, as .xlsx and .npz files are; save the rows as CSV or NPY",
-                       data->path);
-    if (ae_is_picture(start))
-        return open_pictures(data, error);
-    if (memcmp(start, "\x93NUMPY", 6) == 0)
-        return open_array(data, ae_npy_read_header, error);
-    return start[0] || start[1] ? open_table(data, file, options, error)
-                                : open_array(data, ae_idx_read_header, error);
+    ae_input_file *input = &file->input;
+    if (ae_is_picture(input->start))
+        return input->origin.compression
+                   ? ae_fail(error, AE_BAD_INPUT, "%s is %s that holds a picture. " AE_UNPACK_IT, data->path,
+                             ae_compression_name(input->origin.compression))
+                   : open_pictures(data, error);
+    if (memcmp(input->start, "\x93NUMPY", 6) == 0)
+        return open_array(data, input, ae_npy_read_header, error);
+    return is_meant_as_idx(input->start, file->decoder.encoding)
+               ? open_array(data, input, ae_idx_read_header, error)
+               : open_table(data, file, options, error);
 }
 
 static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
@@ -113,8 +122,8 @@ static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
         return ae_fail(error, AE_BAD_INPUT,
                        "%s is a pipe or a device, and data is read twice; save it as a file", data->path);
     ae_text_file file;
-    const bool ok =
-        ae_text_file_open(&file, data->path, options.encoding, error) && open_by_content(data, &file, options, error);
+    const bool ok = ae_text_file_open(&file, data->path, options.encoding, error) &&
+                    open_by_content(data, &file, options, error);
     ae_text_file_close(&file);
     return ok;
 }

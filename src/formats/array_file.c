@@ -1,7 +1,6 @@
 #include "formats/array_file.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/memory.h"
 #include "spec/limits.h"
@@ -11,47 +10,41 @@ static bool overlong(size_t bytes, ae_error *error) {
                    "has more than the %zu bytes of values that its header promises. " AE_COPY_AGAIN, bytes);
 }
 
-static bool check_size(const char *path, const ae_array_header *header, ae_error *error) {
-    enum { BEST_DEFLATE_RATIO = 1032 };
+static bool check_size(const ae_input_file *file, const ae_array_header *header, ae_error *error) {
     const size_t count = ae_tensor_count(&header->layout), rows = header->layout.shape[0],
                  bytes = ae_tensor_bytes(&header->layout);
-    struct stat status = {0};
     if (!count)
         return ae_fail(error, AE_BAD_INPUT, "holds no values");
     if (rows > AE_MAX_ROWS || count / rows > AE_MAX_WIDTH)
         return ae_fail(error, AE_BAD_INPUT, "is past the limits of %d rows and %d columns", AE_MAX_ROWS,
                        AE_MAX_WIDTH);
-    stat(path, &status);
-    const size_t size = (size_t)status.st_size, promised = header->offset + bytes;
-    if (promised > ae_times(size, header->compressed ? BEST_DEFLATE_RATIO : 1))
+    const size_t promised = header->offset + bytes;
+    if (promised > file->most_bytes && header->compressed)
+        return ae_fail(
+            error, AE_BAD_INPUT,
+            "is truncated, or expands past the limit of %d times its size: it has %zu bytes, and its "
+            "header promises %zu. " AE_COPY_AGAIN ", or unpack it first",
+            AE_MAX_EXPANSION, file->file_size, promised);
+    if (promised > file->most_bytes)
         return ae_fail(error, AE_BAD_INPUT,
-                       "is truncated: it has %zu bytes, and its header promises %zu. " AE_COPY_AGAIN, size,
-                       promised);
-    return header->compressed || size == promised || overlong(bytes, error);
+                       "is truncated: it has %zu bytes, and its header promises %zu. " AE_COPY_AGAIN,
+                       file->file_size, promised);
+    return header->compressed || file->file_size == promised || overlong(bytes, error);
 }
 
-bool ae_array_open(const char *path, ae_header_reader *reader, ae_array_header *header, ae_error *error) {
-    *header = (ae_array_header){0};
-    gzFile file = ae_gzip_open(path, error);
-    if (!file)
-        return false;
+bool ae_array_open(ae_input_file *file, ae_header_reader *reader, ae_array_header *header, ae_error *error) {
+    *header = (ae_array_header){.compressed = file->origin.compression != AE_UNCOMPRESSED};
     const bool ok = reader(file, header, error);
-    header->offset = (size_t)gztell(file);
-    header->compressed = !gzdirect(file);
-    gzclose(file);
-    return (ok && check_size(path, header, error)) || ae_fail_within(error, "%s ", path);
+    header->offset = file->position;
+    return (ok && check_size(file, header, error)) || ae_fail_within(error, "%s ", file->origin.path);
 }
 
-bool ae_array_read(const char *path, const ae_array_header *header, void *values, ae_error *error) {
+bool ae_array_read(ae_input_file *file, const ae_array_header *header, void *values, ae_error *error) {
     const size_t bytes = ae_tensor_bytes(&header->layout);
-    gzFile file = ae_gzip_open(path, error);
-    if (!file)
-        return false;
-    gzseek(file, (z_off_t)header->offset, SEEK_SET);
-    const bool ok = ae_gzip_read(file, values, bytes, "values", error) &&
-                    (gzgetc(file) == -1 || overlong(bytes, error)) && ae_gzip_check(file, error);
-    gzclose(file);
-    return ok || ae_fail_within(error, "%s ", path);
+    size_t more;
+    return (ae_input_file_read_part(file, values, bytes, "values", error) &&
+            ae_input_file_read(file, &(char){0}, 1, &more, error) && (!more || overlong(bytes, error))) ||
+           ae_fail_within(error, "%s ", file->origin.path);
 }
 
 /* Bands of rows keep both sides' pages at hand. */

@@ -1,11 +1,11 @@
-/* Files that hold one array after a header: IDX, the format of MNIST, and NumPy's NPY. Plain or gzip. */
+/* Files that hold one array after a header: IDX, the format of MNIST, and NumPy's NPY. */
 #ifndef AE_FORMATS_ARRAY_FILE_H
 #define AE_FORMATS_ARRAY_FILE_H
 
 #include <stdio.h>
 
 #include "base/tensor.h"
-#include "formats/gzip.h"
+#include "formats/input_file.h"
 
 typedef struct {
     ae_tensor layout; /* with no data. The first axis counts rows */
@@ -13,14 +13,17 @@ typedef struct {
     size_t offset; /* of the values */
 } ae_array_header;
 
-typedef bool ae_header_reader(gzFile file, ae_array_header *header, ae_error *error);
+typedef bool ae_header_reader(ae_input_file *file, ae_array_header *header, ae_error *error);
 ae_header_reader ae_idx_read_header, ae_npy_read_header;
 
-/* Reads a header, and holds it against the limits and the file's size. */
-bool ae_array_open(const char *path, ae_header_reader *reader, ae_array_header *header, ae_error *error);
+/* Whether a file's first four bytes are a whole and valid start of an IDX file. */
+bool ae_is_idx(const unsigned char *start);
 
-/* Reads the values as they are stored. */
-bool ae_array_read(const char *path, const ae_array_header *header, void *values, ae_error *error);
+/* Reads the header of a file that was just opened, and holds it against the limits and the file's size. */
+bool ae_array_open(ae_input_file *file, ae_header_reader *reader, ae_array_header *header, ae_error *error);
+
+/* Reads the values that follow, as they are stored. */
+bool ae_array_read(ae_input_file *file, const ae_array_header *header, void *values, ae_error *error);
 
 /* Writes what goes before the values of a little-endian, row-major NPY file. */
 void ae_npy_write_header(FILE *stream, const ae_tensor *layout);

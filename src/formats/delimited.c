@@ -8,7 +8,11 @@
 #include "formats/csv_line.h"
 #include "spec/limits.h"
 
+/* Of empty rows in succession. A spreadsheet may be padded to its last row, which is the 1,048,576th. */
+enum { MOST_EMPTY_ROWS = 1 << 22, MOST_EMPTY_BYTES = 1 << 28 };
+
 typedef struct {
+    ae_text_file *file;
     const char *path;
     char separator;
     ae_row_visitor *visitor;
@@ -19,7 +23,8 @@ typedef struct {
     ae_text_row row;
     char *block;
     size_t block_room, cell_room;
-    size_t line, pending; /* the line being read, and the bytes since the last row ended */
+    size_t line, pending;           /* the line being read, and the bytes since the last row ended */
+    size_t empty_rows, empty_bytes; /* since the last row with text */
     char last_byte;
 } row_reader;
 
@@ -78,11 +83,30 @@ static void visit(row_reader *reader) {
     reader->state = row->cells ? reader->visitor(row, reader->user, reader->error) : AE_VISIT_FAILED;
 }
 
+/* For a fault that no other separator would mend, so that trying those costs nothing. */
+static void fail_for_good(row_reader *reader, const char *problem, int limit) {
+    fail_at(reader, problem, limit);
+    if (reader->file)
+        ae_text_file_fail(reader->file, reader->error);
+}
+
+static void skip_empty_row(row_reader *reader, bool counts) {
+    if ((reader->empty_rows += counts) > MOST_EMPTY_ROWS)
+        fail_for_good(reader, "too many empty rows follow each other", MOST_EMPTY_ROWS);
+    else if ((reader->empty_bytes += reader->pending) > MOST_EMPTY_BYTES)
+        fail_for_good(reader, "the empty rows up to here have too many bytes", MOST_EMPTY_BYTES);
+}
+
 static void on_row_end(int terminator, void *user) {
     (void)terminator;
     row_reader *reader = user;
-    if (reader->state == AE_VISIT_NEXT && reader->row.used)
+    if (reader->state == AE_VISIT_NEXT && reader->row.used) {
+        reader->empty_rows = reader->empty_bytes = 0;
         visit(reader);
+    } else if (reader->state == AE_VISIT_NEXT) {
+        /* libcsv takes the second half of a CR LF for a row, and that is on no line of its own. */
+        skip_empty_row(reader, reader->line > reader->row.line);
+    }
     reader->row.count = reader->row.used = reader->row.bytes = reader->pending = 0;
 }
 
@@ -93,14 +117,22 @@ static void parse_bytes(row_reader *reader, const char *bytes, size_t size) {
         if (!reader->pending)
             reader->row.line = reader->line;
         if (bytes + length < end && !bytes[length++]) {
-            fail_at(reader,
-                    "there is a zero byte, so this is UTF-16 or no table at all; save it as CSV in UTF-8", 0);
+            fail_at(
+                reader,
+                "there is a zero byte, so this is no table, or is in another encoding. If it is one, name "
+                "that, as in data.encoding = UTF-16",
+                0);
             return;
         }
         const char last = bytes[length - 1];
         reader->line += last == '\r' || (last == '\n' && (length > 1 || reader->last_byte != '\r'));
         reader->last_byte = last;
-        if ((reader->pending += length) > AE_MAX_LINE_BYTES)
+        reader->pending += length;
+        /* libcsv's buffer grows by this much at a time, and is copied each time. */
+        csv_set_blk_size(&reader->parser, ae_max(reader->pending / 4, 1 << 16));
+        if (reader->pending > AE_MAX_LINE_BYTES && reader->line == reader->row.line)
+            fail_for_good(reader, "the line has too many bytes", AE_MAX_LINE_BYTES);
+        else if (reader->pending > AE_MAX_LINE_BYTES)
             fail_at(reader, "the row has too many bytes, or a quote that never closes", AE_MAX_LINE_BYTES);
         else if (csv_parse(&reader->parser, bytes, length, on_cell, on_row_end, reader) != length)
             fail_at(reader, csv_strerror(csv_error(&reader->parser)), 0);
@@ -111,7 +143,6 @@ static void parse_bytes(row_reader *reader, const char *bytes, size_t size) {
 static void start(row_reader *reader) {
     csv_init(&reader->parser, CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
     csv_set_delim(&reader->parser, (unsigned char)reader->separator);
-    csv_set_blk_size(&reader->parser, 1 << 16);
     reader->state = AE_VISIT_NEXT;
     reader->line = 1;
 }
@@ -129,8 +160,12 @@ static bool finish(row_reader *reader) {
 
 bool ae_delimited_read(ae_text_file *file, char separator, ae_row_visitor *visitor, void *user, size_t *lines,
                        ae_error *error) {
-    row_reader reader = {
-        .path = file->path, .separator = separator, .visitor = visitor, .user = user, .error = error};
+    row_reader reader = {.file = file,
+                         .path = file->path,
+                         .separator = separator,
+                         .visitor = visitor,
+                         .user = user,
+                         .error = error};
     start(&reader);
     ae_text_file_rewind(file);
     char bytes[AE_CHUNK_BYTES + 1];
@@ -141,10 +176,8 @@ bool ae_delimited_read(ae_text_file *file, char separator, ae_row_visitor *visit
         const size_t skipped = !turn && strncmp(bytes, AE_BOM, strlen(AE_BOM)) == 0 ? strlen(AE_BOM) : 0;
         parse_bytes(&reader, bytes + skipped, size - skipped);
     }
-    if (reader.state == AE_VISIT_NEXT && !ae_gzip_check(file->stream, error)) {
-        ae_error_prefix(error, "%s ", file->path);
+    if (reader.state == AE_VISIT_NEXT && !ae_text_file_check(file, reader.line, error))
         reader.state = AE_VISIT_FAILED;
-    }
     if (lines)
         *lines = reader.line - (reader.last_byte == '\n' || reader.last_byte == '\r');
     return finish(&reader);

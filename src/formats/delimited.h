@@ -1,4 +1,4 @@
-/* Parses the rows of a CSV or TSV file, plain or gzip, through libcsv. */
+/* Parses the rows of a CSV or TSV file through libcsv. */
 #ifndef AE_FORMATS_DELIMITED_H
 #define AE_FORMATS_DELIMITED_H
 

@@ -1,20 +1,17 @@
-/* Reads a file that may be compressed with gzip. Messages continue a sentence that starts with its name. */
+/* Decompresses gzip through zlib. libarchive cannot do this job: it verifies neither a member's CRC nor its
+ * length. Messages continue a sentence that starts with the file's name. */
 #ifndef AE_FORMATS_GZIP_H
 #define AE_FORMATS_GZIP_H
 
-#include <zlib.h>
-
 #include "base/error.h"
 
-/* Unlike the others, this function's message is a whole sentence. */
-gzFile ae_gzip_open(const char *path, ae_error *error);
+typedef struct ae_gzip ae_gzip;
 
-/* Fails if the stream has met an error. Reading past the end is what makes zlib verify the checksum. */
-bool ae_gzip_check(gzFile file, ae_error *error);
+/* Reads from where the descriptor stands, and leaves it open. */
+ae_gzip *ae_gzip_open(int descriptor, ae_error *error);
+void ae_gzip_close(ae_gzip *gzip);
 
-/* Reads exactly `size` bytes of the file's `part`, such as "header". */
-bool ae_gzip_read(gzFile file, void *bytes, size_t size, const char *part, ae_error *error);
-
-#define AE_COPY_AGAIN "Download or copy it again"
+/* Gives up to `size` bytes, and 0 once the last member has been verified. */
+bool ae_gzip_read(ae_gzip *gzip, void *bytes, size_t size, size_t *got, ae_error *error);
 
 #endif

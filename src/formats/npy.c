@@ -66,20 +66,20 @@ static bool read_dictionary(const char *text, ae_array_header *header, ae_error 
            read_shape(value_of(text, "shape"), &header->layout, error);
 }
 
-bool ae_npy_read_header(gzFile file, ae_array_header *header, ae_error *error) {
+bool ae_npy_read_header(ae_input_file *file, ae_array_header *header, ae_error *error) {
     unsigned char start[8];
     uint32_t length = 0;
-    if (!ae_gzip_read(file, start, sizeof start, "header", error))
+    if (!ae_input_file_read_part(file, start, sizeof start, "header", error))
         return false;
     if (start[6] < 1 || start[6] > 3)
         return ae_fail(error, AE_BAD_INPUT, "is in version %d of NPY, and aetrain reads 1 to 3", start[6]);
-    if (!ae_gzip_read(file, &length, start[6] == 1 ? 2 : 4, "header", error))
+    if (!ae_input_file_read_part(file, &length, start[6] == 1 ? 2 : 4, "header", error))
         return false;
     if (length > AE_MAX_NPY_HEADER)
         return ae_fail(error, AE_BAD_INPUT, "has a header of %u bytes, and the limit is %d", length,
                        AE_MAX_NPY_HEADER);
     char *text = ae_alloc(length + 2, 1, error); /* the second zero lets value_of skip a quote unseen */
-    const bool ok = text && ae_gzip_read(file, text, length, "header", error) &&
+    const bool ok = text && ae_input_file_read_part(file, text, length, "header", error) &&
                     (strlen(text) == length || damaged(error)) && read_dictionary(text, header, error);
     free(text);
     return ok;
