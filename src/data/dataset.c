@@ -97,7 +97,7 @@ static bool is_meant_as_idx(const unsigned char *start, const char *encoding) {
 /* Binary formats are told by the file's own bytes, whatever encoding its text would have. */
 static bool open_by_content(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
     ae_input_file *input = &file->input;
-    if (ae_is_picture(input->start))
+    if (ae_is_picture(input->start, data->path))
         return input->origin.compression
                    ? ae_fail(error, AE_BAD_INPUT, "%s is %s that holds a picture. " AE_UNPACK_IT, data->path,
                              ae_compression_name(input->origin.compression))

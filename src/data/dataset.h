@@ -30,7 +30,7 @@ struct ae_data {
     size_t rows, columns; /* pictures have no columns until a shape is chosen */
     ae_image_shape image; /* of an array's rows, if they look like pictures */
     size_t first_axis;    /* the length of their first dimension, if they have several */
-    bool pixels;          /* the values are bytes that stand for 0 to 1 */
+    bool pixels;          /* the values run from 0 to 255, and stand for 0 to 1 */
     bool patches;         /* the rows were cut from larger pictures */
     size_t budget;
     ae_converted storage; /* of an array */

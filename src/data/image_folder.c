@@ -21,12 +21,6 @@ static bool add_name(ae_image_folder *images, const char *name, ae_error *error)
     return (images->names[images->count] = ae_format(error, "%s", name)) && ++images->count;
 }
 
-static bool is_named_as_picture(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot &&
-           (strcasecmp(dot, ".png") == 0 || strcasecmp(dot, ".jpg") == 0 || strcasecmp(dot, ".jpeg") == 0);
-}
-
 static bool take_entry(ae_image_folder *images, FTS *walk, FTSENT *entry, ae_error *error) {
     const char *name = entry->fts_path + strlen(images->path);
     const bool folder = entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC;
@@ -37,7 +31,7 @@ static bool take_entry(ae_image_folder *images, FTS *walk, FTSENT *entry, ae_err
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
         return ae_fail(error, AE_BAD_INPUT, "cannot read %s: %s", entry->fts_path,
                        strerror(entry->fts_errno));
-    if (!folder && entry->fts_info != FTS_DEFAULT && is_named_as_picture(entry->fts_name))
+    if (!folder && entry->fts_info != FTS_DEFAULT && ae_is_named_as_picture(entry->fts_name))
         return add_name(images, name + strspn(name, "/"), error);
     images->strays += !folder;
     return true;
@@ -60,8 +54,8 @@ bool ae_image_folder_open(ae_image_folder *images, const char *path, ae_error *e
     fts_close(walk);
     if (images->count)
         qsort(images->names, images->count, sizeof *images->names, by_text);
-    return ok &&
-           (images->count || ae_fail(error, AE_BAD_INPUT, "the folder %s holds no PNG or JPEG files", path));
+    return ok && (images->count ||
+                  ae_fail(error, AE_BAD_INPUT, "the folder %s holds no PNG, JPEG, TIFF or PNM files", path));
 }
 
 void ae_image_folder_close(ae_image_folder *images) {
@@ -117,38 +111,62 @@ bool ae_image_folder_choose_shape(const ae_image_folder *images, size_t most_pix
 typedef struct {
     const ae_image_folder *images;
     ae_image_shape shape;
+    ae_type type;
+    bool *needs_floats; /* set when a deep picture stops a conversion to bytes */
 } resizing;
 
 static bool convert(const ae_converted *result, const void *user, ae_error *error) {
     const resizing *job = user;
     const ae_image_shape shape = job->shape;
-    unsigned char *pixels = result->content.bytes;
+    const size_t size = ae_image_values(shape) * ae_type_size(job->type);
     bool ok = true;
-    for (size_t i = 0; ok && i < job->images->count; i++, pixels += ae_image_values(shape)) {
+    for (size_t i = 0; ok && i < job->images->count; i++) {
         ae_bitmap bitmap;
-        if ((ok = read_picture(job->images, i, 2 * ae_max(shape.height, shape.width), &bitmap, error)))
-            ae_bitmap_resize(&bitmap, shape, pixels);
+        ok = read_picture(job->images, i, 2 * ae_max(shape.height, shape.width), &bitmap, error);
+        if (ok && ae_bitmap_is_deep(&bitmap) && job->type == AE_U8) {
+            *job->needs_floats = true;
+            ok = false;
+        }
+        if (ok)
+            ae_bitmap_resize(&bitmap, shape, job->type == AE_F32, (char *)result->content.bytes + i * size);
         free(bitmap.pixels);
     }
     return ok;
 }
 
+static ae_conversion job_for(const resizing *request, size_t budget) {
+    const size_t size =
+        ae_times(request->images->count, ae_image_values(request->shape) * ae_type_size(request->type));
+    return (ae_conversion){request->images->path,
+                           request->type == AE_U8 ? "pictures" : "deep-pictures",
+                           (uint32_t)crc32_z(0, (const Bytef *)&request->shape, sizeof request->shape),
+                           size,
+                           ae_host_buffer_is_large(size, budget),
+                           convert,
+                           request};
+}
+
+/* Only decoding shows whether any picture is deep, so bytes are tried first, unless the cache has floats. */
 bool ae_image_folder_convert(const ae_image_folder *images, ae_image_shape shape, size_t budget,
-                             ae_converted *result, ae_error *error) {
-    const size_t size = ae_times(images->count, ae_image_values(shape));
-    const resizing request = {images, shape};
-    ae_conversion job = {images->path,
-                         "pictures",
-                         (uint32_t)crc32_z(0, (const Bytef *)&shape, sizeof shape),
-                         size,
-                         ae_host_buffer_is_large(size, budget),
-                         convert,
-                         &request};
-    for (size_t i = 0; job.large && i < images->count; i++) {
+                             ae_converted *result, ae_type *type, ae_error *error) {
+    bool needs_floats = false;
+    const resizing as_bytes = {images, shape, AE_U8, &needs_floats},
+                   as_floats = {images, shape, AE_F32, NULL};
+    ae_conversion bytes = job_for(&as_bytes, budget), floats = job_for(&as_floats, budget);
+    for (size_t i = 0; floats.large && i < images->count; i++) {
         ae_path path;
         if (!locate(images, i, &path, error))
             return false;
-        job.recipe = ae_stamp_file(job.recipe, path.text);
+        bytes.recipe = floats.recipe = ae_stamp_file(floats.recipe, path.text);
     }
-    return ae_convert_once(&job, result, error);
+    *type = AE_F32;
+    if (ae_find_converted(&floats, result))
+        return true;
+    const bool ok = ae_convert_once(&bytes, result, error);
+    if (!needs_floats) {
+        *type = AE_U8;
+        return ok;
+    }
+    ae_converted_release(result);
+    return ae_convert_once(&floats, result, error);
 }

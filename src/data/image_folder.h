@@ -2,6 +2,7 @@
 #ifndef AE_DATA_IMAGE_FOLDER_H
 #define AE_DATA_IMAGE_FOLDER_H
 
+#include "base/tensor.h"
 #include "data/conversion.h"
 #include "spec/architecture.h"
 
@@ -22,8 +23,9 @@ void ae_image_folder_close(ae_image_folder *images);
 bool ae_image_folder_choose_shape(const ae_image_folder *images, size_t most_pixels, ae_image_shape *shape,
                                   ae_error *error);
 
-/* Makes bytes, [count, height, width, channels]. */
+/* Makes values from 0 to 255, [count, height, width, channels]. Their type is AE_U8, or AE_F32 if any picture
+ * has more than 8 bits a sample. */
 bool ae_image_folder_convert(const ae_image_folder *images, ae_image_shape shape, size_t budget,
-                             ae_converted *result, ae_error *error);
+                             ae_converted *result, ae_type *type, ae_error *error);
 
 #endif

@@ -46,19 +46,20 @@ ae_data *ae_cut_patches(const ae_data *pictures, ae_patching how, ae_error *erro
     const bool from_folder = pictures->kind == AE_DATA_PICTURES;
     const ae_image_shape shape = {how.side, how.side, how.whole.channels};
     ae_converted decoded = {0};
-    ae_values from = from_folder ? (ae_values){.type = AE_U8} : pictures->values;
+    ae_values from = from_folder ? (ae_values){0} : pictures->values;
     *patches = (ae_data){.rows = pictures->rows * how.count,
                          .columns = ae_image_values(shape),
                          .image = shape,
                          .patches = true,
-                         .pixels = from.type == AE_U8,
+                         .pixels = from_folder || from.type == AE_U8,
                          .budget = pictures->budget};
-    const bool ok = (patches->path = ae_format(error, "%s", pictures->path)) &&
-                    (!from_folder || ae_image_folder_convert(&pictures->image_folder, how.whole,
-                                                             pictures->budget, &decoded, error)) &&
-                    ae_host_buffer_create(&patches->storage.content,
-                                          patches->rows * patches->columns * ae_type_size(from.type),
-                                          patches->budget, error);
+    const bool ok =
+        (patches->path = ae_format(error, "%s", pictures->path)) &&
+        (!from_folder || ae_image_folder_convert(&pictures->image_folder, how.whole, pictures->budget,
+                                                 &decoded, &from.type, error)) &&
+        ae_host_buffer_create(&patches->storage.content,
+                              patches->rows * patches->columns * ae_type_size(from.type), patches->budget,
+                              error);
     if (ok) {
         from.bytes = from_folder ? decoded.content.bytes : from.bytes;
         copy_patches(from, how, patches->rows, patches->storage.content.bytes);

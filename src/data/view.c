@@ -114,9 +114,10 @@ bool ae_view_open(ae_view *view, const ae_data *data, const ae_schema *schema, c
         return open_table(view, more_text, error);
     if (data->kind == AE_DATA_ARRAY)
         return open_array(view, error);
-    const bool ok =
-        ae_image_folder_convert(&data->image_folder, schema->image, data->budget, &view->storage, error);
-    view->values = (ae_values){view->storage.content.bytes, AE_U8, false, schema->cells};
+    view->values = (ae_values){.columns = schema->cells};
+    const bool ok = ae_image_folder_convert(&data->image_folder, schema->image, data->budget, &view->storage,
+                                            &view->values.type, error);
+    view->values.bytes = view->storage.content.bytes;
     return ok;
 }
 

@@ -55,21 +55,16 @@ static bool read_pixels(png_structp png, png_infop info, ae_bitmap *bitmap, ae_e
     if (!ae_check_pixels(height, width, error))
         return false;
     png_set_expand(png);
-    png_set_scale_16(png);
+    png_set_swap(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    const size_t stored = png_get_channels(png, info), channels = stored < 3 ? 1 : 3;
-    unsigned char *pixels = bitmap->pixels = ae_alloc(height * width, stored, error);
-    if (!pixels)
+    if (!ae_bitmap_create(bitmap, (ae_image_shape){height, width, png_get_channels(png, info)},
+                          (1U << png_get_bit_depth(png, info)) - 1, error))
         return false;
     for (size_t row = 0; row < (size_t)passes * height; row++)
-        png_read_row(png, pixels + row % height * width * stored, NULL);
+        png_read_row(png, (png_bytep)bitmap->pixels + row % height * png_get_rowbytes(png, info), NULL);
     png_read_end(png, info);
-    for (size_t i = 0; stored > channels && i < height * width; i++)
-        for (size_t channel = 0, alpha = pixels[i * stored + channels]; channel < channels; channel++)
-            pixels[i * channels + channel] =
-                (unsigned char)((pixels[i * stored + channel] * alpha + 255 * (255 - alpha) + 127) / 255);
-    bitmap->shape = (ae_image_shape){height, width, channels};
+    ae_bitmap_remove_alpha(bitmap, AE_STRAIGHT_ALPHA);
     return read_orientation(png, info, bitmap, error);
 }
 

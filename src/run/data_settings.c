@@ -44,7 +44,7 @@ bool ae_data_announce(const ae_data *data, const ae_listener *listener, ae_error
                    "has strayed.",
                    data->path, long_cell)) &&
            (!data->image_folder.strays ||
-            ae_say(listener, error, "note: %zu files in %s are not PNG or JPEG, and are skipped.",
+            ae_say(listener, error, "note: %zu files in %s are not PNG, JPEG, TIFF or PNM, and are skipped.",
                    data->image_folder.strays, data->path)) &&
            (!dialect->titles ||
             ae_say(listener, error, "note: what stands above line %zu of %s is taken for a title.",

@@ -1,4 +1,6 @@
+#include <glob.h>
 #include <png.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <jpeglib.h>
@@ -48,6 +50,8 @@ static const struct {
     {PNG_COLOR_TYPE_GRAY, 8, RAMP},
     {PNG_COLOR_TYPE_GRAY, 4, "\x03\x60\x9C\xF0"},
     {PNG_COLOR_TYPE_GRAY, 16, "\0\0\x33\x33\x66\x66\x99\x99\xCC\xCC\xFF\xFF"},
+    {PNG_COLOR_TYPE_GRAY_ALPHA, 16,
+     "\0\0\xFF\xFF\x33\x33\xFF\xFF\0\0\x99\x99\x99\x99\xFF\xFF\xCC\xCC\xFF\xFF\x12\x34\0\0"},
     {PNG_COLOR_TYPE_PALETTE, 8, "\0\1\2\3\4\5"},
     {PNG_COLOR_TYPE_RGB, 8, "\0\0\0\x33\x33\x33\x66\x66\x66\x99\x99\x99\xCC\xCC\xCC\xFF\xFF\xFF"},
     {PNG_COLOR_TYPE_GRAY_ALPHA, 8, "\0\xFF\x33\xFF\0\x99\x99\xFF\xCC\xFF\x12\0"},
@@ -134,7 +138,7 @@ TEST(a_folder_is_sorted_labelled_and_rid_of_strays) {
 }
 
 TEST(a_corrupt_picture_is_named) {
-    REFUSED(load_rows(".", NULL), "no PNG or JPEG");
+    REFUSED(load_rows(".", NULL), "no PNG, JPEG, TIFF or PNM");
     write_jpeg("b.jpg", JCS_RGB, 640, 320);
     ck_assert_int_eq(truncate("b.jpg", 1500), 0);
     REFUSED(load_rows(".", NULL), "b.jpg is a damaged JPEG");
@@ -143,4 +147,76 @@ TEST(a_corrupt_picture_is_named) {
     REFUSED(load_rows(".", NULL), "a.png is a damaged PNG");
     write_text("a.png", "");
     REFUSED(load_rows(".", NULL), "a.png is damaged");
+}
+
+#define DARK_RAMP "\0\0\0\1\0\2\x0F\xFD\x0F\xFE\x0F\xFF"
+static const double DARK_PIXELS[] = {0, 1 / 257., 2 / 257., 4093 / 257., 4094 / 257., 4095 / 257.};
+
+TEST(a_png_of_16_bits_keeps_its_low_byte) {
+    write_png("a.png", PNG_COLOR_TYPE_GRAY, 16, false, DARK_RAMP);
+    expect_pixels(load_rows(".", NULL), 1, 2, 3, 1, DARK_PIXELS, 1e-5);
+    expect_pixels(load_rows(".", SETTINGS("data.image_shape", "2x1")), 1, 2, 1, 1,
+                  (double[]){DARK_PIXELS[1], DARK_PIXELS[4]}, 1e-5);
+    const loaded_rows *patches = load_rows(".", SETTINGS("data.patch", "2", "data.patches", "1"));
+    OK(patches);
+    ck_assert(patches->inputs.files[AE_TRAINING]->pixels);
+    ck_assert_double_eq_tol(patches->features[1] - patches->features[0], 1 / 257., 1e-5);
+}
+
+static ino_t identity_of_the_entry(void) {
+    glob_t entries;
+    struct stat status;
+    ck_assert(glob("cache/aetrain/data/*pictures", 0, NULL, &entries) == 0 && entries.gl_pathc == 1);
+    ck_assert_int_eq(stat(entries.gl_pathv[0], &status), 0);
+    globfree(&entries);
+    return status.st_ino;
+}
+
+TESTS(a_picture_of_8_bits_has_the_same_values_beside_one_of_16, 2) {
+    const char *const *settings = SETTINGS("data.image_shape", "1x2", "run.memory", _i ? "1K" : "auto");
+    setenv("XDG_CACHE_HOME", "cache", true);
+    OK(ae_make_folder("all", &error));
+    for (char name[] = "all/a.png"; name[4] < 'j'; name[4]++)
+        write_png(name, PNG_COLOR_TYPE_GRAY, 8, false, RAMP);
+    const loaded_rows *read = load_rows("all", settings);
+    OK(read);
+    ck_assert_int_eq(read->inputs.views[AE_TRAINING].values.type, AE_U8);
+    const double *alone = read->features;
+    write_png("all/z.png", PNG_COLOR_TYPE_GRAY, 16, false, DARK_RAMP);
+    ino_t entries[2] = {0};
+    for (size_t turn = 0; turn < 2; turn++) {
+        OK(read = load_rows("all", settings));
+        ck_assert_mem_eq(read->features, alone, 18 * sizeof *alone);
+        ck_assert_double_eq_tol(read->features[18], (4093 + 0.5 * (1 + 4094)) / 3 / 257, 1e-5);
+        entries[turn] = _i ? identity_of_the_entry() : 0;
+    }
+    ck_assert_uint_eq(entries[0], entries[1]);
+}
+
+static void write_greys(const char *folder, unsigned maxval) {
+    const double *values = random_values(1, 20 * 9, 0, 256);
+    OK(ae_make_folder(folder, &error));
+    for (size_t i = 0; i < 20; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "%s/%02zu.pgm", folder, i);
+        FILE *file = fopen(path, "w");
+        fprintf(file, "P2 3 3 %u\n", maxval);
+        for (size_t j = 0; j < 9; j++)
+            fprintf(file, "%.0f\n", floor(values[9 * i + j]) * maxval / 255);
+        ck_assert_int_eq(fclose(file), 0);
+    }
+}
+
+TESTS(a_model_of_either_depth_sees_the_same_scene_in_the_other, 2) {
+    write_greys("bytes", 255);
+    write_greys("deep", 4095);
+    API_OK(run_config(NULL, "run", 0, NULL,
+                      SETTINGS("data.train", _i ? "deep" : "bytes", "network.layers", "4", "pretrain.epochs",
+                               "1", "finetune.epochs", "2")));
+    API_OK(apply(ae_encode, "bytes", "bytes.npy", NULL));
+    API_OK(apply(ae_encode, "deep", "deep.npy", NULL));
+    const double *expected = load_rows("bytes.npy", NULL)->features,
+                 *found = load_rows("deep.npy", NULL)->features;
+    for (size_t i = 0; i < 20 * 4; i++)
+        ck_assert_double_eq_tol(found[i], expected[i], 1e-2);
 }
