@@ -10,7 +10,9 @@ export XDG_CACHE_HOME=$work/cache
 
 seeds_of() {
     case $1 in
-    table) echo tests/fixtures/*.csv tests/fuzz/seeds/*.csv ;;
+    table) echo tests/fixtures/*.csv tests/fuzz/seeds/*.{csv,json} ;;
+    compressed) echo tests/fuzz/seeds/*.{gz,bz2,xz,zst,zip,npz} ;;
+    encoding) echo tests/fuzz/seeds/*.{text,csv,json,idx,npy} ;;
     config) echo configs/*.ini tests/fixtures/*.ini tests/fuzz/seeds/*.ini ;;
     model) echo tests/fixtures/*model*.safetensors tests/fixtures/classifier* ;;
     # Without its checksum, a changed file gets as far as the index's own reader.
@@ -27,7 +29,7 @@ fuzz() {
     mkdir -p "$work/$name"
     # shellcheck disable=SC2046 # one word for each seed
     cp $(seeds_of "$name") "$work/$name"
-    # A picture may have 2^28 pixels of four bytes.
+    # A picture may have 2^28 pixels of eight bytes.
     if AETRAIN_FUZZ=$name "$fuzzer" -max_len=4096 -rss_limit_mb=4096 -artifact_prefix="$work/$name-" "$@" \
         "$work/$name" 2>"$log"; then
         echo "fuzz $name: $(tail -n 1 "$log")"
@@ -40,5 +42,5 @@ fuzz() {
 export work fuzzer
 export -f fuzz seeds_of
 # shellcheck disable=SC2086 # one word for each target
-printf '%s\n' ${TARGETS:-table idx npy png jpeg labels config model index run} |
+printf '%s\n' ${TARGETS:-table idx npy png jpeg tiff pnm compressed encoding labels config model index run} |
     xargs -P "${JOBS:-$(nproc)}" -I {} bash -c 'fuzz "$@"' fuzz {} "$@"

@@ -7,6 +7,7 @@
 #include "data/guess.h"
 #include "data/label_file.h"
 #include "data/texts.h"
+#include "formats/bitmap.h"
 #include "report/metrics.h"
 #include "run/data_settings.h"
 #include "run/upload.h"
@@ -15,9 +16,10 @@
 static ae_error error;
 
 /* As far as training goes on the host. */
-static void read_rows(const char *path) {
-    ae_data *data =
-        ae_data_read(path, (ae_read_options){.decimal = AE_DECIMAL_COUNT, .budget = SIZE_MAX}, &error);
+static void read_rows_in(const char *path, const char *encoding) {
+    ae_data *data = ae_data_read(
+        path, (ae_read_options){.decimal = AE_DECIMAL_COUNT, .encoding = encoding, .budget = SIZE_MAX},
+        &error);
     ae_schema schema = {0};
     ae_view view = {0};
     ae_scaled_data scaled = {0};
@@ -39,6 +41,47 @@ static void read_rows(const char *path) {
     ae_view_close(&view);
     ae_schema_clear(&schema);
     ae_data_destroy(data);
+}
+
+static void read_rows(const char *path) {
+    read_rows_in(path, NULL);
+}
+
+/* These have units of two and of four bytes, characters of several lengths, shift states, and letters that
+ * are held back. */
+static void read_encoded_rows(const char *path) {
+    static const char *const ENCODINGS[] = {NULL, "UTF-16", "UTF-32BE", "GB18030", "ISO-2022-JP", "CP1258"};
+    /* glibc unloads a converter that is not in use, and loading it again would take most of the time. */
+    static ae_decoder loaded[AE_COUNT(ENCODINGS)];
+    for (size_t i = 0; i < AE_COUNT(ENCODINGS); i++) {
+        if (ENCODINGS[i] && !loaded[i].encoding && !ae_decoder_open(&loaded[i], ENCODINGS[i], &error))
+            abort();
+        read_rows_in(path, ENCODINGS[i]);
+    }
+}
+
+/* A few bytes can stand for millions of rows, which would only slow the search. */
+static void read_compressed(const char *path) {
+    static char bytes[1 << 16];
+    ae_input_file file;
+    size_t size;
+    const bool large = ae_input_file_open(&file, path, &error) &&
+                       ae_input_file_read(&file, bytes, sizeof bytes, &size, &error) && size == sizeof bytes;
+    ae_input_file_close(&file);
+    if (!large)
+        read_rows(path);
+}
+
+static void read_picture(const char *path) {
+    ae_bitmap bitmap;
+    float pixels[2 * 3 * 3];
+    if (ae_bitmap_read(path, 0, &bitmap, &error)) {
+        ae_bitmap_resize(&bitmap, (ae_image_shape){2, 3, ae_bitmap_appearance(&bitmap).channels}, true,
+                         pixels);
+        if (!(pixels[0] >= 0 && pixels[0] <= 255))
+            abort();
+    }
+    free(bitmap.pixels);
 }
 
 static const ae_data *flowers(void) {
@@ -106,6 +149,10 @@ static const struct {
     {"npy", "\x93NUMPY", 6, read_rows},
     {"png", "\x89PNG", 4, read_rows},
     {"jpeg", "\xFF\xD8\xFF", 3, read_rows},
+    {"tiff", "", 0, read_picture},
+    {"pnm", "P", 1, read_rows},
+    {"compressed", "", 0, read_compressed},
+    {"encoding", "", 0, read_encoded_rows},
     {"labels", "", 0, read_labels},
     {"config", "", 0, read_config},
     {"model", "", 0, read_model},
