@@ -58,8 +58,10 @@ void write_repeated(const char *path, ae_compression compression, const void *by
                     size_t copies) {
     write_compressed(path, compression, bytes, size);
     const unsigned char *stream = read_bytes(path, &size);
+    FILE *file = fopen(path, "ab");
     while (--copies)
-        put_bytes(path, "ab", stream, size);
+        fwrite(stream, 1, size, file);
+    ck_assert_int_eq(fclose(file), 0);
 }
 
 void compress_file(const char *path, ae_compression compression) {

@@ -108,6 +108,12 @@ void ae_input_file_close(ae_input_file *file) {
     *file = (ae_input_file){0};
 }
 
+/* It goes by the part of the file that has been read, so a large bomb is stopped as early as a small one. */
+static bool expands_too_far(const ae_input_file *file) {
+    return file->origin.compression && file->position > AE_ALWAYS_UNPACKED_BYTES &&
+           file->position > ae_times((size_t)lseek(file->descriptor, 0, SEEK_CUR), AE_MAX_EXPANSION);
+}
+
 bool ae_input_file_read(ae_input_file *file, void *bytes, size_t size, size_t *got, ae_error *error) {
     *got = file->position < file->start_size ? ae_min(size, file->start_size - file->position) : 0;
     if (*got)
@@ -115,7 +121,7 @@ bool ae_input_file_read(ae_input_file *file, void *bytes, size_t size, size_t *g
     if (!fill(file, bytes, size, got, error))
         return false;
     file->position += *got;
-    return !file->origin.compression || file->position <= file->most_bytes ||
+    return !expands_too_far(file) ||
            ae_fail(error, AE_BAD_INPUT,
                    "expands past the limit of %d times its size. If it really is data, unpack it first",
                    AE_MAX_EXPANSION);

@@ -51,17 +51,18 @@ TEST(a_spreadsheet_may_be_padded_to_its_last_row) {
     ck_assert_uint_eq(read->rows, 2);
 }
 
-TESTS(a_stream_stops_at_the_limit_of_expansion, 3) {
+TESTS(a_stream_stops_at_the_limit_of_expansion_however_long_it_is, 3) {
     const ae_compression compression = (ae_compression)(AE_BZIP2 + _i);
     ae_input_file file;
     size_t got;
     char *bytes = scratch(MIB, 1);
-    write_endless("bomb", compression, "7", 128);
+    write_endless("bomb", compression, "7", 16384);
     OK(ae_input_file_open(&file, "bomb", &error));
     while (ae_input_file_read(&file, bytes, MIB, &got, &error))
         ck_assert_uint_eq(got, MIB);
     MENTIONS(error.message, "expands past the limit of 1032 times its size");
-    ck_assert_uint_eq(file.position, AE_ALWAYS_UNPACKED_BYTES + MIB);
+    ck_assert(file.position > AE_ALWAYS_UNPACKED_BYTES &&
+              file.position < 3 * (size_t)AE_ALWAYS_UNPACKED_BYTES);
     ae_input_file_close(&file);
 }
 
