@@ -58,11 +58,15 @@ static size_t take(ae_text_file *file, char *chunk) {
 /* Running out of memory here costs only a second read. */
 static void keep(ae_text_file *file, const char *chunk, size_t size) {
     ae_error ignored;
-    char *head = ae_resize(file->head, file->kept + size, 1, &ignored);
-    if (!head)
-        return;
-    memcpy(head + file->kept, chunk, size);
-    file->head = head;
+    if (file->kept + size > file->room) {
+        const size_t room = ae_min(2 * (file->kept + size), MOST_KEPT_BYTES);
+        char *head = ae_resize(file->head, room, 1, &ignored);
+        if (!head)
+            return;
+        file->head = head;
+        file->room = room;
+    }
+    memcpy(file->head + file->kept, chunk, size);
     file->kept += size;
 }
 

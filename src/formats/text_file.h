@@ -12,7 +12,7 @@ typedef struct {
     ae_input_file input;
     ae_decoder decoder; /* none for UTF-8 */
     char *head;         /* the first `kept` bytes */
-    size_t kept;
+    size_t kept, room;
     size_t position, streamed; /* the bytes given out since the last rewind, and those taken from the input */
     bool last_pass;            /* a caller sets this once it will not rewind again, so that no more is kept */
     ae_error failure;          /* unless its status is AE_OK, nothing more is taken from the input */
