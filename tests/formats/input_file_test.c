@@ -13,7 +13,8 @@ static void expect_table(const char *path, const char *memory) {
     const loaded_rows *read = load_rows(path, SETTINGS("run.memory", memory));
     OK(read);
     ck_assert_uint_eq(read->rows, 3);
-    ck_assert_mem_eq(read->features, ((double[]){1, 2.5, 3, 4.5, 5, 6.5}), 6 * sizeof(double));
+    for (size_t i = 0; i < 6; i++)
+        ck_assert_double_eq(read->features[i], ((double[]){1, 2.5, 3, 4.5, 5, 6.5})[i]);
 }
 
 static void write_array(const char *path) {

@@ -43,7 +43,8 @@ TEST(raw_samples_may_look_like_spaces_and_comments) {
     write_text("a.pgm", "P5 3 1 255\n\n# \n");
     const loaded_rows *read = load_rows("a.pgm", NULL);
     OK(read);
-    ck_assert_mem_eq(read->features, ((double[]){'\n', '#', ' '}), 3 * sizeof(double));
+    for (size_t i = 0; i < 3; i++)
+        ck_assert_double_eq(read->features[i], ((double[]){'\n', '#', ' '})[i]);
 }
 
 static const char *const FAULTS[][2] = {

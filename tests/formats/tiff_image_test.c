@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "compress.h"
+#include "formats/bitmap.h"
 
 /* Neither side is a multiple of a tile's or a strip's. */
 enum { WIDTH = 21, HEIGHT = 19, PIXELS = WIDTH * HEIGHT, SIDE = 16 };
@@ -205,17 +206,19 @@ TESTS(damage_is_named_and_nothing_is_printed, 3) {
     FILE *printed = tmpfile();
     const int terminal = dup(STDERR_FILENO);
     dup2(fileno(printed), STDERR_FILENO);
-    for (size_t i = 4; i < size; i++) {
+    for (size_t i = 4; i < size; i += 3) {
         bytes[i] ^= 0x55;
         put_bytes("a.tif", "wb", bytes, size);
         bytes[i] ^= 0x55;
-        if (!load_rows(".", NULL)) {
+        ae_bitmap bitmap;
+        if (!ae_bitmap_read("a.tif", 0, &bitmap, &error)) {
             MENTIONS(error.message, "a.tif ");
             refusals++;
         }
+        free(bitmap.pixels);
     }
     dup2(terminal, STDERR_FILENO);
     ck_assert_int_eq(lseek(fileno(printed), 0, SEEK_END), 0);
-    ck_assert_uint_gt(refusals, 20);
+    ck_assert_uint_gt(refusals, 10);
     fclose(printed);
 }

@@ -86,7 +86,8 @@ TESTS(a_table_that_starts_like_another_format_is_a_table, AE_COUNT(HEADERS)) {
     ck_assert_int_eq(fclose(file), 0);
     const loaded_rows *read = load_rows("t", NULL);
     OK(read);
-    ck_assert_mem_eq(read->features, ((double[]){1, 2, 4, 3}), 4 * sizeof(double));
+    for (size_t i = 0; i < 4; i++)
+        ck_assert_double_eq(read->features[i], ((double[]){1, 2, 4, 3})[i]);
 }
 
 TESTS(so_is_a_lone_column, 2) {
