@@ -10,11 +10,11 @@ export XDG_CACHE_HOME=$work/cache
 
 seeds_of() {
     case $1 in
-    table) echo tests/fixtures/*.csv tests/fuzz/seeds/*.{csv,json} ;;
+    table | init) echo tests/fixtures/*.csv tests/fuzz/seeds/*.{csv,json} ;;
     compressed) echo tests/fuzz/seeds/*.{gz,bz2,xz,zst,zip,npz} ;;
     encoding) echo tests/fuzz/seeds/*.{text,csv,json,idx,npy} ;;
     config) echo configs/*.ini tests/fixtures/*.ini tests/fuzz/seeds/*.ini ;;
-    model) echo tests/fixtures/*model*.safetensors tests/fixtures/classifier* ;;
+    model) echo tests/fixtures/*model*.safetensors tests/fixtures/classifier* tests/fixtures/*/model.safetensors ;;
     # Without its checksum, a changed file gets as far as the index's own reader.
     index) LC_ALL=C sed 's/"crc32"/"spare"/' tests/fixtures/index-v1.safetensors >"$work/index-seed" && echo "$work/index-seed" ;;
     run) echo tests/fixtures/checkpoint*.safetensors tests/fuzz/seeds/metrics.txt ;;
@@ -42,5 +42,5 @@ fuzz() {
 export work fuzzer
 export -f fuzz seeds_of
 # shellcheck disable=SC2086 # one word for each target
-printf '%s\n' ${TARGETS:-table idx npy png jpeg tiff pnm compressed encoding labels config model index run} |
+printf '%s\n' ${TARGETS:-table init idx npy png jpeg tiff pnm compressed encoding labels config model index run} |
     xargs -P "${JOBS:-$(nproc)}" -I {} bash -c 'fuzz "$@"' fuzz {} "$@"

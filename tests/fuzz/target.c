@@ -4,13 +4,12 @@
 
 #include "base/memory.h"
 #include "data/columns.h"
-#include "data/guess.h"
 #include "data/label_file.h"
 #include "data/texts.h"
 #include "formats/bitmap.h"
 #include "report/metrics.h"
 #include "run/data_settings.h"
-#include "run/upload.h"
+#include "run/inputs.h"
 #include "store/checkpoint.h"
 
 static ae_error error;
@@ -25,13 +24,10 @@ static void read_rows_in(const char *path, const char *encoding) {
     ae_scaled_data scaled = {0};
     bool *all_text = data ? ae_alloc(data->columns, sizeof *all_text, &error) : NULL;
     if (all_text && ae_schema_start(&schema, data, (ae_image_shape){0}, &error)) {
-        for (size_t i = 0; i < data->columns; i++) {
-            schema.columns[i].role = ae_guess_column(data, i).role;
-            all_text[i] = true;
-        }
+        memset(all_text, true, data->columns);
         if (ae_schema_infer_roles(&schema, data, &error) &&
             ae_view_open(&view, data, &schema, all_text, &error) &&
-            ae_view_fit_categories(&view, &schema, (ae_subset){&view, NULL, ae_divide_up(data->rows, 2)},
+            ae_view_fit_categories(&view, &schema, (ae_subset){&view, NULL, ae_divide_up(data->rows, 2)}, 3,
                                    &error) &&
             ae_scaled_data_open(&scaled, ae_subset_all(&view), &error))
             ae_view_cell(&view, data->rows - 1, data->columns ? data->columns - 1 : AE_FILE_NAMES);
@@ -45,6 +41,39 @@ static void read_rows_in(const char *path, const char *encoding) {
 
 static void read_rows(const char *path) {
     read_rows_in(path, NULL);
+}
+
+static void insist(bool ok) {
+    if (!ok) {
+        fprintf(stderr, "%s\n", error.message);
+        abort();
+    }
+}
+
+/* If init writes a config, that config must read the table, and its schema must take the table again. */
+static void propose_and_read(const char *path) {
+    char written[64];
+    snprintf(written, sizeof written, P_tmpdir "/aetrain-fuzz-%d.ini", getpid());
+    ae_config *config;
+    ae_result *result = NULL;
+    insist(ae_config_create(&config, &error) == AE_OK &&
+           ae_config_set(config, "data.validation", "0", &error) == AE_OK);
+    if (ae_init(config, path, written, AE_INIT_FORCE, NULL, &result, &error) == AE_OK) {
+        ae_inputs inputs = {0};
+        ae_schema schema = {0};
+        ae_view view = {0};
+        insist(ae_config_load(config, written, &error) == AE_OK &&
+               ae_inputs_read(&inputs, config, &schema, &error));
+        ae_data *again = ae_data_for_schema(NULL, &schema, path, &error);
+        insist(again && ae_view_open(&view, again, &schema, NULL, &error));
+        ae_view_close(&view);
+        ae_data_free(again);
+        ae_inputs_clear(&inputs);
+        ae_schema_clear(&schema);
+    }
+    unlink(written);
+    ae_result_destroy(result);
+    ae_config_destroy(config);
 }
 
 /* These have units of two and of four bytes, characters of several lengths, shift states, and letters that
@@ -113,7 +142,7 @@ static void read_config(const char *path) {
     ae_schema schema = {0};
     if (ae_config_create(&config, &error) == AE_OK && ae_config_load(config, path, &error) == AE_OK) {
         free(ae_write_string(ae_config_write, config, NULL, &error));
-        ae_schema_from_config(&schema, flowers(), config, &error);
+        ae_schema_fit(&schema, flowers(), config, &error);
     }
     ae_schema_clear(&schema);
     ae_config_destroy(config);
@@ -145,6 +174,7 @@ static const struct {
     void (*read)(const char *path);
 } TARGETS[] = {
     {"table", "", 0, read_rows},
+    {"init", "", 0, propose_and_read},
     {"idx", "\0\0", 2, read_rows},
     {"npy", "\x93NUMPY", 6, read_rows},
     {"png", "\x89PNG", 4, read_rows},

@@ -15,6 +15,27 @@ TEST(a_version_1_model_opens_whole_and_saves_the_same_tensors) {
     ae_model_destroy(model);
 }
 
+/* The table is in Windows' encoding, with decimal commas, a time, a unit, a marker and pooled values. */
+TEST(a_version_2_model_opens_whole_and_reads_its_table_as_it_did) {
+    ae_model *model;
+    ae_data *data;
+    ae_view view;
+    API_OK(ae_model_load(source_path("tests/fixtures/version-2/model.safetensors"), &model, &error));
+    API_OK(ae_data_open_for(NULL, model, source_path("tests/fixtures/version-2/table.csv"), &data, &error));
+    OK(ae_view_open(&view, data, &model->schema, NULL, &error));
+    double row[7];
+    ck_assert_uint_eq(model->schema.features, AE_COUNT(row));
+    ck_assert_uint_eq(ae_subset_row(ae_subset_all(&view), 1, row), 0);
+    ck_assert(row[0] == 40.4 && row[1] == 52.99 && isnan(row[2]) && row[4] == 1 && row[6] == 1);
+    ck_assert(model->log_unit[1] > 0 && model->schema.columns[0].role == AE_TIME &&
+              model->schema.columns[4].pooled_count == 2 && model->schema.columns[5].kind == AE_TWO_VALUES);
+    API_OK(ae_model_save(model, "again", &error));
+    ck_assert(same_files("again", source_path("tests/fixtures/version-2/model.safetensors")));
+    ae_view_close(&view);
+    ae_data_destroy(data);
+    ae_model_destroy(model);
+}
+
 static bool opens(const char *bytes, size_t size) {
     ae_model *model;
     FILE *file = fopen("model", "wb");
