@@ -37,14 +37,26 @@ static void blank_no_break_spaces(char *line) {
     }
 }
 
+/* Gives inih a line only up to the mark that ends its name, with each run of blanks as one. Its buffer has
+ * 200 bytes, and its versions differ in what they do with a line that fills it. A name that is cut is
+ * unknown. */
+static char *abridge(const char *line, char *buffer, size_t size) {
+    const char *end = is_blank_or_comment(line) ? line : strpbrk(line, *line == '[' ? "]" : "=:");
+    size_t length = 0;
+    for (const char *next = line; next < end && length + sizeof "=\n" < size; next++)
+        if (!strchr(BLANKS, next[0]) || !strchr(BLANKS, next[1]))
+            buffer[length++] = *next;
+    snprintf(buffer + length, size - length, "%.1s\n", is_blank_or_comment(line) ? "" : end);
+    return buffer;
+}
+
 static char *next_line(char *buffer, int size, void *user) {
     line_reader *reader = user;
     if (reader->failed)
         return NULL;
     if (reader->header_due) {
         reader->header_due = false;
-        snprintf(buffer, (size_t)size, "%s", strchr(reader->line, ']') ? "=" : "");
-        return buffer;
+        return abridge("=", buffer, (size_t)size);
     }
     if (!*reader->rest)
         return NULL;
@@ -67,8 +79,7 @@ static char *next_line(char *buffer, int size, void *user) {
         reader->failed = true;
         return NULL;
     }
-    snprintf(buffer, (size_t)size, "%s", reader->line);
-    return buffer;
+    return abridge(reader->line, buffer, (size_t)size);
 }
 
 /* In a path or a column's name, a comment needs a space before it. Elsewhere it does not, but "500;100" is a
@@ -143,8 +154,7 @@ static bool parse(ae_config *config, const char *path, char *text, size_t size, 
     const int outcome = ini_parse_stream(next_line, &reader, on_entry, &reader);
     if (reader.failed)
         return ae_fail_within(error, "%s:%zu: ", path, reader.line_number);
-    return outcome == 0 ||
-           ae_fail(error, AE_BAD_INPUT, "%s has a name that is too long or holds a comment", path);
+    return outcome == 0 || ae_fail(error, AE_BAD_INPUT, "%s has a name that holds a comment", path);
 }
 
 bool ae_config_read(ae_config *config, const char *path, ae_error *error) {

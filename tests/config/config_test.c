@@ -110,6 +110,48 @@ TEST(a_long_path_survives_and_starts_from_the_config) {
     ck_assert_str_eq(ae_config_text(loaded[0], AE_KEY_TEST), expected);
 }
 
+/* Each is what goes before a long run, the byte that is repeated, and what follows. */
+static const char *const LONG_LINES[][3] = {
+    {"[data]\ntrain = /", "x", "\n[run]\nseed = 7\n"},
+    {"[run]\n#", "x", "\nseed = 7\n"},
+    {"[run]\nseed = 7 ;", "=", "\n"},
+    {"[run] #", "x", "\nseed = 7\n"},
+    {"[run]\nseed", " ", "= 7\n"},
+    {"[run]\nseed =", "\t", "7\r\n"},
+    {"[run]\nseed = 7", " ", "\n"},
+    {"[run]\n", " ", "seed = 7\n"},
+    {"[", " ", "run]\nseed = 7\n"},
+    {"[run", " ", "]\nseed = 7\n"},
+};
+
+static const char *with_long_run(const char *const parts[3], size_t length, const char *last_lines) {
+    static char text[1000];
+    char *run = stpcpy(text, parts[0]);
+    memset(run, *parts[1], length);
+    stpcpy(stpcpy(run + length, parts[2]), last_lines);
+    return text;
+}
+
+/* inih's buffer has 200 bytes, so these lengths pass its end twice. */
+TESTS(a_line_of_any_length_is_read_and_so_is_the_next, AE_COUNT(LONG_LINES)) {
+    for (size_t length = 1; length < 420; length += length % 200 > 20 && length % 200 < 160 ? 20 : 1) {
+        OK(load(0, with_long_run(LONG_LINES[_i], length, "[finetune]\nepochs = 3")));
+        ck_assert_uint_eq(ae_config_whole(loaded[0], AE_KEY_SEED), 7);
+        ck_assert_uint_eq(ae_config_whole(loaded[0], AE_KEY_EPOCHS), 3);
+        if (_i == 0)
+            ck_assert_uint_eq(strlen(ae_config_text(loaded[0], AE_KEY_TRAIN)), 1 + length);
+    }
+}
+
+TEST(a_name_of_any_length_is_unknown_on_its_own_line) {
+    for (size_t length = 180; length < 220; length++) {
+        REFUSED(load(0, with_long_run((const char *[]){"[run]\n", "x", " = 1\n"}, length, "seed = 1")),
+                "my.ini:2: unknown key 'xxx");
+        REFUSED(load(0, with_long_run((const char *[]){"[run]\n[", "x", "]\n"}, length, "seed = 1")),
+                "my.ini:2: unknown section [xxx");
+    }
+}
+
 TEST(a_written_config_reads_back_whatever_its_paths_hold) {
     const char *const paths[] = {"/a #b", "/a ;b", "/it's", "/\"q\"", "/both'\" x", "/space ", "/a=b:c"};
     for (size_t i = 0; i < AE_COUNT(paths); i++) {
