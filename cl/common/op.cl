@@ -29,7 +29,16 @@ typedef struct {
 } matrix;
 
 INLINE matrix locate(BUFFERS_SPACE const buffers *all, ae_place place) {
+#ifdef ON_RUSTICL
+    /* It crashes on an array of pointers with an index that is not a constant. */
+    global float *start = all->slots[0];
+    UNROLL for (uint slot = 1; slot < AE_SLOTS; slot++) {
+        start = place.slot == slot ? all->slots[slot] : start;
+    }
+    return (matrix){start + place.offset, place.stride};
+#else
     return (matrix){all->slots[place.slot] + place.offset, place.stride};
+#endif
 }
 
 INLINE global float *at(matrix of, uint row, uint column) {

@@ -8,14 +8,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/resources.h"
 
 size_t ae_default_budget(void) {
-    size_t bytes = ae_times((size_t)sysconf(_SC_PHYS_PAGES), (size_t)sysconf(_SC_PAGESIZE)), length;
-    ae_error ignored;
-    char *limit = ae_read_file("/sys/fs/cgroup/memory.max", 64, &length, &ignored);
-    const size_t allowed = limit ? strtoull(limit, NULL, 10) : 0;
-    free(limit);
-    return (allowed ? ae_min(allowed, bytes) : bytes) / 2;
+    return ae_memory_limit() / 2;
 }
 
 bool ae_host_buffer_is_large(size_t size, size_t budget) {

@@ -12,7 +12,7 @@ typedef struct {
     bool mapped;
 } ae_host_buffer;
 
-/* Gives half of the memory that the machine, or the container, has. */
+/* Gives half of the memory that this process may use. */
 size_t ae_default_budget(void);
 
 /* Whether a host buffer of this size belongs in a file, when `budget` bytes of data may be held at once. */

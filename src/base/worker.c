@@ -1,7 +1,5 @@
 #include "base/worker.h"
 
-#include <sched.h>
-
 #include "base/locale.h"
 
 static void *serve(void *argument) {
@@ -69,9 +67,4 @@ void ae_run_together(ae_task_function *task, void *items, size_t size, size_t co
         task(items);
     for (size_t i = 1; i < count; i++)
         ae_worker_close(&workers[i]);
-}
-
-size_t ae_processor_count(void) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
 }

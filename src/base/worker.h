@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/resources.h"
+
 typedef void ae_task_function(void *user);
 
 /* Start it zeroed. It must stay where it is from its first task until it is closed. */
@@ -28,11 +30,8 @@ void ae_worker_wait(ae_worker *worker);
 void ae_worker_close(ae_worker *worker);
 
 /* Calls `task` for each of up to AE_MOST_TOGETHER items of `size` bytes, side by side, and waits for them.
- * The first is the caller's own. */
+ * The first is the caller's own. More than ae_processor_count() gain nothing. */
 enum { AE_MOST_TOGETHER = 8 };
 void ae_run_together(ae_task_function *task, void *items, size_t size, size_t count);
-
-/* The processors that this process may run on. */
-size_t ae_processor_count(void);
 
 #endif

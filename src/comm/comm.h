@@ -2,10 +2,11 @@
 #ifndef AE_COMM_COMM_H
 #define AE_COMM_COMM_H
 
+#include "base/resources.h"
 #include "comm/communicator.h"
 
-/* Joins the `ranks` processes that a launcher has started, and says how many of them share this machine. */
-bool ae_comm_join(size_t ranks, ae_communicator *communicator, size_t *neighbours, ae_error *error);
+/* Joins the `ranks` processes that a launcher has started, and says which of them share this machine. */
+bool ae_comm_join(size_t ranks, ae_communicator *communicator, ae_local_ranks *local, ae_error *error);
 
 /* As ae_ranks_leave. */
 void ae_comm_leave(int exit_code);

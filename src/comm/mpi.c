@@ -47,21 +47,27 @@ static bool add(void *values, size_t count, ae_type type, ae_error *error) {
     return ok;
 }
 
-bool ae_comm_join(size_t ranks, ae_communicator *communicator, size_t *neighbours, ae_error *error) {
-    int running = 0, threads, rank, size, local_rank, local_size;
+static bool find_local_ranks(int rank, int *local_rank, ae_local_ranks *local, ae_error *error) {
     MPI_Comm machine;
+    ae_describe_own_rank(local);
+    return MPI(error, MPI_Comm_split_type, own, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine) &&
+           MPI(error, MPI_Comm_rank, machine, local_rank) &&
+           MPI(error, MPI_Allreduce, MPI_IN_PLACE, local, sizeof *local / sizeof(unsigned), MPI_UNSIGNED,
+               MPI_SUM, machine) &&
+           MPI(error, MPI_Comm_free, &machine);
+}
+
+bool ae_comm_join(size_t ranks, ae_communicator *communicator, ae_local_ranks *local, ae_error *error) {
+    int running = 0, threads, rank, size, local_rank;
     MPI_Initialized(&running);
     if (!(running ||
           (started_here = MPI(error, MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &threads))) ||
         !(MPI(error, MPI_Comm_dup, MPI_COMM_WORLD, &own) &&
           MPI(error, MPI_Comm_set_errhandler, own, MPI_ERRORS_RETURN) &&
           MPI(error, MPI_Comm_rank, own, &rank) && MPI(error, MPI_Comm_size, own, &size) &&
-          MPI(error, MPI_Comm_split_type, own, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &machine) &&
-          MPI(error, MPI_Comm_rank, machine, &local_rank) &&
-          MPI(error, MPI_Comm_size, machine, &local_size) && MPI(error, MPI_Comm_free, &machine)))
+          find_local_ranks(rank, &local_rank, local, error)))
         return false;
     *communicator = (ae_communicator){(size_t)rank, (size_t)size - 1, (size_t)local_rank, add};
-    *neighbours = (size_t)local_size;
     if (size > 1)
         return true;
     char library[MPI_MAX_LIBRARY_VERSION_STRING];

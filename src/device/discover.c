@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/resources.h"
+#include "device/cpu_threads.h"
 
 #include <CL/cl_ext.h>
 
@@ -14,6 +16,28 @@
 
 const char *ae_device_kind_name(ae_device_kind kind) {
     return kind == AE_DEVICE_CPU ? "cpu" : kind == AE_DEVICE_GPU ? "gpu" : "other";
+}
+
+ae_runtime ae_runtime_of(const char *platform) {
+    return strcmp(platform, "Portable Computing Language") == 0 ? AE_RUNTIME_POCL
+           : strcmp(platform, "Intel(R) OpenCL") == 0           ? AE_RUNTIME_INTEL
+           : strcmp(platform, "rusticl") == 0                   ? AE_RUNTIME_RUSTICL
+                                                                : AE_RUNTIME_OTHER;
+}
+
+/* The text is "OpenCL C MAJOR.MINOR", and then the maker's own words. */
+bool ae_has_opencl_c_1_2(const char *version) {
+    char *rest;
+    const unsigned long major = strtoul(version + strcspn(version, "0123456789"), &rest, 10);
+    return major > 1 || (major == 1 && *rest == '.' && strtoul(rest + 1, NULL, 10) >= 2);
+}
+
+static bool compiles_opencl_c_1_2(cl_device_id id) {
+    ae_error ignored, *error = &ignored;
+    cl_bool has_compiler;
+    char version[1024];
+    return DEVICE_INFO(CL_DEVICE_COMPILER_AVAILABLE, has_compiler) && has_compiler &&
+           DEVICE_INFO(CL_DEVICE_OPENCL_C_VERSION, version) && ae_has_opencl_c_1_2(version);
 }
 
 static bool describe(cl_platform_id platform, cl_device_id id, ae_device_info *info, ae_error *error) {
@@ -45,6 +69,8 @@ static bool describe(cl_platform_id platform, cl_device_id id, ae_device_info *i
                  : type & CL_DEVICE_TYPE_CPU ? AE_DEVICE_CPU
                                              : AE_DEVICE_OTHER;
     info->groups_can_wait = info->kind == AE_DEVICE_CPU || ae_has_tensor_cores(info);
+    info->runtime = ae_runtime_of(info->platform);
+    info->too_old = !compiles_opencl_c_1_2(id);
     return true;
 }
 
@@ -56,6 +82,12 @@ static void add_platform(ae_device_list *list, cl_platform_id platform, ae_error
         return;
     for (size_t i = 0; i < ae_min(count, AE_MAX_DEVICES) && list->count < AE_MAX_DEVICES; i++)
         list->count += describe(platform, ids[i], &list->devices[list->count], reason);
+}
+
+/* A runtime has more threads than that if it is not PoCL, or if the program had already started it. */
+static void limit_compute_units(ae_device_info *info) {
+    if (info->kind == AE_DEVICE_CPU && !(info->runtime == AE_RUNTIME_POCL && ae_pocl_threads_are_chosen()))
+        info->compute_units = (cl_uint)ae_min(info->compute_units, ae_processor_count());
 }
 
 static _Atomic pid_t drivers_process;
@@ -74,6 +106,7 @@ bool ae_check_drivers(ae_error *error) {
 bool ae_discover(ae_device_list *list, ae_error *error) {
     /* Drivers set themselves up in the first call, and not all of them do so safely from two threads. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool started;
     cl_platform_id platforms[AE_MAX_DEVICES];
     cl_uint count = 0;
     ae_error reason = {AE_DEVICE, "no OpenCL driver is registered"};
@@ -83,13 +116,19 @@ bool ae_discover(ae_device_list *list, ae_error *error) {
     drivers_process = getpid();
 
     pthread_mutex_lock(&lock);
+    const bool limited = !started && ae_pocl_threads_limit();
+    started = true;
     const cl_int status = clGetPlatformIDs(AE_MAX_DEVICES, platforms, &count);
     if (status != CL_PLATFORM_NOT_FOUND_KHR && ae_cl_ok(status, "clGetPlatformIDs", &reason))
         for (size_t i = 0; i < ae_min(count, AE_MAX_DEVICES); i++)
             add_platform(list, platforms[i], &reason);
-    pthread_mutex_unlock(&lock);
-    for (size_t i = 0; i < list->count; i++)
+    if (limited)
+        ae_pocl_threads_restore();
+    for (size_t i = 0; i < list->count; i++) {
         list->devices[i].index = i;
+        limit_compute_units(&list->devices[i]);
+    }
+    pthread_mutex_unlock(&lock);
     if (list->count)
         return true;
 
@@ -116,34 +155,49 @@ const char *ae_hidden_gpu_advice(const ae_device_list *list) {
            "or, as root, write the same file to /etc/OpenCL/vendors.";
 }
 
-/* Higher is better, and 0 is no match. A card with its own memory beats a GPU built into the processor. */
-static int preference(const ae_device_info *info, size_t index, const char *select) {
+static bool matches(const ae_device_info *info, size_t index, const char *select) {
     if (select[strspn(select, "0123456789")] == '\0' && strlen(select) <= 2)
         return *select && strtoul(select, NULL, 10) == index;
-    const bool kind = strcasecmp(select, "cpu") == 0 || strcasecmp(select, "gpu") == 0;
-    const bool matches = kind ? strcasecmp(select, ae_device_kind_name(info->kind)) == 0
-                              : strcasecmp(select, "auto") == 0 || strcasestr(info->name, select) ||
-                                    strcasestr(info->platform, select);
-    return !matches ? 0 : info->kind != AE_DEVICE_GPU ? 1 : info->shares_host_memory ? 2 : 3;
+    if (strcasecmp(select, "cpu") == 0 || strcasecmp(select, "gpu") == 0)
+        return strcasecmp(select, ae_device_kind_name(info->kind)) == 0;
+    return strcasecmp(select, "auto") == 0 || strcasestr(info->name, select) ||
+           strcasestr(info->platform, select);
+}
+
+/* Higher is better. A card with its own memory beats a GPU built into the processor. Several runtimes may
+ * offer the same CPU, and all ranks should take the same one. */
+static int preference(const ae_device_info *info) {
+    enum { TOO_OLD = AE_RUNTIME_RUSTICL - 1, BUILT_IN = AE_RUNTIME_POCL + 1, CARD };
+    if (info->too_old)
+        return TOO_OLD;
+    if (info->kind == AE_DEVICE_GPU)
+        return info->shares_host_memory ? BUILT_IN : CARD;
+    return info->kind == AE_DEVICE_CPU ? info->runtime : AE_RUNTIME_OTHER;
 }
 
 const ae_device_info *ae_choose_device(const ae_device_list *list, const char *select, size_t turn,
                                        ae_error *error) {
     const ae_device_info *equals[AE_MAX_DEVICES];
     size_t count = 0;
-    int best = 1;
     for (size_t i = 0; i < list->count; i++) {
-        const int score = preference(&list->devices[i], i, select);
-        count = score > best ? 0 : count;
-        if (score >= best) {
-            best = score;
-            equals[count++] = &list->devices[i];
-        }
+        const ae_device_info *info = &list->devices[i];
+        if (!matches(info, i, select) || (count && preference(info) < preference(equals[0])))
+            continue;
+        count = count && preference(info) > preference(equals[0]) ? 0 : count;
+        equals[count++] = info;
     }
-    if (!count) {
-        const char *advice = ae_hidden_gpu_advice(list);
-        ae_error_set(error, AE_BAD_INPUT, "no device matches '%s'; `aetrain devices` lists them.%s%s", select,
-                     advice ? "\n" : "", advice ? advice : "");
+    if (count && !equals[0]->too_old)
+        return equals[turn % count];
+    if (count) {
+        ae_error_set(
+            error, AE_DEVICE,
+            "%s cannot be used, since its driver (%s) does not compile OpenCL C 1.2. Install a newer "
+            "driver, or PoCL to use the CPU (apt install pocl-opencl-icd)",
+            equals[0]->name, equals[0]->platform);
+        return NULL;
     }
-    return count ? equals[turn % count] : NULL;
+    const char *advice = ae_hidden_gpu_advice(list);
+    ae_error_set(error, AE_BAD_INPUT, "no device matches '%s'; `aetrain devices` lists them.%s%s", select,
+                 advice ? "\n" : "", advice ? advice : "");
+    return NULL;
 }

@@ -52,8 +52,10 @@ cl_program ae_compute_program_with(ae_compute *compute, ae_op_set ops, const cha
     char options[1024];
     /* Adam's state decays into denormals, on which many processors are a hundred times slower. PoCL
      * would print its count of warnings on the user's terminal. */
-    snprintf(options, sizeof options, "-w -cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d %s %s",
-             compute->lanes, ae_compute_on_cpu(compute), ae_op_set_defines(ops).text, defines);
+    snprintf(options, sizeof options, "-w -cl-std=CL1.2 -cl-denorms-are-zero -DLANES=%u -DON_CPU=%d%s %s %s",
+             compute->lanes, ae_compute_on_cpu(compute),
+             ae_compute_device(compute)->runtime == AE_RUNTIME_RUSTICL ? " -DON_RUSTICL" : "",
+             ae_op_set_defines(ops).text, defines);
     return ae_program_get(compute->queue.device, all, options, compute->compiles_apart, error);
 }
 

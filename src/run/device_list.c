@@ -11,11 +11,11 @@ static json_t *precisions_of(const ae_device_info *info, ae_engine_choice engine
 }
 
 static json_t *describe_device(const ae_device_info *info, bool chosen) {
-    return json_pack("{ss ss ss ss si sI s{so so} sb}", "name", info->name, "kind",
+    return json_pack("{ss ss ss ss si sI s{so so} sb sb}", "name", info->name, "kind",
                      ae_device_kind_name(info->kind), "platform", info->platform, "driver", info->driver,
                      "compute_units", (int)info->compute_units, "memory_bytes", (json_int_t)info->memory,
                      "engines", "clblast", precisions_of(info, AE_ENGINE_CLBLAST), "fused",
-                     precisions_of(info, AE_ENGINE_FUSED), "default", chosen);
+                     precisions_of(info, AE_ENGINE_FUSED), "default", chosen, "usable", !info->too_old);
 }
 
 static void write_engines(FILE *stream, json_t *engines) {
@@ -43,6 +43,8 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
                 ae_json_get_number(device, "memory_bytes") / (1 << 30), ae_json_get_text(device, "platform"),
                 ae_json_get_text(device, "driver"));
         write_engines(stream, json_object_get(device, "engines"));
+        if (!json_is_true(json_object_get(device, "usable")))
+            fputs("   cannot be used: its driver does not compile OpenCL C 1.2\n", stream);
     }
     if (*ae_json_get_text(json, "advice"))
         fprintf(stream, "\n%s\n", ae_json_get_text(json, "advice"));

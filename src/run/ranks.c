@@ -1,9 +1,6 @@
 #include "run/ranks.h"
 
-#include <sched.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/memory.h"
@@ -28,30 +25,22 @@ static size_t count_launched(void) {
     return 1;
 }
 
-/* PoCL would give every rank a thread for each of the machine's cores. */
-static void share_cores(size_t neighbours) {
-    cpu_set_t allowed;
-    size_t cores = (size_t)sysconf(_SC_NPROCESSORS_ONLN) / neighbours;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        cores = ae_min(cores, (size_t)CPU_COUNT(&allowed));
-    char number[24];
-    snprintf(number, sizeof number, "%zu", ae_max(cores, 1));
-    setenv("POCL_MAX_PTHREAD_COUNT", number, false);
-}
-
 bool ae_join_launched_ranks(ae_error *error) {
     const size_t launched = count_launched();
-    size_t neighbours = 1;
-    const bool ok = launched < 2 || joined.others || ae_comm_join(launched, &joined, &neighbours, error);
-    if (joined.others)
-        share_cores(neighbours);
-    return ok;
+    ae_local_ranks local;
+    if (launched < 2 || joined.others)
+        return true;
+    if (!ae_comm_join(launched, &joined, &local, error))
+        return false;
+    ae_share_resources(&local);
+    return true;
 }
 
 void ae_leave_joined_ranks(int exit_code) {
     if (joined.others)
         ae_comm_leave(exit_code);
     joined = (ae_communicator){0};
+    ae_share_resources(NULL);
 }
 
 bool ae_communicator_agree(const ae_communicator *communicator, const char *text, const char *what,

@@ -79,3 +79,66 @@ TEST(ranks_take_the_best_devices_in_turn) {
         ck_assert_ptr_eq(ae_choose_device(list, "2", turn, &error), &list->devices[2]);
     }
 }
+
+TEST(a_drivers_version_of_opencl_c_is_read) {
+    const char *const old[] = {"OpenCL C 1.1 ", "OpenCL C 1.0 Mesa 25.2", "OpenCL C 1", "OpenCL C", ""};
+    const char *const new[] = {"OpenCL C 1.2 ", "OpenCL C 1.2 PoCL", "OpenCL C 2.0", "OpenCL C 3.0 "};
+    for (size_t i = 0; i < AE_COUNT(old); i++)
+        ck_assert_msg(!ae_has_opencl_c_1_2(old[i]), "%s", old[i]);
+    for (size_t i = 0; i < AE_COUNT(new); i++)
+        ck_assert_msg(ae_has_opencl_c_1_2(new[i]), "%s", new[i]);
+}
+
+TEST(a_device_that_is_too_old_is_passed_over_or_named) {
+    static ae_device_list list = {
+        {{.kind = AE_DEVICE_GPU, .name = "Radeon", .platform = "Clover", .too_old = true},
+         {.kind = AE_DEVICE_CPU, .runtime = AE_RUNTIME_RUSTICL},
+         {.kind = AE_DEVICE_GPU, .name = "Radeon", .runtime = AE_RUNTIME_RUSTICL}},
+        3};
+    const char *const wishes[] = {"gpu", "radeon", "0"};
+    for (size_t turn = 0; turn < 2; turn++)
+        ck_assert_ptr_eq(ae_choose_device(&list, wishes[turn], turn, &error), &list.devices[2]);
+    list.count = 2;
+    ck_assert_ptr_eq(ae_choose_device(&list, "auto", 0, &error), &list.devices[1]);
+    for (size_t i = 0; i < AE_COUNT(wishes); i++) {
+        ck_assert_ptr_null(ae_choose_device(&list, wishes[i], 0, &error));
+        MENTIONS(error.message,
+                 "Radeon cannot be used, since its driver (Clover) does not compile OpenCL C 1.2");
+    }
+    ck_assert(!ae_device_offers(list.devices, AE_ENGINE_CLBLAST, AE_FP32));
+}
+
+/* In rising order of preference. */
+static const struct {
+    const char *platform, *default_engine;
+    bool offers_fused;
+} RUNTIMES[] = {{"rusticl", "clblast", false},
+                {"AMD Accelerated Parallel Processing", "clblast", true},
+                {"Intel(R) OpenCL", "fused", true},
+                {"Portable Computing Language", "fused", true}};
+
+TEST(every_rank_takes_the_best_runtime_for_a_cpu) {
+    ae_device_list *list = scratch(1, sizeof *list);
+    for (size_t i = 0; i < AE_COUNT(RUNTIMES); i++) {
+        list->devices[list->count++].runtime = ae_runtime_of(RUNTIMES[i].platform);
+        for (size_t turn = 0; turn < 2; turn++)
+            ck_assert_ptr_eq(ae_choose_device(list, "auto", turn, &error), &list->devices[i]);
+    }
+}
+
+TESTS(the_fused_engine_is_the_default_only_on_runtimes_that_are_known_to_run_it, AE_COUNT(RUNTIMES)) {
+    ae_device_info info = *ae_compute_device(open_compute(CLBLAST));
+    ae_compute compute;
+    info.kind = AE_DEVICE_CPU;
+    info.runtime = ae_runtime_of(RUNTIMES[_i].platform);
+    OK(ae_compute_open(&compute, &info, (ae_compute_options){.engine = AE_ENGINE_AUTO}, &error));
+    ck_assert_str_eq(ae_compute_engine_name(&compute), RUNTIMES[_i].default_engine);
+    ae_compute_close(&compute);
+    const bool opened =
+        ae_compute_open(&compute, &info, (ae_compute_options){.engine = AE_ENGINE_FUSED}, &error);
+    if (RUNTIMES[_i].offers_fused)
+        OK(opened);
+    else
+        REFUSED(opened, "other than rusticl");
+    ae_compute_close(&compute);
+}

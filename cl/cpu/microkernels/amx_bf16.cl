@@ -13,7 +13,7 @@ static bool has_amx_bf16(const ae_device_info *device) {
 #if defined(__x86_64__) && defined(__linux__)
     enum { AMX_BF16_AND_TILE = 1 << 22 | 1 << 24, REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
     unsigned eax, ebx, ecx, edx;
-    return strstr(device->platform, "Portable Computing Language") && __builtin_cpu_supports("avx512bf16") &&
+    return device->runtime == AE_RUNTIME_POCL && __builtin_cpu_supports("avx512bf16") &&
            __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
            (edx & AMX_BF16_AND_TILE) == AMX_BF16_AND_TILE &&
            syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;

@@ -4,7 +4,7 @@
 /* The instructions go in as inline assembly, which PoCL accepts. */
 static bool has_avx512_bf16(const ae_device_info *device) {
 #ifdef __x86_64__
-    return strstr(device->platform, "Portable Computing Language") && __builtin_cpu_supports("avx512bf16");
+    return device->runtime == AE_RUNTIME_POCL && __builtin_cpu_supports("avx512bf16");
 #else
     (void)device;
     return false;

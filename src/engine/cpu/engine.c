@@ -113,8 +113,9 @@ static void release(ae_device_plan *plan) {
     free(state);
 }
 
+/* The kernel crashes rusticl. */
 static bool supports(const ae_device_info *info, ae_precision precision) {
-    return ae_microkernel_offered(info, precision) != NULL;
+    return info->runtime != AE_RUNTIME_RUSTICL && ae_microkernel_offered(info, precision) != NULL;
 }
 
 static ae_precision fastest(const ae_device_info *info) {
