@@ -4,6 +4,14 @@
  * once it can start, so one that gives up waiting, or that never got a core, holds nobody up: whoever
  * finishes the last running tile finds the next one ready. */
 
+/* PoCL's mem_fence is empty. That does for x86, which keeps loads in order and stores too, but any other
+ * processor needs the instruction. A runtime that compiles to SPIR has only mem_fence. */
+#if defined(__x86_64__) || defined(__SPIR__) || defined(__SPIRV__) || !defined(__clang__)
+#define FENCE(order) mem_fence(CLK_GLOBAL_MEM_FENCE)
+#else
+#define FENCE(order) __atomic_thread_fence(order)
+#endif
+
 INLINE bool is_ready(ae_tile tile, global const ae_wait *waits, volatile global uint *counters, uint step) {
     for (uint i = tile.first_wait; i < tile.first_wait + tile.wait_count; i++)
         if (*finished_tiles(counters, waits[i].op) < tiles_needed(waits[i], step))
@@ -37,7 +45,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUME
     do {
         if (range.resident && (ticket = take_ticket(waits, counters, tiles, range)) == UINT_MAX)
             return;
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        FENCE(__ATOMIC_ACQUIRE);
         const ae_tile tile = tiles[ticket % range.end_tile];
         global const ae_record *op = records + tile.op;
         global const ae_step *step = steps + range.first_step + ticket / range.end_tile;
@@ -47,7 +55,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run_tiles(PLAN_ARGUME
             run_product(op, &all, packed, step, rows, columns, &space);
         else
             run_elements(op, &all, packed, step, rows, columns, space.sums);
-        mem_fence(CLK_GLOBAL_MEM_FENCE);
+        FENCE(__ATOMIC_RELEASE);
         atomic_inc(finished_tiles(counters, tile.op));
     } while (range.resident);
 }
