@@ -16,6 +16,10 @@ export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
 
 # Optimising and inlining bring in LLVM intrinsics that Oclgrind lacks.
 check_kernels() {
+    if ! command -v oclgrind >/dev/null; then
+        echo "not run, since Oclgrind is not installed"
+        return
+    fi
     log=$build/oclgrind.log
     if ! CK_RUN_CASE=the_custom_kernels_match_at_a_small_size XDG_CACHE_HOME=/dev/null \
         oclgrind --build-options "-cl-opt-disable -Dalways_inline=unused" \
@@ -29,6 +33,7 @@ run_part() {
     case $1 in
     oclgrind) check_kernels ;;
     command) tests/cli/command_test.sh "$build/sanitized/aetrain" ;;
+    drivers) tests/cli/drivers_test.sh "$build/aetrain" ;;
     gpu) tests/cli/gpu_test.sh "$build/aetrain" ;;
     *) CK_RUN_SUITE=$1 "$build/sanitized/run-tests" ;;
     esac
@@ -37,7 +42,7 @@ run_part() {
 if [ $# -eq 1 ]; then
     suites=$(printf '%s\n' tests/*/*_test.c | cut -d / -f 2 | sort -u)
     # shellcheck disable=SC2086 # one word for each suite
-    printf '%s\n' oclgrind command gpu $suites | xargs -P "$(nproc)" -n 1 "$0" "$build"
+    printf '%s\n' oclgrind command drivers gpu $suites | xargs -P "$(nproc)" -n 1 "$0" "$build"
 elif output=$(run_part "$2" 2>&1); then
     echo "$2: $(echo "$output" | tail -n 1 | sed "s/^$2: //")"
     echo "$output" | sed -n "s/^skipped: /$2: skipped /p"

@@ -2,8 +2,11 @@
 # Finds what a job needs and this machine lacks.
 #   packages.sh check GROUP...     name the missing Debian packages, and fail if there are any
 #   packages.sh install GROUP...   install them with apt
-# The groups are build, run, test, fuzz, python, deb, fashion and lint.
+# The groups are build, run, test, fuzz, python, wheel, deb, fashion and lint.
+# A package in OPTIONAL is skipped, with a notice, on a system that does not offer it.
 set -eu
+
+OPTIONAL=oclgrind
 
 has_program() {
     command -v "$1" >/dev/null
@@ -58,9 +61,13 @@ missing_in() {
         need openmpi-bin has_program mpirun
         need locales test -e /usr/share/i18n/locales/de_DE
         need groff-base has_program groff
+        need clang has_program clang
         ;;
     python)
         need python3-venv sh -c 'python3 -c "import ensurepip" 2>/dev/null'
+        ;;
+    wheel)
+        need patchelf has_program patchelf
         ;;
     deb)
         need dpkg-dev has_program dpkg-shlibdeps
@@ -98,10 +105,31 @@ has_fuzzer() {
         clang -fsanitize=fuzzer,address -x c - -o /dev/null >/dev/null 2>&1
 }
 
+# Without its lists of packages, apt knows of none.
+is_offered() {
+    has_program apt-get || return
+    # shellcheck disable=SC2016 # apt expands this
+    [ -n "$(apt-get indextargets --format '$(FILENAME)' 'Created-By: Packages')" ] || $sudo apt-get update -qq >&2
+    LC_ALL=C apt-cache policy "$1" | grep -q 'Candidate: [0-9]'
+}
+
 action=$1
 shift
-missing=$(for group in "$@"; do missing_in "$group"; done)
-missing=${missing% }
+sudo=
+[ "$(id -u)" -eq 0 ] || sudo=sudo
+wanted=$(for group in "$@"; do missing_in "$group"; done)
+missing=
+for package in $wanted; do
+    case " $OPTIONAL " in
+    *" $package "*)
+        if [ "$action" = check ] || ! is_offered "$package"; then
+            echo "Going without $package, which is optional. The tests that need it are skipped." >&2
+            continue
+        fi
+        ;;
+    esac
+    missing=${missing:+$missing }$package
+done
 [ -n "$missing" ] || exit 0
 
 if [ "$action" = check ] || ! has_program apt-get; then
@@ -110,8 +138,6 @@ if [ "$action" = check ] || ! has_program apt-get; then
     exit 1
 fi
 
-sudo=
-[ "$(id -u)" -eq 0 ] || sudo=sudo
 echo "Installing with ${sudo:+sudo }apt-get: $missing" >&2
 $sudo apt-get update -qq
 # shellcheck disable=SC2086 # one word for each package

@@ -63,4 +63,17 @@ expect "a package" 0 "" make_here deb
 expect "needs CLBlast" 0 "libclblast1" dpkg-deb --field "$build"/aetrain_*.deb Depends
 expect "and a driver" 0 "opencl-icd" dpkg-deb --field "$build"/aetrain_*.deb Depends
 
+# A system that has no tool but a mock of apt, which prints what it is asked and offers Oclgrind in one version.
+mkdir mock
+ln -s "$(command -v env)" "$(command -v grep)" "$(command -v id)" mock
+ln -s env mock/sudo
+printf '#!/bin/sh\necho "apt-get $*"\n' >mock/apt-get
+# shellcheck disable=SC2016 # the mock expands this
+printf '#!/bin/sh\necho "  Candidate: $OFFERED"\n' >mock/apt-cache
+chmod +x mock/apt-*
+install_with_mock() { OFFERED=$1 PATH=$PWD/mock "$checkout/tools/packages.sh" install test; }
+expect "an optional tool is installed where it is offered" 0 "recommends check oclgrind lib" install_with_mock 21.10
+expect "and elsewhere it is named" 0 "without oclgrind" install_with_mock "(none)"
+expect "and the others are installed" 0 "recommends check libopenmpi-dev" install_with_mock "(none)"
+
 conclude installing
