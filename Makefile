@@ -22,7 +22,9 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wformat=2 -Wvl
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Iinclude -iquote src -iquote cl -isystem $(BUILD) $(MPI_FLAGS)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(COMPILE) $(LDFLAGS) -Wl,--as-needed
-LIBRARIES = -lclblast -lOpenCL -linih -ljansson -lcsv -lpng -ljpeg -ltiff -lexif -lnettle -lprotobuf-c -larchive -lutf8proc -lz -ldl -lm $(MPI_LIBRARIES)
+COMMON_LIBRARIES = -lclblast -lOpenCL -linih -ljansson -lcsv -lpng -ljpeg -ltiff -lexif -lnettle -lprotobuf-c -larchive \
+    -lutf8proc -lz -ldl -lm
+LIBRARIES = $(COMMON_LIBRARIES) $(MPI_LIBRARIES)
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -37,7 +39,7 @@ EMBEDDED = $(BUILD)/threefry.h src/spec/units.h src/spec/losses.h src/ops/record
 .PHONY: all setup data run test test-c test-outside test-python fuzz bench docs lint clean help prerequisites
 .DELETE_ON_ERROR:
 
-all: $(addprefix $(BUILD)/,aetrain libaetrain.so aetrain.1 completion.bash) ## build the command and the libraries
+all: $(addprefix $(BUILD)/,aetrain libaetrain.so python/libaetrain.so aetrain.1 completion.bash) ## build the command and the libraries
 
 setup: ## install the missing packages with apt
 	@tools/packages.sh install build run
@@ -71,9 +73,10 @@ test-outside: ## test installing, the Debian package and the manual's C example
 	@$(MAKE) --no-print-directory -j$(JOBS) all
 	tests/cli/install_test.sh $(BUILD)
 
-test-python: ## test the Python package, the exports and several ranks, with tools from PyPI
+test-python: ## test the Python wheel, the exports and several ranks, with tools from PyPI
 	@tools/packages.sh install build run test python
 	@$(MAKE) --no-print-directory -j$(JOBS) all
+	@$(MAKE) --no-print-directory wheel
 	tests/python/run.sh $(BUILD)
 
 fuzz: ## fuzz each parser for ten minutes, or as libFuzzer's options in FUZZ say
@@ -127,6 +130,12 @@ $(BUILD)/libaetrain.so: $(LIBRARY_OBJECTS)
 	@echo "link $@"
 	@$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,-z,defs -o $@ $^ $(LIBRARIES) && ln -sf libaetrain.so $(BUILD)/$(SONAME)
 
+# The Python package's library never has MPI.
+$(BUILD)/python/libaetrain.so: $(filter-out %/comm/mpi.o %/comm/single.o,$(LIBRARY_OBJECTS)) $(BUILD)/src/comm/single.o
+	@echo "link $@"
+	@mkdir -p $(@D) && $(LINK) -shared -Wl,-soname,$(SONAME) -Wl,-z,defs -Wl,--strip-debug -o $@ $^ \
+	    $(COMMON_LIBRARIES)
+
 # This file's name changes with the choice of MPI, which then rebuilds what depends on it.
 $(call objects,$(wildcard src/comm/*.c)): $(BUILD)/mpi-is-$(MPI)
 $(BUILD)/mpi-is-$(MPI):
@@ -151,4 +160,4 @@ $(BUILD)/threefry.h: tools/flatten-threefry.sh | prerequisites
 
 include packaging/install.mk
 
--include $(patsubst %.o,%.d,$(COMMAND_OBJECTS) $(LIBRARY_OBJECTS) $(TEST_OBJECTS) $(call objects,tests/fuzz/target.c tools/reference.c))
+-include $(patsubst %.o,%.d,$(COMMAND_OBJECTS) $(LIBRARY_OBJECTS) $(TEST_OBJECTS) $(call objects,tests/fuzz/target.c tools/reference.c src/comm/single.c))

@@ -21,7 +21,7 @@ check_prefix = $(if $(filter-out 1,$(words $(PREFIX)))$(filter-out /%,$(PREFIX))
     $(error PREFIX must be an absolute path with no spaces))
 refresh_loader = if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then PATH=$$PATH:/sbin ldconfig; fi
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb wheel
 
 install: all ## install below PREFIX, which is /usr/local unless set; honours DESTDIR and LIBDIR
 	$(check_prefix)
@@ -46,6 +46,12 @@ deb: ## install what is missing, and build a Debian package in the build folder
 	@$(MAKE) --no-print-directory -j$(JOBS) install DESTDIR=$(abspath $(BUILD))/deb PREFIX=/usr \
 	    LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
 	@packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
+
+wheel: ## install what is missing, and build a Python wheel that needs only an OpenCL driver
+	@tools/packages.sh install build python wheel
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/python/libaetrain.so
+	@tools/venv.sh $(BUILD)/venv
+	@packaging/wheel.sh $(BUILD)
 
 $(BUILD)/aetrain.1 $(BUILD)/completion.bash: $(BUILD)/%: packaging/%.in $(BUILD)/reference
 	@$(BUILD)/reference <$< >$@

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the package as a user would, and runs the tests that need Python. The argument is the build folder.
+# Installs the wheel that `make wheel` has built, and runs the tests that need Python. The argument is the build folder.
 set -eu
 
 build=$(realpath "$1")
@@ -7,5 +7,5 @@ export XDG_CACHE_HOME="$build/test-cache"
 export POCL_CACHE_DIR="$XDG_CACHE_HOME/pocl"
 export AETRAIN="$build/aetrain"
 tools/venv.sh "$build/venv"
-"$build/venv/bin/pip" install --quiet --disable-pip-version-check --no-build-isolation --no-deps --force-reinstall .
+"$build/venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --force-reinstall "$build"/aetrain-*.whl
 "$build/venv/bin/pytest" -q -p no:cacheprovider tests/python

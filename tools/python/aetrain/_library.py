@@ -71,8 +71,17 @@ class Listener(Structure):
     _fields_ = (("notify", Notify), ("user", c_void_p))
 
 
+def find_library() -> Path:
+    """It is in the package, or for an editable install in the checkout's build folder."""
+    package = Path(__file__).parent
+    for place in package / "libaetrain.so", package / "../../../build/python/libaetrain.so":
+        if place.exists():
+            return place
+    raise ImportError(f"{package} lacks libaetrain.so. If that is a checkout, run `make` in it")
+
+
 try:
-    library = ctypes.CDLL(str(Path(__file__).with_name("libaetrain.so")))
+    library = ctypes.CDLL(str(find_library()))
 except OSError as problem:
     raise ImportError(f"aetrain needs a system library: {problem}. Its manual lists them") from problem
 library.ae_version.restype = library.ae_result_json.restype = library.ae_predictor_notes.restype = c_char_p
