@@ -22,6 +22,8 @@ copy_notices() {
         cp "/usr/share/doc/$package/copyright" "$1/$package" 2>/dev/null ||
             echo "The wheel lacks the licence notice of $name, since no Debian package has it." >&2
     done
+    # Debian's notices refer to these for the full texts.
+    [ ! -d /usr/share/common-licenses ] || cp -rL /usr/share/common-licenses "$1"
 }
 
 AETRAIN_BUILD=$build logged pip wheel --no-build-isolation --no-deps --wheel-dir "$scratch/plain" .
