@@ -8,7 +8,7 @@ enum { AE_MAX_DEVICES = 64 };
 
 typedef enum { AE_DEVICE_CPU, AE_DEVICE_GPU, AE_DEVICE_OTHER } ae_device_kind;
 
-/* The OpenCL runtimes that need telling apart, in rising order of their speed on a CPU. */
+/* The OpenCL runtimes that need telling apart, in rising order of preference for a CPU. */
 typedef enum { AE_RUNTIME_RUSTICL = -1, AE_RUNTIME_OTHER, AE_RUNTIME_INTEL, AE_RUNTIME_POCL } ae_runtime;
 
 typedef struct {
