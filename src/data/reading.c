@@ -33,13 +33,16 @@ static bool is_name_in(const ae_schema *schema, const char *text) {
     return false;
 }
 
-/* Names that are numbers, or that recur as values, can pass for a row. */
+/* Names that are numbers, or that recur as values, can pass for a row. A row of numbers could hold the same
+ * in another order by chance. */
 bool ae_table_hides_header(const ae_data *data, const ae_schema *schema) {
     bool hides = data->kind == AE_DATA_TABLE && !data->table.names && schema->columns[0].name &&
                  data->columns >= schema->cells;
     const ae_phrase *cells = hides ? data->table.profile->first_row : NULL;
     for (size_t i = 0; hides && i < ae_min(data->columns, AE_FIRST_ROW_CELLS); i++)
-        hides = is_name_in(schema, cells[i].text) && (!i || strcmp(cells[i].text, cells[i - 1].text) != 0);
+        hides = ae_cell_is_number(cells[i].text)
+                    ? i < schema->count && strcmp(cells[i].text, schema->columns[i].name) == 0
+                    : is_name_in(schema, cells[i].text);
     return hides;
 }
 
