@@ -16,6 +16,7 @@ from aetrain import BadInputError, _library
 def open_mpi_anywhere(monkeypatch):
     for name in "ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe":
         monkeypatch.setenv(f"OMPI_{name}", "1")
+    monkeypatch.setenv("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe")  # Open MPI 5
     monkeypatch.setenv("OMPI_MCA_btl", "^tcp,openib")
     monkeypatch.setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none")
 
@@ -130,7 +131,9 @@ def test_a_failure_on_one_rank_ends_all_with_its_message(train, pictures):
         ("run.seed=5", "differ from those of rank 0"),
     ):
         own = [os.environ["AETRAIN"], "run/config.ini", "-o", "next"]
-        command = [*ranks(1), *own, ":", "-n", "1", *own, "--set", setting]
+        # Open MPI 5.0's mpirun crashes on an abort if its ranks have different command lines.
+        script = f'[ "${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}" = 0 ] || set -- "$@" --set {setting}; exec "$@"'
+        command = [*ranks(2), "sh", "-c", script, "sh", *own]
         done = subprocess.run(command, capture_output=True, text=True, timeout=120)
         assert done.returncode == 2
         assert "aetrain: rank 1: " in done.stderr and message in done.stderr
