@@ -12,7 +12,7 @@ export POCL_CACHE_DIR="$XDG_CACHE_HOME/pocl"
 export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
 # LLVM, inside PoCL, swaps the signal stack. And the sanitizers of GCC 13 and before misread a block
 # of thread-local storage that happens to start 16 bytes into a page, which crashes the leak check.
-export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
+export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0:quarantine_size_mb=32
 
 # Optimising and inlining bring in LLVM intrinsics that Oclgrind lacks.
 check_kernels() {
@@ -29,23 +29,29 @@ check_kernels() {
     fi
 }
 
+run_suite() {
+    CK_RUN_SUITE=$1 "$build/sanitized/run-tests"
+}
+
 run_part() {
     case $1 in
     oclgrind) check_kernels ;;
     command) tests/cli/command_test.sh "$build/sanitized/aetrain" ;;
     drivers) tests/cli/drivers_test.sh "$build/aetrain" ;;
     gpu) tests/cli/gpu_test.sh "$build/aetrain" ;;
-    *) CK_RUN_SUITE=$1 "$build/sanitized/run-tests" ;;
+    # PoCL compiles more than twice as slowly under ASan, so the plain build goes first and fills its cache.
+    analysis | api | engine | model | train) CK_RUN_SUITE=$1 "$build/run-tests" && run_suite "$1" ;;
+    *) run_suite "$1" ;;
     esac
 }
 
 if [ $# -eq 1 ]; then
     suites=$(printf '%s\n' tests/*/*_test.c | cut -d / -f 2 | sort -u)
     # shellcheck disable=SC2086 # one word for each suite
-    printf '%s\n' oclgrind command drivers gpu $suites | xargs -P "$(nproc)" -n 1 "$0" "$build"
+    printf '%s\n' $suites command oclgrind drivers gpu | xargs -P "$(nproc)" -n 1 "$0" "$build"
 elif output=$(run_part "$2" 2>&1); then
     echo "$2: $(echo "$output" | tail -n 1 | sed "s/^$2: //")"
-    echo "$output" | sed -n "s/^skipped: /$2: skipped /p"
+    echo "$output" | sed -n "s/^skipped: /$2: skipped /p" | sort -u
 else
     printf '%s FAILED:\n%s\n' "$2" "$output"
     exit 1

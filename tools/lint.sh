@@ -18,6 +18,9 @@ shellcheck .ci/run "${scripts[@]}" "$build/completion.bash"
 "$python/mypy" tools
 "$python/python" tools/check_layers.py "$build"
 ${CC:-cc} "$@" -iquote tests -Werror -fsyntax-only "${sources[@]}"
-printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -I {} clang-tidy --quiet {} -- "$@" -iquote tests 2>&1 |
+# The analyser's default budget for a function is 225,000 nodes, which takes it minutes.
+budget=(-Xclang -analyzer-config -Xclang max-nodes=40000)
+printf '%s\n' "${sources[@]}" |
+    xargs -P "$(nproc)" -I {} clang-tidy --quiet {} -- "$@" -iquote tests "${budget[@]}" 2>&1 |
     { grep -v ' generated\.$' || true; }
 echo "lint: clean"

@@ -3,6 +3,10 @@
 set -eu
 
 list=$(dirname "$0")/requirements.txt
+# One caller installs, and the others wait for it.
+mkdir -p "$1"
+exec 9>"$1/.lock"
+flock 9
 cmp -s "$list" "$1/requirements.txt" && exit
 python3 -m venv "$1"
 "$1/bin/pip" install --quiet --disable-pip-version-check -r "$list"

@@ -8,4 +8,4 @@ export POCL_CACHE_DIR="$XDG_CACHE_HOME/pocl"
 export AETRAIN="$build/aetrain"
 tools/venv.sh "$build/venv"
 "$build/venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --force-reinstall "$build"/aetrain-*.whl
-"$build/venv/bin/pytest" -q -p no:cacheprovider tests/python
+"$build/venv/bin/pytest" -q -p no:cacheprovider -n "$(nproc)" --dist worksteal tests/python
