@@ -29,13 +29,18 @@ ae_scale_method ae_propose_scale(const ae_view *view, const ae_column_statistics
     const ae_schema *schema = view->schema;
     const ae_scale_method usual = ae_choose_scale(view, statistics);
     size_t numbers = 0, bright = 0, spread = 0;
+    double highest = 0;
     for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++) {
         const ae_feature_summary *feature =
             column->role == AE_NUMBER ? &statistics->features[column->first_feature] : NULL;
         numbers += feature != NULL;
         bright += feature && feature->highest >= 0.5;
         spread += feature && feature->deviation >= 0.2;
+        highest = feature ? fmax(highest, feature->highest) : highest;
     }
+    /* A camera with 10 to 14 bits fills little of a 16-bit file's range. */
+    if (usual == AE_SCALE_BYTES && !statistics->whole && highest < 64)
+        return AE_SCALE_MINMAX;
     const bool suits = statistics->whole || spread == numbers || (numbers >= WIDE && 2 * bright > numbers);
     return schema->image.height || usual == AE_SCALE_BYTES || (usual == AE_SCALE_NONE && suits)
                ? usual

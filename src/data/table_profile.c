@@ -43,6 +43,9 @@ bool ae_table_profiler_add_cell(ae_table_profiler *profiler, ae_cell cell, ae_er
         return false;
     for (ae_decimal mark = 0; mark < AE_DECIMAL_COUNT; mark++)
         profile->needs[mark] += is.number[mark] && !is.number[!mark];
+    /* A comma needs quotes, a zero in front may start a code, and R quotes its first column's row numbers. */
+    profile->quotes_numbers |=
+        cell.quoted && is.number[0] && !strchr(cell.text, ',') && cell.column && *cell.text != '0';
     if (is.marked && is.number[0] && is.number[1])
         note_first(&profile->ambiguous[!strchr(cell.text, '.')], cell);
     if (is.quantity[0] && is.quantity[1] &&
@@ -73,8 +76,8 @@ static void note_total(ae_table_profile *profile, const ae_text_row *row) {
 bool ae_table_profiler_add(ae_table_profiler *profiler, const ae_text_row *row, ae_error *error) {
     ae_table_profile *profile = profiler->profile;
     for (size_t i = 0; i < profiler->count; i++)
-        if (!ae_table_profiler_add_cell(profiler,
-                                        (ae_cell){row->cells[i], profile->rows, row->line, i, false}, error))
+        if (!ae_table_profiler_add_cell(
+                profiler, (ae_cell){row->cells[i], profile->rows, row->line, i, row->quoted[i]}, error))
             return false;
     for (size_t i = 0; !profile->rows && i < ae_min(profiler->count, AE_FIRST_ROW_CELLS); i++)
         snprintf(profile->first_row[i].text, sizeof profile->first_row[i].text, "%s", row->cells[i]);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-static void write_cell(ae_csv_line *line, const char *prefix, const char *text) {
-    const bool quoted = strpbrk(text, "\";\t\r\n") || strchr(text, line->separator);
+static void write_cell(ae_csv_line *line, const char *prefix, const char *text, bool quoted) {
+    quoted = quoted || strpbrk(text, "\";\t\r\n") || strchr(text, line->separator);
     if (line->cells++)
         fputc(line->separator, line->stream);
     fputs(quoted ? "\"" : "", line->stream);
@@ -20,7 +20,14 @@ static void write_cell(ae_csv_line *line, const char *prefix, const char *text) 
 void ae_csv_text(ae_csv_line *line, const char *text) {
     write_cell(line,
                *text && text[1] && strchr(AE_FORMULA_STARTS, *text) && !ae_cell_is_number(text) ? "'" : "",
-               text);
+               text, false);
+}
+
+void ae_csv_category(ae_csv_line *line, const char *text) {
+    if (*text && ae_cell_is_gap(text) && !strchr(AE_FORMULA_STARTS, *text))
+        write_cell(line, "", text, true);
+    else
+        ae_csv_text(line, text);
 }
 
 void ae_csv_number(ae_csv_line *line, double value, int digits) {
@@ -30,7 +37,7 @@ void ae_csv_number(ae_csv_line *line, double value, int digits) {
     char *mark = strpbrk(text, ".,"); /* which depends on the caller's locale */
     if (mark)
         *mark = line->decimal == AE_DECIMAL_COMMA ? ',' : '.';
-    write_cell(line, "", text);
+    write_cell(line, "", text, false);
 }
 
 void ae_csv_end(ae_csv_line *line) {

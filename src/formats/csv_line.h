@@ -17,6 +17,9 @@ typedef struct {
  */
 void ae_csv_text(ae_csv_line *line, const char *text);
 
+/* The same for a known value. One that looks like a gap, such as NA, stands in quotes. */
+void ae_csv_category(ae_csv_line *line, const char *text);
+
 /* NaN is an empty cell. */
 void ae_csv_number(ae_csv_line *line, double value, int digits);
 void ae_csv_end(ae_csv_line *line);

@@ -22,7 +22,8 @@ typedef struct {
     ae_visit state;
     ae_text_row row;
     char *block;
-    size_t block_room, cell_room;
+    size_t block_room, cell_room, quoted_room;
+    bool in_quotes;                 /* the cell that libcsv will give next */
     size_t line, pending;           /* the line being read, and the bytes since the last row ended */
     size_t empty_rows, empty_bytes; /* since the last row with text */
     char last_byte;
@@ -38,10 +39,31 @@ static void fail_at(row_reader *reader, const char *problem, int limit) {
     reader->state = AE_VISIT_FAILED;
 }
 
+static bool make_room(row_reader *reader, size_t length) {
+    ae_text_row *row = &reader->row;
+    if (row->bytes + length >= reader->block_room) {
+        char *larger =
+            ae_resize(reader->block, reader->block_room = 2 * (row->bytes + length + 1), 1, reader->error);
+        if (!larger)
+            return false;
+        reader->block = larger;
+    }
+    if (row->count == reader->quoted_room) {
+        bool *longer =
+            ae_resize(row->quoted, reader->quoted_room = 2 * row->count + 16, sizeof *longer, reader->error);
+        if (!longer)
+            return false;
+        row->quoted = longer;
+    }
+    return true;
+}
+
 static void on_cell(void *cell, size_t length, void *user) {
     row_reader *reader = user;
     ae_text_row *row = &reader->row;
     const char *text = cell ? cell : "";
+    const bool quoted = reader->in_quotes;
+    reader->in_quotes = false;
     if (reader->state != AE_VISIT_NEXT || (!cell && reader->separator == ' '))
         return;
     if (row->count == AE_MAX_WIDTH) {
@@ -56,15 +78,11 @@ static void on_cell(void *cell, size_t length, void *user) {
         text++;
         length--;
     }
-    if (row->bytes + length >= reader->block_room) {
-        char *larger =
-            ae_resize(reader->block, reader->block_room = 2 * (row->bytes + length + 1), 1, reader->error);
-        if (!larger) {
-            reader->state = AE_VISIT_FAILED;
-            return;
-        }
-        reader->block = larger;
+    if (!make_room(reader, length)) {
+        reader->state = AE_VISIT_FAILED;
+        return;
     }
+    row->quoted[row->count] = quoted;
     *(char *)mempcpy(reader->block + row->bytes, text, length) = '\0';
     row->bytes += length + 1;
     row->count++;
@@ -110,10 +128,11 @@ static void on_row_end(int terminator, void *user) {
     reader->row.count = reader->row.used = reader->row.bytes = reader->pending = 0;
 }
 
-/* libcsv counts no lines, so it gets one at a time. */
+/* libcsv counts no lines, and shows only between calls whether a cell has quotes. So it gets the bytes up to
+ * a line end or a quote at a time. */
 static void parse_bytes(row_reader *reader, const char *bytes, size_t size) {
     for (const char *end = bytes + size; bytes < end && reader->state == AE_VISIT_NEXT;) {
-        size_t length = strcspn(bytes, "\r\n");
+        size_t length = strcspn(bytes, "\r\n\"");
         if (!reader->pending)
             reader->row.line = reader->line;
         if (bytes + length < end && !bytes[length++]) {
@@ -136,6 +155,7 @@ static void parse_bytes(row_reader *reader, const char *bytes, size_t size) {
             fail_at(reader, "the row has too many bytes, or a quote that never closes", AE_MAX_LINE_BYTES);
         else if (csv_parse(&reader->parser, bytes, length, on_cell, on_row_end, reader) != length)
             fail_at(reader, csv_strerror(csv_error(&reader->parser)), 0);
+        reader->in_quotes = reader->parser.quoted;
         bytes += length;
     }
 }
@@ -155,6 +175,7 @@ static bool finish(row_reader *reader) {
     csv_free(&reader->parser);
     free(reader->block);
     free(reader->row.cells);
+    free(reader->row.quoted);
     return reader->state != AE_VISIT_FAILED;
 }
 

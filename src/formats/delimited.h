@@ -7,6 +7,7 @@
 /* Cells are trimmed and unquoted. They lie one after another in a block of `bytes`, from cells[0] on. */
 typedef struct {
     char **cells;
+    bool *quoted; /* whether each stood in quotes */
     size_t count;
     size_t used; /* up to the last cell that is not empty; never 0 */
     size_t bytes;

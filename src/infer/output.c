@@ -53,7 +53,7 @@ const char *ae_column_title(const ae_schema *schema, size_t column, ae_phrase *r
 void ae_csv_feature(ae_csv_line *line, const ae_column *column, const double *features, int digits) {
     ae_phrase unused;
     if (column->role == AE_CATEGORY)
-        ae_csv_text(line, ae_column_decode(column, features, &unused));
+        ae_csv_category(line, ae_column_decode(column, features, &unused));
     else
         ae_csv_number(line, features[column->first_feature], digits);
 }

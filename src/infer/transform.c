@@ -57,6 +57,8 @@ static void write_verbatim(transform_job *self) {
                                       : &self->output_model->schema.columns[self->schema_columns[i]];
         if (column && isnan(self->given[column->first_feature]))
             write_filling(self, column, i);
+        else if (column)
+            ae_csv_category(line, text);
         else
             ae_csv_text(line, text);
     }

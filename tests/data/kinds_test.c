@@ -293,3 +293,11 @@ TESTS(a_row_of_sums_is_refused_with_any_caption_or_none, 4) {
     REFUSED(load_rows("t.csv", NULL),
             _i == 3 ? "t.csv:2: this line looks like a row of totals" : "t.csv:122: this line");
 }
+
+TEST(dim_pictures_of_16_bits_are_stretched) {
+    OK(ae_make_folder("scans", &error));
+    write_text("scans/a.pgm", "P2 2 1 65535 100 4000");
+    write_text("scans/b.pgm", "P2 2 1 65535 3000 50");
+    API_OK(run_init("scans", NULL));
+    MENTIONS(read_text("my.ini"), "scale = minmax");
+}
