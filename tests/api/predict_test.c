@@ -150,13 +150,12 @@ TEST(a_predictor_refuses_what_separate_calls_do_and_goes_on) {
     double *values = start(20, 50, NULL);
     const ae_array rows = {values, AE_FLOAT64, ROWS, COLUMNS};
     const double empty[COLUMNS] = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
-    const struct {
-        double value;
-        const char *message;
-    } faults[] = {{INFINITY, "row 600, column 2"}, {-1e20, "the limit is"}, {1e300, "the limit is"}};
-    for (size_t i = 0; i < AE_COUNT(faults); i++) {
-        values[600 * COLUMNS + 2] = faults[i].value;
-        REFUSED(compare(AE_PREDICT_SCORES, rows) == AE_OK, faults[i].message);
+    values[600 * COLUMNS + 2] = INFINITY;
+    REFUSED(compare(AE_PREDICT_SCORES, rows) == AE_OK, "row 600, column 2");
+    for (size_t i = 0; i < 2; i++) {
+        values[600 * COLUMNS + 2] = i ? 1e300 : -1e20;
+        API_OK(compare(AE_PREDICT_SCORES, rows));
+        MENTIONS(ae_predictor_notes(predictor), "Such a cell counts as");
     }
     values[600 * COLUMNS + 2] = NAN;
     REFUSED(compare(AE_PREDICT_DECODINGS, (ae_array){values, AE_FLOAT64, 1500, CODE}) == AE_OK, "row 1400");

@@ -68,11 +68,12 @@ static void write_orders(const char *path) {
 TEST(init_sets_columns_aside_and_says_so) {
     write_orders("t.csv");
     API_OK(run_init("t.csv", SETTINGS("finetune.epochs", "7")));
-    MENTIONS(ae_result_text(result), "column 'When' is set aside (ignored): it holds dates");
-    MENTIONS(ae_result_text(result), "column 'colour' is encoded one-hot, with 2 values");
+    MENTIONS(ae_result_text(result),
+             "When         time        2024-01-01 to 2024-01-03     0  it holds dates");
+    MENTIONS(ae_result_text(result), "colour       category    <red>, blue");
     const char *config = read_text("my.ini");
     MENTIONS(config, "train = t.csv\n");
-    MENTIONS(config, "id = 0, order id\nlabel = Label\nignore = When, 3, blank\n");
+    MENTIONS(config, "id = 0, order id\nlabel = Label\ntime = When\nignore = 3, blank\n");
     MENTIONS(config, "epochs = 7\n");
     REFUSED(ae_init(make_config(NULL, NULL), "t.csv", "my.ini", 0, NULL, &(ae_result *){NULL}, &error) ==
                 AE_OK,
@@ -143,7 +144,8 @@ TEST(gaps_unseen_categories_and_outliers_count_as_documented) {
     ck_assert_double_eq_tol(ae_result_number(result, "error"),
                             expected_error(model, (double[]){0.5, NAN, 0, 1}) * 3 / 2, 1e-5);
     write_text("later.csv", "colour,weight,<b>size</b>\nblue,1e300,0.5\n");
-    REFUSED(run_eval("run", "later.csv") == AE_OK, "column 'weight' reaches");
+    API_OK(run_eval("run", "later.csv"));
+    ck_assert_double_eq_tol(ae_result_number(result, "error") / 1e24, 1, 1e-6);
     ae_model_destroy(model);
 }
 

@@ -95,7 +95,7 @@ expect "and no leftovers" 0 "" diff <(ls -A unbroken 2>&1) <(ls -A killed 2>&1)
 truncate --size=-1 killed/checkpoint.safetensors
 expect "a damaged checkpoint" 2 "killed/checkpoint.safetensors is truncated" "$aetrain" "${long[@]}" -o killed --resume
 expect "spoils no model" 0 "" cmp unbroken/model.safetensors killed/model.safetensors
-expect "init" 0 "'id' is set aside" only_output "$aetrain" init "$checkout/tests/fixtures/flowers.csv" -o new/flowers.ini
+expect "init" 0 "its name suggests an identifier" only_output "$aetrain" init "$checkout/tests/fixtures/flowers.csv" -o new/flowers.ini
 expect "init needs its output" 2 "-o CONFIG.ini" "$aetrain" init sub/rows.idx
 expect "its config runs, and counts gaps" 0 "1 of the" "$aetrain" new/flowers.ini --device cpu
 expect "encode" 0 "wrote 6 rows" "$aetrain" encode runs/flowers "$checkout/tests/fixtures/flowers.csv" -o codes.csv --refine --device cpu
