@@ -48,7 +48,7 @@ run_part() {
 if [ $# -eq 1 ]; then
     suites=$(printf '%s\n' tests/*/*_test.c | cut -d / -f 2 | sort -u)
     # shellcheck disable=SC2086 # one word for each suite
-    printf '%s\n' $suites command oclgrind drivers gpu | xargs -P "$(nproc)" -n 1 "$0" "$build"
+    printf '%s\n' oclgrind command $suites drivers gpu | xargs -P "$(nproc)" -n 1 "$0" "$build"
 elif output=$(run_part "$2" 2>&1); then
     echo "$2: $(echo "$output" | tail -n 1 | sed "s/^$2: //")"
     echo "$output" | sed -n "s/^skipped: /$2: skipped /p" | sort -u
