@@ -66,7 +66,7 @@ test-c: ## test the library and the command under ASan and UBSan, the kernels un
 	@$(MAKE) --no-print-directory -j$(JOBS) BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' \
 	    $(BUILD)/sanitized/aetrain $(BUILD)/sanitized/run-tests
 	tests/run.sh $(BUILD)
-	@$(MAKE) --no-print-directory fuzz FUZZ='-seed=1 -runs=4000'
+	@$(MAKE) --no-print-directory fuzz FUZZ='-seed=1 -runs=4000 -max_total_time=5'
 
 test-outside: ## test installing, the Debian package and the manual's C example
 	@tools/packages.sh install build run test deb

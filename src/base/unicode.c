@@ -13,6 +13,8 @@ char *ae_fold(const char *text, ae_error *error) {
         ae_out_of_memory(error);
     else if (length < 0)
         ae_error_set(error, AE_BAD_INPUT, "a name or a label is not UTF-8");
+    for (utf8proc_ssize_t end = length; end > 0 && folded[end - 1] == ' '; end--)
+        folded[end - 1] = '\0';
     return (char *)folded;
 }
 

@@ -113,7 +113,7 @@ static bool read_odd_number(ae_cell_reader *reader, size_t column, const char *t
                *own = reader->schema->columns[column].unit;
     if (!unit || !own)
         return refuse(reader, "is not a number. Correct it, or list it in data.missing");
-    if (strcasecmp(unit, own) != 0)
+    if (!ae_units_match(unit, own))
         snprintf(reader->problem, sizeof reader->problem, "is in %s, and the rest of that column is in %.40s",
                  unit, own);
     return !*reader->problem;

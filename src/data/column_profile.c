@@ -35,10 +35,15 @@ static void note_extreme(ae_extreme *list, double side, double value, size_t lin
     list[place].count++;
 }
 
+/* A year and a month, and perhaps a day, hours, minutes and seconds, with two digits each. */
 static bool is_calendar_day(double value) {
-    const long digits = value > 19000000 && value < 21000000 ? (long)value : 0, month = digits / 100 % 100,
-               day = digits % 100;
-    return month >= 1 && month <= 12 && day >= 1 && day <= 31;
+    long long digits = value > 190000 && value < 2.1e13 ? (long long)value : 0;
+    while (digits >= 100000000)
+        digits /= 100;
+    const long long day = digits >= 1000000 ? digits % 100 : 1,
+                    months = digits >= 1000000 ? digits / 100 : digits;
+    return months > 190000 && months < 210000 && months % 100 >= 1 && months % 100 <= 12 && day >= 1 &&
+           day <= 31;
 }
 
 static void note_number(ae_number_profile *numbers, double value, size_t line) {
@@ -80,7 +85,7 @@ static size_t estimate_distinct(const ae_column_profiler *profiler) {
 
 static void note_counter(ae_column_profile *profile, double value, size_t row) {
     profile->counted +=
-        profile->counted == row && value == floor(value) && (!row || value == profile->numbers->last + 1);
+        profile->counted == row && value == floor(value) && (!row || value - profile->numbers->last == 1);
 }
 
 void ae_column_profiler_add_number(ae_column_profiler *profiler, double value, size_t row) {
@@ -130,7 +135,7 @@ static void note_quantity(ae_column_profile *profile, const char *text, ae_cell_
     }
     if (!unit)
         return;
-    const size_t place = profile->quantities++ && strcasecmp(unit, profile->units[0]) != 0;
+    const size_t place = profile->quantities++ && !ae_units_match(unit, profile->units[0]);
     if (!*profile->units[place])
         snprintf(profile->units[place], sizeof profile->units[place], "%s", unit);
 }
@@ -180,7 +185,9 @@ bool ae_column_profiler_add(ae_column_profiler *profiler, ae_cell cell, ae_cell_
     const bool text = !readings->number[0] && !readings->number[1];
     if (text) {
         profile->texts++;
-        profile->dates += ae_cell_is_date(cell.text);
+        const bool date = ae_cell_is_date(cell.text);
+        profile->dates += date;
+        profile->worded_dates += !date && ae_cell_has_date(cell.text);
         note_quantity(profile, cell.text, readings);
     }
     const bool *valid = text ? readings->quantity : readings->number;

@@ -42,6 +42,7 @@ typedef struct {
     size_t decimals;                 /* the most digits after the mark */
     size_t counted;                  /* how many rows, from the first, are whole numbers that each add one */
     size_t texts, dates, quantities; /* the cells that are neither gaps nor numbers, and two kinds of those */
+    size_t worded_dates;             /* other texts with a date in them, which could be categories too */
     size_t distinct_texts;           /* it stops just past AE_MAX_CATEGORIES */
     char units[2][AE_UNIT_BYTES];    /* the first of the quantities, and the first that differs from it */
     ae_cell_note first_text[AE_DECIMAL_COUNT];

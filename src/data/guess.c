@@ -84,8 +84,8 @@ static ae_guess guess_label(const subject *column) {
         column->numeric ? content->whole && content->value_count <= 3 : content->holds == AE_HOLDS_CATEGORIES;
     if (IS_ONE_OF(column->word, "label", "labels") ||
         IS_ONE_OF(column->name, "class", "target", "species", "outcome", "diagnosis") ||
-        (discrete && IS_ONE_OF(column->word, "anomaly", "anomalous", "outlier", "fraud", "isanomaly",
-                               "isoutlier", "isfraud")))
+        (discrete && HAS_WORD(column->name, "anomaly", "anomalous", "outlier", "fraud", "isanomaly",
+                              "isoutlier", "isfraud")))
         return guess(AE_LABEL, "its name suggests a label");
     return NONE;
 }
@@ -100,9 +100,7 @@ static ae_guess guess_identifier(const subject *column) {
     const bool measured = column->numeric && !content->whole;
     if (!measured && content->holds != AE_HOLDS_CATEGORIES &&
         (IS_ONE_OF(column->word, "id", "uuid", "guid") ||
-         IS_ONE_OF(column->name, "index", "key", "name", "file", "filename") ||
-         (strcasecmp(column->name + ae_max(strlen(column->name), 2) - 2, "id") == 0 && !repeats(content) &&
-          content->numbers->falls == 0)))
+         IS_ONE_OF(column->name, "index", "key", "name", "file", "filename")))
         return guess(AE_IDENTIFIER, "its name suggests an identifier");
     return counts_rows(column) ? guess(AE_IDENTIFIER, "it counts the rows") : NONE;
 }
@@ -121,14 +119,14 @@ static ae_guess guess_numeric_time(const subject *column) {
     const ae_content *content = column->content;
     const ae_number_profile *numbers = content->numbers;
     const bool named =
-        HAS_WORD(column->name, "time", "date", "datetime", "timestamp", "epoch", "ts", "clock") ||
-        IS_ONE_OF(column->word, "at", "created", "updated") ||
-        IS_ONE_OF(column->name, "t", "day", "seconds", "elapsed");
+        HAS_WORD(column->name, "time", "date", "datetime", "timestamp", "epoch", "ts", "clock", "stamp") ||
+        IS_ONE_OF(column->word, "at", "created", "updated") || strcmp(column->name, "t") == 0 ||
+        IS_ONE_OF(column->name, "day", "seconds", "elapsed");
     /* A clock may be set back now and then, or start again for each of a few series. */
     const size_t steps = numbers->rises + numbers->falls;
     const bool runs = steps >= FEWEST_COUNTED && 20 * ae_min(numbers->rises, numbers->falls) <= steps;
     const char *unit = named || runs                         ? unix_unit(column, 1980, 2100)
-                       : content->whole && !repeats(content) ? unix_unit(column, 2005, 2040)
+                       : content->whole && !repeats(content) ? unix_unit(column, 2010, 2032)
                                                              : NULL;
     if (unit)
         return guess(AE_TIME, "it holds Unix times, in %s", unit);
@@ -138,8 +136,8 @@ static ae_guess guess_numeric_time(const subject *column) {
     if (named && column->lowest >= 30000 && column->highest < 60000 &&
         HAS_WORD(column->name, "date", "datetime"))
         return guess(AE_TIME, "it holds a spreadsheet's day numbers");
-    if (runs && (named || (steps >= FEWEST_TIMED && 10 * numbers->even_steps >= 8 * numbers->count &&
-                           !counts_rows(column))))
+    if (runs && (named || (steps >= FEWEST_TIMED && 100 * ae_min(numbers->rises, numbers->falls) < steps &&
+                           10 * numbers->even_steps >= 8 * numbers->count && !counts_rows(column))))
         return guess(AE_TIME, "it runs like a clock");
     const bool years = HAS_WORD(column->name, "year", "yr", "yyyy")
                            ? column->lowest >= 1500 && column->highest <= 2200
@@ -150,7 +148,9 @@ static ae_guess guess_numeric_time(const subject *column) {
 }
 
 static ae_guess guess_time(const subject *column) {
-    if (column->content->holds == AE_HOLDS_DATES)
+    const ae_column_profile *profile = column->content->profile;
+    if (column->content->holds == AE_HOLDS_DATES ||
+        2 * (profile->dates + profile->worded_dates) > column->content->known)
         return guess(AE_TIME, "it holds dates or times");
     if (column->content->holds != AE_HOLDS_CATEGORIES &&
         IS_ONE_OF(column->name, "date", "datetime", "timestamp"))
@@ -160,25 +160,34 @@ static ae_guess guess_time(const subject *column) {
 
 static ae_guess guess_code(const subject *column) {
     const ae_content *content = column->content;
-    const bool postal = HAS_WORD(column->name, "zip", "zipcode", "postcode", "postal", "postalcode", "plz") ||
-                        IS_ONE_OF(column->word, "code");
-    if (!column->numeric || !content->whole || !(postal || content->profile->padded))
+    const bool postal =
+        IS_ONE_OF(column->word, "zip", "zipcode", "postcode", "postal", "postalcode", "plz", "code") &&
+        !HAS_WORD(column->name, "of");
+    if (!column->numeric || !content->whole)
         return NONE;
-    const char *reason =
-        content->profile->padded ? "zeros in front make its numbers codes" : "its name suggests codes";
-    return repeats(content) ? guess(AE_CATEGORY, "%s", reason)
-                            : guess(AE_IDENTIFIER, "%s, and they seldom repeat", reason);
+    if (!content->profile->padded)
+        return postal ? guess(repeats(content) ? AE_CATEGORY : AE_IDENTIFIER, "its name suggests codes")
+                      : NONE;
+    return guess(repeats(content) ? AE_CATEGORY : AE_IDENTIFIER, "zeros in front make its numbers codes%s",
+                 repeats(content) ? "" : ", and they seldom repeat");
 }
 
-/* Few different cells make categories, as 1st, 2nd and 3rd do. */
+/* Texts that repeat may be categories all the same, as 1st and 2nd are, or 4G and 5G. */
 static ae_guess guess_quantity(const subject *column) {
     const ae_content *content = column->content;
     const ae_column_profile *profile = content->profile;
     if (2 * profile->quantities <= content->known || content->holds == AE_HOLDS_DATES)
         return NONE;
+    const bool grade = isupper((unsigned char)*profile->units[0]) && !profile->units[0][1] &&
+                       content->distinct_texts <= 5 && repeats(content);
     if (profile->quantities >= content->known && !*profile->units[1])
-        return guess(AE_NUMBER, "its unit is %s", profile->units[0]);
-    const ae_role role = count_distinct(content) <= HANDFUL && repeats(content) ? AE_CATEGORY : AE_IGNORED;
+        return grade ? guess(AE_CATEGORY, "%s may be a unit; data.numbers would learn it as one",
+                             profile->units[0])
+                     : guess(AE_NUMBER, "its unit is %s", profile->units[0]);
+    const ae_role role =
+        content->holds == AE_HOLDS_CATEGORIES || (count_distinct(content) <= HANDFUL && repeats(content))
+            ? AE_CATEGORY
+            : AE_IGNORED;
     return *profile->units[1]
                ? guess(role, "it mixes the units %s and %s", profile->units[0], profile->units[1])
                : guess(role, "only some of its cells have the unit %s", profile->units[0]);
@@ -239,6 +248,9 @@ ae_guess ae_guess_column(const ae_contents *contents, const ae_content *content,
                          content->values[ae_max(content->value_count, 1) - 1].value};
     if (content->holds == AE_HOLDS_NOTHING)
         return guess(AE_IGNORED, "it is empty");
+    if (content->holds == AE_HOLDS_CATEGORIES && content->known < 5 &&
+        10 * content->known < contents->profile->rows)
+        return guess(AE_IGNORED, "it is nearly empty");
     if (ae_is_index_column(contents->data, column) && content->holds != AE_HOLDS_DATES)
         return guess(AE_IDENTIFIER, "it is a data frame's index");
     for (size_t i = 0; i < AE_COUNT(RULES); i++) {

@@ -47,17 +47,18 @@ static bool propose(const search *self, size_t column, bool everywhere, bool is_
 
 /* ---- Numbers ---- */
 
-/* Gives how many digits a number has if it is written as markers are, like -9999, 998 or -999.9; or else 0.
- */
+/* Gives how many digits come before the point if a number is written as markers are, like -9999, 998, 88 or
+ * -999.9; or else 0. A price of 9.99 is not. */
 static size_t count_nines(double value) {
     const ae_phrase spelling = ae_spell_marker(fabs(value));
-    size_t nines = 0;
-    const char *digit = spelling.text;
-    for (const char first = *digit; strchr("789", first) && (*digit == first || *digit == '.'); digit++)
-        nines += *digit != '.';
-    const bool variant = nines && *spelling.text == '9' && (*digit == '8' || *digit == '7') && !digit[1];
-    return fabs(value) >= 7 && (variant || !*digit) && (*spelling.text == '9' || nines > 1) ? nines + variant
-                                                                                            : 0;
+    const char *text = spelling.text;
+    const size_t run = strspn(text, *text == '7' ? "7" : *text == '8' ? "8" : "9");
+    const char *rest = text + run;
+    if (*text != '9')
+        return run > 1 && !*rest ? run : 0;
+    if (*rest == '.')
+        return run > 1 && !rest[1 + strspn(rest + 1, "9")] ? run : 0;
+    return !*rest ? run : strchr("78", *rest) && !rest[1] ? run + 1 : 0;
 }
 
 /* The ends of integer types, and the fill values of floats. */
@@ -90,16 +91,19 @@ static bool is_marker(column_end end, size_t place, size_t rest) {
     const size_t nines = count_nines(value);
     if (isinf(value))
         return true;
-    if (own->count < 2)
+    /* A 0 far from the rest usually means "off". */
+    if (own->count < 2 || value == 0)
         return false;
     if (!end.from_top && nth(end, rest - 1)->value < 0 && next->value >= 0 &&
-        (nines || (value == -1 && many && !(content->whole && next->value == 0))))
+        (nines || (many && (distance > range || (value == -1 && !(content->whole && next->value == 0))))))
         return true;
     /* Amounts that are mostly 0 have long tails, and a run of nines there is more often a cap. */
     const bool sparse = 2 * nth(end, content->value_count - 1)->count > content->known && many;
-    if (nines > 1 || is_limit(value) || (nines && share >= 0.02))
+    const bool outwards = end.from_top == (value > 0);
+    if (outwards && (many || content->whole || value < 0) &&
+        (nines > 1 || is_limit(value) || (nines && share >= 0.02)))
         return distance > (sparse ? 10 : 2) * range && (range > 0 || nines > 2);
-    return many && share <= 1.0 / 3 && distance > (value == 0 ? 3 : 10) * range;
+    return many && distance > 10 * range;
 }
 
 /* A marker for all columns also holds in later files, where it may turn up in others. */
@@ -139,7 +143,7 @@ static bool search_end(const search *self, size_t column, column_end end) {
 /* ---- Text ---- */
 
 static bool can_be_listed(const char *text) {
-    return strlen(text) <= 40 && !strpbrk(text, "\"'=\r\n\t") && *text != '!';
+    return strlen(text) <= 40 && !strpbrk(text, "\";#\r\n\t") && !strchr("!'", *text);
 }
 
 /* Text among numbers is a gap if it is rare, as a slip of the keyboard is; or if there are only a few words
@@ -169,7 +173,7 @@ static bool search_stray_text(const search *self, size_t column, const ae_conten
     for (size_t i = 0; ok && (own = ae_content_text(content, i)).text; i++)
         if (!ae_cell_may_be_gap(own.text) && !is_decided(self, column, own.text, NAN) &&
             !(quantities && isdigit((unsigned char)*own.text)))
-            ok = propose(self, column, false, true, own, "is no number, as the rest of that column is");
+            ok = propose(self, column, false, true, own, "is not a number, unlike the rest of that column");
     return ok;
 }
 

@@ -93,9 +93,11 @@ void ae_marker_index_close(ae_marker_index *index) {
     *index = (ae_marker_index){0};
 }
 
-/* The data may have been floats once. */
+/* The data may have been floats once, and their huge fill values are printed with any number of digits. */
 static bool is_same_number(double marker, double value) {
-    return value == marker || (fabs(marker) <= FLT_MAX && value == (float)marker);
+    return value == marker ||
+           (fabs(marker) < 1e20 ? value == (float)marker
+                                : isfinite(marker) && fabs(value / marker - 1) < FLT_EPSILON);
 }
 
 const ae_indexed_marker *ae_marker_index_find(const ae_marker_index *index, size_t column, const char *text,

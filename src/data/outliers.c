@@ -75,12 +75,13 @@ static double remove_mode(sample *all) {
 }
 
 /* For normal values the first fence lies 16 deviations out, and holds against 1% of outliers on each side.
- * The second lies 260 out, and holds against 10%. */
+ * The second lies 32 out, and holds against 10%. The third is for so few values that their quantiles say
+ * little. */
 static void set_fences(ae_tails *tails, sample all) {
     static const struct {
         double share, widths;
         size_t fewest;
-    } FENCES[] = {{0.01, 3, 20}, {0.1, 100, 5}};
+    } FENCES[] = {{0.01, 3, 20}, {0.1, 12, 20}, {0.1, 100, 5}};
     for (size_t i = 0; i < all.count; i++)
         all.values[i] = ae_take_log(all.values[i], tails->log_unit);
     const double mode = remove_mode(&all);

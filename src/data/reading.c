@@ -135,7 +135,9 @@ bool ae_table_choose_decimal(const ae_table *table, const ae_schema *schema, con
     const ae_decimal usual = reading->decimal_mark == ',' ? AE_DECIMAL_COMMA : AE_DECIMAL_POINT;
     const bool undecided = needs[0] == needs[1];
     if (reading->decimal_mark &&
-        (undecided ? reading->separator == table->dialect.separator : needs[usual] > needs[!usual])) {
+        (undecided ? reading->separator == table->dialect.separator ||
+                         (usual == AE_DECIMAL_COMMA && table->dialect.separator == ';')
+                   : needs[usual] > needs[!usual])) {
         *decimal = usual;
         return true;
     }

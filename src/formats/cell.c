@@ -142,13 +142,21 @@ static bool is_letter(char letter) {
     return (unsigned char)letter > 127 || ((letter | ' ') >= 'a' && (letter | ' ') <= 'z');
 }
 
-/* A digit may only end it, as a power: m2 is a unit, and the "f3a" of 5f3a is none. */
-static bool is_unit(const char *text) {
-    size_t length = 0;
-    while (is_letter(text[length]) || (length && text[length] && strchr("/.^", text[length])))
+/* Unless it stands apart from its number, a digit may only end it, as a power: the "f3a" of 5f3a is no unit.
+ */
+static bool is_unit(const char *text, bool apart) {
+    size_t length = *text == '"';
+    while (is_letter(text[length]) ||
+           (length && text[length] && strchr(apart ? "/.^ 0123456789" : "/.^", text[length])))
         length++;
     length += length && (text[length] == '2' || text[length] == '3');
     return length && !text[length] && length < AE_UNIT_BYTES;
+}
+
+bool ae_units_match(const char *first, const char *second) {
+    const bool prefixed = (*first | ' ') == 'm' && *first != *second && first[1] && *second &&
+                          strcmp(first + 1, second + 1) == 0;
+    return strcasecmp(first, second) == 0 && !prefixed;
 }
 
 const char *ae_cell_quantity(const char *text, ae_decimal decimal, double *value) {
@@ -161,7 +169,7 @@ const char *ae_cell_quantity(const char *text, ae_decimal decimal, double *value
             break;
     const char *unit = end;
     SKIP(&unit, SPACES);
-    if (end == text || (size_t)(end - text) >= sizeof number || !is_unit(unit))
+    if (end == text || (size_t)(end - text) >= sizeof number || !is_unit(unit, unit > end))
         return NULL;
     *(char *)mempcpy(number, text, (size_t)(end - text)) = '\0';
     return ae_cell_number(number, decimal, value) ? unit : NULL;
@@ -175,18 +183,50 @@ bool ae_cell_truth(const char *text, double *value) {
     return true;
 }
 
+static const char MONTHS[] = "jan feb mar apr may jun jul aug sep oct nov dec";
+
 bool ae_cell_is_date(const char *text) {
     char digit[2];
-    static const char MONTHS[] = "jan feb mar apr may jun jul aug sep oct nov dec";
     char month[4];
     if (sscanf(text, "%3[A-Za-z]%*1[- ]%1[0-9]", month, digit) == 2 && strlen(month) == 3 &&
         strcasestr(MONTHS, month))
         return true;
     const bool has_year =
         strspn(text, "0123456789") == 4 && (strncmp(text, "19", 2) == 0 || strncmp(text, "20", 2) == 0);
-    return (has_year && text[4] == '-') ||
+    return (has_year && text[4] == '-' && strspn(text + 5, "0123456789") < 4) ||
            sscanf(text, "%*4[0-9]%*1[-/.]%*2[0-9]%*1[-/.]%1[0-9]", digit) == 1 ||
-           sscanf(text, "%*2[0-9]:%1[0-9]", digit) == 1 ||
+           sscanf(text, "%*2[0-9]:%*1[0-5]%1[0-9]", digit) == 1 ||
            sscanf(text, "%*2[0-9]%*1[- ]%*9[A-Za-z]%*1[- ]%1[0-9]", digit) == 1 ||
            sscanf(text, "%*9[A-Za-z] %*2[0-9], %1[0-9]", digit) == 1;
+}
+
+static bool names_month(const char *word, size_t length) {
+    static const char NAMES[] =
+        " january february march april may june july august september october november december";
+    char start[16] = " ";
+    return length >= 3 && length < sizeof start - 1 && memcpy(start + 1, word, length) &&
+           strcasestr(NAMES, start);
+}
+
+bool ae_cell_has_date(const char *text) {
+    enum { LONGEST = 40 };
+    static const char DIGITS[] = "0123456789";
+    const size_t length = strnlen(text, LONGEST + 1);
+    size_t others = 0; /* words that could be neither a weekday nor a time zone */
+    bool year = false, month = false;
+    for (const char *next = text; length <= LONGEST && *next;) {
+        const size_t digits = strspn(next, DIGITS);
+        size_t letters = 0;
+        while (is_letter(next[letters]))
+            letters++;
+        const bool century = strncmp(next, "19", 2) == 0 || strncmp(next, "20", 2) == 0;
+        year |= century && (digits == 4 || digits == 8);
+        month |= names_month(next, letters) || (century && digits == 8 && next[8] == 'T') ||
+                 (letters == 1 && strchr("QqWw", *next) && is_digit(next[1]) && length <= 8) ||
+                 (length <= 7 && digits == length - 5 && digits && (*next != '0' || digits == 2) &&
+                  strchr(text, '/'));
+        others += letters > 3 && !names_month(next, letters);
+        next += ae_max(digits + letters, 1);
+    }
+    return year && month && others <= 1;
 }

@@ -31,10 +31,17 @@ enum { AE_UNIT_BYTES = 16 };
  * if the cell is anything else. `value` may be NULL. */
 const char *ae_cell_quantity(const char *text, ae_decimal decimal, double *value);
 
+/* Letter case does not matter, except between milli and mega. */
+bool ae_units_match(const char *first, const char *second);
+
 /* Reads "true" as 1 and "false" as 0, in any letter case. */
 bool ae_cell_truth(const char *text, double *value);
 
 /* Whether it starts as a date or a time of day does. */
 bool ae_cell_is_date(const char *text);
+
+/* Whether it has a year beside a month or a quarter, as in "March 2023", 2023Q1, 03/2023 or a log's time
+ * stamp. */
+bool ae_cell_has_date(const char *text);
 
 #endif

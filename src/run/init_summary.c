@@ -59,7 +59,7 @@ static json_t *describe_range(const ae_view *view, size_t index) {
     if (column->role == AE_CATEGORY)
         return describe_categories(column);
     if (column->role == AE_TIME)
-        return json_sprintf("%.25s to %.25s", ae_view_cell(view, 0, index).text,
+        return json_sprintf("first %.25s, last %.25s", ae_view_cell(view, 0, index).text,
                             ae_view_cell(view, view->data->rows - 1, index).text);
     if (column->kind == AE_UNMEASURED)
         return NULL;

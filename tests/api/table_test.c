@@ -68,8 +68,7 @@ static void write_orders(const char *path) {
 TEST(init_sets_columns_aside_and_says_so) {
     write_orders("t.csv");
     API_OK(run_init("t.csv", SETTINGS("finetune.epochs", "7")));
-    MENTIONS(ae_result_text(result),
-             "When         time        2024-01-01 to 2024-01-03     0  it holds dates");
+    MENTIONS(ae_result_text(result), "time        first 2024-01-01, last 2024-01-03     0  it holds dates");
     MENTIONS(ae_result_text(result), "colour       category    <red>, blue");
     const char *config = read_text("my.ini");
     MENTIONS(config, "train = t.csv\n");

@@ -45,6 +45,18 @@ CELLS(iso_date, "2024-%02d-%02zu", 1 + digit, 1 + row % 28)
 CELLS(dotted_date, "%02zu.%02d.2024", 1 + row % 28, 1 + digit)
 CELLS(american_date, "%d/%zu/24", 1 + digit, 1 + row % 28)
 CELLS(clock_time, "%d:%02zu", 8 + digit, row % 60)
+CELLS(compact_time, "2023%02d%02zu%02d3000", 1 + digit, 1 + row % 28, 10 + digit)
+CELLS(compact_month, "%zu%02d", 2015 + row % 8, 1 + digit)
+CELLS(worded_month, "%s %zu", PICK("March", "Sept", "DEC"), 2015 + row % 8)
+CELLS(slashed_month, "%02d/%zu", 1 + digit, 2015 + row % 8)
+CELLS(quarter, "%zuQ%d", 2015 + row % 8, 1 + digit % 4)
+CELLS(log_stamp, "[%02zu/Jan/2023:10:%02d:00 +0000]", 1 + row % 28, digit)
+CELLS(ratio, "%s", PICK("16:9", "4:3"))
+CELLS(band, "%s", PICK("1900-2000", "2000-3000"))
+CELLS(sweep, "%zu", row % 30 * 5)
+CELLS(floor_area, "%.0f sq ft", 500 + 30 * noise)
+CELLS(two_powers, "%.2f %s", 50 * noise, PICK("mW", "MW"))
+CELLS(network, "%s", PICK("3G", "4G", "5G"))
 CELLS(year, "%d", 2010 + digit)
 CELLS(sorted_price, "%.2f", (double)(row *row) + 3 * noise * (double)row)
 CELLS(kilograms, "%.0f kg", 50 + 30 * noise)
@@ -79,6 +91,20 @@ static const struct {
     {"c", dotted_date, "time", "dates"},
     {"c", american_date, "time", "dates"},
     {"c", clock_time, "time", "times"},
+    {"c", compact_time, "time", "dates"},
+    {"c", compact_month, "time", "dates"},
+    {"c", worded_month, "time", "dates"},
+    {"c", slashed_month, "time", "dates"},
+    {"c", quarter, "time", "dates"},
+    {"c", log_stamp, "time", "dates"},
+    {"c", ratio, "category", ""},
+    {"c", band, "category", ""},
+    {"dose", sweep, "whole number", ""},
+    {"lines_of_code", age, "whole number", ""},
+    {"anomaly_flag", rare_flag, "label", ""},
+    {"c", floor_area, "whole number", "sq ft"},
+    {"c", two_powers, "ignored", "mixes the units"},
+    {"c", network, "category", "may be a unit"},
     {"c", year, "time", "years"},
     {"years_employed", age, "whole number", ""},
     {"c", sorted_price, "number", ""},
@@ -144,9 +170,10 @@ static void with_marker(FILE *file, size_t row, double noise) {
         fprintf(file, "%.1f", 20 + 30 * noise);
 }
 
-static const char *const MARKERS[] = {"-9999",       "-9999.0", "999",     "-999.9", "-1",
-                                      "9.96921e+36", "65535",   "-1e30",   "inf",    "1234567",
-                                      "missing",     "n.d.",    "#DIV/0!", "#WERT!"};
+static const char *const MARKERS[] = {"-9999",       "-9999.0",    "999",           "-999.9", "-1",
+                                      "9.96921e+36", "65535",      "-1e30",         "inf",    "1234567",
+                                      "missing",     "n.d.",       "#DIV/0!",       "#WERT!", "-200",
+                                      "-50",         "don't know", "-3.4028235e+38"};
 
 TESTS(a_marker_in_any_spelling_becomes_a_gap, AE_COUNT(MARKERS)) {
     marker = MARKERS[_i];
@@ -164,8 +191,14 @@ CELLS(top_coded, "%.0f", digit == 9 ? 99999 : 45000 * noise)
 CELLS(prices, "%s", PICK("1", "2", "5", "10", "20", "50", "100", "500"))
 CELLS(signs, "%s", PICK("-1", "0", "1", "2", "3", "4", "5", "6", "7", "9"))
 
-TESTS(values_that_only_repeat_stay_values, 4) {
-    write_table("c", (cell_writer *[]){often_zero, top_coded, prices, signs}[_i]);
+CELLS(tags, "%s", PICK("9.99", "12.99", "15.99", "99.99", "999"))
+CELLS(acidity, "%s", PICK("7.2", "7.3", "7.7"))
+CELLS(uptime, "%s", PICK("99", "99.5", "99.9", "99.99"))
+CELLS(motor, "%.0f", digit < 2 ? 0 : 1480 + 40 * noise)
+
+TESTS(values_that_only_repeat_stay_values, 8) {
+    write_table("c",
+                (cell_writer *[]){often_zero, top_coded, prices, signs, tags, acidity, uptime, motor}[_i]);
     API_OK(run_init("t.csv", NULL));
     ck_assert_str_eq(found("gaps"), "0");
 }

@@ -75,6 +75,13 @@ TESTS(a_heavy_tail_is_standardised_by_its_logs, 6) {
     expect_moments(found, values, ROWS);
 }
 
+TEST(a_decimal_point_that_slips_in_every_fiftieth_row_changes_no_statistic) {
+    double *values = normal_values(1);
+    for (size_t i = 0; i < ROWS; i++)
+        values[i] = (50 + 3 * values[i]) * (i < ROWS - 10 ? 1 : 10);
+    expect_moments(fit(values, "robust"), values, ROWS - 10);
+}
+
 TEST(rare_flags_and_sparse_amounts_have_no_outliers) {
     double *values = random_values(1, ROWS, 0, 1);
     for (size_t i = 0; i < ROWS; i++)

@@ -26,7 +26,11 @@ def texts(items: Sequence[str]) -> "CArray[c_char_p]":
 
 def names_of(table: object) -> list[str] | None:
     names = list(getattr(table, "columns", ()))
-    return names if names and all(isinstance(name, str) for name in names) else None
+    return (
+        [name.strip(" ") for name in names]
+        if names and all(isinstance(name, str) for name in names)
+        else None
+    )
 
 
 def spell(value: object) -> str:
@@ -44,7 +48,7 @@ def unmasked(X: ArrayLike) -> ArrayLike:
     """Masked cells become NaN."""
     if not isinstance(X, np.ma.MaskedArray):
         return X
-    return X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan) if X.mask.any() else X.data
+    return np.where(X.mask, np.float32("nan"), X.data) if X.mask.any() else X.data
 
 
 def holds_numbers(column: "Series[Any]") -> bool:
