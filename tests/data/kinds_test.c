@@ -242,7 +242,8 @@ TESTS(a_table_of_pixels_has_a_label_and_a_shape, 3) {
     for (size_t j = 0; _i == 0 && j <= PIXELS; j++)
         fprintf(file, j ? ",pixel%zu%s" : "label", j, j == PIXELS ? "\n" : "");
     for (size_t row = 0; row < PICTURES; row++) {
-        fprintf(file, _i < 2 ? "%zu," : "", row * 7 % 10);
+        if (_i < 2)
+            fprintf(file, "%zu,", row * 7 % 10);
         for (size_t j = 0; j < PIXELS; j++)
             fprintf(file, "%s%.0f", j ? "," : "", j < 50 || j > 730 ? 0 : *noise++);
         fprintf(file, _i < 2 ? "\n" : ",%zu\n", row * 7 % 10);
