@@ -129,7 +129,8 @@ bool ae_staged_rows_check(ae_staged_rows *staged, const ae_listener *listener, a
     if (!statistics->gaps && !statistics->unseen &&
         ae_range_is_usual(staged->format, (ae_scaled_range){staged->lowest, staged->highest, 0}))
         return true;
-    if (fmaxf(-staged->lowest, staged->highest) >= (float)AE_LARGEST_SCALED && !check_statistics(rows, error))
+    if (fmaxf(fabsf(staged->lowest), fabsf(staged->highest)) >= (float)AE_LARGEST_SCALED &&
+        !check_statistics(rows, error))
         return false;
     measure_features(staged);
     return ae_check_rows(&staged->whole, staged->format, "", listener, error);
