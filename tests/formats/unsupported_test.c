@@ -25,7 +25,7 @@ static const struct {
     SAMPLE(0, "SQLite format 3\0", "an SQLite database", "read_sql("),
     SAMPLE(0, "<stata_dta><header>\0", "a Stata file", "read_stata("),
     SAMPLE(0, "X\n\0\0\0\3", "an R data file", "pyreadr.read_r('t')"),
-    SAMPLE(257, "ustar\0", "a tar archive", "tarfile.open("),
+    SAMPLE(257, "ustar\0", "a tar archive", "Unpack it"),
     SAMPLE(0, "7z\xBC\xAF\x27\x1C\0\4", "a 7z archive", "Unpack it"),
     SAMPLE(0, "Rar!\x1A\7\1\0", "a RAR archive", "Unpack it"),
     SAMPLE(0, "\4\x22\x4D\x18", "an LZ4 file", "Unpack it"),

@@ -4,7 +4,6 @@ import bz2
 import gzip
 import lzma
 import sqlite3
-import tarfile
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -25,12 +24,6 @@ def write_sqlite(path):
         FRAME.to_sql("NAME", database, index=False)
 
 
-def write_tar(path):
-    FRAME.to_csv("rows", index=False)
-    with tarfile.open(path, "w") as archive:
-        archive.add("rows", f"{NAME}.csv")
-
-
 def write_netcdf(path):
     with scipy.io.netcdf_file(path, "w") as file:
         file.createDimension("row", 30)
@@ -44,7 +37,6 @@ WRITERS = {
     "pickle": ("t", FRAME.to_pickle),
     "SQLite": ("t", write_sqlite),
     "Stata": ("t", lambda path: FRAME.to_stata(path, write_index=False, version=118)),
-    "tar archive": ("t", write_tar),
     "NetCDF": ("t", write_netcdf),
     "MATLAB": ("t.mat", lambda path: scipy.io.savemat(path, {"NAME": VALUES})),
     "Matrix Market": ("t.mtx", lambda path: scipy.io.mmwrite(path, scipy.sparse.coo_array(VALUES))),
