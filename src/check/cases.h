@@ -51,8 +51,9 @@ typedef struct {
 } ae_case_outcome;
 
 /* Runs a case on seeded inputs, with NaN in the outputs and guard words between the matrices, and compares
- * every word of the buffer with the reference. Fails only if it could not run. */
-bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, uint64_t seed,
+ * every word of the buffer with the reference. Fails only if it could not run. `timed` adds a second run, for
+ * device_seconds. */
+bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, uint64_t seed, bool timed,
                  ae_case_outcome *outcome, ae_error *error);
 
 #endif

@@ -277,14 +277,16 @@ static bool run_on_device(ae_compute *compute, const layout *test, const float *
     bool ok = plan && ae_matrix_write(&compute->queue, all, before, error) &&
               ae_plan_run(plan, &test->step, 1, NULL, error) &&
               ae_matrix_read(&compute->queue, all, after, error);
-    const double start = ae_now();
-    ok = ok && ae_plan_run(plan, &test->step, 1, NULL, error);
-    *seconds = ae_now() - start;
+    if (ok && seconds) {
+        const double start = ae_now();
+        ok = ae_plan_run(plan, &test->step, 1, NULL, error);
+        *seconds = ae_now() - start;
+    }
     ae_plan_destroy(plan);
     return ok;
 }
 
-bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, uint64_t seed,
+bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, uint64_t seed, bool timed,
                  ae_case_outcome *outcome, ae_error *error) {
     layout laid = {0};
     compute->compiles_all_ops = true;
@@ -303,7 +305,7 @@ bool ae_case_run(ae_compute *compute, const ae_case *test, ae_case_size size, ui
         ok = run_reference(&laid, compute->precision, before, expected, error);
         outcome->host_seconds = ae_now() - start;
     }
-    ok = ok && run_on_device(compute, &laid, before, after, &outcome->device_seconds, error);
+    ok = ok && run_on_device(compute, &laid, before, after, timed ? &outcome->device_seconds : NULL, error);
     if (ok)
         compare(before, after, expected, laid.arena.words, outcome);
     free(before);

@@ -15,7 +15,7 @@ static bool check_case(ae_compute *compute, const ae_case *test, json_t *rows, i
         compute->most_groups = AE_CHECK_SIZES[i].groups;
         if (compute->most_groups && !has_large_tiles)
             continue;
-        if (!ae_case_run(compute, test, size, i + 1, &outcome, error))
+        if (!ae_case_run(compute, test, size, i + 1, i + 1 == AE_CHECK_SIZE_COUNT, &outcome, error))
             return ae_fail_within(error, "%s: ", test->name);
         if (outcome.mismatches && !*problem)
             snprintf(problem, sizeof problem, "%zux%zux%zu: %s", size.rows, size.columns, size.depth,

@@ -9,7 +9,7 @@ static void check_cases(ae_compute *compute, ae_case_size size, uint64_t seed, b
         ae_case_outcome outcome;
         if (test->source == AE_FROM_PRODUCT && !products)
             continue;
-        OK(ae_case_run(compute, test, size, seed, &outcome, &error));
+        OK(ae_case_run(compute, test, size, seed, false, &outcome, &error));
         ck_assert_msg(!outcome.mismatches, "%s at %zux%zux%zu: %s", test->name, size.rows, size.columns,
                       size.depth, outcome.first_mismatch);
     }
@@ -38,7 +38,7 @@ TESTS(a_product_that_outgrows_the_caches_matches_the_reference, CPU_FORM_COUNT) 
     ae_compute *compute = open_form(_i);
     if (!compute)
         return;
-    OK(ae_case_run(compute, &contrast, (ae_case_size){67, 501, 541}, 1, &outcome, &error));
+    OK(ae_case_run(compute, &contrast, (ae_case_size){67, 501, 541}, 1, false, &outcome, &error));
     ck_assert_msg(!outcome.mismatches, "%s", outcome.first_mismatch);
 }
 
@@ -62,7 +62,7 @@ TEST(the_comparison_notices_a_wrong_precision) {
     const ae_case product = {.name = "product", .source = AE_FROM_PRODUCT};
     ae_case_outcome outcome;
     compute->precision = AE_TF32; /* the reference now rounds, and CLBlast does not */
-    OK(ae_case_run(compute, &product, (ae_case_size){7, 19, 5}, 1, &outcome, &error));
+    OK(ae_case_run(compute, &product, (ae_case_size){7, 19, 5}, 1, false, &outcome, &error));
     ck_assert_uint_gt(outcome.mismatches, 50);
 }
 
