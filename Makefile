@@ -25,7 +25,7 @@ LINK = $(COMPILE) $(LDFLAGS) -Wl,--as-needed
 COMMON_LIBRARIES = -lclblast -lOpenCL -linih -ljansson -lcsv -lpng -ljpeg -ltiff -lexif -lnettle -lprotobuf-c -larchive \
     -lutf8proc -lz -ldl -lm
 LIBRARIES = $(COMMON_LIBRARIES) $(MPI_LIBRARIES)
-SANITIZERS = -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 COMMAND_OBJECTS = $(call objects,$(wildcard src/cli/*.c))

@@ -21,7 +21,7 @@ check_kernels() {
         return
     fi
     log=$build/oclgrind.log
-    if ! CK_RUN_CASE=the_custom_kernels_match_at_a_small_size XDG_CACHE_HOME=/dev/null \
+    if ! CK_RUN_CASE=the_custom_kernels_match_at_a_small_size CK_TIMEOUT_MULTIPLIER=4 XDG_CACHE_HOME=/dev/null \
         oclgrind --build-options "-cl-opt-disable -Dalways_inline=unused" \
         --data-races --uniform-writes --check-api --local-mem-size 49152 "$build/run-tests" 2>"$log" || [ -s "$log" ]; then
         head -n 60 "$log"
@@ -29,8 +29,9 @@ check_kernels() {
     fi
 }
 
+# By default PoCL compiles each kernel again for the size of its launch. The command's tests cover that.
 run_suite() {
-    CK_RUN_SUITE=$1 "$build/sanitized/run-tests"
+    CK_RUN_SUITE=$1 POCL_WORK_GROUP_SPECIALIZATION=0 "$2/run-tests"
 }
 
 run_part() {
@@ -40,8 +41,8 @@ run_part() {
     drivers) tests/cli/drivers_test.sh "$build/aetrain" ;;
     gpu) tests/cli/gpu_test.sh "$build/aetrain" ;;
     # PoCL compiles more than twice as slowly under ASan, so the plain build goes first and fills its cache.
-    analysis | api | engine | model | train) CK_RUN_SUITE=$1 "$build/run-tests" && run_suite "$1" ;;
-    *) run_suite "$1" ;;
+    analysis | api | engine | model | train) run_suite "$1" "$build" && run_suite "$1" "$build/sanitized" ;;
+    *) run_suite "$1" "$build/sanitized" ;;
     esac
 }
 

@@ -5,6 +5,7 @@ set -eu
 build=$(realpath "$1")
 export XDG_CACHE_HOME="$build/test-cache"
 export POCL_CACHE_DIR="$XDG_CACHE_HOME/pocl"
+export POCL_WORK_GROUP_SPECIALIZATION=0 # each kernel is compiled once, as in tests/run.sh
 export AETRAIN="$build/aetrain"
 tools/venv.sh "$build/venv"
 "$build/venv/bin/pip" install --quiet --disable-pip-version-check --no-deps --force-reinstall "$build"/aetrain-*.whl
