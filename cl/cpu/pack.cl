@@ -125,8 +125,10 @@ INLINE void pack_columns(global float *packed, ae_place place, matrix from, uint
                     vectors[i] = words_across(next, from.stride, WORD_DEPTH);
                 }
             } else {
-                UNROLL for (uint i = 0; i < LANES; i++, next += WORD_DEPTH * from.stride) {
-                    vectors[i] = words_across(next, from.stride, (int)(rows.y - row - i * WORD_DEPTH));
+                /* PoCL 6.0's compiler aborts if this branch steps `next` as the other does. */
+                UNROLL for (uint i = 0; i < LANES; i++) {
+                    vectors[i] = words_across(next + (size_t)i * WORD_DEPTH * from.stride, from.stride,
+                                              (int)(rows.y - row - i * WORD_DEPTH));
                 }
             }
             if (words.start != packed)
