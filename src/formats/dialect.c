@@ -188,8 +188,9 @@ static bool check_title(const layout *table, const ae_text_row *row, const ae_te
     const bool sentence =
         separator == ' ' || (separator == ',' && row->used < 3 && strchr(row->cells[0], ' '));
     const bool lone_name = separator == ',' && table->columns == 2 && row + 1 == below && row->count == 1 &&
-                           !strpbrk(row->cells[0], " #") && !strchr(below->cells[0], '.') &&
-                           !strchr(below->cells[1], '.') && !count_cells(below, ae_cell_is_text);
+                           below->count > 1 && !strpbrk(row->cells[0], " #") &&
+                           !strchr(below->cells[0], '.') && !strchr(below->cells[1], '.') &&
+                           !count_cells(below, ae_cell_is_text);
     if (ae_cell_is_text(row->cells[0]) && !lone_name && (row->used == 1 || sentence || *row->cells[0] == '#'))
         return true;
     return ae_fail(error, AE_BAD_INPUT, "%s:%zu: this line has %zu cells, and line %zu has %zu%s",

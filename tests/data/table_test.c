@@ -66,6 +66,7 @@ static const char *const REFUSALS[][2] = {
     {"a,\"b\nb\"\n1,2\n3,-inf\n", "t.csv:4: '-inf' in column 'b\nb' is infinite"},
     {"a,b,c\n1,2,3\n4,5\n6,7,8\n", "t.csv:3: this line has 2 cells, and the table has 3"},
     {"1,2\n4,5,6\n7,8,9\n1,1,1\n", "t.csv:1: this line has 2 cells, and line 2 has 3"},
+    {"#,1\n#,2\nb\n5\n", "t.csv:4: this line has 1 cell"},
     {"a,b\n1,2\n3,\"4\n5,6\n", "t.csv:3: a quote opens"},
     {"a,b,a\n1,2,3\n", "the column 'a' more than once"},
     {"a,caf\xE9\n1,2\n", "not UTF-8"},
