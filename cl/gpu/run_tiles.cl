@@ -11,6 +11,9 @@ run_tiles(PLAN_ARGUMENTS, SCHEDULE_ARGUMENTS, global element *operands, volatile
     local tile_descriptor descriptors[2];
     local buffers all;
     local uint gave_up;
+#if ON_HOPPER
+    SKIP_FIRST_ASSEMBLY();
+#endif
     group_memory memory = open_group_memory((local float *)declared);
     position now = {range.first_tile + get_group_id(0), 0};
     if (item_number() == 0) {

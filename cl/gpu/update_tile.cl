@@ -96,8 +96,8 @@ INLINE void finish_update_tile(update_values values, local const tile_descriptor
                                global element *operands, local const float *scratch) {
     if (work->op.epilogue.kind == AE_ADAM_UPDATE)
         apply_update(AE_ADAM_UPDATE, values, work, operands, scratch);
-    else if (work->op.epilogue.kind == AE_MOMENTUM_UPDATE)
-        apply_update(AE_MOMENTUM_UPDATE, values, work, operands, scratch);
-    else
+    else if (IS(EPILOGUES, work->op.epilogue.kind, AE_NESTEROV_UPDATE))
         apply_update(AE_NESTEROV_UPDATE, values, work, operands, scratch);
+    else
+        apply_update(AE_MOMENTUM_UPDATE, values, work, operands, scratch);
 }

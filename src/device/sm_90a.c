@@ -7,6 +7,12 @@
 #include "base/memory.h"
 
 #define PLAIN_TARGET ".target sm_90"
+#define EARLY_EXIT "exit; //before sm_90a"
+
+static void blank_out(char *text, const char *mark) {
+    while (text && (text = strstr(text, mark)))
+        memset(text, ' ', strlen(mark));
+}
 
 char *ae_sm_90a_edit(const char *ptx, ae_error *error) {
     const char *target = strstr(ptx, PLAIN_TARGET), *rest = target ? target + strlen(PLAIN_TARGET) : NULL;
@@ -18,8 +24,8 @@ char *ae_sm_90a_edit(const char *ptx, ae_error *error) {
     const char *wish = getenv("AETRAIN_PTX_TARGET");
     char *edited =
         ae_format(error, "%.*s.target %s%s", (int)(target - ptx), ptx, wish ? wish : "sm_90a", rest);
-    for (char *mark = edited; mark && (mark = strstr(mark, AE_SM_90A_MARK));)
-        memset(mark, ' ', strlen(AE_SM_90A_MARK));
+    blank_out(edited, AE_SM_90A_MARK);
+    blank_out(edited, EARLY_EXIT);
     return edited;
 }
 

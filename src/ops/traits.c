@@ -46,7 +46,7 @@ const ae_epilogue_traits AE_EPILOGUES[AE_EPILOGUE_COUNT] = {
     [AE_ACCEPT] = {"Metropolis's rule", PORTS(1, 1), .draw = AE_UNIFORM_DRAW},
     [AE_SWAP] = {"a swap", PORTS(2, 2)},
     [AE_MOMENTUM_UPDATE] = {"momentum", PORTS(2, 2), .updates = true, .common = true},
-    [AE_NESTEROV_UPDATE] = {"Nesterov momentum", PORTS(2, 2), .updates = true, .common = true},
+    [AE_NESTEROV_UPDATE] = {"Nesterov momentum", PORTS(2, 2), .updates = true},
     [AE_ADAM_UPDATE] = {"Adam", PORTS(3, 3), .updates = true, .common = true},
 };
 

@@ -1,5 +1,6 @@
 #include "device/sm_90a.h"
 
+#include "base/embedded.h"
 #include "support.h"
 
 TEST(the_edit_changes_the_target_and_takes_off_every_mark) {
@@ -8,6 +9,14 @@ TEST(the_edit_changes_the_target_and_takes_off_every_mark) {
     OK(edited);
     ck_assert_str_eq(edited,
                      ".target sm_90a, texmode_independent\n         one;\n// two\n\t         three;\n");
+    free(edited);
+}
+
+TEST(the_edit_takes_out_the_exit_that_spares_the_first_assembly) {
+    MENTIONS(ae_embedded("gpu/sm_90a.cl"), "exit; //before sm_90a");
+    char *edited = ae_sm_90a_edit(".target sm_90\nexit; //before sm_90a\nexit;\n", &error);
+    OK(edited);
+    ck_assert_str_eq(edited, ".target sm_90a\n                     \nexit;\n");
     free(edited);
 }
 
