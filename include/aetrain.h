@@ -253,8 +253,8 @@ typedef struct {
 } ae_buffer;
 
 /* Takes rows in the data's own units, with NaN for gaps, and writes their predictions row after row. The
- * first call of each kind and size prepares a plan, and later ones allocate nothing. After a failure the
- * output is unspecified, and the predictor can still be used. */
+ * first call of each kind and size prepares a plan, and later ones reuse it. After a failure the output is
+ * unspecified, and the predictor can still be used. */
 ae_status ae_predict(ae_predictor *predictor, ae_prediction prediction, const ae_array *rows,
                      const ae_buffer *output, ae_error *error);
 

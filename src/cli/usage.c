@@ -42,7 +42,7 @@ const char USAGE[] =
     "      --partition HOW          likelihood: exact, ais or none (default: exact where it can be)\n"
     "  -n, --samples N              sample: how many to draw (default: 100)\n"
     "      --means                  sample: write means in place of the last states; smoother pictures\n"
-    "  -k, --neighbours K           search: how many to find (default: 10)\n"
+    "  -k, --neighbours K           search: how many to find, up to 10000 (default: 10)\n"
     "      --exact                  search: scan every row, and not only the nearest bins\n"
     "      --format FORMAT          export: onnx for a file; raw or npy for a folder of arrays\n"
     "      --part PART              export: encoder, decoder or both (default: both)\n"

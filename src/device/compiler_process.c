@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,10 +33,15 @@ static char **copy_environment(void) {
 
 bool ae_compiler_process_enter(int argc, char *const *argv, ae_compile_request *request) {
     const bool asked = argc == 4 && strcmp(argv[1], FLAG) == 0;
-    if (asked)
+    if (asked) {
+        /* The parent waits for this process, so it must neither hang nor outlive that one. */
+        enum { MOST_SECONDS = 120 };
+        alarm(MOST_SECONDS);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         *request = (ae_compile_request){argv[2], argv[3], "/proc/self/fd/0"};
-    else if (!first_environment)
+    } else if (!first_environment) {
         first_environment = copy_environment();
+    }
     return asked;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     unsigned lanes;         /* floats in a kernel's vectors: 4, 8 or 16 */
     bool waits_timed_out;   /* a resident launch gave up, so later plans do not try one */
     bool sm_90a_refused;    /* the driver would not build Hopper's kernels, so later plans do not try them */
+    char refusal[160];      /* what it said */
     bool compiles_all_ops;  /* for any plan that needs more than the common ones, so that checks share a
                                program */
     size_t most_groups;     /* or 0; with few, a check reaches the largest tiles at small sizes */

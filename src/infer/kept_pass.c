@@ -78,6 +78,7 @@ static bool queue_download(void *user, ae_error *error) {
 static bool run_on_device(ae_kept_pass *pass, const float *rows, size_t count, ae_error *error) {
     ae_queue *queue = &pass->compute->queue;
     download outputs = {pass, count};
+    ae_plan_keep_operands(pass->plan); /* the rows are gathered first, so only the weights are operands */
     const bool ok = ae_buffer_queue_write(queue, pass->input.buffer, pass->input.offset * sizeof(float),
                                           count * pass->input.stride * sizeof(float), rows, error) &&
                     ae_plan_run(pass->plan, &(ae_step){.rows = (ae_word)count}, 1,

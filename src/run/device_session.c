@@ -71,7 +71,8 @@ void ae_device_session_close(ae_device_session *session, const ae_listener *list
     if (session->compute.sm_90a_refused)
         ae_say(listener, &ignored,
                "note: the driver refused the kernels for Hopper, so this run used those for other NVIDIA "
-               "cards, which are slower.");
+               "cards, which are slower. The cause: %s",
+               session->compute.refusal);
     if (session->compute.queue.profile)
         tell_profile(&session->compute.queue, listener);
     ae_compute_close(&session->compute);

@@ -4,9 +4,12 @@
  * does not promise that its groups run side by side. If a wait inside it times out, the run goes back to its
  * first step, and the plan uses a launch for each phase from then on. */
 #include "base/memory.h"
+
 #include "engine/gpu/geometry.h"
 #include "engine/gpu/packed_operands.h"
 #include "engine/gpu/variants.h"
+#include <stdio.h>
+#include <string.h>
 
 /* The last two warps must be free to wait and to announce while the others load a descriptor, a word each. */
 _Static_assert(sizeof(ae_record) + sizeof(ae_step) + 2 * sizeof(ae_tile) + MOST_WAITS * sizeof(ae_wait) <=
@@ -120,8 +123,11 @@ static bool prepare(ae_device_plan *plan, ae_error *error) {
     mark_updates(plan);
     const ae_gpu_variant *variant = ae_gpu_variant_for(plan);
     cl_program program = build_kernel(plan, variant, error);
-    if (!program && variant->needs_sm_90a) {
+    /* Another process may have failed only because Ctrl-C has reached it. */
+    if (!program && variant->needs_sm_90a && !compute->compiles_apart) {
         compute->sm_90a_refused = true;
+        snprintf(compute->refusal, sizeof compute->refusal, "%.*s", (int)strcspn(error->message, "\n"),
+                 error->message);
         variant = ae_gpu_variant_for(plan);
         program = build_kernel(plan, variant, error);
     }
