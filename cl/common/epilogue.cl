@@ -42,6 +42,13 @@ INLINE floatv temper(const ae_epilogue *epilogue, const ae_step *step, floatv su
     return unit_state(epilogue->state, x, activate(epilogue->activation, x), draw);
 }
 
+INLINE void gaussian_gradient(const ae_epilogue *epilogue, floatv x, floatv mean, floatv target,
+                              floatv *out) {
+    const float most = epilogue->of.gaussian.most_miss;
+    out[1] = cut_off(quotient(miss(mean, target), softplus(x) + epilogue->of.gaussian.least), (floatv)most);
+    out[0] = is_known(target) ? (1 - out[1] * out[1]) * logistic(x) : (floatv)0;
+}
+
 /* `kind` repeats epilogue->kind, so that a caller can pass a constant and get a loop without the tests. */
 INLINE void apply_epilogue(uint kind, const ae_epilogue *epilogue, const ae_step *step, floatv sum,
                            floatv draw, const floatv *in, floatv *out) {
@@ -90,6 +97,13 @@ INLINE void apply_epilogue(uint kind, const ae_epilogue *epilogue, const ae_step
     } else if (KIND(AE_SWAP)) {
         out[0] = sum != 0 ? in[1] : in[0];
         out[1] = sum != 0 ? in[0] : in[1];
+    } else if (KIND(AE_HIDE)) {
+        out[0] = sum < in[1] ? (floatv)NAN : in[0];
+        out[1] = sum < in[1] ? in[0] : (floatv)NAN;
+    } else if (KIND(AE_RAMP)) {
+        out[0] = is_known(sum) ? cut_off((sum - in[0]) * in[1], in[2]) : (floatv)0;
+    } else if (KIND(AE_GAUSSIAN_GRADIENT)) {
+        gaussian_gradient(epilogue, sum + in[0], in[1], in[2], out);
     }
 #undef KIND
 }

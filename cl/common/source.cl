@@ -55,6 +55,36 @@ INLINE floatv read_group_errors(DESCRIBED const ae_record *op, BUFFERS_SPACE con
     return errors.vector;
 }
 
+INLINE floatv read_columns(global const float *row, global const uint *numbers) {
+    lane_array values;
+    UNROLL for (uint lane = 0; lane < LANES; lane++) {
+        values.lanes[lane] = row[numbers[lane]];
+    }
+    return values.vector;
+}
+
+/* Each lane goes through a group of its own. */
+INLINE floatv read_group_totals(global const float *row, matrix groups, uint column) {
+    global const uint *firsts = (global const uint *)at(groups, AE_GROUP_FIRST, column),
+                      *widths = (global const uint *)at(groups, AE_GROUP_WIDTH, column);
+    lane_array largest, sums;
+    for (uint lane = 0; lane < LANES; lane++) {
+        global const float *logits = row + firsts[lane];
+        const uint width = widths[lane];
+        largest.lanes[lane] = width ? logits[place_of_largest(logits, width)] : 0;
+        floatv sum = 0;
+        for (uint first = 0; first < width; first += LANES) {
+            lane_array part;
+            for (uint i = 0; i < LANES; i++)
+                part.lanes[i] = logits[min(first + i, width - 1)];
+            sum += LANE_NUMBERS < (int)(width - first) ? exponential(part.vector - largest.lanes[lane])
+                                                       : (floatv)0;
+        }
+        sums.lanes[lane] = width ? add_lanes(sum) : 1;
+    }
+    return largest.vector + log(sums.vector);
+}
+
 INLINE floatv read_classes(global const uint *classes, const ae_step *step, uint row, uint column) {
     const uint named = row < step->rows ? classes[step->first_row + row] : AE_NO_CLASS;
     return named == AE_NO_CLASS ? (floatv)NAN : one_where(LANE_NUMBERS == (int)(named - column));
@@ -68,6 +98,10 @@ INLINE floatv read_any_source(DESCRIBED const ae_record *op, BUFFERS_SPACE const
         return from[0];
     if (IS(SOURCES, source, AE_FROM_GROUP_ERRORS))
         return read_group_errors(op, all, row, column);
+    if (IS(SOURCES, source, AE_FROM_COLUMNS))
+        return read_columns(from, (global const uint *)at(locate(all, op->b[0]), 0, column));
+    if (IS(SOURCES, source, AE_FROM_GROUP_TOTALS))
+        return read_group_totals(from, locate(all, op->b[0]), column);
     if (IS(SOURCES, source, AE_FROM_CLASSES))
         return read_classes((global const uint *)from, step, row, column);
     if (IS(SOURCES, source, AE_FROM_PICTURES))

@@ -41,6 +41,10 @@ INLINE floatv rectify(floatv x) {
     return x <= 0 ? (floatv)0 : x;
 }
 
+INLINE floatv cut_off(floatv x, floatv limit) {
+    return x > limit ? limit : x < -limit ? -limit : x;
+}
+
 INLINE floatv activate(uint activation, floatv x) {
     if (IS(ACTIVATIONS, activation, AE_RECTIFIED))
         return rectify(x);

@@ -24,8 +24,10 @@ INLINE void add_rows(floatv *sums, global const ae_record *op, const buffers *al
 INLINE void read_rows(floatv *sums, global const ae_record *op, const buffers *all, const ports *self,
                       uint2 rows, uint2 columns) {
     const uint source = op->source, per_float = source == AE_FROM_BYTE_ROWS ? sizeof(float) : 1;
+    global const uint *numbers = (global const uint *)locate(all, op->b[0]).start;
     /* Shuffled rows lie anywhere, so the processor cannot foresee them. */
-    for (uint row = rows.x; op->has_b && row < min(rows.y, self->live_rows); row++) {
+    for (uint row = rows.x; op->has_b && source != AE_FROM_COLUMNS && row < min(rows.y, self->live_rows);
+         row++) {
         global const float *from = source_row(op, all, &self->step, row);
         for (uint i = columns.x / per_float; i < columns.y / per_float + LINE_FLOATS; i += LINE_FLOATS)
             prefetch_line(from + i);
@@ -33,13 +35,16 @@ INLINE void read_rows(floatv *sums, global const ae_record *op, const buffers *a
     for (uint row = rows.x; row < min(rows.y, self->live_rows); row++, sums += SUMS_PITCH) {
         global const float *from = source_row(op, all, &self->step, row);
         for (uint column = columns.x; column < columns.y; column += LANES)
-            sums[(column - columns.x) / LANES] = read_source(source, from, column);
+            sums[(column - columns.x) / LANES] = IS(SOURCES, source, AE_FROM_COLUMNS)
+                                                     ? read_columns(from, numbers + column)
+                                                     : read_source(source, from, column);
     }
 }
 
 INLINE bool fills_sums(uint source) {
     return source == AE_FROM_NOTHING || source == AE_FROM_MATRIX || source == AE_FROM_ROWS ||
-           source == AE_FROM_BYTE_ROWS || source == AE_FROM_COLUMN_SUM;
+           source == AE_FROM_BYTE_ROWS || source == AE_FROM_COLUMN_SUM ||
+           IS(SOURCES, source, AE_FROM_COLUMNS);
 }
 
 /* An op without outputs only packs; see src/engine/cpu/packed_operands.h. */

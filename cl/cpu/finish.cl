@@ -70,6 +70,12 @@ INLINE void finish_live_rows(const ports *self, const floatv *sums, uint2 rows, 
     FINISH_IF(AE_LOSS_GRADIENT, 2, 2, true, AE_NO_STATE)
     FINISH_IF(AE_SCALE, 2, 1, false, AE_NO_STATE)
     FINISH_IF(AE_STORE, 0, 1, false, AE_NO_STATE)
+    if (IS(ACTIVATIONS, self->epilogue.activation, AE_RECTIFIED)) {
+        FINISH_IF(AE_ACTIVATE, 1, 1, false, AE_NO_STATE)
+        FINISH_IF(AE_ACTIVATION_GRADIENT, 1, 1, false, AE_NO_STATE)
+    }
+    if (HAS(EPILOGUES, AE_RAMP))
+        FINISH_IF(AE_RAMP, 3, 1, false, AE_NO_STATE)
 #undef FINISH_IF
     finish_rows(kind, self, sums, rows, columns, self->inputs, self->outputs, false, state);
 }

@@ -127,10 +127,23 @@ static double row_addend(const evaluation *run, ae_reduction reduction, ae_loss 
     return isnan(y) ? 0 : addends[reduction];
 }
 
-static uint32_t group_field(const evaluation *run, ae_group_field field, size_t group) {
+static uint32_t whole_number(const evaluation *run, ae_matrix matrix, size_t row, size_t column) {
     uint32_t value;
-    memcpy(&value, &run->memory[word(run->op->source.b[1], field, group)], sizeof value);
+    memcpy(&value, &run->memory[word(matrix, row, column)], sizeof value);
     return value;
+}
+
+static uint32_t group_field(const evaluation *run, ae_group_field field, size_t group) {
+    return whole_number(run, run->op->source.b[run->op->source.kind == AE_FROM_GROUP_ERRORS], field, group);
+}
+
+static double group_total(const evaluation *run, size_t row, size_t group) {
+    const size_t first = group_field(run, AE_GROUP_FIRST, group),
+                 width = group_field(run, AE_GROUP_WIDTH, group);
+    double sum = 0;
+    for (size_t j = first; j < first + width; j++)
+        sum += exp((double)run->memory[word(run->op->source.a[0], row, j)]);
+    return width ? log(sum) : 0;
 }
 
 static double group_error(const evaluation *run, size_t row, size_t group) {
@@ -166,6 +179,10 @@ static double addend(const evaluation *run, size_t term, size_t row, size_t colu
         return group_error(run, row, column);
     case AE_FROM_FIRST_COLUMN:
         return run->memory[word(op->source.a[0], row, 0)];
+    case AE_FROM_COLUMNS:
+        return run->memory[word(op->source.a[0], row, whole_number(run, op->source.b[0], 0, column))];
+    case AE_FROM_GROUP_TOTALS:
+        return group_total(run, row, column);
     case AE_FROM_CLASSES:
         return one_hot(run, row, column);
     case AE_FROM_PICTURES:
@@ -206,7 +223,9 @@ static double draw(const evaluation *run, size_t row, size_t column) {
 /* Runs the epilogue on both ends of the sum's range, which also lets a value on a threshold go either way. */
 static void bound_element(const evaluation *run, size_t row, size_t column, ae_interval *bounds) {
     const size_t index = row * run->extent.columns + column;
-    const double slack = run->op->epilogue.kind == AE_SWAP ? 0 : SUM_SLACK * (1 + run->magnitudes[index]),
+    const double slack = run->op->epilogue.kind == AE_SWAP || run->op->epilogue.kind == AE_HIDE
+                             ? 0
+                             : SUM_SLACK * (1 + run->magnitudes[index]),
                  drawn = draw(run, row, column);
     /* The sparsity's cost is a difference, times the rows. */
     const double scale =
@@ -218,7 +237,7 @@ static void bound_element(const evaluation *run, size_t row, size_t column, ae_i
     ae_reference_epilogue(&run->op->epilogue, run->step, run->sums[index] + slack, in, drawn, above);
     for (size_t port = 0; port < AE_PORTS; port++) {
         const double margin = EPILOGUE_SLACK * (scale + fabs(drawn) + fabs(above[port]));
-        if (isnan(run->sums[index]) && run->op->epilogue.kind == AE_STORE)
+        if (isnan(above[port]))
             bounds[port] = AE_A_GAP;
         else
             bounds[port] = (ae_interval){fmin(below[port], above[port]) - margin,

@@ -74,6 +74,15 @@ static void sparsity(const ae_epilogue *epilogue, double rows, double sum, doubl
     out[1] = cost * rows * (target * log(target / mean) + (1 - target) * log((1 - target) / (1 - mean)));
 }
 
+static void gaussian_gradient(const ae_epilogue *epilogue, double x, double mean, double target,
+                              double *out) {
+    const double deviation = log1p(exp(x)) + epilogue->of.gaussian.least,
+                 most = epilogue->of.gaussian.most_miss * deviation,
+                 off = fmin(fmax(miss(mean, target), -most), most);
+    out[0] = isnan(target) ? 0 : deviation * (1 / deviation - off * off / pow(deviation, 3)) * logistic(x);
+    out[1] = deviation * off / pow(deviation, 2);
+}
+
 void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
                            double drawn, double *out) {
     const double rows = step->rows + step->other_rows,
@@ -98,6 +107,8 @@ void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, dou
         [AE_LOSS_GRADIENT] = activate(epilogue, sum + in[1]),
         [AE_TEMPER] = state(epilogue, beta * sum + (1 - beta) * in[0], drawn),
         [AE_SWAP] = in[sum != 0],
+        [AE_HIDE] = sum < in[1] ? NAN : in[0],
+        [AE_RAMP] = isnan(sum) ? 0 : fmin(fmax((sum - in[0]) * in[1], -in[2]), in[2]),
     };
     out[0] = firsts[epilogue->kind];
     if (epilogue->kind == AE_MOMENTUM_UPDATE || epilogue->kind == AE_NESTEROV_UPDATE ||
@@ -111,4 +122,8 @@ void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, dou
         sparsity(epilogue, rows, sum, out);
     else if (epilogue->kind == AE_SWAP)
         out[1] = in[sum == 0];
+    else if (epilogue->kind == AE_HIDE)
+        out[1] = sum < in[1] ? in[0] : NAN;
+    else if (epilogue->kind == AE_GAUSSIAN_GRADIENT)
+        gaussian_gradient(epilogue, sum + in[0], in[1], in[2], out);
 }

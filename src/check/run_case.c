@@ -21,6 +21,7 @@ typedef enum {
     GROUPS,
     BYTES,
     ROW_NUMBERS,
+    COLUMN_NUMBERS,
     NOT_A_NUMBER
 } filling;
 
@@ -61,9 +62,10 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
         } else if (spec->source != AE_FROM_NOTHING) {
             const bool positive = spec->epilogue == AE_CLIP || spec->epilogue == AE_SPARSITY;
             place(test, &op->source.a[term], size.rows, size.columns,
-                  spec->flags & AE_CASE_SPARSE ? SPARSE
-                  : positive                   ? POSITIVE
-                                               : SIGNED);
+                  spec->flags & AE_CASE_SPARSE              ? SPARSE
+                  : gaps && spec->source == AE_FROM_COLUMNS ? GAPPY
+                  : positive                                ? POSITIVE
+                                                            : SIGNED);
         }
     }
     if (spec->source == AE_FROM_ROW_ERROR || spec->source == AE_FROM_ROW_SUM)
@@ -75,6 +77,10 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
         place(test, &op->source.b[0], size.rows, size.columns, GROUP_TARGETS);
         place(test, &op->source.b[1], AE_GROUP_FIELDS, size.columns, GROUPS);
     }
+    if (spec->source == AE_FROM_GROUP_TOTALS)
+        place(test, &op->source.b[0], AE_GROUP_FIELDS, size.columns, GROUPS);
+    if (spec->source == AE_FROM_COLUMNS)
+        place(test, &op->source.b[0], 1, size.columns, COLUMN_NUMBERS);
     if (spec->source == AE_FROM_PICTURES)
         place(test, &op->source.b[0], size.rows, AE_PICTURE_DRAWS, POSITIVE);
     if (spec->flags & AE_CASE_ORDERED)
@@ -90,6 +96,13 @@ static size_t ports_in_place(ae_epilogue_kind kind) {
 
 static void place_inputs(layout *test, const ae_case *spec, size_t rows, size_t columns) {
     const ae_epilogue_kind kind = spec->epilogue;
+    for (size_t port = 0; port < AE_EPILOGUES[kind].inputs.most; port++)
+        if (kind == AE_RAMP)
+            place(test, &test->op.in[port], 1, columns, port ? POSITIVE : SIGNED);
+        else if (kind == AE_HIDE)
+            place(test, &test->op.in[port], rows, columns, port ? SIGNED : GAPPY);
+        else if (kind == AE_GAUSSIAN_GRADIENT)
+            place(test, &test->op.in[port], port ? rows : 1, columns, port == 2 ? GAPPY : SIGNED);
     if (kind == AE_LOSS_GRADIENT) {
         place(test, &test->op.in[0], rows, columns, spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
         place(test, &test->op.in[1], 1, columns, SIGNED);
@@ -114,8 +127,8 @@ static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
         place(test, &op->out[0], 1, test->stored_rows, NOT_A_NUMBER);
     else if (!ports_in_place(spec->epilogue))
         place(test, &op->out[0], rows, columns, NOT_A_NUMBER);
-    if ((spec->epilogue == AE_ACTIVATE && spec->state != AE_NO_STATE) || spec->epilogue == AE_LOSS_GRADIENT ||
-        spec->epilogue == AE_SPARSITY)
+    if ((spec->epilogue == AE_ACTIVATE && spec->state != AE_NO_STATE) ||
+        (AE_EPILOGUES[spec->epilogue].outputs.least == 2 && !ports_in_place(spec->epilogue)))
         place(test, &op->out[1], rows, columns, NOT_A_NUMBER);
     place_inputs(test, spec, rows, columns);
 }
@@ -139,6 +152,9 @@ static ae_epilogue epilogue_of(const ae_case *spec, size_t batch, uint64_t seed)
         epilogue.of.clip.norm = 0.5F / (float)batch;
     } else if (spec->epilogue == AE_ACCEPT) {
         epilogue.of.accept.beta_gap = 0.75F;
+    } else if (spec->epilogue == AE_GAUSSIAN_GRADIENT) {
+        epilogue.of.gaussian.least = 0.125F;
+        epilogue.of.gaussian.most_miss = 1.25F;
     } else {
         epilogue.of.noise.spread = 1.5F;
     }
@@ -189,11 +205,12 @@ static void fill_word(const layout *test, filling content, uint32_t random, floa
         memcpy(word, &random, sizeof random);
 }
 
-/* Group N starts at column N, and is up to three wide. */
+/* Group N starts at column N, and most are up to three wide. */
 static void fill_group_field(ae_group_field field, uint32_t group, size_t columns, uint32_t random,
                              float *word) {
     const uint32_t values[] = {[AE_GROUP_FIRST] = group,
-                               [AE_GROUP_WIDTH] = (uint32_t)ae_min(random % 4, columns - group),
+                               [AE_GROUP_WIDTH] =
+                                   (uint32_t)ae_min(random % (random >> 28 ? 4 : 40), columns - group),
                                [AE_GROUP_IS_ONE_HOT] = random % 2};
     memcpy(word, &values[field], sizeof *word);
 }
@@ -209,6 +226,8 @@ static void fill(const layout *test, uint64_t seed, float *memory) {
                 float *word = &memory[matrix->offset + row * matrix->stride + column];
                 if (test->fillings[i] == ONE_HOT)
                     *word = (float)(column == row % matrix->columns);
+                else if (test->fillings[i] == COLUMN_NUMBERS)
+                    memcpy(word, &(uint32_t){words[column % 4] % (uint32_t)matrix->columns}, sizeof *word);
                 else if (test->fillings[i] == GROUPS)
                     fill_group_field((ae_group_field)row, column, matrix->columns, words[column % 4], word);
                 else

@@ -22,7 +22,8 @@ ae_op ae_op_net_input(const ae_layer *layer, ae_matrix input, ae_matrix sums) {
 
 void ae_ops_add_softmax(ae_ops *ops, const ae_signals *signals, ae_matrix targets, ae_matrix out) {
     ae_ops_add(ops, ae_op_store("row sums", ae_row_log_sum_exps(signals->activation), signals->totals));
-    ae_ops_add(ops, ae_op_batched(ae_op_softmax(signals->activation, signals->totals, targets, out)));
+    ae_ops_add(ops, ae_op_batched(
+                        ae_op_softmax(signals->activation, ae_first_column(signals->totals), targets, out)));
 }
 
 /* ---- Dense layers ---- */

@@ -73,8 +73,31 @@ ae_op ae_op_add_activation_gradient(const char *name, ae_source source, ae_activ
                    .out = {out}};
 }
 
-ae_op ae_op_softmax(ae_matrix logits, ae_matrix totals, ae_matrix targets, ae_matrix out) {
-    return (ae_op){"softmax", ae_first_column(totals), {.kind = AE_SOFTMAX}, {logits, targets}, .out = {out}};
+ae_op ae_op_softmax(ae_matrix logits, ae_source totals, ae_matrix targets, ae_matrix out) {
+    return (ae_op){"softmax", totals, {.kind = AE_SOFTMAX}, {logits, targets}, .out = {out}};
+}
+
+ae_op ae_op_hide(ae_source draws, ae_matrix chances, ae_matrix values, ae_matrix shown, ae_matrix hidden) {
+    return (ae_op){"hide", draws, {.kind = AE_HIDE}, {values, chances}, .out = {shown, hidden}};
+}
+
+ae_op ae_op_ramp(ae_source source, ae_matrix ramps, ae_matrix out) {
+    return (ae_op){"ramps",
+                   source,
+                   {.kind = AE_RAMP},
+                   {ae_matrix_rows(ramps, 0, 1), ae_matrix_rows(ramps, 1, 1), ae_matrix_rows(ramps, 2, 1)},
+                   .out = {out}};
+}
+
+/* The gradient grows with the square of a miss, so a few wild cells would otherwise drown all the others. */
+ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, float least, ae_matrix means,
+                              ae_matrix targets, ae_matrix gradient, ae_matrix mean_gradient) {
+    const float MOST_MISS = 20;
+    return (ae_op){"forward",
+                   source,
+                   {.kind = AE_GAUSSIAN_GRADIENT, .of.gaussian = {least, MOST_MISS}},
+                   {bias, means, targets},
+                   .out = {gradient, mean_gradient}};
 }
 
 ae_op ae_op_uniform(ae_matrix out, ae_stream stream) {

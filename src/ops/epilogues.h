@@ -38,8 +38,21 @@ ae_op ae_op_activation_gradient(const char *name, ae_source source, ae_activatio
 ae_op ae_op_add_activation_gradient(const char *name, ae_source source, ae_activation activation,
                                     ae_matrix activations, ae_matrix out);
 
-/* `out` gets the probabilities, less `targets` if that is a matrix. `totals` has each row's log-sum-exp. */
-ae_op ae_op_softmax(ae_matrix logits, ae_matrix totals, ae_matrix targets, ae_matrix out);
+/* `out` gets the probabilities, less `targets` if that is a matrix. `totals` gives each logit the log-sum-exp
+ * of its group. */
+ae_op ae_op_softmax(ae_matrix logits, ae_source totals, ae_matrix targets, ae_matrix out);
+
+/* Parts the values into those that are shown and those that are hidden, where a draw is below its chance.
+ * Each output has NaN for the others. */
+ae_op ae_op_hide(ae_source draws, ae_matrix chances, ae_matrix values, ae_matrix shown, ae_matrix hidden);
+
+/* `ramps` has a row of centres, one of gains and one of limits. */
+ae_op ae_op_ramp(ae_source source, ae_matrix ramps, ae_matrix out);
+
+/* The layer that gives Gaussians their deviations, which are at least `least`. It writes the gradients at its
+ * own net inputs and at the means. */
+ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, float least, ae_matrix means,
+                              ae_matrix targets, ae_matrix gradient, ae_matrix mean_gradient);
 
 /* Draws from [0, 1), and normal draws whose standard deviation is `spread`. */
 ae_op ae_op_uniform(ae_matrix out, ae_stream stream);

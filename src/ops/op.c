@@ -25,7 +25,10 @@ bool ae_ops_write(const ae_ops *ops, ae_matrix matrix) {
 }
 
 ae_op_set ae_ops_used(const ae_ops *ops) {
-    ae_op_set set = ae_common_ops();
+    const ae_op_set common = ae_common_ops(), also = ops->also;
+    ae_op_set set = {common.sources | also.sources, common.epilogues | also.epilogues,
+                     common.activations | also.activations, common.states | also.states,
+                     common.losses | also.losses};
     for (size_t i = 0; i < ops->count; i++) {
         const ae_op *op = &ops->items[i];
         set.sources |= 1U << op->source.kind;

@@ -40,6 +40,7 @@ typedef struct {
     size_t count;
     bool out_of_memory; /* ae_plan_create reports it, so that adding needs no checks */
     cl_mem scratch;     /* if not NULL, a buffer whose products' operands nothing but these ops reads */
+    ae_op_set also;     /* compiled in besides, so that plans which differ a little can share a program */
 } ae_ops;
 
 void ae_ops_add(ae_ops *ops, ae_op op);

@@ -38,6 +38,8 @@ typedef enum {
     AE_FROM_ROW_SUM,      /* one column: what an ae_reduction makes of each row of a and b */
     AE_FROM_CLASSES,      /* 1 in the column that the step's entry of a names; NaN for AE_NO_CLASS */
     AE_FROM_PICTURES,     /* a's rows, shifted and flipped by the draws in b's rows; see ae_picture_draw */
+    AE_FROM_COLUMNS,      /* the columns of a that the one row of b names */
+    AE_FROM_GROUP_TOTALS, /* the log-sum-exp of each group of a's columns, which b lists; 0 for no width */
     AE_FROM_RANKS,        /* no epilogue, and no kernel: out[0] becomes its sum over all ranks */
     AE_SOURCE_COUNT
 } ae_source_kind;
@@ -106,6 +108,12 @@ typedef enum {
                 */
     AE_ACCEPT, /* out0 = 1 with the chance exp(beta_gap * (sum - in0)), and else 0 */
     AE_SWAP,   /* out0 = in0 and out1 = in1, or the reverse where sum is not 0 */
+    AE_HIDE,   /* out0 = in0 and out1 = NaN, or the reverse where sum is below in1 */
+    AE_RAMP,   /* out0 = (sum - in0) * in1, cut off at -in2 and in2; or 0 where sum is NaN */
+    /* A Gaussian has the mean in1 and the deviation s = softplus(sum + in0) + least. Its negative
+     * log-likelihood of in2 has a gradient at sum, and one at the mean: out0 and out1 are s times those, or 0
+     * where in2 is NaN. A miss of more than `most_miss` deviations counts as that many. */
+    AE_GAUSSIAN_GRADIENT,
     /* Updates descend along sum / rows. They work in place: port 0 is the parameter, and the others are the
      * rule's state. */
     AE_MOMENTUM_UPDATE,
@@ -146,6 +154,9 @@ typedef struct {
         struct {
             float beta_gap;
         } accept;
+        struct {
+            float least, most_miss;
+        } gaussian;
     } of;
 } ae_epilogue;
 

@@ -71,6 +71,14 @@ ae_source ae_group_errors(ae_matrix outputs, ae_matrix targets, ae_matrix groups
     return (ae_source){.kind = AE_FROM_GROUP_ERRORS, .a = {outputs}, .b = {targets, groups}};
 }
 
+ae_source ae_group_totals(ae_matrix logits, ae_matrix groups) {
+    return of_pair(AE_FROM_GROUP_TOTALS, logits, groups);
+}
+
+ae_source ae_gathered_columns(ae_matrix matrix, ae_matrix numbers) {
+    return of_pair(AE_FROM_COLUMNS, matrix, numbers);
+}
+
 ae_source ae_gathered_rows(ae_matrix rows, ae_matrix order) {
     return of_pair(AE_FROM_ROWS, rows, order);
 }

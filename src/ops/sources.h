@@ -31,6 +31,12 @@ ae_source ae_row_mistakes(ae_matrix logits, ae_matrix targets);
 /* A column for each group of the table; see ae_group_field. */
 ae_source ae_group_errors(ae_matrix outputs, ae_matrix targets, ae_matrix groups);
 
+/* The log-sum-exp of each group of the table. */
+ae_source ae_group_totals(ae_matrix logits, ae_matrix groups);
+
+/* The columns whose numbers stand in one row of whole numbers. */
+ae_source ae_gathered_columns(ae_matrix matrix, ae_matrix numbers);
+
 /* The step's rows, through the row numbers in `order` unless that is no matrix. The second takes bytes. */
 ae_source ae_gathered_rows(ae_matrix rows, ae_matrix order);
 ae_source ae_gathered_bytes(ae_matrix rows, ae_matrix order);

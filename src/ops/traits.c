@@ -20,6 +20,8 @@ const ae_source_traits AE_SOURCES[AE_SOURCE_COUNT] = {
     [AE_FROM_ROW_SUM] = {"row sums", AE_REQUIRED, .b = AE_OPTIONAL},
     [AE_FROM_CLASSES] = {"classes", .a = AE_REQUIRED},
     [AE_FROM_PICTURES] = {"pictures", AE_REQUIRED, .b = AE_REQUIRED},
+    [AE_FROM_COLUMNS] = {"gathered columns", AE_REQUIRED, .b = AE_REQUIRED},
+    [AE_FROM_GROUP_TOTALS] = {"group totals", AE_REQUIRED, .b = AE_REQUIRED},
     [AE_FROM_RANKS] = {"a sum across ranks", .no_epilogue = true},
 };
 
@@ -45,6 +47,9 @@ const ae_epilogue_traits AE_EPILOGUES[AE_EPILOGUE_COUNT] = {
     [AE_TEMPER] = {"tempering", {0, 1}, {1, 1}, .has_state = true},
     [AE_ACCEPT] = {"Metropolis's rule", PORTS(1, 1), .draw = AE_UNIFORM_DRAW},
     [AE_SWAP] = {"a swap", PORTS(2, 2)},
+    [AE_HIDE] = {"hiding", PORTS(2, 2)},
+    [AE_RAMP] = {"a ramp", PORTS(3, 1)},
+    [AE_GAUSSIAN_GRADIENT] = {"a Gaussian's gradient", PORTS(3, 2)},
     [AE_MOMENTUM_UPDATE] = {"momentum", PORTS(2, 2), .updates = true, .common = true},
     [AE_NESTEROV_UPDATE] = {"Nesterov momentum", PORTS(2, 2), .updates = true},
     [AE_ADAM_UPDATE] = {"Adam", PORTS(3, 3), .updates = true, .common = true},

@@ -50,6 +50,10 @@ static bool term_fits(const ae_source *source, size_t term, ae_extent sum) {
                has_shape(source->b[1], AE_GROUP_FIELDS, sum.columns, false);
     case AE_FROM_FIRST_COLUMN:
         return covers(a, sum.rows, a.columns);
+    case AE_FROM_COLUMNS:
+        return covers(a, sum.rows, a.columns) && has_shape(b, 1, sum.columns, false);
+    case AE_FROM_GROUP_TOTALS:
+        return covers(a, sum.rows, a.columns) && has_shape(b, AE_GROUP_FIELDS, sum.columns, false);
     default:
         return true;
     }
