@@ -6,8 +6,8 @@
 #define SM_90A(text) "//sm_90a " text "\n"
 #define QUOTE(text) #text
 
-/* The first build is wanted only for its text. With this at the kernel's start, its assembler finds all the rest
- * unreachable, and takes no time. The edit takes the line out. */
+/* The first build is wanted only for its text. With this at the kernel's start, its assembler finds all the
+ * rest unreachable, and takes no time. The edit takes the line out. */
 #define SKIP_FIRST_ASSEMBLY() __asm__ volatile("exit; //before sm_90a\n")
 
 /* Sets `address` to that of new local memory, which may go past OpenCL's 48 KB. `bytes` is a plain number. */

@@ -14,6 +14,7 @@ typedef struct {
     FILE *stream;
     bool plain, bilevel;
     size_t maxval;
+    bool drops_returns; /* each CR before a byte 10 is no sample */
 } source;
 
 static bool is_space(int character) {
@@ -69,6 +70,16 @@ static bool damaged(const char *problem, ae_error *error) {
     return ae_fail(error, AE_BAD_INPUT, "is a damaged PNM file: %s", problem);
 }
 
+static int take_raw(const source *from) {
+    const int byte = getc_unlocked(from->stream);
+    if (byte != '\r' || !from->drops_returns)
+        return byte;
+    const int next = getc_unlocked(from->stream);
+    if (next != '\n')
+        ungetc(next, from->stream);
+    return next == '\n' ? next : byte;
+}
+
 /* PBM has 1 for black. Its raw rows start at whole bytes, and `byte` is the one being read. */
 static bool read_bit(const source *from, size_t column, int *byte, size_t *sample) {
     if (from->plain) {
@@ -76,7 +87,7 @@ static bool read_bit(const source *from, size_t column, int *byte, size_t *sampl
         *sample = digit == '0';
         return digit == '0' || digit == '1';
     }
-    if (column % 8 == 0 && (*byte = getc_unlocked(from->stream)) == EOF)
+    if (column % 8 == 0 && (*byte = take_raw(from)) == EOF)
         return false;
     *sample = !(*byte >> (7 - column % 8) & 1);
     return true;
@@ -85,8 +96,7 @@ static bool read_bit(const source *from, size_t column, int *byte, size_t *sampl
 static bool read_sample(const source *from, size_t *sample) {
     if (from->plain)
         return read_number(from->stream, sample);
-    const int high = from->maxval > UINT8_MAX ? getc_unlocked(from->stream) : 0,
-              low = getc_unlocked(from->stream);
+    const int high = from->maxval > UINT8_MAX ? take_raw(from) : 0, low = take_raw(from);
     *sample = 256 * (size_t)high + (size_t)low;
     return low != EOF;
 }
@@ -109,11 +119,25 @@ static bool read_raster(const source *from, ae_bitmap *bitmap, ae_error *error) 
     return true;
 }
 
-/* A copy in text mode puts a CR before every byte 10, in the samples too, and so shifts them. */
-static bool check_line_end(FILE *stream, ae_error *error) {
+/* A copy in text mode puts a CR before every byte 10, in the samples too. That can be undone if the file has
+ * one byte too many for each such pair. With fewer, some of the pairs are samples, and nothing tells which.
+ */
+static bool check_line_ends(source *from, ae_image_shape shape, ae_error *error) {
     char around[2] = "";
-    return pread(fileno(stream), around, 2, ftello(stream) - 1) != 2 || memcmp(around, "\r\n", 2) != 0 ||
-           damaged("it is binary, and its line ends were changed to CR LF as if it were text", error);
+    const off_t start = ftello(from->stream) + 1;
+    if (pread(fileno(from->stream), around, 2, start - 2) != 2 || memcmp(around, "\r\n", 2) != 0)
+        return true;
+    const size_t needed = from->bilevel ? shape.height * ae_divide_up(shape.width, 8)
+                                        : ae_image_values(shape) * (from->maxval > UINT8_MAX ? 2 : 1);
+    size_t bytes = 0, pairs = 0;
+    getc_unlocked(from->stream);
+    for (int last = 0, next; bytes <= 2 * needed && (next = getc_unlocked(from->stream)) != EOF;
+         last = next, bytes++)
+        pairs += last == '\r' && next == '\n';
+    from->drops_returns = bytes > needed;
+    return (fseeko(from->stream, start, SEEK_SET) == 0 && (bytes == needed || bytes == needed + pairs)) ||
+           damaged("its line ends were changed to CR LF as if it were text, in a way that cannot be undone",
+                   error);
 }
 
 static bool check_end(FILE *stream, ae_error *error) {
@@ -133,7 +157,7 @@ bool ae_pnm_decode(FILE *stream, ae_bitmap *bitmap, ae_error *error) {
         return damaged("its header is not whole numbers", error);
     if (!shape.width || !shape.height || !from.maxval || from.maxval > UINT16_MAX)
         return damaged("its sides must be at least 1, and its maxval from 1 to 65535", error);
-    return (from.plain || check_line_end(stream, error)) &&
-           ae_bitmap_create(bitmap, shape, (unsigned)from.maxval, error) &&
-           read_raster(&from, bitmap, error) && check_end(stream, error);
+    return ae_bitmap_create(bitmap, shape, (unsigned)from.maxval, error) &&
+           (from.plain || check_line_ends(&from, shape, error)) && read_raster(&from, bitmap, error) &&
+           check_end(stream, error);
 }

@@ -39,6 +39,14 @@ TESTS(one_is_black_in_a_pbm, 2) {
         ck_assert_double_eq(read->features[i], "100000001011111110"[i] == '1' ? 0 : 255);
 }
 
+TESTS(a_copy_in_text_mode_gives_the_same_samples, 2) {
+    write_text("a.pgm", _i ? "P5\r\n4 1\r\n255\r\n\r\n\r\r\na" : "P5\r\n4 1\r\n255\r\n\n\r\na");
+    const loaded_rows *read = load_rows("a.pgm", NULL);
+    OK(read);
+    for (size_t i = 0; i < 4; i++)
+        ck_assert_double_eq(read->features[i], "\n\r\na"[i]);
+}
+
 TEST(raw_samples_may_look_like_spaces_and_comments) {
     write_text("a.pgm", "P5 3 1 255\n\n# \n");
     const loaded_rows *read = load_rows("a.pgm", NULL);
@@ -56,7 +64,7 @@ static const char *const FAULTS[][2] = {
     {"P2 1 1 9\n10", "has the sample 10, and its maxval is 9"},
     {"P5 1 1 255\nab", "more samples than its header promises"},
     {"P5 1 1 255\naP5 1 1 255\nb", "several pictures"},
-    {"P5\r\n2 1\r\n255\r\na ", "its line ends were changed to CR LF"},
+    {"P5\r\n3 1\r\n255\r\n\r\n\r\n", "changed to CR LF as if it were text, in a way that cannot be undone"},
     {"P5 0 1 255\n", "its sides must be at least 1"},
     {"P5 1 1 65536\nab", "its maxval from 1 to 65535"},
     {"P5 1 1.5 255\na", "its header is not whole numbers"},
