@@ -75,7 +75,7 @@ typedef enum {
 typedef struct {
     ae_event_kind kind;
     const char *text;
-    const char *stage;      /* "pretrain", "finetune", or a word for work that has no epochs */
+    const char *stage;      /* "masked", "pretrain", "finetune", or a word for work that has no epochs */
     int layer;              /* that is being pretrained, from 0; or -1 */
     int epoch, epochs;      /* epochs count from 1; both are 0 where there are none */
     size_t rows_done, rows; /* in this epoch, or of that work */
@@ -151,9 +151,8 @@ ae_status ae_model_load(const char *path, ae_model **model, ae_error *error);
 ae_status ae_model_save(const ae_model *model, const char *path, ae_error *error);
 void ae_model_destroy(ae_model *model);
 
-/* The result's JSON is the model's schema, with its "widths", and the counts "features", "depth", "code" and
- * "rbms".
- */
+/* The result's JSON is the model's schema, with its "widths", and the counts "features", "depth", "code",
+ * "rbms" and "members", which are masked networks. */
 ae_status ae_model_describe(const ae_model *model, ae_result **result, ae_error *error);
 
 /* One of the tensors that docs/run-folder.md lists; a vector has one row. It lives as long as the model. */
@@ -189,7 +188,7 @@ enum {
 
 /* Trains as ae_train does, but on `rows` in place of data.train, and writes no file. `labels` is NULL, or one
  * column that stands for data.train_labels. The result has "train_error", "validation_error" and
- * "test_error". */
+ * "test_error"; and with masked networks the "threshold" of their score at apply.quantile. */
 ae_status ae_fit(const ae_config *config, const ae_data *rows, const ae_data *labels, unsigned flags,
                  const ae_listener *listener, ae_model **model, ae_result **result, ae_error *error);
 
@@ -209,8 +208,16 @@ ae_application ae_encode;
 ae_application ae_decode;      /* the data is codes */
 ae_application ae_reconstruct; /* "error" */
 ae_application ae_impute;      /* "filled" */
-ae_application ae_score;       /* "anomalies", "threshold" and "roc_auc"; the array is the errors */
 ae_application ae_classify;    /* "error"; the array is the probabilities */
+
+/* The result has "anomalies", "threshold" and "roc_auc". The array is the errors, and those three then go by
+ * the error too. With apply.details they go by the score, as for a file, and the array has the error, the
+ * score, the flag, and the share of each of the model's columns. */
+ae_application ae_score;
+
+/* Writes the model with thresholds from these rows. It needs a path, which may be the model's own. The result
+ * has "rows" and "threshold". */
+ae_application ae_calibrate;
 
 /* The result has the means "free_energy", "pseudo_likelihood", which is a log too, and "log_likelihood". The
  * array has each row's. */
@@ -238,8 +245,9 @@ typedef enum {
     AE_PREDICT_CODES,           /* ae_encode */
     AE_PREDICT_DECODINGS,       /* ae_decode; the rows are codes */
     AE_PREDICT_RECONSTRUCTIONS, /* ae_reconstruct */
-    AE_PREDICT_SCORES,          /* ae_score */
-    AE_PREDICT_PROBABILITIES    /* ae_classify */
+    AE_PREDICT_SCORES,          /* ae_score, and so the errors */
+    AE_PREDICT_PROBABILITIES,   /* ae_classify */
+    AE_PREDICT_ANOMALY_SCORES   /* the column "score" of ae_score's file */
 } ae_prediction;
 
 /* How many numbers a prediction has for each row, or 0 if the model cannot make it. */

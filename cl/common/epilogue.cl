@@ -44,9 +44,10 @@ INLINE floatv temper(const ae_epilogue *epilogue, const ae_step *step, floatv su
 
 INLINE void gaussian_gradient(const ae_epilogue *epilogue, floatv x, floatv mean, floatv target,
                               floatv *out) {
-    const float most = epilogue->of.gaussian.most_miss;
-    out[1] = cut_off(quotient(miss(mean, target), softplus(x) + epilogue->of.gaussian.least), (floatv)most);
-    out[0] = is_known(target) ? (1 - out[1] * out[1]) * logistic(x) : (floatv)0;
+    const ae_gaussian_parameters rule = epilogue->of.gaussian;
+    const floatv z = cut_off(quotient(miss(mean, target), softplus(x) + rule.least), (floatv)rule.most_miss);
+    out[0] = is_known(target) ? rule.deviation_weight * (1 - z * z) * logistic(x) : (floatv)0;
+    out[1] = rule.mean_weight * z;
 }
 
 /* `kind` repeats epilogue->kind, so that a caller can pass a constant and get a loop without the tests. */

@@ -63,24 +63,29 @@ INLINE floatv read_columns(global const float *row, global const uint *numbers) 
     return values.vector;
 }
 
-/* Each lane goes through a group of its own. */
+/* The vector at `column`, with `other` in the lanes that are not among `width` columns from `first`. */
+INLINE floatv keep_group(floatv values, uint column, uint first, uint width, float other) {
+    return as_uintv(LANE_NUMBERS + (int)(column - first)) < width ? values : (floatv)other;
+}
+
+/* Each lane gets the total of a group of its own. */
 INLINE floatv read_group_totals(global const float *row, matrix groups, uint column) {
     global const uint *firsts = (global const uint *)at(groups, AE_GROUP_FIRST, column),
                       *widths = (global const uint *)at(groups, AE_GROUP_WIDTH, column);
     lane_array largest, sums;
+    largest.vector = 0;
+    sums.vector = 1;
     for (uint lane = 0; lane < LANES; lane++) {
-        global const float *logits = row + firsts[lane];
-        const uint width = widths[lane];
-        largest.lanes[lane] = width ? logits[place_of_largest(logits, width)] : 0;
-        floatv sum = 0;
-        for (uint first = 0; first < width; first += LANES) {
-            lane_array part;
-            for (uint i = 0; i < LANES; i++)
-                part.lanes[i] = logits[min(first + i, width - 1)];
-            sum += LANE_NUMBERS < (int)(width - first) ? exponential(part.vector - largest.lanes[lane])
-                                                       : (floatv)0;
-        }
-        sums.lanes[lane] = width ? add_lanes(sum) : 1;
+        const uint first = firsts[lane], width = widths[lane], start = first / LANES * LANES;
+        if (!width)
+            continue;
+        floatv most = -INFINITY, sum = 0;
+        for (uint i = start; i < first + width; i += LANES)
+            most = LARGER(keep_group(load(row + i), i, first, width, -INFINITY), most);
+        const float shift = largest.lanes[lane] = largest_lane(most);
+        for (uint i = start; i < first + width; i += LANES)
+            sum += keep_group(exponential(load(row + i) - shift), i, first, width, 0);
+        sums.lanes[lane] = add_lanes(sum);
     }
     return largest.vector + log(sums.vector);
 }

@@ -53,6 +53,22 @@ INLINE float add_lanes(floatv vector) {
     return (four.x + four.y) + (four.z + four.w);
 }
 
+/* Quicker than fmax, which takes care of NaN. */
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+INLINE float largest_lane(floatv vector) {
+#if LANES == 16
+    const float8 eight = LARGER(vector.lo, vector.hi);
+    const float4 four = LARGER(eight.lo, eight.hi);
+#elif LANES == 8
+    const float4 four = LARGER(vector.lo, vector.hi);
+#else
+    const float4 four = vector;
+#endif
+    const float2 two = LARGER(four.lo, four.hi);
+    return LARGER(two.x, two.y);
+}
+
 INLINE uint divide_up(uint count, uint unit) {
     return (count + unit - 1) / unit;
 }

@@ -153,3 +153,10 @@ bool ae_pca_fit(ae_pca *pca, const ae_rows *rows, size_t components, ae_error *e
 void ae_pca_destroy(ae_pca *pca) {
     ae_arena_release(&pca->parameters);
 }
+
+bool ae_pca_keep_means(const ae_pca *pca, ae_queue *queue, ae_error *error) {
+    float *zeros = ae_alloc(ae_matrix_words(pca->layers[1].weights), sizeof *zeros, error);
+    const bool ok = zeros && ae_matrix_write(queue, pca->layers[1].weights, zeros, error);
+    free(zeros);
+    return ok;
+}

@@ -17,4 +17,7 @@ typedef struct {
 bool ae_pca_fit(ae_pca *pca, const ae_rows *rows, size_t components, ae_error *error);
 void ae_pca_destroy(ae_pca *pca);
 
+/* Forgets the components, so that the output is the means whatever the input. */
+bool ae_pca_keep_means(const ae_pca *pca, ae_queue *queue, ae_error *error);
+
 #endif

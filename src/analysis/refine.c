@@ -59,15 +59,18 @@ static bool set_prior(ae_solver *solver, const ae_architecture *shape, ae_refine
 /* Forward differentiation: the first layer's slopes along a unit are a row of its weights. */
 static void add_slopes(ae_ops *ops, const refiner *self, size_t unit) {
     const size_t batch = self->loader.batch, layers = self->pass.span.count;
+    const ae_matrix jacobian = ae_matrix_rows(self->solver.jacobian, unit * batch, batch);
     for (size_t i = self->depth; i < layers; i++) {
         const ae_layer *layer = &self->network->layers[i];
         const ae_source sums = i == self->depth
                                    ? ae_elements(ae_matrix_rows(layer->weights, unit, 1))
                                    : ae_methods_of(layer)->weighted_sum(layer, self->slopes[i - 1]);
-        ae_ops_add(ops, ae_op_activation_gradient(
-                            "slopes", sums, layer->activation, self->pass.of[i].activation,
-                            i + 1 < layers ? self->slopes[i]
-                                           : ae_matrix_rows(self->solver.jacobian, unit * batch, batch)));
+        ae_ops_add(ops,
+                   ae_op_activation_gradient("slopes", sums, layer->activation, self->pass.of[i].activation,
+                                             i + 1 < layers ? self->slopes[i] : jacobian));
+        if (ae_is_matrix(layer->shortcut)) /* whose outputs are linear */
+            ae_ops_add(ops, ae_op_accumulate("slopes", ae_elements(ae_matrix_rows(layer->shortcut, unit, 1)),
+                                             jacobian));
     }
 }
 

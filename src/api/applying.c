@@ -1,8 +1,10 @@
 /* The public functions that apply a model. Each makes a predictor for its one call. */
 #include "base/locale.h"
 #include "infer/build_index.h"
+#include "infer/calibrate.h"
 #include "infer/classify.h"
 #include "infer/evaluate.h"
+#include "infer/impute.h"
 #include "infer/likelihood.h"
 #include "infer/sample.h"
 #include "infer/score.h"
@@ -67,4 +69,9 @@ ae_status ae_sample(const ae_config *config, const ae_model *model, const char *
 ae_status ae_index_build(const ae_config *config, const ae_model *model, const ae_data *data,
                          const char *path, const ae_listener *listener, ae_result **result, ae_error *error) {
     return apply(ae_index_rows, model, (ae_request){config, data, path, listener}, result, error);
+}
+
+ae_status ae_calibrate(const ae_config *config, const ae_model *model, const ae_data *data, const char *path,
+                       const ae_listener *listener, ae_result **result, ae_error *error) {
+    return apply(ae_calibrate_model, model, (ae_request){config, data, path, listener}, result, error);
 }

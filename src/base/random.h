@@ -20,7 +20,10 @@ typedef enum {
     AE_DRAW_PATCHES,
     AE_DRAW_CHAINS,
     AE_DRAW_ANNEALING,
-    AE_DRAW_CATEGORIES
+    AE_DRAW_CATEGORIES,
+    AE_DRAW_MASKED_WEIGHTS,
+    AE_DRAW_HIDDEN_CELLS,
+    AE_DRAW_FILLINGS
 } ae_purpose;
 
 /* The key of threefry4x32. `index` tells apart uses with one purpose, such as layers. */

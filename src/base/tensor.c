@@ -137,6 +137,20 @@ bool ae_bundle_copy(const ae_bundle *from, const char *prefix, ae_bundle *to, ae
     return true;
 }
 
+void ae_bundle_remove(ae_bundle *bundle, const char *prefix) {
+    size_t kept = 0;
+    for (size_t i = 0; i < bundle->count; i++) {
+        const ae_named_tensor item = bundle->items[i];
+        if (strncmp(item.name, prefix, strlen(prefix)) != 0) {
+            bundle->items[kept++] = item;
+        } else {
+            free(item.name);
+            free(item.tensor.data);
+        }
+    }
+    bundle->count = kept;
+}
+
 void ae_bundle_clear(ae_bundle *bundle) {
     for (size_t i = 0; i < bundle->count; i++) {
         free(bundle->items[i].name);

@@ -46,6 +46,16 @@ static inline ae_element ae_element_of(ae_type type) {
 size_t ae_tensor_count(const ae_tensor *tensor);
 size_t ae_tensor_bytes(const ae_tensor *tensor);
 
+/* Both are false for NULL. */
+static inline bool ae_tensor_is_vector(const ae_tensor *tensor, ae_type type, size_t length) {
+    return tensor && tensor->type == type && tensor->rank == 1 && tensor->shape[0] == length;
+}
+
+static inline bool ae_tensor_is_matrix(const ae_tensor *tensor, ae_type type, size_t rows, size_t columns) {
+    return tensor && tensor->type == type && tensor->rank == 2 && tensor->shape[0] == rows &&
+           tensor->shape[1] == columns;
+}
+
 /* Converts `count` elements, which need not be aligned. */
 void ae_read_doubles(const void *elements, ae_type type, bool big_endian, size_t count, double *values);
 
@@ -69,6 +79,9 @@ const ae_tensor *ae_bundle_find(const ae_bundle *bundle, const char *name, ...) 
 
 /* Appends copies of the tensors whose names start with `prefix`. */
 bool ae_bundle_copy(const ae_bundle *from, const char *prefix, ae_bundle *to, ae_error *error);
+
+/* Removes the tensors whose names start with `prefix`. */
+void ae_bundle_remove(ae_bundle *bundle, const char *prefix);
 
 void ae_bundle_clear(ae_bundle *bundle);
 

@@ -220,28 +220,33 @@ static double draw(const evaluation *run, size_t row, size_t column) {
     return 0;
 }
 
-/* Runs the epilogue on both ends of the sum's range, which also lets a value on a threshold go either way. */
+/* Runs the epilogue on both ends of the sum's range, which also lets a value on a threshold go either way,
+ * and on its middle, where a function may turn. */
 static void bound_element(const evaluation *run, size_t row, size_t column, ae_interval *bounds) {
     const size_t index = row * run->extent.columns + column;
     const double slack = run->op->epilogue.kind == AE_SWAP || run->op->epilogue.kind == AE_HIDE
                              ? 0
                              : SUM_SLACK * (1 + run->magnitudes[index]),
                  drawn = draw(run, row, column);
-    /* The sparsity's cost is a difference, times the rows. */
+    /* The sparsity's cost is a difference, times the rows. A deviation's gradient is one of numbers near 1.
+     */
     const double scale =
-        0.25 * (run->op->epilogue.kind == AE_SPARSITY ? run->step->rows + run->step->other_rows : 1);
-    double in[AE_PORTS] = {0}, below[AE_PORTS] = {0}, above[AE_PORTS] = {0};
+        run->op->epilogue.kind == AE_GAUSSIAN_GRADIENT
+            ? 1
+            : 0.25 * (run->op->epilogue.kind == AE_SPARSITY ? run->step->rows + run->step->other_rows : 1);
+    double in[AE_PORTS] = {0}, below[AE_PORTS] = {0}, middle[AE_PORTS] = {0}, above[AE_PORTS] = {0};
     for (size_t port = 0; port < AE_PORTS && run->op->in[port].buffer; port++)
         in[port] = run->memory[word(run->op->in[port], row, column)];
     ae_reference_epilogue(&run->op->epilogue, run->step, run->sums[index] - slack, in, drawn, below);
+    ae_reference_epilogue(&run->op->epilogue, run->step, run->sums[index], in, drawn, middle);
     ae_reference_epilogue(&run->op->epilogue, run->step, run->sums[index] + slack, in, drawn, above);
     for (size_t port = 0; port < AE_PORTS; port++) {
         const double margin = EPILOGUE_SLACK * (scale + fabs(drawn) + fabs(above[port]));
         if (isnan(above[port]))
             bounds[port] = AE_A_GAP;
         else
-            bounds[port] = (ae_interval){fmin(below[port], above[port]) - margin,
-                                         fmax(below[port], above[port]) + margin};
+            bounds[port] = (ae_interval){fmin(fmin(below[port], middle[port]), above[port]) - margin,
+                                         fmax(fmax(below[port], middle[port]), above[port]) + margin};
     }
 }
 

@@ -80,7 +80,8 @@ static void gaussian_gradient(const ae_epilogue *epilogue, double x, double mean
                  most = epilogue->of.gaussian.most_miss * deviation,
                  off = fmin(fmax(miss(mean, target), -most), most);
     out[0] = isnan(target) ? 0 : deviation * (1 / deviation - off * off / pow(deviation, 3)) * logistic(x);
-    out[1] = deviation * off / pow(deviation, 2);
+    out[0] *= epilogue->of.gaussian.deviation_weight;
+    out[1] = epilogue->of.gaussian.mean_weight * deviation * off / pow(deviation, 2);
 }
 
 void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,

@@ -153,8 +153,7 @@ static ae_epilogue epilogue_of(const ae_case *spec, size_t batch, uint64_t seed)
     } else if (spec->epilogue == AE_ACCEPT) {
         epilogue.of.accept.beta_gap = 0.75F;
     } else if (spec->epilogue == AE_GAUSSIAN_GRADIENT) {
-        epilogue.of.gaussian.least = 0.125F;
-        epilogue.of.gaussian.most_miss = 1.25F;
+        epilogue.of.gaussian = (ae_gaussian_parameters){0.125F, 1.25F, 0.75F, 0.625F};
     } else {
         epilogue.of.noise.spread = 1.5F;
     }

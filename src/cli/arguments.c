@@ -18,6 +18,7 @@ static const struct {
     [RECONSTRUCT] = {"reconstruct", "MODEL DATA -o OUT", 2, 2, MUST_WRITE},
     [IMPUTE] = {"impute", "MODEL DATA -o OUT", 2, 2, MUST_WRITE},
     [SCORE] = {"score", "MODEL DATA -o OUT.csv", 2, 2, MUST_WRITE},
+    [CALIBRATE] = {"calibrate", "MODEL DATA -o MODEL", 2, 2, MUST_WRITE},
     [CLASSIFY] = {"classify", "MODEL DATA -o OUT.csv", 2, 2, MAY_WRITE},
     [LIKELIHOOD] = {"likelihood", "MODEL DATA", 2, 2, MAY_WRITE},
     [SAMPLE] = {"sample", "MODEL -n N -o OUT", 1, 1, MUST_WRITE},
@@ -53,6 +54,8 @@ enum {
     MEANS,
     FORMAT,
     PART,
+    DRAWS,
+    SCORE_REPORT,
     OPTION_END
 };
 
@@ -74,9 +77,11 @@ static const struct {
     {"apply.rbm", 1 << LIKELIHOOD | 1 << SAMPLE},
     {"apply.partition", 1 << LIKELIHOOD},
     {"apply.samples", 1 << SAMPLE},
-    {"apply.means", 1 << SAMPLE},
+    {"apply.means", 1 << SAMPLE | 1 << IMPUTE},
     {"apply.format", 1 << EXPORT},
     {"apply.part", 1 << EXPORT},
+    {"apply.draws", 1 << IMPUTE},
+    {"apply.report", 1 << SCORE},
 };
 
 static const struct option OPTIONS[] = {
@@ -100,6 +105,8 @@ static const struct option OPTIONS[] = {
     {"means", no_argument, NULL, MEANS},
     {"format", required_argument, NULL, FORMAT},
     {"part", required_argument, NULL, PART},
+    {"draws", required_argument, NULL, DRAWS},
+    {"report", required_argument, NULL, SCORE_REPORT},
     {"json", no_argument, NULL, JSON},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},
@@ -165,7 +172,7 @@ static bool take_option(int option, const char *typed, arguments *parsed, ae_err
 }
 
 static bool is_key_of_training(const char *key) {
-    static const char *const SECTIONS[] = {"network.", "pretrain.", "finetune."};
+    static const char *const SECTIONS[] = {"network.", "masked.", "pretrain.", "finetune."};
     for (size_t i = 0; i < sizeof SECTIONS / sizeof *SECTIONS; i++)
         if (strncasecmp(key, SECTIONS[i], strlen(SECTIONS[i])) == 0)
             return true;

@@ -14,6 +14,7 @@ typedef enum {
     RECONSTRUCT,
     IMPUTE,
     SCORE,
+    CALIBRATE,
     CLASSIFY,
     LIKELIHOOD,
     SAMPLE,

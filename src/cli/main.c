@@ -71,9 +71,9 @@ static ae_status train(const arguments *given, const ae_config *config, const ae
 static ae_status use_model(const arguments *given, const ae_config *config, const ae_listener *listener,
                            ae_result **result, ae_error *error) {
     static ae_application *const WRITERS[] = {
-        [ENCODE] = ae_encode,         [DECODE] = ae_decode,    [RECONSTRUCT] = ae_reconstruct,
-        [IMPUTE] = ae_impute,         [SCORE] = ae_score,      [CLASSIFY] = ae_classify,
-        [LIKELIHOOD] = ae_likelihood, [INDEX] = ae_index_build};
+        [ENCODE] = ae_encode,         [DECODE] = ae_decode,     [RECONSTRUCT] = ae_reconstruct,
+        [IMPUTE] = ae_impute,         [SCORE] = ae_score,       [CLASSIFY] = ae_classify,
+        [LIKELIHOOD] = ae_likelihood, [INDEX] = ae_index_build, [CALIBRATE] = ae_calibrate};
     ae_model *model = NULL;
     ae_data *data = NULL;
     ae_status status = ae_model_load(given->operands[0], &model, error);

@@ -43,6 +43,10 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                      .help = "Rows that are only measured, never learnt from."},
     [AE_KEY_VALIDATION] = {"data", "validation", AE_VALUE_SHARE_OR_PATH, "0",
                            "A share of the training rows to hold out, or a file.", SHARE},
+    [AE_KEY_SPLIT] = {"data", "split", AE_VALUE_CHOICE, "auto",
+                      "Which rows that share takes. distinct is random, and keeps copies of a row together. "
+                      "auto is last with a window, and else random.",
+                      .choices = {"auto", "random", "distinct", "last"}},
     [AE_KEY_SCALE] = {"data", "scale", AE_VALUE_CHOICE, "auto",
                       "auto leaves data within [0, 1] as it is, divides pixels by 255, and standardises the "
                       "rest. robust standardises despite outliers, and takes logs where they help.",
@@ -53,6 +57,9 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                       .help = "The column of labels. It is not learnt."},
     [AE_KEY_TIME] = {"data", "time", AE_VALUE_COLUMNS, "",
                      .help = "The column of times. It is not learnt, and is copied to outputs."},
+    [AE_KEY_WINDOW] = {"data", "window", AE_VALUE_INTEGER, "1",
+                       "How many consecutive rows of a series make one input.", .low = 1,
+                       .high = AE_MAX_WINDOW},
     [AE_KEY_NUMBERS] =
         {"data", "numbers", AE_VALUE_COLUMNS, "",
          .help = "Columns to learn as numbers, even if they have a unit or look like years or codes."},
@@ -102,6 +109,17 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                       .choices = {"auto", "logistic", "gaussian"}},
     [AE_KEY_TIED] = {"network", "tied", AE_VALUE_SWITCH, "no",
                      .help = "Keep the decoder's weights the encoder's, transposed."},
+    [AE_KEY_SHORTCUT] = {"network", "shortcut", AE_VALUE_CHOICE, "no",
+                         "Add a linear path past the hidden layers, so that fine-tuning starts from PCA. "
+                         "auto adds it if the network can have one.",
+                         .choices = {"no", "yes", "auto"}},
+    [AE_KEY_BIASES] =
+        {"network", "biases", AE_VALUE_CHOICE, "data",
+         "Where output and visible biases start: at the data's means, or at zero as in the paper.",
+         .choices = {"data", "zero"}},
+    [AE_KEY_MASKED] = {"network", "masked", AE_VALUE_SWITCH, "no",
+                       .help = "Also train masked networks, which give a table better anomaly scores and "
+                               "fillings. A classifier gets none."},
     [AE_KEY_CLASSIFIER] = {"network", "classifier", AE_VALUE_SWITCH, "no",
                            .help =
                                "Put a softmax layer in place of the decoder, and fine-tune on the labels."},
@@ -109,6 +127,23 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                       .help =
                           "A model or run to fine-tune further. Its columns, scaling and layers are kept."},
 
+    [AE_KEY_MEMBERS] = {"masked", "members", AE_VALUE_INTEGER, "auto",
+                        "How many networks. auto is 5, or 1 from 50,000 rows on.", .low = 1,
+                        .high = AE_MAX_MEMBERS},
+    [AE_KEY_MASKED_UNITS] = {"masked", "units", AE_VALUE_INTEGER, "auto",
+                             "In each of the two hidden layers. auto is 96, or 128 for a lone member.",
+                             .low = 1, .high = 4096},
+    [AE_KEY_RAMPS] =
+        {"masked", "ramps", AE_VALUE_INTEGER, "auto",
+         "The most pieces into which a number's range is cut for the input. auto gives fewer to wide tables.",
+         .low = 1, .high = AE_MAX_RAMPS},
+    [AE_KEY_MASKED_EPOCHS] = {"masked", "epochs", AE_VALUE_INTEGER, "auto",
+                              "Passes over the rows. auto goes by the size of the table.", .low = 1,
+                              .high = 1e6},
+    [AE_KEY_MASKED_BATCH_SIZE] = {"masked", "batch_size", AE_VALUE_INTEGER, "auto",
+                                  "Rows in a step. auto is about 64, or 256 from 50,000 rows on.", BATCH},
+    [AE_KEY_MASKED_LEARNING_RATE] = {"masked", "learning_rate", AE_VALUE_REAL, "0.006",
+                                     "AdamW's rate at its peak.", RATE},
     [AE_KEY_RBM_METHOD] = {"pretrain", "method", AE_VALUE_CHOICE, "cd",
                            "An RBM by contrastive divergence, persistent chains or parallel tempering; or a "
                            "denoising autoencoder.",
@@ -234,12 +269,20 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                          "The share of usual rows that are no anomalies; `--quantile`.", .low = 0, .high = 1},
     [AE_KEY_THRESHOLD] =
         {"apply", "threshold", AE_VALUE_REAL, "auto",
-         "The error above which a row is an anomaly; `--threshold`. auto goes by the quantile.", .low = 0,
+         "The score above which a row is an anomaly; `--threshold`. auto goes by the quantile.", .low = -1e30,
          .high = 1e30},
     [AE_KEY_LABELS] = {"apply", "labels", AE_VALUE_PATH, "",
                        .help = "A label for each row that is scored or classified; `--labels`."},
     [AE_KEY_ANOMALOUS] = {"apply", "anomalous", AE_VALUE_TEXT, "auto",
                           .help = "The label that marks anomalies, for the ROC AUC; `--anomalous`."},
+    [AE_KEY_REPORT] = {"apply", "report", AE_VALUE_PATH, "",
+                       .help = "A page that shows the scores; `--report`."},
+    [AE_KEY_DETAILS] =
+        {"apply", "details", AE_VALUE_SWITCH, "no",
+         .help = "In C, give ae_score's array the score, the flag and each column's share, after the error."},
+    [AE_KEY_DRAWS] = {"apply", "draws", AE_VALUE_INTEGER, "0",
+                      "How many sampled fillings to write, or 0 for the best one; `--draws`.", .low = 0,
+                      .high = 10000},
     [AE_KEY_NEIGHBOURS] = {"apply", "neighbours", AE_VALUE_INTEGER, "10",
                            "How many to find for each query; `-k`.", .low = 1, .high = 10000},
     [AE_KEY_PROBES] = {"apply", "probes", AE_VALUE_INTEGER, "16",
@@ -250,8 +293,9 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                     .low = 0, .high = AE_MAX_DEPTH - 1},
     [AE_KEY_SAMPLES] = {"apply", "samples", AE_VALUE_INTEGER, "100", "How many to draw; `-n`.", .low = 1,
                         .high = AE_MAX_ROWS},
-    [AE_KEY_MEANS] = {"apply", "means", AE_VALUE_SWITCH, "no",
-                      .help = "Write the last layer's means in place of its states, as `--means` does."},
+    [AE_KEY_MEANS] =
+        {"apply", "means", AE_VALUE_SWITCH, "no",
+         .help = "Write expected values in place of sampled states or valid fillings, as `--means` does."},
     [AE_KEY_GIBBS_STEPS] = {"apply", "gibbs_steps", AE_VALUE_INTEGER, "1000", "Of each sample's chain.",
                             .low = 1, .high = 1e8},
     [AE_KEY_PARTITION] =
@@ -266,7 +310,7 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                        "Of an export; `--format`. auto needs a name that ends with .onnx.",
                        .choices = {"auto", "raw", "npy", "onnx"}},
     [AE_KEY_PART] = {"apply", "part", AE_VALUE_CHOICE, "both", "What is exported; `--part`.",
-                     .choices = {"both", "encoder", "decoder"}},
+                     .choices = {"both", "encoder", "decoder", "score"}},
     [AE_KEY_ROW_TYPE] = {"apply", "row_type", AE_VALUE_CHOICE, "auto",
                          "Of an ONNX graph's rows. auto is float32 unless that is too coarse for a column.",
                          .choices = {"auto", "float32", "float64"}},

@@ -82,12 +82,14 @@ static ae_guess guess_label(const subject *column) {
     const ae_content *content = column->content;
     const bool discrete =
         column->numeric ? content->whole && content->value_count <= 3 : content->holds == AE_HOLDS_CATEGORIES;
-    if (IS_ONE_OF(column->word, "label", "labels") ||
-        IS_ONE_OF(column->name, "class", "target", "species", "outcome", "diagnosis") ||
-        (discrete && HAS_WORD(column->name, "anomaly", "anomalous", "outlier", "fraud", "isanomaly",
-                              "isoutlier", "isfraud")))
-        return guess(AE_LABEL, "its name suggests a label");
-    return NONE;
+    const bool surely = IS_ONE_OF(column->word, "label", "labels") ||
+                        (discrete && HAS_WORD(column->name, "anomaly", "anomalous", "outlier", "fraud",
+                                              "isanomaly", "isoutlier", "isfraud"));
+    if (!surely && !IS_ONE_OF(column->name, "class", "target", "species", "outcome", "diagnosis"))
+        return NONE;
+    ae_guess label = guess(AE_LABEL, "its name suggests a label");
+    label.is_fillable = !surely && 50 * content->profile->gaps > column->contents->profile->rows;
+    return label;
 }
 
 static bool counts_rows(const subject *column) {

@@ -9,6 +9,8 @@ typedef struct {
     ae_role role;
     char reason[200]; /* as in "it holds dates"; or "" for a column that is left to ae_schema_infer_roles */
     bool coarse;      /* a time that should give way to a finer one */
+    bool is_fillable; /* a label whose name would suit any column, and which has gaps that a user may want
+                         filled */
 } ae_guess;
 
 /* `refused` has a bit for each role that the column must not get. */

@@ -28,7 +28,8 @@ typedef struct {
     const uint32_t *classes;          /* for each row, or NULL */
     ae_row_reader *reader;            /* NULL for floats that the device computes */
     const void *user;
-    bool read_once; /* so a copy on the device would gain nothing */
+    bool read_once;   /* so a copy on the device would gain nothing */
+    bool overlapping; /* they are windows, so such a copy would hold each value many times */
 } ae_row_source;
 
 #endif

@@ -9,6 +9,8 @@
 typedef struct {
     ae_subset subset;
     ae_column_statistics statistics;
+    ae_host_buffer
+        in_windows; /* an ae_missing_counts for each row's window, if the schema has one and they have any */
     ae_scaling scaling;
     float *constants; /* of the source */
     bool read_once;   /* a caller sets this if the rows go through the network only once */
@@ -20,5 +22,13 @@ void ae_scaled_data_close(ae_scaled_data *scaled);
 
 /* There must be some rows. The arrays of the scaling must outlive the source. */
 ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling);
+
+/* Fails if the view has fewer rows than a window. */
+bool ae_view_check_window(const ae_view *view, ae_error *error);
+
+/* Gives the scaled input for a row of the file, with NaN for gaps. `scratch` has room for one row's features.
+ * Returns how many of its categories are unseen. */
+uint32_t ae_view_read_input(const ae_view *view, ae_scaling scaling, size_t row, double *scratch,
+                            float *input);
 
 #endif

@@ -23,6 +23,11 @@ typedef struct {
 bool ae_texts_add(ae_texts *texts, size_t column, ae_error *error);
 void ae_texts_clear(ae_texts *texts);
 
+static inline void ae_texts_rewind(ae_texts *texts) {
+    texts->next = 0;
+    texts->cursor = (ae_text_cursor){0};
+}
+
 /* The result of each lasts until the next call of either. */
 const char *ae_texts_next(ae_texts *texts);
 const char *ae_texts_name(ae_texts *texts, size_t index);

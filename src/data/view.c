@@ -6,7 +6,6 @@
 
 #include "base/checksum.h"
 #include "base/memory.h"
-#include "base/random.h"
 #include "data/array_values.h"
 #include "data/categories.h"
 #include "data/column_match.h"
@@ -136,7 +135,7 @@ uint32_t ae_view_checksum(const ae_view *view) {
     return (uint32_t)sum;
 }
 
-static double read_cell(const ae_view *view, size_t row, size_t column, size_t input) {
+double ae_view_stored_value(const ae_view *view, size_t row, size_t column, size_t input) {
     return ae_values_get(&view->values, row, view->converted ? input : view->sources[column]);
 }
 
@@ -152,7 +151,7 @@ uint32_t ae_subset_row(ae_subset subset, size_t index, double *features) {
         const ae_column *column = &view->schema->columns[i];
         if (!ae_column_is_input(column))
             continue;
-        const double value = read_cell(view, row, i, input++);
+        const double value = ae_view_stored_value(view, row, i, input++);
         const bool as_is = column->role == AE_NUMBER || isnan(value);
         const uint32_t category = as_is ? 0 : view->categories[i][(size_t)value];
         for (size_t j = 0; j < ae_column_features(column); j++)
@@ -168,7 +167,7 @@ static bool fit_column(ae_view *view, ae_column *column, size_t index, size_t in
                        size_t most, ae_error *error) {
     ae_word_use *uses = ae_alloc(json_array_size(words_of(view, index)), sizeof *uses, error);
     for (size_t i = 0; uses && i < rows.count; i++) {
-        const double word = read_cell(view, ae_subset_number(rows, i), index, input);
+        const double word = ae_view_stored_value(view, ae_subset_number(rows, i), index, input);
         if (!isnan(word) && !uses[(size_t)word].count++)
             uses[(size_t)word].first_row = i;
     }
@@ -191,28 +190,4 @@ bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, si
         return ae_fail(error, AE_BAD_INPUT, "the columns of %s make %zu features, and the limit is %d",
                        view->data->path, schema->features, AE_MAX_WIDTH);
     return ae_view_match_categories(view, error);
-}
-
-/* Selection sampling: each row is held out with the chance that the rest of the share gives it. */
-bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_host_buffer *numbers, ae_subset *kept,
-                   ae_subset *held_out, ae_error *error) {
-    const size_t rows = view->data->rows, held = ae_max((size_t)llround(share * (double)rows), 1);
-    if (held >= rows)
-        return ae_fail(error, AE_BAD_INPUT,
-                       "a validation share of %g leaves none of the %zu rows of %s to train on", share, rows,
-                       view->data->path);
-    if (!ae_host_buffer_create(numbers, rows * sizeof(uint32_t), view->data->budget, error))
-        return false;
-    uint32_t *all = numbers->bytes, words[4] = {0};
-    for (uint32_t row = 0, taken = 0; row < rows; row++) {
-        if (row % 4 == 0)
-            ae_random_words((ae_stream){seed, AE_DRAW_SPLIT, 0}, 0, 0, row / 4, words);
-        if ((uint64_t)words[row % 4] * (rows - row) >> 32 < held - taken)
-            all[taken++] = row;
-        else
-            all[held + row - taken] = row;
-    }
-    *held_out = (ae_subset){view, all, held};
-    *kept = (ae_subset){view, all + held, rows - held};
-    return true;
 }

@@ -51,6 +51,10 @@ static inline bool ae_view_is_bytes(const ae_view *view) {
 /* Gives a checksum of the values, the names, and the words that they stand for. */
 uint32_t ae_view_checksum(const ae_view *view);
 
+/* The cell of the schema's `column`, which is its input number `input`. For a category it is the number of a
+ * word. */
+double ae_view_stored_value(const ae_view *view, size_t row, size_t column, size_t input);
+
 /* Zeroed means "no rows". */
 typedef struct {
     const ae_view *view;
@@ -77,10 +81,5 @@ bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, si
 
 /* Brings a view up to date after another view has fitted the categories of their schema. */
 bool ae_view_match_categories(const ae_view *view, ae_error *error);
-
-/* Holds out a share of the rows, at least one, chosen by `seed`. Both parts keep the file's order, and point
- * into `numbers`, which the caller releases. */
-bool ae_view_split(const ae_view *view, double share, uint64_t seed, ae_host_buffer *numbers, ae_subset *kept,
-                   ae_subset *held_out, ae_error *error);
 
 #endif

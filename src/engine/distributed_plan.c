@@ -38,7 +38,7 @@ static bool add_sum(ae_distributed_plan *distributed, const ae_ops *ops, size_t 
 
 static bool add_part(ae_distributed_plan *distributed, const ae_ops *ops, size_t first,
                      ae_precision precision, ae_error *error) {
-    ae_ops own = {0};
+    ae_ops own = {.also = ops->also};
     for (size_t i = first; i < ops->count && ops->items[i].source.kind != AE_FROM_RANKS; i++)
         ae_ops_add(&own, ops->items[i]);
     return (distributed->parts[distributed->part_count++] =

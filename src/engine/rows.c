@@ -35,7 +35,8 @@ size_t ae_rows_in_a_block(const ae_rows *rows) {
 bool ae_rows_may_stay(const ae_rows *rows) {
     const ae_compute *compute = rows->compute;
     const size_t bytes = ae_times(rows->count, ae_rows_pitch(rows));
-    return !rows->source.read_once && bytes <= compute->budget / 2 - compute->held &&
+    return !rows->source.read_once && !rows->source.overlapping &&
+           bytes <= compute->budget / 2 - compute->held &&
            bytes + AE_ROW_ALIGN * sizeof(float) <= ae_compute_device(compute)->largest_buffer;
 }
 

@@ -7,13 +7,13 @@
 #include "onnx.pb-c.h"
 #include "spec/limits.h"
 
-enum { MOST_ITEMS = 4 * AE_MAX_LAYERS + 32, MOST_PORTS = 4, NAME_BYTES = 32 };
+enum { MOST_ITEMS = 4 * AE_MAX_LAYERS + 32 * AE_MAX_MEMBERS + 160, MOST_PORTS = 4, NAME_BYTES = 48 };
 
 /* Each of these holds a message, and all that it points to. */
 typedef struct {
     AeOnnx__Node message;
     AeOnnx__Attribute attribute, *attributes[1];
-    char *inputs[3], *outputs[1], name[NAME_BYTES];
+    char *inputs[3], *outputs[2], name[NAME_BYTES];
 } node;
 
 typedef struct {
@@ -58,8 +58,8 @@ void ae_onnx_destroy(ae_onnx *graph) {
 }
 
 static int32_t element_of(ae_type type) {
-    enum { FLOAT = 1, DOUBLE = 11 };
-    return type == AE_F32 ? FLOAT : DOUBLE;
+    enum { FLOAT = 1, INT64 = 7, DOUBLE = 11 };
+    return type == AE_F32 ? FLOAT : type == AE_I64 ? INT64 : DOUBLE;
 }
 
 static AeOnnx__Port *add_port(ae_onnx *graph, const char *name, ae_type type, size_t width) {
@@ -122,6 +122,18 @@ static node *add_node(ae_onnx *graph, const char *operation, const char *const *
 
 const char *ae_onnx_node(ae_onnx *graph, const char *operation, const char *const *inputs) {
     return add_node(graph, operation, inputs, strcmp(operation, "Gemm") == 0 ? "transB" : NULL, 1)->name;
+}
+
+const char *ae_onnx_columns(ae_onnx *graph, const char *value, const char *numbers) {
+    return add_node(graph, "Gather", (const char *[]){value, numbers, NULL}, "axis", 1)->name;
+}
+
+/* The node's first output, which nothing reads, takes its name from the tail of the second's. */
+const char *ae_onnx_top_places(ae_onnx *graph, const char *value, const char *count) {
+    node *own = add_node(graph, "TopK", (const char *[]){value, count, NULL}, NULL, 0);
+    own->outputs[0] = own->name + 1;
+    own->outputs[own->message.n_outputs++] = own->name;
+    return own->name;
 }
 
 const char *ae_onnx_cast(ae_onnx *graph, const char *value, ae_type type) {

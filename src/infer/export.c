@@ -43,6 +43,23 @@ static bool check_folder(const char *folder, ae_error *error) {
            ae_fail(error, AE_BAD_INPUT, "%s holds other files; choose a new or empty folder", folder);
 }
 
+static size_t count_layers(const ae_model *model, ae_part part) {
+    size_t count = 0;
+    for (ae_masked_layer i = 0; i < AE_MASKED_LAYERS; i++)
+        count += model->masked.outputs[i] ? model->masked.members : 0;
+    return part == AE_SCORE_PART ? count
+                                 : ae_part_end(&model->shape, part) - ae_part_start(&model->shape, part);
+}
+
+static bool check_score(const ae_model *model, size_t format, ae_error *error) {
+    if (!model->masked.members)
+        return ae_fail(
+            error, AE_BAD_INPUT,
+            "--part score needs masked networks, and %s has none; train it with network.masked = yes",
+            ae_model_name(model));
+    return format == AE_FORMAT_ONNX || ae_fail(error, AE_BAD_INPUT, "--part score needs --format onnx");
+}
+
 bool ae_export_model(const ae_config *config, const ae_model *model, const char *path, ae_result **result,
                      ae_error *error) {
     const ae_part part = (ae_part)ae_config_whole(config, AE_KEY_PART);
@@ -58,6 +75,7 @@ bool ae_export_model(const ae_config *config, const ae_model *model, const char 
             ae_fail(error, AE_BAD_INPUT,
                     "choose --format raw, npy or onnx, or a name that ends with .onnx")) &&
            (part != AE_DECODER_PART || ae_check_decoder(model, error)) &&
+           (part != AE_SCORE_PART || check_score(model, format, error)) &&
            ae_check_output(path, model, NULL, error) &&
            (format == AE_FORMAT_ONNX
                 ? ae_export_onnx(model, part, doubles, path, error)
@@ -67,6 +85,6 @@ bool ae_export_model(const ae_config *config, const ae_model *model, const char 
                result,
                json_pack("{ss ss* sI}", "format", AE_KEYS[AE_KEY_FORMAT].choices[format], "row_type",
                          format == AE_FORMAT_ONNX ? ae_type_name(doubles ? AE_F64 : AE_F32) : NULL, "layers",
-                         (json_int_t)(ae_part_end(&model->shape, part) - ae_part_start(&model->shape, part))),
+                         (json_int_t)count_layers(model, part)),
                describe, error);
 }

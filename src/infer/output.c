@@ -111,7 +111,7 @@ static bool start_png(ae_output *output, ae_error *error) {
 
 bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
     output->line = (ae_csv_line){.stream = stream, .separator = output->format == AE_TO_TSV ? '\t' : ','};
-    if (output->format != AE_TO_CSV && output->format != AE_TO_TSV)
+    if (!ae_output_is_text(output))
         return output->format == AE_TO_PNG ? start_png(output, error) : start_array(output, error);
     const ae_schema *schema = &output->model->schema;
     ae_csv_header header = {0};
@@ -123,6 +123,8 @@ bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
             ae_csv_header_add(&header, AE_OWN_NAME, "", ae_column_title(schema, i, &room));
     for (size_t i = 0; output->times && i < output->times->count; i++)
         ae_csv_header_add(&header, AE_CARRIED_NAME, "", ae_texts_name(output->times, i));
+    if (output->rows_a_draw)
+        ae_csv_header_add(&header, AE_OWN_NAME, "", "draw");
     return ae_csv_header_write(&header, &output->line, error);
 }
 
@@ -174,6 +176,9 @@ void ae_output_row(ae_output *output, const double *features) {
                 ae_csv_feature(&output->line, &output->model->schema.columns[i], features, output->digits);
         for (size_t i = 0; output->times && i < output->times->count; i++)
             ae_csv_text(&output->line, ae_texts_next(output->times));
+        const size_t draw = output->written / ae_max(output->rows_a_draw, 1);
+        if (output->rows_a_draw)
+            ae_csv_number(&output->line, (double)draw, AE_TABLE_DIGITS);
         ae_csv_end(&output->line);
     }
     output->written++;

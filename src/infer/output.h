@@ -26,13 +26,21 @@ typedef struct {
     ae_type type; /* in NPY and memory: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
     int digits;   /* in CSV */
     ae_texts *identifiers, *times; /* which CSV carries along, before and after the features */
-    ae_tensor array;               /* in memory, for the caller to take or free */
+    size_t rows_a_draw; /* if not 0, CSV ends with a column `draw`, which counts up after so many rows */
+    ae_tensor array;    /* in memory, for the caller to take or free */
     /* Private. */
     ae_csv_line line;
     size_t written, across;
     double white;
     unsigned char *scratch;
 } ae_output;
+
+/* Enough for a table's values, and few enough to hide the rounding in their scaling. */
+enum { AE_TABLE_DIGITS = 12 };
+
+static inline bool ae_output_is_text(const ae_output *output) {
+    return output->format == AE_TO_CSV || output->format == AE_TO_TSV;
+}
 
 /* Set the public fields first. Call ae_output_end even if this fails, with `ok` false. */
 bool ae_output_start(ae_output *output, FILE *stream, ae_error *error);

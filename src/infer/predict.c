@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/anomaly.h"
 #include "base/memory.h"
 #include "data/memory_rows.h"
 #include "infer/codes.h"
@@ -33,6 +34,7 @@ typedef struct ae_predictions {
     size_t largest_batch;
     bool may_use_host;                                   /* no engine was asked for by name */
     ae_kept_pass *passes[PLAN_KINDS][AE_COUNT(BATCHES)]; /* each is made when a call first needs it */
+    ae_scorer *scorers[2];                               /* likewise: for a few rows, and for more */
     double *features;                                    /* one row, in the data's units */
     char notes[4096];
 } ae_predictions;
@@ -80,10 +82,18 @@ static void forget_array(inlet *self) {
     self->array = NULL;
 }
 
+static void destroy_scorer(ae_scorer *scorer) {
+    if (scorer)
+        ae_scorer_close(scorer);
+    free(scorer);
+}
+
 static void free_predictions(ae_predictions *kept) {
     for (size_t kind = 0; kind < PLAN_KINDS; kind++)
         for (size_t size = 0; size < AE_COUNT(BATCHES); size++)
             ae_kept_pass_destroy(kept->passes[kind][size]);
+    for (size_t i = 0; i < AE_COUNT(kept->scorers); i++)
+        destroy_scorer(kept->scorers[i]);
     forget_array(&kept->rows);
     forget_array(&kept->codes);
     ae_staged_rows_close(&kept->rows.staged);
@@ -108,10 +118,12 @@ size_t ae_prediction_columns(const ae_model *model, ae_prediction prediction) {
     const ae_architecture *shape = &model->shape;
     if (prediction == AE_PREDICT_CODES)
         return ae_code_width(shape);
-    if ((unsigned)prediction > AE_PREDICT_PROBABILITIES ||
+    if ((unsigned)prediction > AE_PREDICT_ANOMALY_SCORES ||
         (prediction == AE_PREDICT_PROBABILITIES) != ae_classifies(shape))
         return 0;
-    return prediction == AE_PREDICT_SCORES ? 1 : shape->widths[shape->layers];
+    return prediction == AE_PREDICT_SCORES || prediction == AE_PREDICT_ANOMALY_SCORES ? 1
+           : ae_classifies(shape) ? shape->widths[shape->layers]
+                                  : model->schema.features;
 }
 
 const char *ae_prediction_notes(const ae_predictor *predictor) {
@@ -169,7 +181,7 @@ static ae_kept_pass *find_pass(ae_predictor *predictor, ae_prediction prediction
                                               : scores ? AE_GIVES_ERRORS
                                                        : AE_GIVES_OUTPUTS,
                                       .batch = batch_of(predictor->predictions, size),
-                                      .columns = staged->format->schema.features,
+                                      .columns = ae_schema_width(&staged->format->schema),
                                       .means = staged->means,
                                       .prefers_host = size == ON_HOST};
     return *pass = ae_kept_pass_create(&predictor->device.compute, shape, error);
@@ -194,11 +206,15 @@ static void give_batch(const ae_predictor *predictor, ae_prediction prediction, 
         const size_t place = (first + i) * columns;
         if (prediction == AE_PREDICT_SCORES) {
             double score = *outputs;
-            const bool known =
-                ae_row_error_complete(&score, kept->rows.staged.missing[i], model->schema.cells);
+            const bool known = ae_row_error_complete(&score, kept->rows.staged.missing[i],
+                                                     model->schema.cells * ae_window(&model->schema));
             put(output, place, known ? (float)score : NAN);
         } else if (prediction == AE_PREDICT_DECODINGS || prediction == AE_PREDICT_RECONSTRUCTIONS) {
-            ae_unscale(model, outputs, kept->features);
+            ae_unscale(model,
+                       outputs + ae_place_in_window(&model->schema, prediction == AE_PREDICT_DECODINGS
+                                                                        ? AE_MAX_WINDOW
+                                                                        : first + i),
+                       kept->features);
             for (size_t j = 0; j < columns; j++)
                 put(output, place + j, kept->features[j]);
         } else {
@@ -219,7 +235,7 @@ static bool check_request(const ae_predictor *predictor, ae_prediction predictio
                           const ae_buffer *output, ae_error *error) {
     const ae_model *model = predictor->model;
     const size_t columns = ae_prediction_columns(model, prediction);
-    if ((unsigned)prediction > AE_PREDICT_PROBABILITIES)
+    if ((unsigned)prediction > AE_PREDICT_ANOMALY_SCORES)
         return ae_fail(error, AE_BAD_INPUT, "the prediction %d is unknown", (int)prediction);
     if (!columns)
         return prediction == AE_PREDICT_PROBABILITIES ? ae_check_classifier(model, error)
@@ -245,13 +261,52 @@ static bool refuse_gappy_codes(const ae_staged_rows *staged, const ae_data *data
     return ae_refuse_gap(data, "the code in row", first + row, "cannot be decoded", error);
 }
 
+static ae_scorer *find_scorer(ae_predictor *predictor, size_t rows, ae_error *error) {
+    enum { FEW = 4 };
+    const ae_model *model = predictor->model;
+    ae_scorer **kept = &predictor->predictions->scorers[rows > FEW];
+    if (*kept || !(*kept = ae_alloc(1, sizeof **kept, error)))
+        return *kept;
+    **kept = (ae_scorer){&model->masked, &model->basis, &model->schema, .scaling = ae_model_scaling(model)};
+    if (ae_scorer_open(*kept, &predictor->device.compute, &model->tensors,
+                       rows > FEW ? predictor->predictions->largest_batch : FEW, error))
+        return *kept;
+    destroy_scorer(*kept);
+    return *kept = NULL;
+}
+
+/* The rows are staged too, for their checks. */
+static bool score_view(ae_predictor *predictor, const ae_view *view, const ae_buffer *output,
+                       ae_error *error) {
+    ae_predictions *kept = predictor->predictions;
+    const size_t rows = view->data->rows;
+    ae_scorer *scorer = find_scorer(predictor, rows, error);
+    for (size_t first = 0, count; scorer && first < rows; first += count) {
+        count = ae_min(ae_min(scorer->batch, kept->largest_batch), rows - first);
+        ae_staged_rows_take(&kept->rows.staged, first, count);
+        for (size_t i = 0; i < count; i++)
+            ae_scorer_stage(scorer, i, view, first + i);
+        if (!ae_scorer_run(scorer, count, error))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            put(output, first + i,
+                (float)ae_scorer_score(scorer, i, ae_score_of_unseen(&predictor->model->calibration), NULL));
+    }
+    return scorer && ae_staged_rows_check(&kept->rows.staged, &(ae_listener){add_note, kept}, error);
+}
+
 static bool predict_view(ae_predictor *predictor, ae_prediction prediction, const ae_view *view,
                          const ae_buffer *output, ae_error *error) {
     ae_predictions *kept = predictor->predictions;
     ae_staged_rows *staged = &inlet_of(predictor, prediction)->staged;
     const size_t rows = view->data->rows;
     const bool on_host = suits_host(predictor, prediction, rows);
+    if (!ae_view_check_window(view, error))
+        return false;
     ae_staged_rows_begin(staged, view);
+    if (prediction == AE_PREDICT_ANOMALY_SCORES && predictor->model->masked.members)
+        return score_view(predictor, view, output, error);
+    prediction = prediction == AE_PREDICT_ANOMALY_SCORES ? AE_PREDICT_SCORES : prediction;
     for (size_t first = 0, count; first < rows; first += count) {
         const size_t size = on_host ? ON_HOST : choose_size(kept, rows - first);
         count = ae_min(batch_of(kept, size), rows - first);

@@ -48,7 +48,8 @@ static bool take_rows(void *user, size_t first, size_t count, const float *state
     const float FURTHEST = 1e6F; /* once scaled */
     sample_job *self = user;
     const ae_model *model = self->output.model;
-    const size_t width = model->schema.features;
+    const size_t width = ae_schema_width(&model->schema),
+                 last = width - model->schema.features; /* row of a window */
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < width; j++)
             if (!(fabsf(states[i * width + j]) < FURTHEST))
@@ -57,9 +58,10 @@ static bool take_rows(void *user, size_t first, size_t count, const float *state
                     "the chain of sample %zu ran away, as one with no logistic side can; try another --rbm, "
                     "or fewer apply.gibbs_steps",
                     first + i);
-        ae_unscale(model, means + i * width, self->means);
-        ae_output_row(&self->output,
-                      self->gives_means ? self->means : drawn_row(self, states + i * width, first + i));
+        ae_unscale(model, means + i * width + last, self->means);
+        ae_output_row(&self->output, self->gives_means
+                                         ? self->means
+                                         : drawn_row(self, states + i * width + last, first + i));
     }
     return true;
 }

@@ -27,25 +27,30 @@ typedef struct {
 static bool write_neighbours(search_job *self, size_t query, const ae_neighbour *found, ae_error *error) {
     const ae_index *index = self->index;
     ae_row_writer *writer = &self->writer;
-    char **own = ae_alloc(writer->identifiers.count, sizeof *own, error);
+    const size_t identifiers = writer->identifiers.count, texts = identifiers + writer->times.count;
+    char **own = ae_alloc(texts, sizeof *own, error);
     bool ok = own != NULL;
-    for (size_t i = 0; ok && i < writer->identifiers.count; i++)
-        ok = (own[i] = ae_format(error, "%s", ae_texts_next(&writer->identifiers)));
+    for (size_t i = 0; ok && i < texts; i++)
+        ok = (own[i] = ae_format(error, "%s",
+                                 ae_texts_next(i < identifiers ? &writer->identifiers : &writer->times)));
     for (size_t rank = 0; ok && rank < self->wanted && found[rank].row < index->ivf.count; rank++) {
         ae_row_writer_put_number(writer, (double)query, 10);
         ae_row_writer_put_number(writer, (double)rank, 10);
         ae_row_writer_put_number(writer, found[rank].row, 10);
         ae_row_writer_put_number(writer, index->ivf.bits ? found[rank].distance : sqrtf(found[rank].distance),
                                  7);
-        for (size_t i = 0; i < writer->identifiers.count; i++)
+        for (size_t i = 0; i < identifiers; i++)
             ae_row_writer_put_text(writer, own[i]);
         for (size_t i = 0; i < index->identifier_count; i++)
             ae_row_writer_put_text(writer,
                                    index->texts[(found[rank].row + (size_t)1) * index->identifier_count + i]);
-        ae_row_writer_end_row(writer);
+        for (size_t i = identifiers; i < texts; i++)
+            ae_row_writer_put_text(writer, own[i]);
+        if (writer->line.stream)
+            ae_csv_end(&writer->line);
         ok = ++self->lines % LINES_A_REPORT || ae_progress_tell(&self->job.progress, query, error);
     }
-    for (size_t i = 0; own && i < writer->identifiers.count; i++)
+    for (size_t i = 0; own && i < texts; i++)
         free(own[i]);
     free(own);
     return ok;
@@ -92,6 +97,8 @@ static bool write_all(FILE *stream, void *state, ae_error *error) {
         ae_csv_header_add(&header, AE_OWN_NAME, "query_", ae_texts_name(&writer->identifiers, i));
     for (size_t i = 0; i < self->index->identifier_count; i++)
         ae_csv_header_add(&header, AE_CARRIED_NAME, "", self->index->texts[i]);
+    for (size_t i = 0; i < writer->times.count; i++)
+        ae_csv_header_add(&header, AE_OWN_NAME, "query_", ae_texts_name(&writer->times, i));
     const bool ok = ae_csv_header_write(&header, &writer->line, error) &&
                     ae_job_run(&self->job, AE_CODES, (ae_host_sink){take_queries, self}, NULL, error);
     /* In memory too, a row is a neighbour and not a query. */

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 
 static size_t pitch_of(const ae_model *format) {
-    return ae_round_up(format->schema.features, AE_ROW_ALIGN);
+    return ae_round_up(ae_schema_width(&format->schema), AE_ROW_ALIGN);
 }
 
 bool ae_staged_rows_open(ae_staged_rows *staged, const ae_model *format, size_t most_rows, ae_error *error) {
@@ -13,13 +13,14 @@ bool ae_staged_rows_open(ae_staged_rows *staged, const ae_model *format, size_t 
     ae_column_statistics *statistics = &staged->whole.statistics;
     staged->format = format;
     const bool ok =
-        (staged->means = ae_alloc(features, sizeof *staged->means, error)) &&
+        (staged->means = ae_alloc(ae_schema_width(&format->schema), sizeof *staged->means, error)) &&
         (staged->values = ae_alloc(most_rows * pitch_of(format), sizeof *staged->values, error)) &&
         (staged->missing = ae_alloc(most_rows, sizeof *staged->missing, error)) &&
         (staged->row = ae_alloc(features, sizeof *staged->row, error)) &&
         (statistics->features = ae_alloc(features, sizeof *statistics->features, error));
-    for (size_t j = 0; ok && j < features; j++)
-        staged->means[j] = (float)ae_scale_value(ae_model_scaling(format), j, format->mean[j]);
+    for (size_t j = 0; ok && j < ae_schema_width(&format->schema); j++)
+        staged->means[j] =
+            (float)ae_scale_value(ae_model_scaling(format), j % features, format->mean[j % features]);
     return ok;
 }
 
@@ -71,31 +72,41 @@ static bool widen_range(ae_staged_rows *staged, const float *values, size_t coun
     return any;
 }
 
-static uint32_t count_gaps(const ae_schema *schema, const double *row) {
+static uint32_t count_gaps(const ae_schema *schema, const float *row) {
     uint32_t gaps = 0;
     for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++)
         gaps += ae_column_features(column) && isnan(row[column->first_feature]);
     return gaps;
 }
 
+/* The notes count a row's own cells, and not those of the rest of its window. */
+static void tally_row(ae_staged_rows *staged, size_t row, const float *values, ae_missing_counts missing) {
+    const ae_schema *schema = &staged->format->schema;
+    ae_column_statistics *statistics = &staged->whole.statistics;
+    if (ae_window(schema) > 1 && (missing.gaps || missing.unseen))
+        missing = (ae_missing_counts){count_gaps(schema, values + ae_place_in_window(schema, row)),
+                                      ae_subset_row(staged->whole.subset, row, staged->row)};
+    statistics->gaps += missing.gaps;
+    statistics->unseen += missing.unseen;
+    statistics->empty_rows += missing.gaps == schema->cells;
+}
+
 void ae_staged_rows_take(ae_staged_rows *staged, size_t first, size_t count) {
     const ae_model *format = staged->format;
-    const size_t features = format->schema.features;
-    const double *row = staged->row;
-    ae_column_statistics *statistics = &staged->whole.statistics;
+    const size_t width = ae_schema_width(&format->schema);
     staged->gaps = 0;
     for (size_t i = 0; i < count; i++) {
         float *values = staged->values + i * pitch_of(format);
-        ae_missing_counts missing = {.unseen = ae_subset_row(staged->whole.subset, first + i, staged->row)};
-        ae_scale_row(ae_model_scaling(format), row, features, values);
-        if (widen_range(staged, values, features))
-            missing.gaps = count_gaps(&format->schema, row);
+        ae_missing_counts missing = {.unseen = ae_view_read_input(staged->whole.subset.view,
+                                                                  ae_model_scaling(format), first + i,
+                                                                  staged->row, values)};
+        const bool has_gaps = widen_range(staged, values, width);
+        for (size_t j = 0; has_gaps && j < width; j += format->schema.features)
+            missing.gaps += count_gaps(&format->schema, values + j);
         staged->missing[i] = missing;
         staged->gaps += missing.gaps;
-        statistics->unseen += missing.unseen;
-        statistics->empty_rows += missing.gaps == format->schema.cells;
+        tally_row(staged, first + i, values, missing);
     }
-    statistics->gaps += staged->gaps;
 }
 
 /* Finds each feature's range, which only a message needs. */

@@ -7,6 +7,5 @@
 ae_inference ae_encode_rows;
 ae_inference ae_decode_rows; /* The data are codes. */
 ae_inference ae_reconstruct_rows;
-ae_inference ae_impute_rows;
 
 #endif

@@ -27,9 +27,9 @@ static void reserve(backprop *self) {
 static void add_forward(backprop *self) {
     ae_training_step *step = self->step;
     ae_signals *output = &self->pass.of[self->last];
-    output->input = ae_forward_add(&self->pass, 0, self->last, self->batch.first_input, &self->ops);
-    ae_loss_add(&step->loss, &self->objective->span.layers[self->last], output, self->batch.target,
-                &self->ops);
+    const ae_matrix hidden = ae_forward_add(&self->pass, 0, self->last, self->batch.first_input, &self->ops);
+    const ae_layer last = ae_forward_enter(&self->pass, self->last, hidden, &self->ops);
+    ae_loss_add(&step->loss, &last, output, self->batch.target, &self->ops);
     ae_row_errors_add(&step->errors, &step->loader, output->activation, self->batch.target, &self->ops);
 }
 
@@ -44,6 +44,25 @@ static void add_delta(backprop *self, size_t index) {
                         signals->delta, self->step, &self->ops);
 }
 
+/* The shortcut that starts beside layer `first`, if one does. What it reads is the data or a linear code, so
+ * its gradient adds to the code's delta as it is. Decay would pull it away from PCA. */
+static void add_shortcut(backprop *self, size_t first) {
+    const ae_signals *signals = self->pass.of;
+    for (size_t i = first; i <= self->last; i++) {
+        const ae_layer *layer = &self->objective->span.layers[i];
+        if (!ae_is_matrix(layer->shortcut) || i - layer->skipped != first)
+            continue;
+        if (first > 0)
+            ae_ops_add(&self->ops,
+                       ae_op_batched(ae_op_accumulate(
+                           "backward", ae_product_transposing_b(signals[i].delta, layer->shortcut),
+                           signals[first - 1].delta)));
+        ae_update_bias(&self->step->optimizer, &self->ops, layer->shortcut,
+                       ae_product_transposing_a(signals[first].input, signals[i].delta));
+        ae_optimizer_share(&self->step->optimizer, &self->ops, layer->shortcut);
+    }
+}
+
 /* A layer passes its delta down before its weights move. */
 static void add_backward(backprop *self) {
     ae_optimizer *optimizer = &self->step->optimizer;
@@ -53,6 +72,7 @@ static void add_backward(backprop *self) {
         const ae_signals *signals = &self->pass.of[i];
         if (i > 0)
             add_delta(self, i - 1);
+        add_shortcut(self, i);
         ae_update_weights(optimizer, &self->ops, layer->weights,
                           ae_methods_of(layer)->weight_gradient(layer, signals));
         ae_update_bias(optimizer, &self->ops, layer->bias, ae_column_sums(signals->delta));

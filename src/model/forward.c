@@ -8,6 +8,8 @@ void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows)
     for (size_t i = 0; i < pass->span.count; i++) {
         const ae_layer *layer = &pass->span.layers[i];
         ae_methods_of(layer)->reserve(layer, &pass->of[i], workspace, rows);
+        if (ae_is_matrix(layer->shortcut))
+            ae_arena_add(workspace, &pass->of[i].direct, rows, ae_layer_width(layer));
         if (pass->trains)
             ae_arena_add(workspace, &pass->of[i].delta, rows, ae_layer_width(layer));
         if (drops(pass, i))
@@ -26,11 +28,22 @@ static ae_matrix add_dropout(const ae_forward_pass *pass, size_t layer, ae_matri
     return to;
 }
 
+ae_layer ae_forward_enter(ae_forward_pass *pass, size_t index, ae_matrix input, ae_ops *ops) {
+    ae_layer layer = pass->span.layers[index];
+    pass->of[index].input = input;
+    if (ae_is_matrix(layer.shortcut)) {
+        ae_ops_add(ops, ae_op_batched(ae_op_activate(
+                            "shortcut", ae_product(pass->of[index - layer.skipped].input, layer.shortcut),
+                            layer.bias, AE_LINEAR, pass->of[index].direct)));
+        layer.bias = pass->of[index].direct;
+    }
+    return layer;
+}
+
 ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_matrix input, ae_ops *ops) {
     for (size_t i = first; i < end; i++) {
-        const ae_layer *layer = &pass->span.layers[i];
-        pass->of[i].input = input;
-        input = ae_methods_of(layer)->forward(layer, &pass->of[i], ops);
+        const ae_layer layer = ae_forward_enter(pass, i, input, ops);
+        input = ae_methods_of(&layer)->forward(&layer, &pass->of[i], ops);
         if (drops(pass, i))
             input = add_dropout(pass, i, input, pass->dropped[i], ops);
     }

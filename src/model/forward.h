@@ -25,6 +25,10 @@ typedef struct {
 /* Call the first before the workspace is committed, and the others after. */
 void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows);
 
+/* Gives a layer its input, and adds its shortcut if it has one. Returns the layer to run, whose bias then
+ * includes that. */
+ae_layer ae_forward_enter(ae_forward_pass *pass, size_t index, ae_matrix input, ae_ops *ops);
+
 /* Adds the layers from `first` to before `end`, and returns the matrix that the next would read. */
 ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_matrix input, ae_ops *ops);
 

@@ -16,6 +16,9 @@ typedef struct {
     ae_activation activation;
     ae_unit_state state; /* what the next layer sees, if not the activation itself: a rounding or a sample */
     ae_stream stream;    /* for a sample */
+    /* If this is a matrix, it weighs the input of the layer that lies `skipped` before this one. */
+    ae_matrix shortcut;
+    size_t skipped;
 } ae_layer;
 
 static inline size_t ae_layer_width(const ae_layer *layer) {
@@ -40,6 +43,7 @@ typedef struct {
     ae_matrix input, activation;
     ae_matrix state;  /* what the layer passes on, if not its activation */
     ae_matrix totals; /* one column, for a softmax */
+    ae_matrix direct; /* the bias, and what a shortcut adds to it */
     ae_matrix delta;  /* in training: the loss's gradient at the net input */
 } ae_signals;
 

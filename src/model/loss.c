@@ -47,20 +47,19 @@ void ae_loss_add(const ae_training_loss *loss, const ae_layer *last, const ae_si
 }
 
 void ae_row_errors_reserve(ae_row_errors *errors, ae_arena *workspace, size_t rows) {
-    if (errors->of_classes) {
-        ae_arena_add(workspace, &errors->wrong, rows, 1);
+    if (errors->of_classes || errors->are_given) {
+        ae_arena_add(workspace, &errors->values, rows, 1);
         ae_arena_add(workspace, &errors->zeros, rows, 1);
     }
 }
 
 void ae_row_errors_add(const ae_row_errors *errors, const ae_batch_loader *loader, ae_matrix outputs,
                        ae_matrix targets, ae_ops *ops) {
-    if (errors->of_classes) {
-        ae_ops_add(ops, ae_op_store("row sums", ae_row_mistakes(outputs, targets), errors->wrong));
-        ae_ops_add(ops, ae_op_row_error(errors->wrong, errors->zeros, loader->errors));
-    } else {
-        ae_ops_add(ops, ae_op_row_error(outputs, targets, loader->errors));
-    }
+    if (errors->of_classes)
+        ae_ops_add(ops, ae_op_store("row sums", ae_row_mistakes(outputs, targets), errors->values));
+    ae_ops_add(ops, ae_is_matrix(errors->values)
+                        ? ae_op_row_error(errors->values, errors->zeros, loader->errors)
+                        : ae_op_row_error(outputs, targets, loader->errors));
 }
 
 bool ae_row_error_complete(double *value, ae_missing_counts missing, size_t cells) {
@@ -75,6 +74,8 @@ bool ae_row_error_complete(double *value, ae_missing_counts missing, size_t cell
 static bool complete_error(const ae_row_errors *errors, const ae_rows *rows, uint32_t row, double *value) {
     if (errors->of_classes)
         return rows->source.classes[row] != AE_NO_CLASS;
+    if (errors->are_given)
+        *value = sqrt(*value); /* the way to the loader has squared it */
     return ae_row_error_complete(
         value, rows->source.missing ? rows->source.missing[row] : (ae_missing_counts){0}, rows->source.cells);
 }
@@ -108,22 +109,38 @@ bool ae_tally_share(ae_tally *tally, const ae_communicator *communicator, ae_err
 
 void ae_column_errors_reserve(ae_column_errors *errors, const ae_schema *schema, ae_arena *workspace,
                               size_t rows) {
-    ae_arena_add(workspace, &errors->groups, AE_GROUP_FIELDS, schema->count);
-    ae_arena_add(workspace, &errors->parts, rows, schema->count);
+    ae_arena_add(workspace, &errors->groups, AE_GROUP_FIELDS, ae_window(schema) * schema->count);
+    ae_arena_add(workspace, &errors->parts, rows, ae_window(schema) * schema->count);
 }
 
 bool ae_column_errors_add(const ae_column_errors *errors, const ae_schema *schema, ae_queue *queue,
                           ae_matrix outputs, ae_matrix targets, ae_ops *ops, ae_error *error) {
-    uint32_t *table = ae_alloc(AE_GROUP_FIELDS * schema->count, sizeof *table, error);
-    for (size_t i = 0; table && i < schema->count; i++) {
-        const ae_column *column = &schema->columns[i];
-        table[AE_GROUP_FIRST * schema->count + i] = (uint32_t)column->first_feature;
-        table[AE_GROUP_WIDTH * schema->count + i] = (uint32_t)ae_column_features(column);
-        table[AE_GROUP_IS_ONE_HOT * schema->count + i] = column->role == AE_CATEGORY;
+    const size_t count = errors->groups.columns;
+    uint32_t *table = ae_alloc(AE_GROUP_FIELDS * count, sizeof *table, error);
+    for (size_t i = 0; table && i < count; i++) {
+        const ae_column *column = &schema->columns[i % schema->count];
+        table[AE_GROUP_FIRST * count + i] =
+            (uint32_t)(i / schema->count * schema->features + column->first_feature);
+        table[AE_GROUP_WIDTH * count + i] = (uint32_t)ae_column_features(column);
+        table[AE_GROUP_IS_ONE_HOT * count + i] = column->role == AE_CATEGORY;
     }
     const bool ok = table && ae_matrix_write(queue, errors->groups, table, error);
     free(table);
     ae_ops_add(
         ops, ae_op_store("column errors", ae_group_errors(outputs, targets, errors->groups), errors->parts));
     return ok;
+}
+
+bool ae_column_errors_read(const ae_column_errors *errors, const ae_schema *schema, ae_queue *queue,
+                           size_t rows, float *parts, ae_error *error) {
+    if (!ae_matrix_read(queue, ae_matrix_rows(errors->parts, 0, rows), parts, error))
+        return false;
+    for (size_t i = 0; ae_window(schema) > 1 && i < rows * schema->count; i++) {
+        const float *first = parts + i / schema->count * errors->parts.columns + i % schema->count;
+        float sum = NAN;
+        for (const float *part = first; part < first + errors->parts.columns; part += schema->count)
+            sum = isnan(sum) ? *part : isnan(*part) ? sum : sum + *part;
+        parts[i] = sum;
+    }
+    return true;
 }

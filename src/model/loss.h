@@ -27,8 +27,10 @@ void ae_loss_add(const ae_training_loss *loss, const ae_layer *last, const ae_si
                  ae_matrix targets, ae_ops *ops);
 
 typedef struct {
-    bool of_classes;        /* set by the caller; the outputs are then logits */
-    ae_matrix wrong, zeros; /* private */
+    bool of_classes;  /* set by the caller; the outputs are then logits */
+    bool are_given;   /* likewise; the caller's ops then fill in `values`, and there are no outputs */
+    ae_matrix values; /* one column */
+    ae_matrix zeros;  /* private */
 } ae_row_errors;
 
 void ae_row_errors_reserve(ae_row_errors *errors, ae_arena *workspace, size_t rows);
@@ -52,12 +54,17 @@ bool ae_tally_share(ae_tally *tally, const ae_communicator *communicator, ae_err
  * no input. */
 typedef struct {
     ae_matrix groups; /* private */
-    ae_matrix parts;  /* [batch, the schema's columns] */
+    ae_matrix parts;  /* [batch, the schema's columns for each row of a window] */
 } ae_column_errors;
 
 void ae_column_errors_reserve(ae_column_errors *errors, const ae_schema *schema, ae_arena *workspace,
                               size_t rows);
 bool ae_column_errors_add(const ae_column_errors *errors, const ae_schema *schema, ae_queue *queue,
                           ae_matrix outputs, ae_matrix targets, ae_ops *ops, ae_error *error);
+
+/* Gives [rows, the schema's columns], each added up over its window. `parts` must have room for all that are
+ * added. */
+bool ae_column_errors_read(const ae_column_errors *errors, const ae_schema *schema, ae_queue *queue,
+                           size_t rows, float *parts, ae_error *error);
 
 #endif

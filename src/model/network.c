@@ -1,6 +1,7 @@
 #include "model/network.h"
 
 #include "base/memory.h"
+#include "model/layer_tensors.h"
 
 bool ae_network_create(ae_network *network, ae_queue *queue, const ae_architecture *shape, bool tied,
                        ae_error *error) {
@@ -15,6 +16,11 @@ bool ae_network_create(ae_network *network, ae_queue *queue, const ae_architectu
         if (!layer->transposed)
             ae_arena_add(&network->parameters, &layer->weights, shape->widths[i], shape->widths[i + 1]);
         ae_arena_add(&network->parameters, &layer->bias, 1, shape->widths[i + 1]);
+        if (ae_has_shortcut(shape, i)) {
+            layer->skipped = i - ae_half_start(shape, i);
+            ae_arena_add(&network->parameters, &layer->shortcut, shape->widths[i - layer->skipped],
+                         shape->widths[i + 1]);
+        }
     }
     ae_arena_pad(&network->parameters);
     const bool ok = ae_arena_commit(&network->parameters, queue, "the network's weights", error);
@@ -45,34 +51,18 @@ bool ae_network_unroll(ae_network *network, ae_queue *queue, size_t index, const
 }
 
 bool ae_network_export(const ae_network *network, ae_queue *queue, ae_bundle *tensors, ae_error *error) {
-    const ae_architecture *shape = &network->shape;
-    for (size_t i = 0; i < shape->layers; i++) {
-        const ae_layer *layer = &network->layers[i];
-        const size_t inputs = shape->widths[i], outputs = shape->widths[i + 1];
-        float *weights = ae_bundle_add(tensors, (ae_tensor){AE_F32, 2, {outputs, inputs}, NULL}, error,
-                                       "%s.weight", ae_layer_name(shape, i).text);
-        float *bias = weights ? ae_bundle_add(tensors, (ae_tensor){AE_F32, 1, {outputs}, NULL}, error,
-                                              "%s.bias", ae_layer_name(shape, i).text)
-                              : NULL;
-        if (!bias || !ae_matrix_read(queue, layer->bias, bias, error) ||
-            !(layer->transposed ? ae_matrix_read(queue, layer->weights, weights, error)
-                                : ae_matrix_read_transposed(queue, layer->weights, weights, error)))
-            return false;
-    }
-    return true;
+    bool ok = true;
+    for (size_t i = 0; ok && i < network->shape.layers; i++)
+        ok = ae_layer_export(&network->layers[i], queue, ae_layer_name(&network->shape, i).text, tensors,
+                             error);
+    return ok;
 }
 
 bool ae_network_import(const ae_network *network, ae_queue *queue, const ae_bundle *tensors,
                        ae_error *error) {
-    for (size_t i = 0; i < network->shape.layers; i++) {
-        const ae_layer *layer = &network->layers[i];
-        const ae_tensor *weights =
-                            ae_bundle_find(tensors, "%s.weight", ae_layer_name(&network->shape, i).text),
-                        *bias = ae_bundle_find(tensors, "%s.bias", ae_layer_name(&network->shape, i).text);
-        if (weights && !((layer->transposed ||
-                          ae_matrix_write_transposed(queue, layer->weights, weights->data, error)) &&
-                         ae_matrix_write(queue, layer->bias, bias->data, error)))
-            return false;
-    }
-    return true;
+    bool ok = true;
+    for (size_t i = 0; ok && i < network->shape.layers; i++)
+        ok = ae_layer_import(&network->layers[i], queue, ae_layer_name(&network->shape, i).text, tensors,
+                             error);
+    return ok;
 }

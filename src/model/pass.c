@@ -98,8 +98,8 @@ static bool give_scores(const ae_pass *pass, const ae_pass_request *request, ae_
     const size_t first = loader->block.first, count = loader->block.count;
     float *errors = ae_resize(NULL, count * (1 + pass->columns.parts.columns), sizeof *errors, error);
     const bool ok = errors && ae_row_errors_tally(&pass->errors, loader, tally, errors, first, error) &&
-                    ae_matrix_read(&loader->compute->queue, ae_matrix_rows(pass->columns.parts, 0, count),
-                                   errors + count, error) &&
+                    ae_column_errors_read(&pass->columns, request->schema, &loader->compute->queue, count,
+                                          errors + count, error) &&
                     request->scores(request->user, first, count, errors, errors + count, error);
     free(errors);
     return ok;
@@ -172,21 +172,24 @@ static bool store_outputs(void *rows, size_t first, ae_matrix outputs, ae_queue 
     return ae_rows_store(rows, first, outputs, error);
 }
 
-static bool apply_layer(const ae_layer *layer, const ae_rows *rows, ae_rows *output, ae_error *error) {
-    const ae_row_source computed = {.count = rows->count, .columns = ae_layer_width(layer)};
+static bool apply_at_once(ae_layer_span span, const ae_rows *rows, ae_rows *output, ae_error *error) {
+    const ae_row_source computed = {.count = rows->count,
+                                    .columns = ae_layer_width(&span.layers[span.count - 1])};
     ae_rows made = {0};
-    const bool ok =
-        !rows->count || (ae_rows_open(&made, rows->compute, computed, error) &&
-                         ae_span_each((ae_layer_span){layer, 1}, rows, store_outputs, &made, error));
+    const bool ok = !rows->count || (ae_rows_open(&made, rows->compute, computed, error) &&
+                                     ae_span_each(span, rows, store_outputs, &made, error));
     ae_rows_destroy(output);
     *output = made;
     return ok;
 }
 
-/* One layer at a time, so that each may have a buffer of its own, as RBMs do. */
+/* One layer at a time, so that each may have a buffer of its own, as RBMs do. A shortcut needs the whole
+ * span. */
 bool ae_span_apply(ae_layer_span span, const ae_rows *rows, ae_rows *output, ae_error *error) {
+    if (span.count && ae_is_matrix(span.layers[span.count - 1].shortcut))
+        return apply_at_once(span, rows, output, error);
     bool ok = true;
     for (size_t i = 0; ok && i < span.count; i++)
-        ok = apply_layer(&span.layers[i], i ? output : rows, output, error);
+        ok = apply_at_once((ae_layer_span){&span.layers[i], 1}, i ? output : rows, output, error);
     return ok;
 }

@@ -89,13 +89,12 @@ ae_op ae_op_ramp(ae_source source, ae_matrix ramps, ae_matrix out) {
                    .out = {out}};
 }
 
-/* The gradient grows with the square of a miss, so a few wild cells would otherwise drown all the others. */
-ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, float least, ae_matrix means,
-                              ae_matrix targets, ae_matrix gradient, ae_matrix mean_gradient) {
-    const float MOST_MISS = 20;
+ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, ae_gaussian_parameters parameters,
+                              ae_matrix means, ae_matrix targets, ae_matrix gradient,
+                              ae_matrix mean_gradient) {
     return (ae_op){"forward",
                    source,
-                   {.kind = AE_GAUSSIAN_GRADIENT, .of.gaussian = {least, MOST_MISS}},
+                   {.kind = AE_GAUSSIAN_GRADIENT, .of.gaussian = parameters},
                    {bias, means, targets},
                    .out = {gradient, mean_gradient}};
 }

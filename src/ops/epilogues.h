@@ -49,10 +49,11 @@ ae_op ae_op_hide(ae_source draws, ae_matrix chances, ae_matrix values, ae_matrix
 /* `ramps` has a row of centres, one of gains and one of limits. */
 ae_op ae_op_ramp(ae_source source, ae_matrix ramps, ae_matrix out);
 
-/* The layer that gives Gaussians their deviations, which are at least `least`. It writes the gradients at its
+/* The layer that gives Gaussians their deviations. It writes the gradients at its
  * own net inputs and at the means. */
-ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, float least, ae_matrix means,
-                              ae_matrix targets, ae_matrix gradient, ae_matrix mean_gradient);
+ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, ae_gaussian_parameters parameters,
+                              ae_matrix means, ae_matrix targets, ae_matrix gradient,
+                              ae_matrix mean_gradient);
 
 /* Draws from [0, 1), and normal draws whose standard deviation is `spread`. */
 ae_op ae_op_uniform(ae_matrix out, ae_stream stream);

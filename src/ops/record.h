@@ -111,8 +111,9 @@ typedef enum {
     AE_HIDE,   /* out0 = in0 and out1 = NaN, or the reverse where sum is below in1 */
     AE_RAMP,   /* out0 = (sum - in0) * in1, cut off at -in2 and in2; or 0 where sum is NaN */
     /* A Gaussian has the mean in1 and the deviation s = softplus(sum + in0) + least. Its negative
-     * log-likelihood of in2 has a gradient at sum, and one at the mean: out0 and out1 are s times those, or 0
-     * where in2 is NaN. A miss of more than `most_miss` deviations counts as that many. */
+     * log-likelihood of in2 has a gradient at sum, and one at the mean: out0 and out1 are s times those and
+     * their weights, or 0 where in2 is NaN. A miss of more than `most_miss` deviations counts as that many.
+     */
     AE_GAUSSIAN_GRADIENT,
     /* Updates descend along sum / rows. They work in place: port 0 is the parameter, and the others are the
      * rule's state. */
@@ -128,6 +129,10 @@ typedef enum { AE_NO_DRAW, AE_UNIFORM_DRAW, AE_NORMAL_DRAW } ae_draw;
 typedef struct {
     float decay, beta2, epsilon;
 } ae_update_parameters;
+
+typedef struct {
+    float least, most_miss, deviation_weight, mean_weight;
+} ae_gaussian_parameters;
 
 typedef struct {
     ae_word kind;
@@ -154,9 +159,7 @@ typedef struct {
         struct {
             float beta_gap;
         } accept;
-        struct {
-            float least, most_miss;
-        } gaussian;
+        ae_gaussian_parameters gaussian;
     } of;
 } ae_epilogue;
 

@@ -1,6 +1,7 @@
 #include "report/codes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/chart.h"
 #include "report/html.h"

@@ -2,6 +2,8 @@
 #ifndef AE_REPORT_CONTENTS_H
 #define AE_REPORT_CONTENTS_H
 
+#include <jansson.h>
+
 #include "base/host_buffer.h"
 #include "spec/scaling.h"
 #include "spec/schema.h"
@@ -9,13 +11,13 @@
 
 enum { AE_EXAMPLE_ROWS = 16 };
 
-/* Some rows as the network sees them. Each array is [count, features]. */
+/* Some rows as the network sees them. Each array is [count, the network's input], but for `values`. */
 typedef struct {
     size_t count;
     uint32_t numbers[AE_EXAMPLE_ROWS];                               /* in their file */
     ae_phrase identifiers[AE_EXAMPLE_ROWS], labels[AE_EXAMPLE_ROWS]; /* empty where there are none */
     float errors[AE_EXAMPLE_ROWS];
-    double *values; /* in the file's units, with NaN for gaps */
+    double *values; /* [count, features], in the file's units, with NaN for gaps */
     float *originals, *reconstructions;
     float *baseline;      /* PCA's reconstructions, or NULL */
     float *column_errors; /* [count, the schema's columns], unless the rows are pictures */
@@ -27,13 +29,15 @@ enum { AE_MAP_ROWS = 2000, AE_NEIGHBOURS_SHOWN = 3 };
 typedef struct {
     size_t count;
     float (*points)[2];
-    ae_phrase *labels; /* empty where there are none */
+    ae_phrase *labels;          /* empty where there are none */
+    size_t places[AE_MAP_ROWS]; /* among the shown rows */
 } ae_code_map;
 
 /* What was measured on the finished model. An error is NaN where its set is empty or PCA was left out. */
 typedef struct {
     size_t rows[AE_SET_COUNT];
     double errors[AE_SET_COUNT], pca_errors[AE_SET_COUNT];
+    double error_of_means;           /* of the training rows, as the output for each of the shown ones */
     ae_set shown;                    /* the set that the rest describes */
     ae_host_buffer row_errors;       /* a float for each row; NaN where it has no known cell */
     ae_tally *columns, *pca_columns; /* the errors of the schema's columns; NULL for pictures */
@@ -52,6 +56,7 @@ typedef struct {
     const float *filters; /* the first layer's weights, [outputs, inputs] */
     const ae_history *history;
     const ae_evaluation *evaluation;
+    const json_t *notes; /* the run's, as a list of texts; or NULL */
 } ae_page;
 
 #endif

@@ -21,7 +21,7 @@ bool ae_metrics_write(FILE *stream, const void *history, ae_error *error) {
     for (size_t i = 0; i < all->count; i++) {
         const ae_epoch *epoch = &all->epochs[i];
         fputs(ae_stage_name(epoch->layer), stream);
-        write_cell(stream, epoch->layer == AE_FINETUNING ? NAN : (double)epoch->layer);
+        write_cell(stream, epoch->layer < 0 ? NAN : (double)epoch->layer);
         write_cell(stream, epoch->epoch);
         for (ae_set set = 0; set < AE_SET_COUNT; set++)
             write_cell(stream, epoch->errors[set]);
@@ -34,6 +34,7 @@ bool ae_metrics_write(FILE *stream, const void *history, ae_error *error) {
 static bool parse_row(const char *line, ae_epoch *epoch) {
     enum { LAYER, EPOCH, ERRORS, RATE = ERRORS + AE_SET_COUNT, SECONDS, CELLS };
     double cells[CELLS];
+    const int stage = strncmp(line, "masked,", strlen("masked,")) == 0 ? AE_MASKED_STAGE : AE_FINETUNING;
     line += strcspn(line, ",");
     for (size_t i = 0; i < CELLS; i++) {
         char *end;
@@ -45,7 +46,7 @@ static bool parse_row(const char *line, ae_epoch *epoch) {
     }
     if (cells[LAYER] < 0 || cells[LAYER] >= AE_MAX_DEPTH || !(cells[EPOCH] >= 1 && cells[EPOCH] <= INT_MAX))
         return false;
-    *epoch = (ae_epoch){isnan(cells[LAYER]) ? AE_FINETUNING : (int)cells[LAYER],
+    *epoch = (ae_epoch){isnan(cells[LAYER]) ? stage : (int)cells[LAYER],
                         (int)cells[EPOCH],
                         {cells[ERRORS], cells[ERRORS + 1], cells[ERRORS + 2]},
                         cells[RATE],

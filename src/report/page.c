@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/worker.h"
@@ -13,23 +12,59 @@
 #include "report/picture.h"
 #include "report/table.h"
 
+static void compare_with(FILE *stream, double error, double other, const char *name) {
+    const double ratio = error / other;
+    if (!(fabs(ratio - 1) >= 0.005))
+        fprintf(stream, "the same as that of %s", name);
+    else if (ratio < 0.005)
+        fprintf(stream, "less than 1%% of that of %s", name);
+    else if (ratio < 2)
+        fprintf(stream, "%.0f%% %s that of %s", fmin(100 * fabs(ratio - 1), 99),
+                ratio < 1 ? "below" : "above", name);
+    else
+        fprintf(stream, "%.3g times that of %s", ratio, name);
+}
+
+static void write_verdict(FILE *stream, const ae_page *page) {
+    const ae_evaluation *evaluation = page->evaluation;
+    const double error = evaluation->errors[evaluation->shown],
+                 pca = evaluation->pca_errors[evaluation->shown], means = evaluation->error_of_means;
+    if (ae_classifies(page->shape) || isnan(error) || isnan(pca))
+        return;
+    fprintf(stream, "<p class='verdict'><b>%s</b> On the %s rows its error is ",
+            error >= 0.98 * means ? "The autoencoder has learnt nothing that the column means do not tell."
+            : error < 0.98 * pca  ? "The autoencoder beats PCA."
+            : error <= 1.02 * pca + 1e-9 * means ? "The autoencoder is as good as PCA, and no better."
+                                                 : "PCA beats the autoencoder.",
+            ae_set_word(evaluation->shown));
+    compare_with(stream, error, pca, "PCA");
+    fputs(", and ", stream);
+    compare_with(stream, error, means, "the column means");
+    fputs(".</p>\n", stream);
+}
+
+static void write_notes(FILE *stream, const ae_page *page) {
+    for (size_t i = 0; i < json_array_size(page->notes); i++) {
+        const char *note = json_string_value(json_array_get(page->notes, i));
+        fputs("<p class='note'>Note: ", stream);
+        ae_html_text(stream, note ? note : "");
+        fputs("</p>\n", stream);
+    }
+}
+
 static void write_heading(FILE *stream, const ae_page *page) {
-    fputs("<!doctype html>\n<html lang='en'><head><meta charset='utf-8'>"
-          "<meta name='viewport' content='width=device-width,initial-scale=1'><title>",
-          stream);
-    ae_html_text(stream, page->title);
-    fprintf(stream, " - aetrain</title>\n<style>\n%s</style></head>\n<body><h1>",
-            ae_embedded("report/report.css"));
-    ae_html_text(stream, page->title);
-    fprintf(stream, "</h1><p>%s with a %s code, trained in %.1f s on ",
+    ae_html_begin(stream, page->title);
+    write_verdict(stream, page);
+    fprintf(stream, "<p>%s with a %s code%s, trained in %.1f s on ",
             ae_architecture_describe(page->shape).text, ae_units_name(ae_code_units(page->shape)),
-            page->seconds);
+            page->shape->shortcut ? " and a shortcut" : "", page->seconds);
     ae_html_text(stream, page->device);
     fputs(" (", stream);
     ae_html_text(stream, page->engine);
     fputs(", ", stream);
     ae_html_text(stream, page->precision);
     fputs(").</p>\n", stream);
+    write_notes(stream, page);
 }
 
 static void write_errors(FILE *stream, const ae_page *page) {
@@ -70,6 +105,8 @@ static void write_curves(FILE *stream, const ae_page *page) {
             end++;
         if (layer == AE_FINETUNING)
             fputs("<figure><figcaption>Fine-tuning</figcaption>", stream);
+        else if (layer == AE_MASKED_STAGE)
+            fputs("<figure><figcaption>Masked networks: hidden cells</figcaption>", stream);
         else
             fprintf(stream, "<figure><figcaption>Pretraining of layer %d: %zu to %zu units</figcaption>",
                     layer, page->shape->widths[layer], page->shape->widths[layer + 1]);
@@ -164,10 +201,12 @@ static bool write_filters(FILE *stream, const ae_page *page, ae_error *error) {
 
 static bool write_reconstructions(FILE *stream, const ae_page *page, ae_error *error) {
     const ae_evaluation *evaluation = page->evaluation;
+    const bool labelled = ae_any_tag_is_set(evaluation->first.labels);
     write_errors(stream, page);
     if (evaluation->columns && !ae_write_column_errors(stream, page, error))
         return false;
-    fprintf(stream, "<h2>Reconstructions</h2><p>The first %s rows.%s</p>", ae_set_word(evaluation->shown),
+    fprintf(stream, "<h2>Reconstructions</h2><p>%s %s rows%s.%s</p>", labelled ? "Some" : "The first",
+            ae_set_word(evaluation->shown), labelled ? ", spread over the labels" : "",
             page->schema->image.height ? " In a difference, red is too high and blue is too low." : "");
     return write_examples(stream, page, &evaluation->first, error);
 }
@@ -227,6 +266,6 @@ bool ae_page_write(FILE *stream, const void *content, ae_error *error) {
         ok = ok && own->text;
         free(own->text);
     }
-    fputs("<footer>aetrain " AE_VERSION "</footer></body></html>\n", stream);
+    ae_html_end(stream);
     return ok;
 }

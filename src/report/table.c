@@ -17,16 +17,9 @@ static int largest_first(const void *a, const void *b) {
     return first->column < second->column ? -1 : 1;
 }
 
-static void write_name(FILE *stream, const ae_schema *schema, size_t column) {
-    const char *name = schema->columns[column].name;
-    if (name && *name)
-        ae_html_text(stream, name);
-    else
-        fprintf(stream, "column %zu", column);
-}
-
-static double mean_of(ae_tally tally) {
-    return tally.sum / (double)tally.rows;
+/* A row's error in a column is the sum over its window. */
+static double mean_of(const ae_page *page, ae_tally tally) {
+    return tally.sum / (double)(tally.rows * ae_window(page->schema));
 }
 
 bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) {
@@ -38,7 +31,7 @@ bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) 
         return false;
     for (size_t i = 0; i < page->schema->count; i++)
         if (evaluation->columns[i].rows)
-            ranks[count++] = (ranked){i, mean_of(evaluation->columns[i])};
+            ranks[count++] = (ranked){i, mean_of(page, evaluation->columns[i])};
     qsort(ranks, count, sizeof *ranks, largest_first);
     fputs("<h2>Error of each column</h2><p>The mean over its known cells, once scaled. For a standardised "
           "column, 1 "
@@ -51,11 +44,11 @@ bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) 
             evaluation->pca_columns ? "PCA" : "");
     for (const ranked *rank = ranks; rank < ranks + ae_min(count, MOST); rank++) {
         fputs("\n<tr><th>", stream);
-        write_name(stream, page->schema, rank->column);
+        ae_html_column(stream, page->schema, rank->column);
         fprintf(stream, "<td>%zu<td><b>%.3g</b><td>",
                 evaluation->rows[evaluation->shown] - evaluation->columns[rank->column].rows, rank->error);
         if (evaluation->pca_columns)
-            fprintf(stream, "%.3g", mean_of(evaluation->pca_columns[rank->column]));
+            fprintf(stream, "%.3g", mean_of(page, evaluation->pca_columns[rank->column]));
         fprintf(stream, "<td class='bar'><div style='width:%.0f%%'></div>",
                 rank->error > 0 ? 100 * rank->error / ranks->error : 0);
     }
@@ -85,7 +78,7 @@ static void write_misses(FILE *stream, const ae_page *page, const double *values
     for (const ranked *rank = ranks; rank < ranks + ae_min(count, SHOWN); rank++) {
         ae_phrase number;
         fputs("<td class='miss'><span>", stream);
-        write_name(stream, schema, rank->column);
+        ae_html_column(stream, schema, rank->column);
         fputs("</span> ", stream);
         ae_html_text(stream, ae_column_decode(&schema->columns[rank->column], values, &number));
         fputs(" &rarr; ", stream);
@@ -111,7 +104,9 @@ bool ae_write_table_rows(FILE *stream, const ae_page *page, const ae_example_row
         fputs(labelled ? "<td>" : "", stream);
         ae_html_text(stream, examples->labels[i].text);
         fprintf(stream, "<td><b>%.3g</b>", examples->errors[i]);
-        write_misses(stream, page, examples->values + i * features, examples->reconstructions + i * features,
+        write_misses(stream, page, examples->values + i * features,
+                     examples->reconstructions + i * ae_schema_width(page->schema) +
+                         ae_place_in_window(page->schema, examples->numbers[i]),
                      examples->column_errors + i * page->schema->count, ranks, rebuilt);
     }
     fputs("</table></div>\n", stream);

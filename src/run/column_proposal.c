@@ -97,12 +97,21 @@ static bool is_within(const ae_guess *guess, const ae_content *content, reach li
     return limit == ALL_ROLES || !guess->coarse;
 }
 
+/* `init` proposes masked networks unless it is told not to, and ae_fit only if it is told to. */
+static bool fills_gaps(const ae_column_proposal *task) {
+    const ae_value *masked = &task->config->values[0][AE_KEY_MASKED];
+    return (masked->given ? masked->number != 0 : !task->in_memory) &&
+           !ae_config_whole(task->config, AE_KEY_CLASSIFIER);
+}
+
 static bool propose_roles(draft *self, reach limit, ae_error *error) {
     for (size_t i = 0; i < self->schema.count; i++) {
         if (self->schema.columns[i].listed)
             continue;
         const ae_content content = ae_column_content(&self->contents, &self->markers, i);
-        const ae_guess guess = ae_guess_column(&self->contents, &content, i, self->refused);
+        ae_guess guess = ae_guess_column(&self->contents, &content, i, self->refused);
+        if (guess.is_fillable && fills_gaps(self->task))
+            guess = ae_guess_column(&self->contents, &content, i, self->refused | 1U << AE_LABEL);
         if (*guess.reason && is_within(&guess, &content, limit) && !list_column(self, i, guess, error))
             return false;
     }

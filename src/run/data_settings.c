@@ -137,6 +137,12 @@ bool ae_schema_fit(ae_schema *schema, const ae_data *data, const ae_config *conf
         !ae_markers_from_config(schema, data, config, error) ||
         !ae_reading_remember(&schema->reading, data, error) || !ae_schema_infer_roles(schema, data, error))
         return false;
+    schema->window = ae_config_whole(config, AE_KEY_WINDOW);
+    if (schema->image.height && schema->window > 1) {
+        ae_error_set(error, AE_BAD_INPUT, "data.window is for series, and the rows of %s are pictures",
+                     data->path);
+        return ae_config_blame_key(config, AE_KEY_WINDOW, error);
+    }
     if (schema->image.height || ae_config_is_default(config, AE_KEY_IMAGE_SHAPE))
         return true;
     ae_error_set(error, AE_BAD_INPUT, "data.image_shape does not fit the %zu columns of %s that are learnt",

@@ -19,6 +19,7 @@ static bool fill_examples(const ae_evaluation_context *context, ae_evaluation *e
         if (count < AE_EXAMPLE_ROWS)
             first[count++] = row;
     }
+    ae_spread_over_labels(&evaluation->map, first, count);
     return !count || (ae_example_rows_fill(context, first, count, &evaluation->first, error) &&
                       ae_example_rows_fill(context, worst, count, &evaluation->worst, error));
 }
@@ -113,6 +114,10 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
               : fill_examples(&context, evaluation, error) &&
                     measure_columns(&context, context.network, &evaluation->columns, error) &&
                     measure_columns(&context, context.baseline, &evaluation->pca_columns, error));
+    evaluation->error_of_means = NAN;
+    ok = ok && (!with_pca ||
+                (ae_pca_keep_means(&pca, &rows->compute->queue, error) &&
+                 ae_span_error(context.baseline, &rows[shown], &evaluation->error_of_means, NULL, error)));
     ae_pca_destroy(&pca);
     return ok;
 }

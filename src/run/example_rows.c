@@ -72,7 +72,7 @@ bool ae_example_rows_fill(const ae_evaluation_context *context, const size_t *pl
     for (size_t i = 0; i < count; i++) {
         examples->numbers[i] = (uint32_t)ae_subset_number(context->shown, places[i]);
         examples->errors[i] = context->row_errors[places[i]];
-        ae_subset_row(context->shown, places[i], examples->values + i * features);
+        ae_subset_row(context->shown, places[i], examples->values + i * context->model->schema.features);
     }
     ae_scaled_data scaled;
     ae_rows rows = {0};
@@ -142,7 +142,7 @@ static bool place_codes(const ae_rows *codes, ae_code_map *map, ae_error *error)
 bool ae_map_codes(const ae_evaluation_context *context, ae_evaluation *evaluation, ae_error *error) {
     ae_code_map *map = &evaluation->map;
     uint32_t numbers[AE_MAP_ROWS];
-    size_t places[AE_MAP_ROWS], near[AE_EXAMPLE_ROWS];
+    size_t *places = map->places, near[AE_EXAMPLE_ROWS];
     for (size_t row = 0; row < context->shown.count; row += ae_divide_up(context->shown.count, AE_MAP_ROWS))
         if (!context->network.count || !isnan(context->row_errors[row])) {
             places[map->count] = row;
@@ -169,4 +169,22 @@ bool ae_map_codes(const ae_evaluation_context *context, ae_evaluation *evaluatio
     ae_rows_destroy(&rows);
     ae_scaled_data_close(&scaled);
     return ok && (!shown || ae_example_rows_fill(context, near, shown, &evaluation->near, error));
+}
+
+void ae_spread_over_labels(const ae_code_map *map, size_t *places, size_t count) {
+    size_t chosen[AE_EXAMPLE_ROWS], taken = 0;
+    bool labelled = false;
+    for (size_t i = 0; i < map->count; i++)
+        labelled = labelled || *map->labels[i].text;
+    for (size_t round = 0; labelled && round < count; round++)
+        for (size_t i = 0; i < map->count && taken < count; i++) {
+            size_t alike = 0;
+            for (size_t j = 0; j < taken; j++)
+                alike +=
+                    chosen[j] == i ? count : strcmp(map->labels[chosen[j]].text, map->labels[i].text) == 0;
+            if (alike <= round)
+                chosen[taken++] = i;
+        }
+    for (size_t i = 0; taken == count && i < count; i++)
+        places[i] = map->places[chosen[i]];
 }

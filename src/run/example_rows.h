@@ -24,4 +24,7 @@ void ae_example_rows_clear(ae_example_rows *examples);
 /* Fills in the evaluation's map of codes, and its example rows of nearest neighbours. */
 bool ae_map_codes(const ae_evaluation_context *context, ae_evaluation *evaluation, ae_error *error);
 
+/* If the map's rows have labels, replaces `count` places with those of rows that take the labels in turn. */
+void ae_spread_over_labels(const ae_code_map *map, size_t *places, size_t count);
+
 #endif

@@ -50,7 +50,7 @@ static bool propose(ae_training *run, ae_error *error) {
         ae_propose_scale_key(run->config, &inputs->scaled[AE_TRAINING], error) &&
         ae_fit_input(run->config, &inputs->scaled[AE_TRAINING], &trial, error) &&
         ae_propose(run->config,
-                   (ae_data_traits){inputs->files[AE_TRAINING]->rows, trial.schema.features,
+                   (ae_data_traits){inputs->files[AE_TRAINING]->rows, ae_schema_width(&trial.schema),
                                     ae_config_whole(run->config, AE_KEY_INPUT) == AE_INPUT_LOGISTIC},
                    comments, error);
     ae_bundle_clear(&trial.tensors);
@@ -75,10 +75,14 @@ static bool summarise(ae_training *run, double started, ae_result **result, ae_e
         ok = ae_span_error(ae_network_layers(&run->network), &run->inputs.rows[set], &evaluation.errors[set],
                            NULL, error);
     }
-    return ok && ae_result_create(result,
-                                  ae_summary_create(&evaluation, &run->model->shape, &run->device.compute,
-                                                    ae_now() - started),
-                                  ae_summary_describe, error);
+    json_t *summary =
+        ok ? ae_summary_create(&evaluation, &run->model->shape, &run->device.compute, ae_now() - started)
+           : NULL;
+    if (run->model->masked.members)
+        json_object_set_new(summary, "threshold",
+                            json_real(ae_score_threshold(&run->model->calibration,
+                                                         ae_config_number(run->config, AE_KEY_QUANTILE))));
+    return ok && ae_result_create(result, summary, ae_summary_describe, error);
 }
 
 bool ae_fit_model(const ae_config *config, const ae_data *rows, const ae_data *labels, unsigned flags,
@@ -91,8 +95,7 @@ bool ae_fit_model(const ae_config *config, const ae_data *rows, const ae_data *l
         ae_training_open(run, config, listener, error) &&
         read_rows(run, rows, labels, flags & AE_FIT_PROPOSE && !ae_training_continues(run), error) &&
         ae_training_resolve(run, false, error) && ae_training_run(run, NULL, NULL, error) &&
-        ae_model_calibrate(run->model, &run->network, &run->inputs, NULL, error) &&
-        summarise(run, started, result, error);
+        ae_training_calibrate(run, NULL, error) && summarise(run, started, result, error);
     if (ok) {
         free(run->model->path); /* of the model that it started from */
         run->model->path = NULL;

@@ -29,6 +29,7 @@ static bool read_columns(init_state *state, ae_error *error) {
     const ae_column_proposal proposal = {state->config, state->data, .listener = state->listener,
                                          .choices = state->choices, .findings = state->findings};
     return ae_propose_columns(&proposal, error) && ae_schema_fit(schema, state->data, state->config, error) &&
+           ae_propose_window(state->config, schema, state->data->rows, state->comments, error) &&
            ae_view_open(&state->view, state->data, schema, NULL, error) &&
            ae_view_fit_categories(&state->view, schema, ae_subset_all(&state->view),
                                   ae_config_whole(state->config, AE_KEY_MAX_CATEGORIES), error) &&
@@ -52,7 +53,7 @@ static bool choose_settings(init_state *state, ae_error *error) {
     state->comments[AE_KEY_SCALE] = "robust, standard, minmax, bytes or none";
     state->code_choices = ae_describe_range(&AE_KEYS[AE_KEY_CODE]);
     state->comments[AE_KEY_CODE] = state->code_choices.text;
-    state->comments[AE_KEY_INPUT] = "logistic for values within [0, 1], and else gaussian";
+    state->comments[AE_KEY_INPUT] = "gaussian, or logistic for values within [0, 1]";
     if (!ae_config_is_default(state->config, AE_KEY_MISSING))
         state->comments[AE_KEY_MISSING] = "cells that are gaps; != marks one that is none";
     if (state->data->kind == AE_DATA_PICTURES) {
@@ -61,9 +62,10 @@ static bool choose_settings(init_state *state, ae_error *error) {
                                image.width, image.channels))
             return false;
     }
-    return ae_fit_input(state->config, &state->scaled, &state->model, error) &&
+    return ae_propose_methods(state->config, &state->scaled, state->comments, error) &&
+           ae_fit_input(state->config, &state->scaled, &state->model, error) &&
            ae_propose(state->config,
-                      (ae_data_traits){state->data->rows, state->model.schema.features,
+                      (ae_data_traits){state->data->rows, ae_schema_width(&state->model.schema),
                                        strcmp(ae_config_text(state->config, AE_KEY_INPUT), "logistic") == 0},
                       state->comments, error) &&
            ae_recipe_check(state->config, error);

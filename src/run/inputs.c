@@ -4,6 +4,7 @@
 #include "base/worker.h"
 #include "data/label_file.h"
 #include "data/outliers.h"
+#include "data/split.h"
 #include "run/data_settings.h"
 #include "run/labels.h"
 
@@ -129,8 +130,10 @@ static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *s
     const double share = ae_config_number(config, AE_KEY_VALIDATION);
     ae_view *training = &inputs->views[AE_TRAINING];
     ae_subset subsets[AE_SET_COUNT] = {[AE_TRAINING] = ae_subset_all(training)};
-    if (share > 0 && !ae_view_split(training, share, ae_config_whole(config, AE_KEY_SEED), &inputs->split,
-                                    &subsets[AE_TRAINING], &subsets[AE_VALIDATION], error))
+    const ae_split split = {(ae_split_method)ae_config_whole(config, AE_KEY_SPLIT), share,
+                            ae_config_whole(config, AE_KEY_SEED)};
+    if (share > 0 && !ae_view_split(training, split, &inputs->split, &subsets[AE_TRAINING],
+                                    &subsets[AE_VALIDATION], error))
         return ae_config_blame_key(config, AE_KEY_VALIDATION, error);
     bool ok = (!fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING],
                                                ae_config_whole(config, AE_KEY_MAX_CATEGORIES), error)) &&

@@ -1,5 +1,6 @@
 #include "run/model_settings.h"
 
+#include "analysis/pca.h"
 #include "base/memory.h"
 #include "data/outliers.h"
 #include "spec/losses.h"
@@ -81,13 +82,45 @@ bool ae_scales_by_channel(const ae_model *model) {
     return alike;
 }
 
+/* Gives the rest of a sentence that starts with "needs", or NULL if nothing stands in the way. */
+static const char *shortcut_needs(const ae_config *config, const ae_model *model) {
+    const ae_architecture *shape = &model->shape;
+    if (ae_code_units(shape) != AE_UNITS_LINEAR)
+        return "network.code = linear";
+    if (shape->input != AE_UNITS_LINEAR)
+        return "network.input = gaussian";
+    if (ae_config_whole(config, AE_KEY_TIED))
+        return "network.tied = no";
+    if (model->schema.classes.category_count)
+        return "a decoder, and a classifier has none";
+    return ae_code_width(shape) > AE_MAX_PCA_COMPONENTS ? "a code of at most 512 units" : NULL;
+}
+
+static bool choose_shortcut(ae_config *config, ae_model *model, ae_error *error) {
+    const size_t wish = ae_config_whole(config, AE_KEY_SHORTCUT);
+    const char *needs = shortcut_needs(config, model);
+    if (wish == AE_SHORTCUT_YES && needs) {
+        ae_error_set(error, AE_BAD_INPUT, "network.shortcut needs %s", needs);
+        return ae_config_blame_key(config, AE_KEY_SHORTCUT, error);
+    }
+    model->shape.shortcut = wish != AE_SHORTCUT_NO && !needs;
+    return true;
+}
+
 /* With patches, data.image_shape is that of the whole pictures. */
 static bool shape_afresh(ae_config *config, const ae_scaled_data *training, ae_model *model,
                          ae_error *error) {
     const ae_image_shape image = model->schema.image;
     if (!ae_fit_input(config, training, model, error))
         return false;
-    model->shape = ae_shape_of_config(config, model->schema.features);
+    if (ae_schema_width(&model->schema) > AE_MAX_WIDTH) {
+        ae_error_set(error, AE_BAD_INPUT, "a window of %zu rows makes %zu features, and the limit is %d",
+                     ae_window(&model->schema), ae_schema_width(&model->schema), AE_MAX_WIDTH);
+        return ae_config_blame_key(config, AE_KEY_WINDOW, error);
+    }
+    model->shape = ae_shape_of_config(config, ae_schema_width(&model->schema));
+    if (!choose_shortcut(config, model, error))
+        return false;
     return !image.height || ae_config_whole(config, AE_KEY_PATCH) ||
            ae_config_resolve(config, AE_KEY_IMAGE_SHAPE, error, "%zux%zux%zu", image.height, image.width,
                              image.channels);
@@ -132,12 +165,21 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
         (listed_widths(config, widths) != depth ||
          memcmp(widths, shape->widths + 1, depth * sizeof *widths) != 0))
         wrong = AE_KEY_LAYERS;
+    if (ae_config_whole(config, AE_KEY_SHORTCUT) == AE_SHORTCUT_YES && !shape->shortcut)
+        wrong = AE_KEY_SHORTCUT;
+    if (!ae_config_is_default(config, AE_KEY_WINDOW) &&
+        ae_config_whole(config, AE_KEY_WINDOW) != ae_window(&model->schema))
+        wrong = AE_KEY_WINDOW;
     if (wrong != AE_KEY_COUNT) {
         ae_error_set(error, AE_BAD_INPUT,
-                     "network.%s is %s, and the model in network.start is %s, with %s input, %s hidden units "
+                     "%s.%s is %s, and the model in network.start is %s, with %s input, %s hidden units "
                      "and a %s code%s",
-                     AE_KEYS[wrong].name, ae_config_text(config, wrong), ae_architecture_describe(shape).text,
-                     input, hidden, code, wrong == AE_KEY_TIED ? ", and is not tied" : "");
+                     AE_KEYS[wrong].section, AE_KEYS[wrong].name, ae_config_text(config, wrong),
+                     ae_architecture_describe(shape).text, input, hidden, code,
+                     wrong == AE_KEY_TIED       ? ", and is not tied"
+                     : wrong == AE_KEY_SHORTCUT ? ", and has no shortcut"
+                     : wrong == AE_KEY_WINDOW   ? ", and has another window"
+                                                : "");
         return ae_config_blame_key(config, wrong, error);
     }
     char list[sizeof(ae_architecture_text)];

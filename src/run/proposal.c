@@ -48,12 +48,16 @@ bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_
     proposal draft = {config, comments, error, true};
     const double rows = (double)data.rows, features = (double)data.features;
     const double batch = data.rows < 2000 ? 32 : 100, steps_an_epoch = ceil(rows / batch);
-    const double epochs = tidy(ceil(clamp(10000 / steps_an_epoch, 3, 1000)));
+    /* A network that starts as PCA needs fewer steps, and can take longer ones. */
+    const bool from_pca = ae_config_whole(config, AE_KEY_SHORTCUT) != AE_SHORTCUT_NO && !data.logistic &&
+                          ae_config_is_default(config, AE_KEY_CODE) && !ae_config_whole(config, AE_KEY_TIED);
+    const double steps = from_pca ? clamp(60 * steps_an_epoch, 3000, 10000) : 10000,
+                 epochs = tidy(ceil(clamp(steps / steps_an_epoch, 3, 1000)));
     propose(&draft, AE_KEY_VALIDATION,
             data.rows < 5 ? 0 : tidy(clamp(10000 / rows, 0.001, data.rows < 2000 ? 0.2 : 0.1)),
             "the share of rows held out, to choose the best epoch");
     propose_layers(&draft, data);
-    propose(&draft, AE_KEY_RBM_EPOCHS, tidy(ceil(clamp(2000 / steps_an_epoch, 1, 100))), "for each RBM");
+    propose(&draft, AE_KEY_RBM_EPOCHS, tidy(ceil(clamp(steps / 5 / steps_an_epoch, 1, 100))), "for each RBM");
     propose(&draft, AE_KEY_RBM_BATCH_SIZE, batch, "");
     propose(&draft, AE_KEY_RBM_WEIGHT_SPREAD, tidy(fmin(0.1, (data.logistic ? 3 : 1) / sqrt(features))),
             NULL);
@@ -64,6 +68,68 @@ bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_
     const bool searches = ae_config_whole(config, AE_KEY_OPTIMIZER) == AE_OPTIMIZER_CG;
     propose(&draft, AE_KEY_BATCH_SIZE, searches ? 1000 : batch, "");
     if (!searches)
-        propose(&draft, AE_KEY_LEARNING_RATE, tidy(fmin(0.003, 3 / features)), "");
+        propose(&draft, AE_KEY_LEARNING_RATE,
+                tidy(from_pca ? fmin(0.02, 2 / features) : fmin(0.003, 3 / features)), "");
+    return draft.ok;
+}
+
+static void propose_choice(proposal *draft, ae_key key, const char *choice, const char *comment) {
+    draft->comments[key] = comment;
+    if (draft->ok && !draft->config->values[0][key].given)
+        draft->ok = ae_config_resolve(draft->config, key, draft->error, "%s", choice);
+}
+
+/* One value alone has nothing to be compared with, and a window gives it its past. */
+bool ae_propose_window(ae_config *config, ae_schema *schema, size_t rows, const char *comments[AE_KEY_COUNT],
+                       ae_error *error) {
+    enum { LONGEST = 48, WINDOWS_AT_LEAST = 10 };
+    proposal draft = {config, comments, error, true};
+    const bool timed = ae_schema_find(schema, AE_TIME) != SIZE_MAX,
+               single = schema->cells == 1 && !schema->image.height && (timed || schema->count == 1);
+    if (single || timed)
+        propose(&draft, AE_KEY_WINDOW, single ? clamp(floor((double)rows / WINDOWS_AT_LEAST), 1, LONGEST) : 1,
+                "rows in one input; to change it, use init --set data.window=N");
+    schema->window = ae_config_whole(config, AE_KEY_WINDOW);
+    return draft.ok;
+}
+
+/* Logistic outputs cannot start as PCA. They catch up with it the sooner, the more the values lie at the ends
+ * of their range: then a column's variance is close to the most that its mean allows. Bits always get them.
+ */
+static bool suits_logistic(const ae_scaled_data *rows) {
+    const ae_schema *schema = rows->subset.view->schema;
+    const ae_feature_summary *features = rows->statistics.features;
+    double highest = 0, variance = 0, most = 0;
+    for (size_t j = 0; j < schema->features; j++)
+        highest = fmax(highest, features[j].highest);
+    for (size_t j = 0; j < schema->features; j++) {
+        variance += features[j].deviation * features[j].deviation;
+        most += features[j].mean * (highest - features[j].mean);
+    }
+    return variance >= 0.999 * most ||
+           (double)rows->subset.count * pow(variance / most, 2) >= 0.7 * (double)ae_schema_width(schema);
+}
+
+bool ae_propose_methods(ae_config *config, const ae_scaled_data *rows, const char *comments[AE_KEY_COUNT],
+                        ae_error *error) {
+    enum { FEWEST_ROWS = 10, WIDEST = 2048 };
+    proposal draft = {config, comments, error, true};
+    const ae_schema *schema = rows->subset.view->schema;
+    const size_t width = ae_schema_width(schema);
+    if (ae_config_whole(config, AE_KEY_CLASSIFIER) || !ae_config_whole(config, AE_KEY_EPOCHS))
+        return true;
+    if (!suits_logistic(rows) && ae_config_is_default(config, AE_KEY_LOSS) &&
+        ae_config_is_default(config, AE_KEY_CODE))
+        propose_choice(&draft, AE_KEY_INPUT, "gaussian", comments[AE_KEY_INPUT]);
+    propose_choice(&draft, AE_KEY_SHORTCUT, "auto",
+                   "start as PCA, if the input is gaussian and the code linear");
+    const bool pixels = (schema->image.height > 1 && schema->image.width > 1) ||
+                        (ae_config_whole(config, AE_KEY_SCALE) == AE_SCALE_BYTES && width > 256);
+    if (!pixels && ae_window(schema) == 1)
+        propose_choice(&draft, AE_KEY_SPLIT, "distinct", "copies of a row stay on one side");
+    if (!pixels)
+        propose_choice(&draft, AE_KEY_MASKED,
+                       rows->subset.count >= FEWEST_ROWS && width <= WIDEST ? "yes" : "no",
+                       "masked networks, for anomaly scores and filling gaps");
     return draft.ok;
 }

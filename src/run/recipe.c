@@ -61,7 +61,8 @@ static bool resolve_pretraining(ae_pretrain_options *options, ae_config *config,
         .momentum = NUMBER(MOMENTUM),
         .initial_epochs = (size_t)NUMBER(INITIAL_EPOCHS),
         .sparsity = {above == AE_LOGISTIC ? NUMBER(SPARSITY_TARGET) : 0, NUMBER(SPARSITY_COST)},
-        .noise = {NUMBER(MASK_NOISE), NUMBER(GAUSSIAN_NOISE)}};
+        .noise = {NUMBER(MASK_NOISE), NUMBER(GAUSSIAN_NOISE)},
+        .biases_from_data = ae_config_whole(config, AE_KEY_BIASES) == AE_BIASES_DATA};
 #undef NUMBER
     return true;
 }
@@ -106,7 +107,8 @@ bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, const ae_scaled_dat
     for (size_t layer = 0; layer < ae_depth(&model->shape); layer++)
         if (!resolve_pretraining(&recipe->pretrain[layer], config, &model->shape, (int)layer, error))
             return false;
-    return resolve_loss(config, &model->shape, error) &&
+    return ae_masked_resolve(&recipe->masked, config, model, training->subset.view->data->rows, error) &&
+           resolve_loss(config, &model->shape, error) &&
            resolve_finetuning(&recipe->finetune, config, model->schema.image, error);
 }
 

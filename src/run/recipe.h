@@ -3,9 +3,11 @@
 #define AE_RUN_RECIPE_H
 
 #include "run/inputs.h"
+#include "run/masked.h"
 #include "train/trainer.h"
 
 typedef struct {
+    ae_masked_recipe masked;
     ae_pretrain_options pretrain[AE_MAX_DEPTH];
     ae_finetune_options finetune;
 } ae_recipe;

@@ -21,7 +21,9 @@ static change_policy policy_of(ae_key key) {
         return CHANGE_IGNORED;
     return strcmp(info->section, "data") == 0 || strcmp(info->section, "network") == 0 ||
                    key == AE_KEY_SEED || key == AE_KEY_OPTIMIZER || key == AE_KEY_BATCH_SIZE ||
-                   key == AE_KEY_RBM_BATCH_SIZE || key == AE_KEY_RBM_METHOD || key == AE_KEY_RBM_TEMPERATURES
+                   key == AE_KEY_RBM_BATCH_SIZE || key == AE_KEY_RBM_METHOD ||
+                   key == AE_KEY_RBM_TEMPERATURES || key == AE_KEY_MEMBERS || key == AE_KEY_MASKED_UNITS ||
+                   key == AE_KEY_RAMPS || key == AE_KEY_MASKED_BATCH_SIZE
                ? CHANGE_REFUSED
                : CHANGE_NOTED;
 }
@@ -83,6 +85,16 @@ json_t *ae_run_facts(const ae_config *config, const ae_inputs *inputs, const ae_
     return NULL;
 }
 
+bool ae_run_facts_upgrade(json_t *facts, ae_config *config, ae_error *error) {
+    static const ae_key NEWER[] = {AE_KEY_SPLIT, AE_KEY_WINDOW, AE_KEY_SHORTCUT, AE_KEY_MASKED};
+    json_t *settings = json_object_get(facts, "settings");
+    if (json_object_get(settings, name_of(AE_KEY_BIASES, 0).text))
+        return true;
+    for (size_t i = 0; i < AE_COUNT(NEWER); i++)
+        json_object_set_new(settings, name_of(NEWER[i], 0).text, json_string(AE_KEYS[NEWER[i]].fallback));
+    return ae_config_choose(config, AE_KEY_BIASES, AE_BIASES_ZERO, error);
+}
+
 static bool refuse(ae_error *error) {
     const size_t used = strlen(error->message);
     snprintf(error->message + used, sizeof error->message - used,
@@ -94,6 +106,9 @@ static bool refuse(ae_error *error) {
 static bool comes_too_late(const ae_resumption *change, ae_key key, size_t layer) {
     const ae_position *at = change->position;
     const bool ended = at->epoch && at->epoch >= change->epochs;
+    const bool of_masked = strcmp(AE_KEYS[key].section, "masked") == 0;
+    if (of_masked || at->layer == AE_MASKED_STAGE)
+        return of_masked && at->layer != AE_MASKED_STAGE;
     if (ae_key_is_per_layer(key))
         return at->layer == AE_FINETUNING || layer < (size_t)at->layer ||
                (layer == (size_t)at->layer && ended && key != AE_KEY_RBM_EPOCHS);
@@ -144,8 +159,9 @@ bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, 
                           ae_error *error) {
     const json_t *before = change->before, *now = change->now;
     for (ae_key key = 0; key < AE_KEY_COUNT; key++)
-        if ((ae_is_list(AE_KEYS[key].kind) || key == AE_KEY_VALIDATION || key == AE_KEY_PATCH ||
-             key == AE_KEY_PATCHES || key == AE_KEY_CLASSIFIER || key == AE_KEY_SEED) &&
+        if ((ae_is_list(AE_KEYS[key].kind) || key == AE_KEY_VALIDATION || key == AE_KEY_SPLIT ||
+             key == AE_KEY_PATCH || key == AE_KEY_PATCHES || key == AE_KEY_CLASSIFIER ||
+             key == AE_KEY_SEED) &&
             !compare_key(change, key, NULL, error))
             return false;
     for (ae_set set = 0; set < AE_TEST; set++)

@@ -20,4 +20,8 @@ typedef struct {
 bool ae_run_facts_compare(const ae_resumption *change, const ae_inputs *inputs, const ae_listener *listener,
                           ae_error *error);
 
+/* A checkpoint that is older than some keys was written as if they had their defaults, and with biases that
+ * start at zero. This gives its facts those defaults, and the config those biases. */
+bool ae_run_facts_upgrade(json_t *facts, ae_config *config, ae_error *error);
+
 #endif

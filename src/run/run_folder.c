@@ -130,6 +130,7 @@ bool ae_run_folder_save_report(const char *folder, const ae_model *model, const 
                           .scaling = ae_model_scaling(model),
                           .filters = ae_bundle_find(&model->tensors, "layers.0.weight")->data,
                           .history = history,
-                          .evaluation = evaluation};
+                          .evaluation = evaluation,
+                          .notes = json_object_get(summary, "notes")};
     return save(folder, AE_REPORT_FILE, ae_page_write, &page, error);
 }

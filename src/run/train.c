@@ -40,8 +40,9 @@ static bool claim_folder(folder_run *run, unsigned flags, ae_error *error) {
     if (writes &&
         !ae_run_folder_check(run->folder, run->training.config, resumes || flags & AE_TRAIN_FORCE, error))
         return false;
-    return !resumes || ae_checkpoint_load(run->checkpoint_path.text, &run->resumed, error) ||
-           ae_fail_within(error, "cannot resume, though --force can start again: ");
+    if (resumes && !ae_checkpoint_load(run->checkpoint_path.text, &run->resumed, error))
+        return ae_fail_within(error, "cannot resume, though --force can start again: ");
+    return !resumes || ae_run_facts_upgrade(run->resumed.facts, run->training.config, error);
 }
 
 static bool resume_from_checkpoint(folder_run *run, unsigned flags, ae_error *error) {
@@ -56,13 +57,14 @@ static bool resume_from_checkpoint(folder_run *run, unsigned flags, ae_error *er
     run->started -= fmax(ae_json_get_number(run->resumed.facts, "seconds"), 0);
     char stage[32];
     snprintf(stage, sizeof stage, "pretrain %d", at->layer);
-    return ae_run_facts_compare(&(ae_resumption){run->resumed.facts, training->facts, at,
-                                                 at->layer == AE_FINETUNING
-                                                     ? training->recipe.finetune.epochs
-                                                     : training->recipe.pretrain[at->layer].epochs},
-                                &training->inputs, training->listener, error) &&
+    return ae_run_facts_compare(
+               &(ae_resumption){run->resumed.facts, training->facts, at,
+                                at->layer == AE_MASKED_STAGE ? training->recipe.masked.training.epochs
+                                : at->layer == AE_FINETUNING ? training->recipe.finetune.epochs
+                                                             : training->recipe.pretrain[at->layer].epochs},
+               &training->inputs, training->listener, error) &&
            ae_say(training->listener, error, "resuming %s after %zu epochs and %zu rows",
-                  at->layer == AE_FINETUNING ? "finetune" : stage, at->epoch, at->row);
+                  at->layer < 0 ? ae_stage_name(at->layer) : stage, at->epoch, at->row);
 }
 
 static bool wait_for_writer(folder_run *run, ae_error *error) {
@@ -129,10 +131,8 @@ static void write_model(void *user) {
 
 /* The model is saved even if measuring fails. */
 static bool measure_and_save(folder_run *run, ae_error *error) {
-    const ae_training *training = &run->training;
-    if (!ae_model_calibrate(training->model, &training->network, &training->inputs, &run->evaluation,
-                            error) ||
-        !wait_for_writer(run, error))
+    ae_training *training = &run->training;
+    if (!ae_training_calibrate(training, &run->evaluation, error) || !wait_for_writer(run, error))
         return false;
     ae_worker_start(&run->writer.worker, write_model, run);
     const bool measured = ae_evaluation_measure(&run->evaluation, &training->network, training->model,
@@ -145,14 +145,14 @@ static bool finish_run(folder_run *run, ae_result **result, ae_error *error) {
     const ae_training *training = &run->training;
     if (training->communicator.rank)
         return ae_result_create(result, json_object(), ae_summary_describe, error);
-    if (!measure_and_save(run, error))
+    if (!measure_and_save(run, error) || !warn_if_poor(training, &run->evaluation, error))
         return false;
     json_t *summary = ae_summary_create(&run->evaluation, &training->model->shape, &training->device.compute,
                                         ae_now() - run->started);
+    json_object_set(summary, "notes", training->notes);
     if (ae_run_folder_save_summary(run->folder, summary, error) &&
         ae_run_folder_save_report(run->folder, training->model, &training->history, &run->evaluation, summary,
                                   error) &&
-        warn_if_poor(training, &run->evaluation, error) &&
         ae_say(training->listener, error, "done in %.1f s; see %s/" AE_REPORT_FILE, ae_now() - run->started,
                run->folder))
         return ae_result_create(result, summary, ae_summary_describe, error);

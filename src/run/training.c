@@ -1,25 +1,34 @@
 #include "run/training.h"
 
+#include "analysis/shortcut.h"
 #include "base/memory.h"
 #include "base/notify.h"
 #include "engine/choice.h"
+#include "run/evaluation.h"
 #include "run/ranks.h"
 #include "run/resume.h"
+#include "run/score_basis.h"
 
-/* Ranks can only stop together, which is between blocks. A wish to stop at a message waits for that. */
-static int defer_stop(const ae_event *event, void *user) {
+/* Keeps the notes for the report. Ranks can only stop together, which is between blocks, so their wish to
+ * stop at a message waits for that. */
+static int pass_on(const ae_event *event, void *user) {
+    static const char NOTE[] = "note: ";
     ae_training *run = user;
     ae_error ignored;
-    run->stop_wanted |= !ae_notify(run->callers_listener, event, &ignored);
-    return run->stop_wanted && !event->text;
+    if (event->kind == AE_EVENT_MESSAGE && strncmp(event->text, NOTE, strlen(NOTE)) == 0)
+        json_array_append_new(run->notes, json_string(event->text + strlen(NOTE)));
+    const bool stops = !ae_notify(run->callers_listener, event, &ignored);
+    run->stop_wanted |= stops;
+    return run->communicator.others ? run->stop_wanted && !event->text : stops;
 }
 
 bool ae_training_open(ae_training *run, const ae_config *config, const ae_listener *listener,
                       ae_error *error) {
-    *run = (ae_training){.communicator = ae_joined_ranks(),
-                         .deferring_listener = {defer_stop, run},
-                         .callers_listener = listener};
-    run->listener = run->communicator.others ? &run->deferring_listener : listener;
+    *run = (ae_training){.listener = &run->own_listener,
+                         .communicator = ae_joined_ranks(),
+                         .own_listener = {pass_on, run},
+                         .callers_listener = listener,
+                         .notes = json_array()};
     ae_device_session_start(&run->device, config);
     return (run->config = ae_config_copy(config, error));
 }
@@ -27,11 +36,13 @@ bool ae_training_open(ae_training *run, const ae_config *config, const ae_listen
 void ae_training_close(ae_training *run) {
     ae_history_clear(&run->history);
     ae_network_destroy(&run->network);
+    ae_folds_clear(&run->folds);
     ae_inputs_clear(&run->inputs);
     ae_model_free(run->model);
     ae_precompiler_close(&run->precompiler);
     ae_device_session_close(&run->device, run->listener);
     json_decref(run->facts);
+    json_decref(run->notes);
     ae_config_free(run->config);
 }
 
@@ -92,19 +103,23 @@ static bool announce_classes(const ae_training *run, ae_error *error) {
 static bool announce(const ae_training *run, ae_error *error) {
     const ae_scaled_data *scaled = run->inputs.scaled;
     const ae_architecture *shape = &run->model->shape;
+    const ae_masked_recipe *masked = &run->recipe.masked;
     const bool repeats = shape->widths[1] == shape->widths[0] || ae_code_width(shape) == shape->widths[0];
     return ae_say(run->listener, error,
                   "data: %zu training, %zu validation and %zu test rows of %zu columns; scale = %s",
                   scaled[AE_TRAINING].subset.count, scaled[AE_VALIDATION].subset.count,
                   scaled[AE_TEST].subset.count, run->model->schema.cells,
                   ae_training_continues(run) ? "the model's" : ae_config_text(run->config, AE_KEY_SCALE)) &&
-           ae_say(run->listener, error, "network: %s, %s input, %s code, %zu weights%s",
+           ae_say(run->listener, error, "network: %s, %s input, %s code, %s%zu weights%s",
                   ae_architecture_describe(shape).text, ae_config_text(run->config, AE_KEY_INPUT),
-                  ae_config_text(run->config, AE_KEY_CODE),
+                  ae_config_text(run->config, AE_KEY_CODE), shape->shortcut ? "a shortcut, " : "",
                   ae_weight_count(shape) >> ae_config_whole(run->config, AE_KEY_TIED),
                   ae_training_continues(run)
                       ? "; the model in network.start decides the columns and scaling, and is not pretrained"
                       : "") &&
+           (!masked->members ||
+            ae_say(run->listener, error, "masked networks: %zu, each with two layers of %zu units",
+                   masked->members, masked->units)) &&
            (!repeats || shape->widths[0] == 1 ||
             ae_say(run->listener, error,
                    "note: network.layers repeats the input's width. It should list neither the "
@@ -132,7 +147,7 @@ static bool prepare_device(ae_training *run, ae_error *error) {
            ae_network_create(&run->network, &compute->queue, &run->model->shape,
                              ae_config_whole(run->config, AE_KEY_TIED), error) &&
            ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
-           (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) ||
+           (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) || ae_window(&run->model->schema) > 1 ||
             ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
 }
 
@@ -142,19 +157,41 @@ static bool pretrains_last(const ae_training *run, const ae_snapshot *resumed) {
            ae_pretrained_depth(run->recipe.pretrain, ae_depth(&run->model->shape));
 }
 
+/* A fine-tuning that is resumed has its start behind it. */
+static bool finetune(ae_training *run, const ae_trainer *trainer, ae_error *error) {
+    ae_finetune_options *options = &run->recipe.finetune;
+    options->start_counts = run->model->shape.shortcut && !ae_training_continues(run);
+    const bool starts_as_pca = options->start_counts && options->epochs &&
+                               !(trainer->resumed && trainer->resumed->position.layer == AE_FINETUNING);
+    return (!starts_as_pca || ae_start_as_pca(&run->network, &run->inputs.rows[AE_TRAINING], error)) &&
+           ae_finetune(trainer, &run->network, run->inputs.rows, options, error);
+}
+
 bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_snapshot *resumed,
                      ae_error *error) {
-    const ae_trainer trainer = {&run->device.compute, ae_config_whole(run->config, AE_KEY_SEED),
-                                run->listener,        &run->history,
-                                checkpointer,         resumed,
-                                &run->model->tensors, pretrains_last(run, resumed)};
+    ae_trainer trainer = {&run->device.compute, ae_config_whole(run->config, AE_KEY_SEED),
+                          run->listener,        &run->history,
+                          checkpointer,         resumed,
+                          &run->model->tensors, pretrains_last(run, resumed)};
     ae_queue *queue = &trainer.compute->queue;
+    if (!check_ranks(run, resumed, error) || !prepare_device(run, error) ||
+        !ae_masked_run(&run->recipe.masked, &trainer, &run->network, &run->inputs.views[AE_TRAINING],
+                       run->model, &run->folds, error))
+        return false;
+    trainer.resumed = resumed && resumed->position.layer == AE_MASKED_STAGE ? NULL : resumed;
     const bool ready =
-        check_ranks(run, resumed, error) && prepare_device(run, error) &&
-        (ae_training_continues(run)
-             ? ae_network_import(&run->network, queue, &run->model->tensors, error)
-             : ae_pretrain(&trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error));
+        ae_training_continues(run)
+            ? ae_network_import(&run->network, queue, &run->model->tensors, error)
+            : ae_pretrain(&trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error);
     ae_model_drop_layers(run->model);
-    return ready && ae_finetune(&trainer, &run->network, run->inputs.rows, &run->recipe.finetune, error) &&
+    return ready && finetune(run, &trainer, error) &&
            ae_network_export(&run->network, queue, &run->model->tensors, error);
+}
+
+bool ae_training_calibrate(ae_training *run, ae_evaluation *evaluation, ae_error *error) {
+    return ae_model_calibrate(run->model, &run->network, &run->inputs, evaluation, error) &&
+           (!run->model->masked.members ||
+            (ae_fit_scores(run->model, &run->folds, &run->device.compute, error) &&
+             ae_note_few_rows(run->model->calibration.score_rows,
+                              ae_config_number(run->config, AE_KEY_QUANTILE), run->listener, error)));
 }

@@ -29,7 +29,9 @@ void ae_architecture_classify(ae_architecture *shape, size_t classes) {
 size_t ae_weight_count(const ae_architecture *shape) {
     size_t count = 0;
     for (size_t i = 0; i < shape->layers; i++)
-        count += shape->widths[i] * shape->widths[i + 1];
+        count +=
+            (shape->widths[i] + (ae_has_shortcut(shape, i) ? shape->widths[ae_half_start(shape, i)] : 0)) *
+            shape->widths[i + 1];
     return count;
 }
 

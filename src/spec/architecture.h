@@ -20,6 +20,8 @@ typedef struct {
     ae_units input; /* those that model the data, and so a decoder's last */
     size_t encoder_layers;
     ae_task task;
+    /* The last layer of each half also has weights on that half's input. */
+    bool shortcut;
 } ae_architecture;
 
 /* Height and width are 0 if rows are not pictures. Channels vary fastest. */
@@ -61,6 +63,16 @@ static inline ae_units ae_code_units(const ae_architecture *shape) {
 /* The units that a layer reads. */
 static inline ae_units ae_units_below(const ae_architecture *shape, size_t layer) {
     return layer ? shape->units[layer - 1] : shape->input;
+}
+
+static inline bool ae_has_shortcut(const ae_architecture *shape, size_t layer) {
+    return shape->shortcut &&
+           (layer + 1 == ae_depth(shape) || (layer + 1 == shape->layers && !ae_classifies(shape)));
+}
+
+/* The first layer of the half that holds `layer`. */
+static inline size_t ae_half_start(const ae_architecture *shape, size_t layer) {
+    return layer < ae_depth(shape) ? 0 : ae_depth(shape);
 }
 
 size_t ae_weight_count(const ae_architecture *shape);

@@ -17,7 +17,7 @@ void ae_history_clear(ae_history *history) {
 }
 
 const char *ae_stage_name(int layer) {
-    return layer == AE_FINETUNING ? "finetune" : "pretrain";
+    return layer == AE_FINETUNING ? "finetune" : layer == AE_MASKED_STAGE ? "masked" : "pretrain";
 }
 
 const char *ae_set_name(ae_set set) {

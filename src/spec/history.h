@@ -7,7 +7,8 @@
 /* The sets of rows that a run has. Any but the first may be empty. */
 typedef enum { AE_TRAINING, AE_VALIDATION, AE_TEST, AE_SET_COUNT } ae_set;
 
-enum { AE_FINETUNING = -1 }; /* in place of an RBM's number */
+/* In place of an RBM's number. The masked networks are trained first, and fine-tuning comes last. */
+enum { AE_FINETUNING = -1, AE_MASKED_STAGE = -2 };
 
 typedef struct {
     int layer, epoch;

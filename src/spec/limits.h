@@ -9,6 +9,11 @@ enum {
     AE_MAX_ROWS = 2000000000,
     AE_MAX_BATCH = 1 << 20,
     AE_MAX_TEMPERATURES = 32,
+    AE_MAX_WINDOW = 1 << 14,       /* rows */
+    AE_MAX_MEMBERS = 8,            /* masked networks */
+    AE_MAX_MASKED_WIDTH = 1 << 14, /* features of their input */
+    AE_MAX_RAMPS = 256,
+    AE_MAX_KEPT_ROWS = 2048,     /* of the training rows, as the neighbours of a score */
     AE_MAX_CATEGORIES = 4096,    /* of one column, and classes */
     AE_MAX_WORDS = 1 << 16,      /* different texts in a column of categories, with those that are pooled */
     AE_MAX_MARKERS = 4096,       /* in data.missing, where a range of columns has one for each */

@@ -16,6 +16,11 @@ double ae_scale_value(ae_scaling scaling, size_t feature, double value) {
            scaling.scale[feature];
 }
 
+double ae_unscale_value(ae_scaling scaling, size_t feature, double scaled) {
+    return ae_undo_log(scaled / scaling.scale[feature] + scaling.offset[feature],
+                       scaling.log_unit ? scaling.log_unit[feature] : 0);
+}
+
 /* Unlike fmin and fmax, this keeps a NaN. */
 static float cut_off(double value) {
     const double below = value > AE_LARGEST_SCALED ? AE_LARGEST_SCALED : value;

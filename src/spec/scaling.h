@@ -22,6 +22,8 @@ double ae_undo_log(double value, double unit);
 /* This does not cut the result off. */
 double ae_scale_value(ae_scaling scaling, size_t feature, double value);
 
+double ae_unscale_value(ae_scaling scaling, size_t feature, double scaled);
+
 void ae_scale_row(ae_scaling scaling, const double *values, size_t count, float *scaled);
 void ae_unscale_row(ae_scaling scaling, const float *scaled, size_t count, double *values);
 

@@ -150,10 +150,20 @@ const char *ae_column_decode(const ae_column *column, const double *features, ae
     return column->categories[best];
 }
 
-void ae_column_make_valid(const ae_column *column, double *features) {
-    double *own = features + column->first_feature;
-    if (column->role == AE_NUMBER && column->kind == AE_TWO_VALUES)
+double ae_column_clamp(const ae_column *column, double value) {
+    return column->kind == AE_UNMEASURED ? value : fmin(fmax(value, column->lowest), column->highest);
+}
+
+void ae_column_make_valid(const ae_column *column, double *own) {
+    *own = ae_column_clamp(column, *own);
+    if (column->kind == AE_WHOLE_NUMBERS)
+        *own = round(*own) + 0.0; /* which leaves no -0 */
+    if (column->kind == AE_TWO_VALUES)
         *own = *own - column->lowest <= column->highest - *own ? column->lowest : column->highest;
+    ae_column_shun_pooled(column, own);
+}
+
+void ae_column_shun_pooled(const ae_column *column, double *own) {
     for (size_t i = 0; column->pooled_count && i < column->category_count; i++)
         own[column->category_count - 1] = fmin(own[column->category_count - 1], own[i]);
 }

@@ -55,6 +55,7 @@ typedef struct {
     ae_column *columns;
     size_t count;
     size_t cells, features; /* how many columns reach the network, and how many features they make */
+    size_t window;          /* consecutive rows in one input, the oldest first; 0 is as 1 */
     ae_image_shape image;
     ae_column classes; /* a classifier's, as categories */
     ae_markers markers;
@@ -95,6 +96,25 @@ static inline size_t ae_column_features(const ae_column *column) {
     return column->role == AE_CATEGORY ? column->category_count : column->role == AE_NUMBER;
 }
 
+static inline size_t ae_window(const ae_schema *schema) {
+    return schema->window ? schema->window : 1;
+}
+
+/* The features of one input. */
+static inline size_t ae_schema_width(const ae_schema *schema) {
+    return ae_window(schema) * schema->features;
+}
+
+/* Each row of a file has an input: the window that ends with it, or the first window if it comes before that
+ * one's end. These give that window's first row, and the place in it where the row's own features start. */
+static inline size_t ae_window_start(const ae_schema *schema, size_t row) {
+    return row < ae_window(schema) ? 0 : row + 1 - ae_window(schema);
+}
+
+static inline size_t ae_place_in_window(const ae_schema *schema, size_t row) {
+    return (row - ae_window_start(schema, row)) * schema->features;
+}
+
 /* The first column with a role, or SIZE_MAX. */
 size_t ae_schema_find(const ae_schema *schema, ae_role role);
 
@@ -114,8 +134,13 @@ ae_phrase ae_describe_column(const char *name, size_t position);
  * gap is "". `number` may be used for the result. */
 const char *ae_column_decode(const ae_column *column, const double *features, ae_phrase *number);
 
-/* Moves a column's features to a value that it can hold: the nearer of two values, or a real category in
- * place of the pooled ones. */
-void ae_column_make_valid(const ae_column *column, double *features);
+/* Brings a number within the range that training saw, if the column has one. */
+double ae_column_clamp(const ae_column *column, double value);
+
+/* These take the column's own features. The first moves them to a value that it can hold: one within its
+ * range, and whole or one of two if the column's are. Both make a real category the likeliest, in place of
+ * the pooled ones. */
+void ae_column_make_valid(const ae_column *column, double *own);
+void ae_column_shun_pooled(const ae_column *column, double *own);
 
 #endif

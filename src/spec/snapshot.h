@@ -12,12 +12,12 @@ typedef struct {
 } ae_tally;
 
 typedef struct {
-    int layer;         /* the RBM, or AE_FINETUNING */
+    int layer;         /* the RBM, AE_FINETUNING or AE_MASKED_STAGE */
     size_t epoch, row; /* how many are done, of the stage and of this epoch */
     ae_tally tally;    /* of those rows */
     double seconds;    /* that they took */
     size_t best_epoch; /* of fine-tuning, by validation error, from 1; or 0 */
-    double best_error;
+    double best_error; /* with no best epoch, that of the start if it counts; or 0 */
 } ae_position;
 
 typedef struct {

@@ -56,7 +56,9 @@ static bool save_layers(const array_folder *self, const ae_architecture *shape, 
         const ae_architecture_text name = ae_layer_name(shape, layer);
         ok = save_array(self, ae_bundle_find(self->tensors, "%s.weight", name.text), "weight", (int)i,
                         error) &&
-             save_array(self, ae_bundle_find(self->tensors, "%s.bias", name.text), "bias", (int)i, error);
+             save_array(self, ae_bundle_find(self->tensors, "%s.bias", name.text), "bias", (int)i, error) &&
+             save_array(self, ae_bundle_find(self->tensors, "%s.shortcut", name.text), "shortcut", (int)i,
+                        error);
         json_array_append_new(activations, json_string(ae_units_name(shape->units[layer])));
     }
     return ok;
@@ -106,11 +108,14 @@ bool ae_export_arrays(const ae_model *model, ae_part part, bool npy, const char 
               (part != AE_BOTH_PARTS || save_rbms(&self, error));
     for (size_t i = 0; ok && i < AE_COUNT(SCALING); i++)
         ok = save_array(&self, ae_bundle_find(self.tensors, "input.%s", SCALING[i]), SCALING[i], -1, error);
-    json_t *manifest =
-        json_pack("{si ss ss so so sO* sO* sO*}", "format_version", model->log_unit ? 2 : 1, "byte_order",
-                  "little", "part", PARTS[part], "activations", activations, "files", self.files, "columns",
-                  json_object_get(schema, "columns"), "classes", json_object_get(schema, "classes"),
-                  "markers", json_object_get(schema, "markers"));
+    json_t *manifest = json_pack(
+        "{si ss ss so so sO* sO* sO* sO*}", "format_version",
+        model->shape.shortcut || ae_window(&model->schema) > 1 ? 3
+        : model->log_unit                                      ? 2
+                                                               : 1,
+        "byte_order", "little", "part", PARTS[part], "activations", activations, "files", self.files,
+        "columns", json_object_get(schema, "columns"), "classes", json_object_get(schema, "classes"),
+        "markers", json_object_get(schema, "markers"), "window", json_object_get(schema, "window"));
     ae_path path;
     ok = ok && ae_path_format(&path, error, "%s/" MANIFEST, folder) &&
          ae_write_file(path.text, ae_json_write, manifest, error);

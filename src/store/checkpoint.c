@@ -7,7 +7,7 @@
 #include "formats/safetensors.h"
 #include "spec/limits.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 enum { LAYER, EPOCH, ERRORS, RATE = ERRORS + AE_SET_COUNT, SECONDS, HISTORY_COLUMNS };
 
 #define STATE_FORM "{si sI sI sf sI sf sI sf sO}"
@@ -26,6 +26,11 @@ static bool add_history(ae_bundle *tensors, const ae_history *history, ae_error 
     return row != NULL;
 }
 
+/* Only masked networks need version 2. */
+static int version_of(const ae_snapshot *snapshot) {
+    return ae_bundle_find(&snapshot->tensors, "masked.knots") ? 2 : 1;
+}
+
 bool ae_checkpoint_save(const char *path, ae_snapshot *snapshot, const ae_history *history, json_t *facts,
                         ae_error *error) {
     const ae_position *at = &snapshot->position;
@@ -37,8 +42,8 @@ bool ae_checkpoint_save(const char *path, ae_snapshot *snapshot, const ae_histor
                               (json_int_t)at->best_epoch, "best_error", at->best_error, "run", facts);
     char *text = json_dumps(state, JSON_COMPACT);
     json_t *metadata =
-        text ? json_pack("{so ss so}", "format_version", json_sprintf("%d", FORMAT_VERSION), "checkpoint",
-                         text, "crc32", ae_safetensors_checksum(text, &snapshot->tensors))
+        text ? json_pack("{so ss so}", "format_version", json_sprintf("%d", version_of(snapshot)),
+                         "checkpoint", text, "crc32", ae_safetensors_checksum(text, &snapshot->tensors))
              : NULL;
     const bool ok =
         metadata ? ae_safetensors_write(path, &snapshot->tensors, metadata, error) : ae_out_of_memory(error);
@@ -59,7 +64,7 @@ static bool read_history(ae_checkpoint *checkpoint, ae_error *error) {
         damaged("it has no history", error);
     for (size_t i = 0; ok && i < tensor->shape[0]; i++) {
         const double *row = (const double *)tensor->data + i * HISTORY_COLUMNS;
-        ok = ((row[LAYER] >= AE_FINETUNING && row[LAYER] < AE_MAX_DEPTH && row[EPOCH] >= 1 &&
+        ok = ((row[LAYER] >= AE_MASKED_STAGE && row[LAYER] < AE_MAX_DEPTH && row[EPOCH] >= 1 &&
                row[EPOCH] <= INT_MAX) ||
               damaged("its history makes no sense", error)) &&
              ae_history_add(&checkpoint->history,
@@ -81,7 +86,7 @@ static bool read_state(ae_checkpoint *checkpoint, const char *text, ae_error *er
         json_unpack(state, STATE_FORM, "layer", &at->layer, "epochs_done", &epoch, "rows_done", &row,
                     "error_sum", &at->tally.sum, "error_rows", &tallied, "seconds", &at->seconds,
                     "best_epoch", &best, "best_error", &at->best_error, "run", &checkpoint->facts) == 0 &&
-        at->layer >= AE_FINETUNING && at->layer < AE_MAX_DEPTH && best >= 0 && best <= epoch &&
+        at->layer >= AE_MASKED_STAGE && at->layer < AE_MAX_DEPTH && best >= 0 && best <= epoch &&
         epoch < INT_MAX && tallied >= 0 && tallied <= row;
     json_decref(state);
     at->epoch = (size_t)epoch;

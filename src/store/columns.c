@@ -55,6 +55,8 @@ static bool add_reading(json_t *object, const ae_reading *reading) {
 
 bool ae_columns_to_json(const ae_schema *schema, json_t *object) {
     bool ok = set_texts(object, "classes", schema->classes.categories, schema->classes.category_count) &&
+              (ae_window(schema) == 1 ||
+               json_object_set_new(object, "window", json_integer((json_int_t)schema->window)) == 0) &&
               (!schema->markers.count || add_markers(object, &schema->markers)) &&
               (!schema->reading.separator || add_reading(object, &schema->reading));
     bool plain = !schema->columns[0].name;
@@ -148,14 +150,16 @@ static bool read_reading(json_t *object, ae_reading *reading) {
     return !encoding || reading->encoding;
 }
 
-bool ae_columns_from_json(const json_t *object, size_t features, ae_schema *schema, ae_error *error) {
+bool ae_columns_from_json(const json_t *object, size_t width, ae_schema *schema, ae_error *error) {
     const json_t *columns = json_object_get(object, "columns");
     const bool named = json_is_string(json_object_get(json_array_get(columns, 0), "name"));
-    bool ok = ae_schema_create(schema, columns ? json_array_size(columns) : features, error);
+    schema->window = (size_t)json_integer_value(json_object_get(object, "window"));
+    bool ok = schema->window <= ae_min(AE_MAX_WINDOW, width) &&
+              ae_schema_create(schema, columns ? json_array_size(columns) : width / ae_window(schema), error);
     for (size_t i = 0; ok && columns && i < schema->count; i++)
         ok = read_column(json_array_get(columns, i), named, &schema->columns[i], error);
     ae_schema_lay_out(schema);
-    return ok && schema->features == features &&
+    return ok && ae_schema_width(schema) == width &&
            read_markers(json_object_get(object, "markers"), schema, error) &&
            read_reading(json_object_get(object, "reading"), &schema->reading) &&
            read_texts(json_object_get(object, "classes"), AE_MAX_CATEGORIES, ae_column_add_category,

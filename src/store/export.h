@@ -4,7 +4,8 @@
 
 #include "store/model.h"
 
-typedef enum { AE_BOTH_PARTS, AE_ENCODER_PART, AE_DECODER_PART } ae_part;
+/* The score is that of masked networks, and only ONNX can hold it. */
+typedef enum { AE_BOTH_PARTS, AE_ENCODER_PART, AE_DECODER_PART, AE_SCORE_PART } ae_part;
 
 /* The layers of a part run from the first to before the second. */
 static inline size_t ae_part_start(const ae_architecture *shape, ae_part part) {

@@ -8,8 +8,9 @@
 #include "base/memory.h"
 #include "formats/safetensors.h"
 #include "store/columns.h"
+#include "store/masked.h"
 
-enum { FORMAT_VERSION = 2 };
+enum { FORMAT_VERSION = 3 };
 
 bool ae_model_add_scaling(ae_model *model, bool with_logs, ae_error *error) {
     const ae_tensor like = {AE_F64, 1, {model->schema.features}, NULL};
@@ -36,20 +37,16 @@ bool ae_model_find_array(const ae_model *model, const char *name, ae_array *arra
 }
 
 void ae_model_drop_layers(ae_model *model) {
-    ae_bundle *tensors = &model->tensors;
-    size_t kept = 0;
-    for (size_t i = 0; i < tensors->count; i++) {
-        const ae_named_tensor item = tensors->items[i];
-        if (strncmp(item.name, "input.", strlen("input.")) == 0 ||
-            strncmp(item.name, "rbms.", strlen("rbms.")) == 0) {
-            tensors->items[kept++] = item;
-        } else {
-            free(item.name);
-            free(item.tensor.data);
-        }
-    }
-    tensors->count = kept;
+    ae_bundle_remove(&model->tensors, "layers.");
+    ae_bundle_remove(&model->tensors, "head.");
     ae_calibration_clear(&model->calibration);
+}
+
+void ae_model_drop_masked(ae_model *model) {
+    ae_bundle_remove(&model->tensors, "masked.");
+    ae_bundle_remove(&model->tensors, "score.");
+    ae_masked_shape_clear(&model->masked);
+    model->basis = (ae_score_basis){0};
 }
 
 json_t *ae_model_schema(const ae_model *model) {
@@ -73,6 +70,8 @@ json_t *ae_model_schema(const ae_model *model) {
 
 /* A model is written in the oldest version whose readers would get the same results from it. */
 static int version_of(const ae_model *model) {
+    if (model->shape.shortcut || model->masked.members || ae_window(&model->schema) > 1)
+        return 3;
     return model->log_unit || ae_columns_need_version_2(&model->schema) ? 2 : 1;
 }
 
@@ -137,10 +136,6 @@ static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
     return true;
 }
 
-static bool is_vector(const ae_tensor *tensor, ae_type type, size_t length) {
-    return tensor && tensor->type == type && tensor->rank == 1 && tensor->shape[0] == length;
-}
-
 static bool read_layers(ae_model *model, ae_error *error) {
     size_t *widths = model->shape.widths;
     for (size_t i = 0; i < model->shape.layers; i++) {
@@ -149,10 +144,24 @@ static bool read_layers(ae_model *model, ae_error *error) {
         if (!weight || weight->type != AE_F32 || weight->rank != 2 || !ae_tensor_count(weight) ||
             ae_max(weight->shape[0], weight->shape[1]) > AE_MAX_WIDTH ||
             (i && weight->shape[1] != widths[i]) ||
-            !is_vector(ae_bundle_find(&model->tensors, "%s.bias", name.text), AE_F32, weight->shape[0]))
+            !ae_tensor_is_vector(ae_bundle_find(&model->tensors, "%s.bias", name.text), AE_F32,
+                                 weight->shape[0]))
             return ae_fail(error, AE_BAD_INPUT, "is damaged: layer %zu is missing or has the wrong shape", i);
         widths[i] = weight->shape[1];
         widths[i + 1] = weight->shape[0];
+    }
+    return true;
+}
+
+static bool read_shortcuts(ae_model *model, ae_error *error) {
+    ae_architecture *shape = &model->shape;
+    shape->shortcut = ae_bundle_find(&model->tensors, "layers.%zu.shortcut", ae_depth(shape) - 1) != NULL;
+    for (size_t i = 0; i < shape->layers; i++) {
+        const ae_tensor *weight = ae_bundle_find(&model->tensors, "layers.%zu.shortcut", i);
+        if (ae_has_shortcut(shape, i) && !(shape->units[i] == AE_UNITS_LINEAR &&
+                                           ae_tensor_is_matrix(weight, AE_F32, shape->widths[i + 1],
+                                                               shape->widths[ae_half_start(shape, i)])))
+            return damaged(error, "a shortcut");
     }
     return true;
 }
@@ -163,9 +172,12 @@ static bool check_rbms(const ae_model *model, ae_error *error) {
         const ae_tensor *weight = ae_bundle_find(&model->tensors, "rbms.%zu.weight", i);
         if (weight->type != AE_F32 || weight->rank != 2 || weight->shape[0] != widths[i + 1] ||
             weight->shape[1] != widths[i] ||
-            !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.visible_bias", i), AE_F32, widths[i]) ||
-            !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.visible_mean", i), AE_F32, widths[i]) ||
-            !is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.hidden_bias", i), AE_F32, widths[i + 1]))
+            !ae_tensor_is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.visible_bias", i), AE_F32,
+                                 widths[i]) ||
+            !ae_tensor_is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.visible_mean", i), AE_F32,
+                                 widths[i]) ||
+            !ae_tensor_is_vector(ae_bundle_find(&model->tensors, "rbms.%zu.hidden_bias", i), AE_F32,
+                                 widths[i + 1]))
             return ae_fail(error, AE_BAD_INPUT, "is damaged: RBM %zu has the wrong shape", i);
     }
     return true;
@@ -177,18 +189,19 @@ static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
                     *scale = ae_bundle_find(&model->tensors, "input.scale"),
                     *mean = ae_bundle_find(&model->tensors, "input.mean"),
                     *log_unit = ae_bundle_find(&model->tensors, "input.log_unit");
-    const size_t width = model->shape.widths[0];
     const ae_image_shape image = model->schema.image;
-    if (!ae_columns_from_json(json, width, &model->schema, error))
+    if (!ae_columns_from_json(json, model->shape.widths[0], &model->schema, error))
         return damaged(error, "the list of columns");
+    const size_t width = model->schema.features;
     if (model->shape.widths[model->shape.layers] !=
-        (ae_classifies(&model->shape) ? model->schema.classes.category_count : width))
+        (ae_classifies(&model->shape) ? model->schema.classes.category_count : model->shape.widths[0]))
         return damaged(error, "the width of the output");
-    if (image.height && (ae_image_values(image) != width || model->schema.cells != width ||
-                         (image.channels != 1 && image.channels != 3)))
+    if (image.height && (ae_image_values(image) != model->shape.widths[0] || ae_window(&model->schema) > 1 ||
+                         model->schema.cells != width || (image.channels != 1 && image.channels != 3)))
         return damaged(error, "the shape of its pictures");
-    if (!is_vector(offset, AE_F64, width) || !is_vector(scale, AE_F64, width) ||
-        (mean && !is_vector(mean, AE_F64, width)) || (log_unit && !is_vector(log_unit, AE_F64, width)))
+    if (!ae_tensor_is_vector(offset, AE_F64, width) || !ae_tensor_is_vector(scale, AE_F64, width) ||
+        (mean && !ae_tensor_is_vector(mean, AE_F64, width)) ||
+        (log_unit && !ae_tensor_is_vector(log_unit, AE_F64, width)))
         return damaged(error, "the scaling");
     if (!ae_calibration_from_json(json, ae_code_width(&model->shape), &model->calibration, error))
         return damaged(error, "the threshold");
@@ -197,6 +210,11 @@ static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
     model->log_unit = log_unit ? log_unit->data : NULL;
     model->mean = (mean ? mean : offset)->data;
     return true;
+}
+
+static bool read_masked(ae_model *model, ae_error *error) {
+    return ae_masked_from_tensors(&model->tensors, &model->schema, &model->masked, &model->basis, error) &&
+           (!model->masked.members == !model->calibration.score_quantiles || damaged(error, "the threshold"));
 }
 
 static bool check_finite(const ae_bundle *tensors, ae_error *error) {
@@ -229,7 +247,8 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
         return false;
     json_t *schema = json_loads(text, 0, NULL);
     const bool ok = read_schema(model, schema, error) && read_layers(model, error) &&
-                    check_rbms(model, error) && read_input(model, schema, error) &&
+                    read_shortcuts(model, error) && check_rbms(model, error) &&
+                    read_input(model, schema, error) && read_masked(model, error) &&
                     check_finite(&model->tensors, error) &&
                     check_sum(model, text, json_object_get(metadata, "crc32"), error);
     json_decref(schema);
@@ -265,6 +284,7 @@ void ae_model_free(ae_model *model) {
         ae_bundle_clear(&model->tensors);
         ae_schema_clear(&model->schema);
         ae_calibration_clear(&model->calibration);
+        ae_masked_shape_clear(&model->masked);
         free(model->path);
     }
     free(model);

@@ -3,6 +3,7 @@
 #define AE_STORE_MODEL_H
 
 #include "base/tensor.h"
+#include "spec/masked.h"
 #include "spec/scaling.h"
 #include "spec/schema.h"
 #include "store/calibration.h"
@@ -14,8 +15,10 @@ struct ae_model {
     ae_architecture shape;
     ae_schema schema;
     ae_calibration calibration;
+    ae_masked_shape masked;
+    ae_score_basis basis;                     /* if there are masked networks */
     char *path;                               /* the file that it was loaded from, or NULL */
-    ae_bundle tensors;                        /* the input's, and then the RBMs' and the layers' */
+    ae_bundle tensors;                        /* the input's, and then all others */
     double *offset, *scale, *mean, *log_unit; /* the data of the input's; the last may be NULL */
 };
 
@@ -42,8 +45,12 @@ bool ae_model_add_scaling(ae_model *model, bool with_logs, ae_error *error);
 /* Counts the RBMs that the model keeps, from the first up to the first that is missing. */
 size_t ae_model_rbms(const ae_model *model);
 
-/* Removes the layers' tensors, and the calibration that went with them. The RBMs stay. */
+/* Removes the layers' tensors, and the calibration that went with them. The RBMs and the masked networks
+ * stay. */
 void ae_model_drop_layers(ae_model *model);
+
+/* Removes the masked networks, if there are any. */
+void ae_model_drop_masked(ae_model *model);
 
 /* How the schema is written. A range needs all the digits that a table may have. */
 #define AE_SCHEMA_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))

@@ -43,6 +43,7 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
                             .epochs = options->epochs,
                             .patience = options->patience,
                             .test_every = options->test_every,
+                            .start_counts = options->start_counts,
                             .is_last = true,
                             .step = &step,
                             .conjugate = searches ? &conjugate : NULL,

@@ -1,5 +1,7 @@
 #include <math.h>
+#include <string.h>
 
+#include "base/memory.h"
 #include "model/contrastive_divergence.h"
 #include "train/layer_inputs.h"
 #include "train/stage.h"
@@ -26,10 +28,9 @@ static bool randomise(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
     return ae_ops_run_once(trainer->compute, &ops, (ae_step){0}, error);
 }
 
-/* Chains on the finished RBM start from the means of its rows. */
-static bool keep_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer, const ae_rows *rows,
-                     ae_error *error) {
-    ae_queue *queue = &trainer->compute->queue;
+/* Returns a new array. */
+static float *measure_means(const ae_rows *rows, ae_error *error) {
+    ae_queue *queue = &rows->compute->queue;
     ae_batch_loader loader;
     ae_arena arena = {0};
     ae_matrix batch, sums;
@@ -39,15 +40,45 @@ static bool keep_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t laye
     ae_arena_add(&arena, &sums, 1, rows->columns);
     ok = ok && ae_arena_commit(&arena, queue, "a batch's rows", error) &&
          ae_loader_sum(&loader, batch, sums, error) &&
-         ae_rbm_export(rbm, queue, layer, trainer->rbms, error) &&
-         (means = ae_bundle_add(trainer->rbms, (ae_tensor){AE_F32, 1, {rows->columns}, NULL}, error,
-                                "rbms.%u.visible_mean", layer)) &&
-         ae_matrix_read(queue, sums, means, error);
+         (means = ae_alloc(rows->columns, sizeof *means, error)) && ae_matrix_read(queue, sums, means, error);
     for (size_t i = 0; ok && i < rows->columns; i++)
         means[i] /= (float)rows->count;
     ae_arena_release(&arena);
     ae_loader_close(&loader);
+    if (!ok)
+        free(means);
+    return ok ? means : NULL;
+}
+
+/* The net input at which a unit gives its mean. A bounded unit keeps clear of its ends, so that it can still
+ * learn. */
+static float bias_for(ae_activation activation, float mean) {
+    const double MARGIN = 0.001;
+    if (activation != AE_LOGISTIC && activation != AE_TANH)
+        return mean;
+    const double share = fmin(fmax(activation == AE_TANH ? (mean + 1) / 2 : mean, MARGIN), 1 - MARGIN);
+    return (float)(log(share / (1 - share)) / (activation == AE_TANH ? 2 : 1));
+}
+
+static bool start_biases(const ae_trainer *trainer, const ae_rbm *rbm, const float *means, ae_error *error) {
+    const size_t count = rbm->visible_bias.columns;
+    float *biases = ae_alloc(count, sizeof *biases, error);
+    for (size_t i = 0; biases && i < count; i++)
+        biases[i] = bias_for(rbm->visible, means[i]);
+    const bool ok = biases && ae_matrix_write(&trainer->compute->queue, rbm->visible_bias, biases, error);
+    free(biases);
     return ok;
+}
+
+/* Chains on the finished RBM start from the means of its rows. */
+static bool keep_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer, const float *means,
+                     ae_error *error) {
+    const size_t count = rbm->visible_bias.columns;
+    float *kept = ae_rbm_export(rbm, &trainer->compute->queue, layer, trainer->finished, error)
+                      ? ae_bundle_add(trainer->finished, (ae_tensor){AE_F32, 1, {count}, NULL}, error,
+                                      "rbms.%u.visible_mean", layer)
+                      : NULL;
+    return kept && memcpy(kept, means, count * sizeof *kept);
 }
 
 /* An autoencoder has the parameters of an RBM, and so tied weights. Its gradients have no set scale, so it
@@ -96,12 +127,30 @@ static bool train_layer(const ae_trainer *trainer, const ae_network *network, co
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->schedule.peak};
+    float *means = NULL;
     /* The step is planned first, so that its program compiles while another process builds the fp32 one. */
-    const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
-                    plan_step(trainer, rbm, layer, options, &step, error) &&
-                    randomise(trainer, rbm, layer, options, error) && ae_stage_run(&stage, error);
+    bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
+              plan_step(trainer, rbm, layer, options, &step, error) &&
+              randomise(trainer, rbm, layer, options, error) &&
+              (means = measure_means(&sets[AE_TRAINING], error)) &&
+              (!options->biases_from_data || start_biases(trainer, rbm, means, error)) &&
+              ae_stage_run(&stage, error);
     ae_training_step_close(&step);
-    return ok && (!samples || !trainer->rbms || keep_rbm(trainer, rbm, layer, &sets[AE_TRAINING], error));
+    ok = ok && (!samples || !trainer->finished || keep_rbm(trainer, rbm, layer, means, error));
+    free(means);
+    return ok;
+}
+
+/* Of the layers that are not trained, only the first has rows to start its biases from. */
+static bool skip_layer(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t layer, const ae_rows *sets,
+                       const ae_pretrain_options *options, ae_error *error) {
+    float *means = NULL;
+    const bool ok =
+        randomise(trainer, rbm, layer, options, error) &&
+        (layer || !options->biases_from_data ||
+         ((means = measure_means(&sets[AE_TRAINING], error)) && start_biases(trainer, rbm, means, error)));
+    free(means);
+    return ok;
 }
 
 static bool add_layer(const ae_trainer *trainer, ae_network *network, uint32_t index, const ae_rows *inputs,
@@ -111,7 +160,7 @@ static bool add_layer(const ae_trainer *trainer, ae_network *network, uint32_t i
     const bool ok =
         ae_rbm_create(&rbm, queue, &network->shape, index, error) &&
         (options->epochs ? train_layer(trainer, network, &rbm, index, inputs, options, is_last, error)
-                         : randomise(trainer, &rbm, index, options, error)) &&
+                         : skip_layer(trainer, &rbm, index, inputs, options, error)) &&
         ae_network_unroll(network, queue, index, &rbm, error);
     ae_rbm_destroy(&rbm);
     return ok;
@@ -126,7 +175,7 @@ size_t ae_pretrained_depth(const ae_pretrain_options *options, size_t depth) {
 bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_pretrain_options *options, ae_error *error) {
     const ae_snapshot *resumed = trainer->resumed;
-    if (resumed && trainer->rbms && !ae_bundle_copy(&resumed->tensors, "rbms.", trainer->rbms, error))
+    if (resumed && trainer->finished && !ae_bundle_copy(&resumed->tensors, "rbms.", trainer->finished, error))
         return false;
     if (resumed && resumed->position.layer == AE_FINETUNING)
         return true;

@@ -1,5 +1,6 @@
 #include "train/stage.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/clock.h"
@@ -21,8 +22,9 @@ static void list_state(const stage_run *run, ae_state_part parts[PARTS]) {
     const ae_stage *stage = run->stage;
     parts[0] = ae_arena_state("network", &stage->network->parameters);
     parts[1] = (ae_state_part){"optimizer", stage->parameters, stage->step->optimizer.moments, NULL};
-    parts[2] = stage->layer == AE_FINETUNING ? (ae_state_part){"best", stage->parameters, run->best, NULL}
-                                             : ae_arena_state("rbm", stage->parameters);
+    parts[2] = stage->layer == AE_FINETUNING
+                   ? (ae_state_part){"best", stage->parameters, run->best, NULL}
+                   : ae_arena_state(stage->layer == AE_MASKED_STAGE ? "members" : "rbm", stage->parameters);
     const ae_arena *chains = &stage->step->chains;
     parts[3] = stage->conjugate
                    ? ae_arena_state("search", &stage->conjugate->memory)
@@ -59,11 +61,12 @@ static bool check_health(const stage_run *run, ae_error *error) {
             "fine-tuning diverged in epoch %zu, and no model was saved. Raise finetune.batch_size, or "
             "check data.scale",
             run->at.epoch + 1);
-    if (stage->layer == AE_FINETUNING)
+    if (stage->layer < 0)
         return ae_fail(error, AE_DIVERGED,
-                       "fine-tuning diverged in epoch %zu, and no model was saved. Lower "
-                       "finetune.learning_rate, which is %g, or check data.scale",
-                       run->at.epoch + 1, stage->learning_rate);
+                       "%s diverged in epoch %zu, and no model was saved. Lower "
+                       "%s.learning_rate, which is %g, or check data.scale",
+                       stage->layer == AE_FINETUNING ? "fine-tuning" : "the masked networks",
+                       run->at.epoch + 1, ae_stage_name(stage->layer), stage->learning_rate);
     return ae_fail(error, AE_DIVERGED,
                    "pretraining of layer %d diverged in epoch %zu, and no model was saved. Lower "
                    "pretrain.%d.learning_rate, which is %g, or check data.scale",
@@ -81,7 +84,9 @@ static bool keep_snapshot(const stage_run *run, bool is_last, ae_error *error) {
     /* The other ranks only hand in their shares of what is spread over all. */
     const bool keeps = trainer->compute->communicator.rank == 0;
     bool ok = check_health(run, error) &&
-              (!keeps || !trainer->rbms || ae_bundle_copy(trainer->rbms, "rbms.", &snapshot.tensors, error));
+              (!keeps || !trainer->finished ||
+               (ae_bundle_copy(trainer->finished, "rbms.", &snapshot.tensors, error) &&
+                ae_bundle_copy(trainer->finished, "masked.", &snapshot.tensors, error)));
     for (size_t i = 0; ok && i < PARTS; i++)
         ok = !(keeps || parts[i].shared) || ae_state_save(run->queue, parts[i], &snapshot.tensors, error);
     ok = ok && (!keeps || checkpointer->keep(&snapshot, is_last, checkpointer->user, error));
@@ -115,14 +120,28 @@ static bool ends_after(const stage_run *run, size_t epochs) {
     return epochs >= run->stage->epochs || (patience && best && epochs - best >= patience);
 }
 
+static bool has_best(const ae_position *at) {
+    return at->best_epoch || at->best_error > 0;
+}
+
 static bool keep_if_best(stage_run *run, double validation_error, ae_error *error) {
     ae_position *at = &run->at;
     if (!run->best.buffer || !isfinite(validation_error) ||
-        (at->best_epoch && validation_error >= at->best_error))
+        (has_best(at) && validation_error >= at->best_error))
         return true;
     at->best_epoch = at->epoch + 1;
     at->best_error = validation_error;
     return ae_matrix_copy(run->queue, ae_arena_flat(run->stage->parameters), run->best, error);
+}
+
+static bool keep_start(stage_run *run, ae_error *error) {
+    ae_position *at = &run->at;
+    if (!run->stage->start_counts || !run->best.buffer || at->epoch || at->row)
+        return true;
+    const bool ok = ae_error_pass_run(&run->held_out[AE_VALIDATION], &at->best_error, error) &&
+                    ae_matrix_copy(run->queue, ae_arena_flat(run->stage->parameters), run->best, error);
+    at->best_error = isfinite(at->best_error) ? fmax(at->best_error, DBL_MIN) : 0;
+    return ok;
 }
 
 static bool measure_epoch(stage_run *run, double errors[AE_SET_COUNT], ae_error *error) {
@@ -152,7 +171,7 @@ static bool advance(stage_run *run, ae_event *event, ae_error *error) {
     epoch.seconds = at->seconds = ae_now() - started;
     *event = (ae_event){.kind = ends ? AE_EVENT_EPOCH : AE_EVENT_PROGRESS,
                         .stage = ae_stage_name(stage->layer),
-                        .layer = stage->layer,
+                        .layer = stage->layer < 0 ? -1 : stage->layer,
                         .epoch = epoch.epoch,
                         .epochs = (int)stage->epochs,
                         .rows_done = at->row,
@@ -195,12 +214,18 @@ static bool train(stage_run *run, ae_error *error) {
 
 static bool conclude_finetuning(const stage_run *run, ae_error *error) {
     const ae_position *at = &run->at;
-    return !run->best.buffer || !at->best_epoch || at->best_epoch == at->epoch ||
-           (ae_matrix_copy(run->queue, run->best, ae_arena_flat(run->stage->parameters), error) &&
-            ae_say(run->stage->trainer->listener, error,
-                   "%skeeping epoch %zu of %zu, whose validation error was lowest",
-                   at->epoch < run->stage->epochs ? "stopping early, by finetune.patience, and " : "",
-                   at->best_epoch, at->epoch));
+    if (!run->best.buffer || !has_best(at) || at->best_epoch == at->epoch)
+        return true;
+    if (!ae_matrix_copy(run->queue, run->best, ae_arena_flat(run->stage->parameters), error))
+        return false;
+    if (!at->best_epoch)
+        return ae_say(run->stage->trainer->listener, error,
+                      "note: no epoch beat PCA on the validation rows, so the autoencoder stays as it "
+                      "started, which is PCA.");
+    return ae_say(run->stage->trainer->listener, error,
+                  "%skeeping epoch %zu of %zu, whose validation error was lowest",
+                  at->epoch < run->stage->epochs ? "stopping early, by finetune.patience, and " : "",
+                  at->best_epoch, at->epoch);
 }
 
 bool ae_stage_run(const ae_stage *stage, ae_error *error) {
@@ -210,7 +235,7 @@ bool ae_stage_run(const ae_stage *stage, ae_error *error) {
               ae_matrix_create(&run.best, run.queue, 1, stage->parameters->words, "the best weights", error);
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
         ok = ae_error_pass_open(&run.held_out[set], stage->measured, &stage->sets[set], error);
-    ok = ok && resume(&run, error) && train(&run, error) &&
+    ok = ok && resume(&run, error) && keep_start(&run, error) && train(&run, error) &&
          (!stage->is_last || keep_snapshot(&run, true, error)) &&
          (!finetunes || conclude_finetuning(&run, error));
     for (ae_set set = AE_VALIDATION; set < AE_SET_COUNT; set++)

@@ -8,8 +8,9 @@
 
 typedef struct {
     const ae_trainer *trainer;
-    int layer;                           /* the RBM, or AE_FINETUNING */
+    int layer;                           /* as in ae_position */
     size_t epochs, patience, test_every; /* see ae_finetune_options */
+    bool start_counts;                   /* likewise */
     bool is_last;                        /* of the run, and so ends with a snapshot */
     ae_training_step *step;
     ae_conjugate *conjugate; /* which moves the parameters after each step, unless it is NULL */

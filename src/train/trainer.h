@@ -4,6 +4,7 @@
 #define AE_TRAIN_TRAINER_H
 
 #include "model/backprop.h"
+#include "model/masked.h"
 #include "model/network.h"
 #include "spec/snapshot.h"
 
@@ -23,7 +24,8 @@ typedef struct {
     ae_history *history;
     ae_checkpointer *checkpointer; /* or NULL */
     const ae_snapshot *resumed;    /* or NULL. The history must be the one that goes with it */
-    ae_bundle *rbms;               /* gets the tensors of each RBM that is trained; or NULL */
+    ae_bundle *finished; /* gets the tensors of the masked networks and of each RBM, which later snapshots
+                            hold too; or NULL */
     bool pretrains_last; /* no fine-tuning follows, so the last snapshot is of the top layer that trains */
 } ae_trainer;
 
@@ -45,7 +47,8 @@ typedef struct {
     double initial_momentum, momentum;
     size_t initial_epochs; /* those that use the initial momentum */
     ae_sparsity sparsity;
-    ae_noise noise; /* for an autoencoder */
+    ae_noise noise;        /* for an autoencoder */
+    bool biases_from_data; /* the visible ones; else they start at zero */
 } ae_pretrain_options;
 
 typedef struct {
@@ -59,7 +62,18 @@ typedef struct {
     ae_schedule schedule;
     size_t patience;   /* epochs without a lower validation error that end the stage; 0 for no such end */
     size_t test_every; /* epochs from one measurement of the test rows to the next; 0 is as 1 */
+    bool start_counts; /* the network as it starts is kept if no epoch does better on the validation rows */
 } ae_finetune_options;
+
+typedef struct {
+    size_t epochs, batch_size;
+    double learning_rate;
+} ae_masked_options;
+
+/* Trains masked networks on rows as model/masked_step.h describes them. Their snapshots hold `network` too.
+ */
+bool ae_train_masked(const ae_trainer *trainer, const ae_masked_networks *masked, const ae_network *network,
+                     const ae_rows *rows, const ae_masked_options *options, ae_error *error);
 
 /* The layers up to the top one that has any epochs. */
 size_t ae_pretrained_depth(const ae_pretrain_options *options, size_t depth);

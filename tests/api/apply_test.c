@@ -46,7 +46,7 @@ TESTS(refining_lowers_the_error_and_its_codes_decode_to_the_same_rows, 3) {
     const char *engine = _i == 1 ? "clblast" : "fused";
     API_OK(train_crosses("run", 0, NULL,
                          SETTINGS("network.code", _i == 1 ? "logistic" : "linear", "network.layers",
-                                  _i == 2 ? "6" : "40, 17, 6")));
+                                  _i == 2 ? "6" : "40, 17, 6", "network.biases", _i == 1 ? "zero" : "data")));
     const double plain = ae_result_number(result, "test_error");
     API_OK(apply(ae_reconstruct, "test.gz", "refined.npy",
                  SETTINGS("apply.refine", "yes", "device.engine", engine)));
@@ -114,7 +114,7 @@ TEST(scores_flag_and_explain_anomalies_and_keep_text_as_text) {
     MENTIONS(text, "row,error,anomaly,id,cause_1,share_1,");
     MENTIONS(text, ",0,'=cmd,");
     MENTIONS(text, ",1,b,sign,");
-    MENTIONS(text, "\n2,,,c,,,,,,\n");
+    MENTIONS(text, "\n2,,,c,,,,,,,\n");
     MENTIONS(text, ",1,d,'=1+1,");
     API_OK(apply(ae_score, "new.csv", "scores.csv", SETTINGS("apply.threshold", "100")));
     ck_assert_double_eq(ae_result_number(result, "anomalies"), 1);

@@ -6,6 +6,7 @@
 #include "report/metrics.h"
 #include "run/run_folder.h"
 #include "store/checkpoint.h"
+#include "store/model.h"
 #include "support.h"
 
 static int cancel_after(const ae_event *event, void *events_left) {
@@ -30,6 +31,8 @@ static const char *const RECIPES[][19] = {
      "finetune.shift", "1", "finetune.clip", "1"},
     {RUN, "pretrain.method", "autoencoder", "pretrain.mask_noise", "0.2", "network.hidden", "relu",
      "finetune.gaussian_noise", "0.1"},
+    {RUN, "network.masked", "yes", "masked.epochs", "2", "masked.batch_size", "10", "masked.units", "9",
+     "network.input", "gaussian", "network.shortcut", "yes"},
 };
 
 TESTS(a_run_stopped_anywhere_resumes_to_the_same_bytes_and_metrics, AE_COUNT(RECIPES)) {
@@ -173,6 +176,20 @@ TEST(a_version_1_checkpoint_resumes) {
     API_OK(run_eval(source_path("tests/fixtures/table-model-v1.safetensors"),
                     source_path("tests/fixtures/flowers.csv")));
     ck_assert_double_eq_tol(ae_result_number(result, "error"), 3.023366, 1e-5);
+}
+
+TEST(a_version_2_checkpoint_resumes_with_its_masked_networks) {
+    OK(ae_make_folder("run", &error));
+    ck_assert_int_eq(
+        symlink(source_path("tests/fixtures/version-3/checkpoint.safetensors"), "run/" AE_CHECKPOINT_FILE),
+        0);
+    API_OK(run_config(source_path("tests/fixtures/version-3/series.ini"), "run", AE_TRAIN_RESUME, NULL,
+                      SETTINGS("finetune.learning_rate", "1e-30", "finetune.epochs", "3")));
+    ck_assert_double_eq_tol(ae_result_number(result, "validation_error"), 0.178524, 1e-5);
+    ae_model *model;
+    API_OK(ae_model_load("run", &model, &error));
+    ck_assert_double_eq_tol(ae_score_threshold(&model->calibration, 0.99), 0.7842, 1e-4);
+    ae_model_destroy(model);
 }
 
 static bool opens(const char *bytes, size_t size) {

@@ -72,7 +72,8 @@ TEST(init_sets_columns_aside_and_says_so) {
     MENTIONS(ae_result_text(result), "colour       category    <red>, blue");
     const char *config = read_text("my.ini");
     MENTIONS(config, "train = t.csv\n");
-    MENTIONS(config, "id = 0, order id\nlabel = Label\ntime = When\nignore = 3, blank\n");
+    MENTIONS(config, "id = 0, order id\nlabel = Label\ntime = When\nwindow = 1 ");
+    MENTIONS(config, "\nignore = 3, blank\n");
     MENTIONS(config, "epochs = 7\n");
     REFUSED(ae_init(make_config(NULL, NULL), "t.csv", "my.ini", 0, NULL, &(ae_result *){NULL}, &error) ==
                 AE_OK,

@@ -8,7 +8,7 @@ static const char *const RECIPES[][9] = {
     {"device.engine", "clblast"},
     {"device.precision", "fastest", "data.validation", "0.2"},
     {"network.code", "logistic", "finetune.loss", "squared_error", "finetune.decay", "cosine"},
-    {"network.code", "binary", "network.layers", "40, 8"},
+    {"network.code", "binary", "network.layers", "40, 8", "network.biases", "zero"},
     {"finetune.optimizer", "sgd", "finetune.nesterov", "yes"},
     {"finetune.optimizer", "sgd", "pretrain.gibbs_steps", "3", "data.validation", "test.gz"},
     {"pretrain.epochs", "0"},

@@ -278,7 +278,7 @@ TEST(the_rarest_of_many_categories_share_a_feature) {
                          ((const char *[]){"town 5", "(other)", "(not seen in training)"})[i]);
     }
     row[100] = 2;
-    ae_column_make_valid(&column, row);
+    ae_column_make_valid(&column, row + column.first_feature);
     ck_assert_str_eq(ae_column_decode(&column, row, &room), "town 5");
 }
 

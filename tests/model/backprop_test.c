@@ -14,7 +14,7 @@ static const uint32_t CLASSES[BATCH] = {2, 0, AE_NO_CLASS, 3, 2, 1, 1};
 typedef struct {
     ae_unit_choice units;
     ae_loss loss;
-    bool gaps, tied, classifies, shallow;
+    bool gaps, tied, classifies, shallow, shortcut;
     ae_regularisers regularisers;
 } recipe;
 
@@ -46,12 +46,21 @@ static const recipe RECIPES[] = {
      .gaps = true,
      .classifies = true,
      .regularisers = {AUGMENTATION, {0.1, 0.1}, 0.25, {0.3, 0.5}}},
+    {{AE_UNITS_LINEAR, AE_UNITS_LOGISTIC, AE_UNITS_LINEAR},
+     AE_SQUARED_ERROR,
+     .gaps = true,
+     .shortcut = true,
+     .regularisers = {.noise = {0.2, 0.5}, .dropout = 0.25}},
+    {{AE_UNITS_LINEAR, AE_UNITS_LOGISTIC, AE_UNITS_LINEAR},
+     AE_SQUARED_ERROR,
+     .shallow = true,
+     .shortcut = true},
 };
 
 typedef struct {
     recipe how;
     ae_architecture shape;
-    double *rows, *weights[MOST_LAYERS], *biases[MOST_LAYERS];
+    double *rows, *weights[MOST_LAYERS], *biases[MOST_LAYERS], *shortcuts[MOST_LAYERS];
     /* What rounding adds to each code unit. Holding it fixed is what "straight through" means. */
     double rounding[ROWS][WIDEST];
     double inputs[ROWS][INPUTS], targets[ROWS][INPUTS], kept[ROWS][MOST_LAYERS][WIDEST];
@@ -128,11 +137,16 @@ static double loss_of(twin *net, bool set_rounding) {
     const ae_sparsity sparsity = net->how.regularisers.sparsity;
     double total = 0, means[WIDEST] = {0};
     for (size_t row = 0; row < ROWS; row++) {
-        double x[WIDEST], y[WIDEST];
+        double x[WIDEST], y[WIDEST], start[WIDEST];
         memcpy(x, net->inputs[row], sizeof net->inputs[row]);
         for (size_t l = 0; l < net->shape.layers; l++) {
+            const size_t first = l < ae_depth(&net->shape) ? 0 : ae_depth(&net->shape);
+            if (l == first)
+                memcpy(start, x, net->shape.widths[l] * sizeof *x);
             for (size_t j = 0; j < net->shape.widths[l + 1]; j++) {
                 y[j] = unit_output(net, l, x, j);
+                for (size_t i = 0; net->shortcuts[l] && i < net->shape.widths[first]; i++)
+                    y[j] += start[i] * net->shortcuts[l][i * net->shape.widths[l + 1] + j];
                 means[j] += l + 1 == ae_depth(&net->shape) ? y[j] / ROWS : 0;
                 if (net->shape.units[l] == AE_UNITS_BINARY)
                     y[j] += net->rounding[row][j] =
@@ -186,6 +200,7 @@ static rig *build(engine_kind engine, recipe how) {
         .rows = random_values(99, (size_t)BATCH * INPUTS, 0, 1)};
     if (how.classifies)
         ae_architecture_classify(&net->shape, 4);
+    net->shape.shortcut = how.shortcut;
     OK(ae_network_create(&self->network, &self->compute->queue, &net->shape, how.tied, &error));
     const double reach = how.units.hidden == AE_UNITS_LOGISTIC ? 1 : 0.5;
     for (size_t l = 0; l < net->shape.layers; l++) {
@@ -194,6 +209,10 @@ static rig *build(engine_kind engine, recipe how) {
             put_matrix(self->compute, layer->weights,
                        net->weights[l] =
                            random_values(l, layer->weights.rows * layer->weights.columns, -reach, reach));
+        if (ae_is_matrix(layer->shortcut))
+            put_matrix(self->compute, layer->shortcut,
+                       net->shortcuts[l] =
+                           random_values(l + 50, layer->shortcut.rows * layer->shortcut.columns, -0.2, 0.2));
         put_matrix(self->compute, layer->bias,
                    net->biases[l] = random_values(l + MOST_LAYERS, layer->bias.columns, -reach, 1));
     }
@@ -247,6 +266,10 @@ TESTS(each_loss_unit_and_regulariser_has_the_gradient_of_finite_differences,
             check_gradient(net, net->weights[l],
                            get_matrix(self->compute, ae_optimizer_gradient(optimizer, layer->weights)),
                            layer->weights.rows * layer->weights.columns);
+        if (net->shortcuts[l])
+            check_gradient(net, net->shortcuts[l],
+                           get_matrix(self->compute, ae_optimizer_gradient(optimizer, layer->shortcut)),
+                           layer->shortcut.rows * layer->shortcut.columns);
         check_gradient(net, net->biases[l],
                        get_matrix(self->compute, ae_optimizer_gradient(optimizer, layer->bias)),
                        layer->bias.columns);

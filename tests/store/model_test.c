@@ -36,6 +36,30 @@ TEST(a_version_2_model_opens_whole_and_reads_its_table_as_it_did) {
     ae_model_destroy(model);
 }
 
+/* The model has a window, a shortcut and masked networks. */
+TEST(a_version_3_model_opens_whole_and_scores_and_fills_as_it_did) {
+    const char *path = source_path("tests/fixtures/version-3/model.safetensors");
+    ae_model *model;
+    ae_data *data;
+    API_OK(ae_model_load(path, &model, &error));
+    API_OK(ae_model_save(model, "again", &error));
+    ck_assert(same_files("again", path));
+    API_OK(ae_data_open_for(NULL, model, source_path("tests/fixtures/version-3/series.csv"), &data, &error));
+    API_OK(ae_score(make_config(NULL, NULL), model, data, "scores.csv", NULL, &result, &error));
+    ck_assert_double_eq_tol(ae_result_number(result, "threshold"), 0.7842, 1e-4);
+    const double *scores =
+        load_rows("scores.csv",
+                  SETTINGS("data.ignore", "row, anomaly, cause_1, share_1, cause_2, share_2, day"))
+            ->features;
+    ck_assert_double_eq_tol(scores[8], 0.03412767, 1e-5);
+    ck_assert_double_eq_tol(scores[9], 0.08534554, 1e-4);
+    ae_result_destroy(result);
+    API_OK(ae_impute(make_config(NULL, NULL), model, data, "filled.csv", NULL, &result, &error));
+    MENTIONS(read_text("filled.csv"), "2025-02-10,5.3,shut");
+    ae_data_destroy(data);
+    ae_model_destroy(model);
+}
+
 static bool opens(const char *bytes, size_t size) {
     ae_model *model;
     FILE *file = fopen("model", "wb");
@@ -60,8 +84,8 @@ TEST(a_damaged_or_newer_model_is_refused_by_name) {
     REFUSED(opens(bytes, size), "not finite");
     strstr(bytes + 8, "logistic")[0] = 'L';
     REFUSED(opens(bytes, size), "an activation that this aetrain does not know");
-    strstr(bytes + 8, "version\":\"1")[10] = '3';
-    REFUSED(opens(bytes, size), "format version 3");
+    strstr(bytes + 8, "version\":\"1")[10] = '4';
+    REFUSED(opens(bytes, size), "format version 4");
     free(bytes);
 }
 
