@@ -110,6 +110,18 @@ def test_onnx_and_the_manuals_numpy_take_and_undo_logs(aetrain, train, table):
         np.testing.assert_allclose(found / abs(rows[1]), expected / abs(rows[1]), rtol=1e-4, atol=1e-4)
 
 
+def test_the_manuals_numpy_runs_a_shortcut_over_a_window(aetrain, train):
+    rows = np.exp(2 * np.random.default_rng(0).normal(size=(120, 2))) * [1, 50]
+    np.save("rows.npy", rows)
+    train("rows.npy", data__window=4, data__scale="robust", network__shortcut="yes")
+    names = {}
+    exec(re.search(r"## NumPy.*?```python\n(.*?)```", MANUAL.read_text(), re.S)[1], names)
+    aetrain("export", "run", "--format=npy", "-o", "npy")
+    windows = np.lib.stride_tricks.sliding_window_view(rows, (4, 2)).reshape(-1, 8)
+    expected = outputs_of(aetrain, "reconstruct", "rows.npy")[3:]
+    np.testing.assert_allclose(names["run"]("npy", windows)[:, -2:], expected, rtol=1e-3, atol=1e-4)
+
+
 def test_an_export_spoils_no_input(aetrain, train, pictures):
     train("pictures.npy")
     inputs = {

@@ -88,6 +88,15 @@ def test_two_and_three_ranks_agree_with_one(train, pictures, recipe):
         assert_same_run("1", str(count))
 
 
+def test_ranks_agree_on_masked_networks_and_the_shortcut(aetrain, train, table):
+    keys = {"network__masked": "yes", "network__shortcut": "yes", "masked__epochs": 3, "data__id": "id"}
+    for count in 1, 3:
+        train("table.csv", str(count), launcher=ranks(count), **keys)
+        aetrain("score", str(count), "table.csv", "-o", f"{count}.csv")
+    assert_same_run("1", "3")
+    np.testing.assert_allclose(pd.read_csv("3.csv")["score"], pd.read_csv("1.csv")["score"], atol=1e-3)
+
+
 def children_of(pid):
     found = [
         int(child)

@@ -21,6 +21,7 @@ class Prediction(IntEnum):
     RECONSTRUCTIONS = 2
     SCORES = 3
     PROBABILITIES = 4
+    ANOMALY_SCORES = 5
 
 
 class Predictor:

@@ -38,10 +38,13 @@ def spell(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
+def is_frame(X: object) -> "TypeGuard[DataFrame]":
+    return hasattr(X, "iloc") and hasattr(X, "columns")
+
+
 def is_frame_of_objects(X: object) -> "TypeGuard[DataFrame]":
     """Whether it is a data frame with a column whose type is no number."""
-    is_frame = hasattr(X, "iloc") and hasattr(X, "columns")
-    return is_frame and any(dtype.kind not in "biuf" for dtype in getattr(X, "dtypes", ()))
+    return is_frame(X) and any(dtype.kind not in "biuf" for dtype in X.dtypes)
 
 
 def unmasked(X: ArrayLike) -> ArrayLike:
