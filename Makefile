@@ -36,7 +36,7 @@ FUZZ ?= -max_total_time=600
 EMBEDDED = $(BUILD)/threefry.h src/spec/units.h src/spec/losses.h src/ops/record.h src/engine/gpu/geometry.h \
     src/report/report.css $(wildcard cl/*/*.cl cl/*/*/*.cl)
 
-.PHONY: all setup data run test test-c test-outside test-python fuzz bench docs lint clean help prerequisites
+.PHONY: all setup data run test test-c test-outside test-python fuzz bench bench-tables docs lint clean help prerequisites
 .DELETE_ON_ERROR:
 
 all: $(addprefix $(BUILD)/,aetrain libaetrain.so python/libaetrain.so aetrain.1 completion.bash) ## build the command and the libraries
@@ -87,6 +87,9 @@ fuzz: ## fuzz each parser for ten minutes, or as libFuzzer's options in FUZZ say
 
 bench: all data ## time aetrain beside PyTorch, which PYTHON must have; ARGS go to tools/bench
 	$(or $(PYTHON),python3) tools/bench/compare.py --aetrain $(BUILD)/aetrain $(ARGS)
+
+bench-tables: all ## judge scores, fillings and codes on the tables in DATA beside their peers; PYTHON and ARGS as above
+	$(or $(PYTHON),python3) tools/bench/tables $(or $(DATA),$(error name the data's folder in DATA)) --aetrain $(BUILD)/aetrain $(ARGS)
 
 docs: $(BUILD)/reference ## rewrite the table of docs/config.md from the key table
 	@$< <docs/config.md >$(BUILD)/config.md && cp $(BUILD)/config.md docs/config.md
