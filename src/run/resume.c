@@ -17,7 +17,8 @@ static change_policy policy_of(ae_key key) {
     const ae_key_info *info = &AE_KEYS[key];
     if (!ae_key_is_of_runs(key) || (info->kind == AE_VALUE_PATH && key != AE_KEY_START) ||
         strcmp(info->section, "device") == 0 || key == AE_KEY_CHECKPOINT_SECONDS || key == AE_KEY_MEMORY ||
-        key == AE_KEY_HEADER || key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL || key == AE_KEY_ENCODING)
+        key == AE_KEY_HEADER || key == AE_KEY_SEPARATOR || key == AE_KEY_DECIMAL || key == AE_KEY_ENCODING ||
+        key == AE_KEY_TRANSPOSE || key == AE_KEY_TENSOR)
         return CHANGE_IGNORED;
     return strcmp(info->section, "data") == 0 || strcmp(info->section, "network") == 0 ||
                    key == AE_KEY_SEED || key == AE_KEY_OPTIMIZER || key == AE_KEY_BATCH_SIZE ||
