@@ -84,6 +84,7 @@ typedef struct {
     double train_error, validation_error, test_error;
     double learning_rate; /* at the epoch's last step */
     double seconds;       /* spent in this epoch so far */
+    double pseudo_likelihood; /* at an epoch's end: the log of an RBM's on the validation rows, or NaN */
 } ae_event;
 
 /* `notify` returns 0 to carry on, and anything else to cancel. Functions accept NULL for a listener. */

@@ -50,6 +50,28 @@ INLINE void gaussian_gradient(const ae_epilogue *epilogue, floatv x, floatv mean
     out[1] = rule.mean_weight * z;
 }
 
+INLINE void group_means(floatv total, floatv x, floatv kind, floatv target, floatv *out) {
+    const floatv power = exponential(kind > 0 ? x - total : -x);
+    out[0] = kind > 0 ? power : kind < 0 ? quotient((floatv)1, 1 + power) : x;
+    out[1] = (kind == AE_GAUSSIAN_UNIT ? (floatv)2 : (floatv)1) * miss(out[0], target);
+}
+
+INLINE floatv group_state(floatv choice, floatv mean, floatv kind, floatv noise, floatv draw) {
+    return kind > 0 ? one_where(choice == kind) : kind < 0 ? one_where(draw < mean) : mean + noise;
+}
+
+INLINE void learn_deviation(floatv value, floatv parameter, floatv mean, floatv kind, floatv *out) {
+    const floatv deviation = AE_LEAST_SPREAD + (1 - AE_LEAST_SPREAD) * exponential(parameter), weight = cut_off(deviation, 1);
+    out[0] = value / deviation;
+    out[1] = mean * deviation;
+    out[2] = one_where(kind == AE_GAUSSIAN_UNIT) * weight * weight * (1 - out[0] * (out[0] - mean));
+}
+
+INLINE void revive(ae_revival rule, float rows, floatv firings, const floatv *in, floatv *out) {
+    out[0] = firings > 0 ? (floatv)0 : cut_off(in[0] + rows / rule.patience, 1);
+    out[1] = in[1] + rule.boost * one_where(out[0] == 1);
+}
+
 /* `kind` repeats epilogue->kind, so that a caller can pass a constant and get a loop without the tests. */
 INLINE void apply_epilogue(uint kind, const ae_epilogue *epilogue, const ae_step *step, floatv sum,
                            floatv draw, const floatv *in, floatv *out) {
@@ -105,6 +127,18 @@ INLINE void apply_epilogue(uint kind, const ae_epilogue *epilogue, const ae_step
         out[0] = is_known(sum) ? cut_off((sum - in[0]) * in[1], in[2]) : (floatv)0;
     } else if (KIND(AE_GAUSSIAN_GRADIENT)) {
         gaussian_gradient(epilogue, sum + in[0], in[1], in[2], out);
+    } else if (KIND(AE_GROUP_MEANS)) {
+        group_means(sum, in[0], in[1], in[2], out);
+    } else if (KIND(AE_GROUP_STATES)) {
+        out[0] = group_state(sum, in[0], in[1], in[2], draw);
+    } else if (KIND(AE_COUNTS)) {
+        compare_counts(epilogue->loss, sum, in[0], in[1], in[2], out);
+    } else if (KIND(AE_DEVIATION)) {
+        learn_deviation(sum, in[0], in[1], in[2], out);
+    } else if (KIND(AE_NORMALISE)) {
+        out[0] = sum > 0 ? in[0] / sqrt(sum) : in[0];
+    } else if (KIND(AE_REVIVE)) {
+        revive(epilogue->of.revive, whole_batch(step), sum, in, out);
     }
 #undef KIND
 }

@@ -24,6 +24,36 @@ INLINE floatv loss_gradient(uint loss, uint activation, floatv output, floatv ta
     return 2 * miss(output, target) * slope(activation, output);
 }
 
+/* The digamma function less log(z + 4): four steps of its recurrence, and then its asymptotic series. */
+INLINE floatv digamma_less_log(floatv z) {
+    const floatv y = z * (z + 3), r = quotient((floatv)1, z + 4);
+    return -r * (0.5f + r * (1 / 12.0f - r * r * (1 / 120.0f - r * r * (1 / 252.0f)))) - quotient(2 * z + 3, y) - quotient(2 * z + 3, y + 2);
+}
+
+/* See AE_COUNTS. Most counts are 0, and a vector of those needs little arithmetic. */
+INLINE void compare_counts(uint loss, floatv total, floatv share, floatv count, floatv log_size, floatv *out) {
+    const bool any_count = largest_lane(count) > 0;
+    share = share < 1e-20f ? (floatv)1e-20f : share;
+    const floatv mean = total * share;
+    floatv part = total > 0 ? share : (floatv)0;
+    if (any_count) {
+        const floatv ratio = quotient(count, mean);
+        part = count > 0 ? rectify(share * (ratio * logarithm(ratio) - (ratio - 1))) : part;
+    }
+    out[0] = root(part);
+    out[1] = mean - count;
+    if (!IS(LOSSES, loss, AE_NEGATIVE_BINOMIAL))
+        return;
+    const floatv size = exponential(cut_off(log_size, 8)), surplus = quotient(count - mean, size + mean);
+    floatv growth = 1 + quotient(mean, size), rest = surplus;
+    if (any_count) {
+        growth *= count > 0 ? quotient(size + 4, size + count + 4) : (floatv)1;
+        rest += count > 0 ? digamma_less_log(size) - digamma_less_log(size + count) : (floatv)0;
+    }
+    out[1] = quotient(size * surplus, share);
+    out[2] = size * (logarithm(growth) + rest);
+}
+
 /* The squared error of a row's vectors first, first + skip and so on. */
 INLINE float row_error(global const float *output, global const float *target, uint columns, uint first,
                        uint skip) {

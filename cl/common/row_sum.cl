@@ -21,15 +21,32 @@ INLINE floatv addend(DESCRIBED const ae_record *op, const ae_step *step, floatv 
     }
 }
 
-/* One of `parts` numbers that add up to a row's reduction. Where that is no plain sum, the first is all of
- * it. */
+/* Of a row's vectors first, first + skip and so on, or a very low number if there are none. */
+INLINE float log_sum_exp(global const float *row, uint count, uint first, uint skip) {
+    floatv most = -FLT_MAX, sum = 0;
+    for (uint column = first * LANES; column < count; column += skip * LANES) {
+        const floatv x = LANE_NUMBERS < (int)(count - column) ? load(row + column) : most;
+        most = LARGER(x, most);
+    }
+    const float largest = largest_lane(most);
+    for (uint column = first * LANES; column < count; column += skip * LANES)
+        sum += LANE_NUMBERS < (int)(count - column) ? exponential(load(row + column) - largest) : (floatv)0;
+    return first * LANES < count ? largest + log(add_lanes(sum)) : largest;
+}
+
+INLINE float join_parts(uint reduction, float a, float b) {
+    return reduction == AE_LOG_SUM_EXP ? LARGER(a, b) + log(1 + exp(-fabs(a - b))) : a + b;
+}
+
+/* One of `parts` numbers that join to a row's reduction. Where that takes a row's largest logit, the first is all of it. */
 INLINE float sum_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
                      uint row, uint part, uint parts) {
     global const float *a = at(locate(all, op->a[0]), row, 0),
                        *b = op->has_b ? at(locate(all, op->b[0]), row, 0) : a;
     const uint reduction = op->parameters.row_sum.reduction, count = op->depth;
-    const bool of_logits =
-        reduction == AE_LOG_SUM_EXP || reduction == AE_SOFTMAX_LOSS || reduction == AE_MISCLASSIFIED;
+    if (reduction == AE_LOG_SUM_EXP)
+        return log_sum_exp(a, count, part, parts);
+    const bool of_logits = reduction == AE_SOFTMAX_LOSS || reduction == AE_MISCLASSIFIED;
     if (of_logits && part > 0)
         return 0;
     parts = of_logits ? 1 : parts;
@@ -46,5 +63,5 @@ INLINE float sum_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers 
     }
     if (reduction == AE_SOFTMAX_LOSS)
         return isnan(b[0]) ? 0 : log(add_lanes(sum)) - add_lanes(chosen);
-    return reduction == AE_LOG_SUM_EXP ? largest + log(add_lanes(sum)) : add_lanes(sum);
+    return add_lanes(sum);
 }

@@ -1,14 +1,16 @@
 /* The sources other than products, and the plain way to run an op. */
 
-/* The start of the row that a source of rows reads, or of the batch's last where it has no such row. */
+/* The row of a that a source reads. For a source of rows, that is the batch's last where it has no such row. */
+INLINE uint source_row_number(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step, uint row) {
+    if (op->source != AE_FROM_ROWS && op->source != AE_FROM_BYTE_ROWS && !IS(SOURCES, op->source, AE_FROM_SPARSE_ROWS))
+        return row;
+    row = step->first_row + min(row, step->rows - 1);
+    return op->has_b ? ((global const uint *)locate(all, op->b[0]).start)[row] : row;
+}
+
 INLINE global const float *source_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
                                       const ae_step *step, uint row) {
-    if (op->source == AE_FROM_ROWS || op->source == AE_FROM_BYTE_ROWS) {
-        global const uint *order = (global const uint *)locate(all, op->b[0]).start;
-        row = step->first_row + min(row, step->rows - 1);
-        row = op->has_b ? order[row] : row;
-    }
-    return at(locate(all, op->a[0]), row, 0);
+    return row_of(all, op->a[0], source_row_number(op, all, step, row));
 }
 
 INLINE floatv read_source(uint source, global const float *row, uint column) {
@@ -90,6 +92,31 @@ INLINE floatv read_group_totals(global const float *row, matrix groups, uint col
     return largest.vector + log(sums.vector);
 }
 
+/* Rounding may leave a draw past the last running sum, and the last column then takes it. */
+INLINE floatv read_group_choices(global const float *chances, matrix groups, global const float *draws, uint column) {
+    global const uint *firsts = (global const uint *)at(groups, AE_GROUP_FIRST, column),
+                      *widths = (global const uint *)at(groups, AE_GROUP_WIDTH, column);
+    lane_array choices;
+    for (uint lane = 0; lane < LANES; lane++) {
+        const uint first = firsts[lane], width = widths[lane];
+        const float draw = draws[column + lane];
+        uint passed = 0;
+        float sum = 0;
+        for (uint i = 0; i + 1 < width; i++) {
+            sum += chances[first + i];
+            passed += sum <= draw;
+        }
+        choices.lanes[lane] = width ? first + passed + 1 : 0;
+    }
+    return choices.vector;
+}
+
+INLINE floatv read_sparse_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
+                              global const float *columns, uint row, uint column) {
+    const uint length = op->parameters.sparse.length, first = first_entry(columns, length, column);
+    return expand_entries(columns, row_of(all, op->b[1], source_row_number(op, all, step, row)), first, min(first + LANES, length), column);
+}
+
 INLINE floatv read_classes(global const uint *classes, const ae_step *step, uint row, uint column) {
     const uint named = row < step->rows ? classes[step->first_row + row] : AE_NO_CLASS;
     return named == AE_NO_CLASS ? (floatv)NAN : one_where(LANE_NUMBERS == (int)(named - column));
@@ -107,6 +134,20 @@ INLINE floatv read_any_source(DESCRIBED const ae_record *op, BUFFERS_SPACE const
         return read_columns(from, (global const uint *)at(locate(all, op->b[0]), 0, column));
     if (IS(SOURCES, source, AE_FROM_GROUP_TOTALS))
         return read_group_totals(from, locate(all, op->b[0]), column);
+    if (IS(SOURCES, source, AE_FROM_GROUP_CHOICES))
+        return read_group_choices(from, locate(all, op->b[0]), row_of(all, op->b[1], row), column);
+    if (IS(SOURCES, source, AE_FROM_SPARSE_ROWS))
+        return read_sparse_row(op, all, step, from, row, column);
+    if (IS(SOURCES, source, AE_FROM_ENTRIES))
+        return expand_entries(from, row_of(all, op->b[1], row), 0, op->parameters.sparse.length, column);
+    if (IS(SOURCES, source, AE_FROM_SPARSE_PRODUCT))
+        return multiply_entries(from, row_of(all, op->b[1], row), op->parameters.sparse.length, locate(all, op->b[0]), column);
+    if (IS(SOURCES, source, AE_FROM_SPARSE_SUMS))
+        return read_sparse_sums(op, all, column, op->parameters.sparse.counts);
+    if (IS(SOURCES, source, AE_FROM_SAMPLED_PRODUCT))
+        return read_sampled_product(from + column, row_of(all, op->b[1], row), locate(all, op->b[0]), op->parameters.sparse.length);
+    if (IS(SOURCES, source, AE_FROM_CHUNK_MAXIMA))
+        return read_chunk_maxima(from, op->parameters.sparse.length, op->parameters.sparse.chunk, column);
     if (IS(SOURCES, source, AE_FROM_CLASSES))
         return read_classes((global const uint *)from, step, row, column);
     if (IS(SOURCES, source, AE_FROM_PICTURES))
@@ -128,6 +169,10 @@ INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
         global const float *from =
             source == AE_FROM_PRODUCT ? at(product, row, 0) : source_row(op, all, &self.step, row);
         for (uint column = columns.x; column < min(columns.y, self.columns); column += LANES) {
+            if (scatters(source)) {
+                scatter(op, all, row, column);
+                continue;
+            }
             floatv in[AE_PORTS], out[AE_PORTS];
             const floatv sum = IS(SOURCES, source, AE_FROM_ROW_SUM)
                                    ? (floatv)sum_row(op, all, &self.step, row, 0, 1)

@@ -13,10 +13,19 @@ INLINE floatv exponential(floatv x) {
         1 + r * (1 + r * (1 / 2.0f + r * (1 / 6.0f + r * (1 / 24.0f + r * (1 / 120.0f + r * (1 / 720.0f))))));
     return series * as_floatv((as_uintv(shifted) + 127) << 23);
 }
+
+/* Likewise, of numbers that are positive and normal: n ln 2, plus a series for a factor near 1. */
+INLINE floatv logarithm(floatv x) {
+    const intv n = (as_intv(x) - as_int(M_SQRT1_2_F)) >> 23;
+    const floatv factor = as_floatv(as_intv(x) - (n << 23)), s = (factor - 1) / (factor + 1), t = s * s;
+    return convert_floatv(n) * M_LN2_F + 2 * s * (1 + t * (1 / 3.0f + t * (1 / 5.0f + t * (1 / 7.0f + t * (1 / 9.0f)))));
+}
 #elif PTX
 #define exponential native_exp
+#define logarithm log
 #else
 #define exponential exp
+#define logarithm log
 #endif
 
 /* NVIDIA's native functions are good to a few units in the last place. Others promise nothing. */
@@ -79,7 +88,7 @@ INLINE floatv unit_state(uint state, floatv x, floatv y, floatv draw) {
 }
 
 INLINE floatv softplus(floatv x) {
-    return rectify(x) + log(1 + exponential(-fabs(x)));
+    return rectify(x) + logarithm(1 + exponential(-fabs(x)));
 }
 
 /* The integral of a logistic or linear activation, which is the log of the unit's total mass. */

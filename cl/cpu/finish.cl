@@ -76,6 +76,10 @@ INLINE void finish_live_rows(const ports *self, const floatv *sums, uint2 rows, 
     }
     if (HAS(EPILOGUES, AE_RAMP))
         FINISH_IF(AE_RAMP, 3, 1, false, AE_NO_STATE)
+    if (HAS(EPILOGUES, AE_COUNTS)) {
+        FINISH_IF(AE_COUNTS, 3, 3, false, AE_NO_STATE)
+        FINISH_IF(AE_SOFTMAX, 1, 1, false, AE_NO_STATE)
+    }
 #undef FINISH_IF
     finish_rows(kind, self, sums, rows, columns, self->inputs, self->outputs, false, state);
 }

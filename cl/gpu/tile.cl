@@ -44,11 +44,11 @@ INLINE float4 column_sum_at(ae_tile tile, uint column, local const float *scratc
     return sum;
 }
 
-INLINE float row_sum_at(ae_tile tile, uint row, local const float *scratch) {
+INLINE float row_sum_at(ae_tile tile, uint reduction, uint row, local const float *scratch) {
     const uint parts = GROUP_SIZE / tile.rows;
-    float sum = 0;
-    for (uint i = 0; i < parts; i++)
-        sum += scratch[row * parts + i];
+    float sum = scratch[row * parts];
+    for (uint i = 1; i < parts; i++)
+        sum = join_parts(reduction, sum, scratch[row * parts + i]);
     return sum;
 }
 
@@ -106,9 +106,13 @@ INLINE void finish_any(local const tile_descriptor *work, local const buffers *a
     const tile_share share = share_of(tile, self.rows, self.columns);
     const uint source = work->op.source, column = tile.column + share.column;
     _Pragma("unroll 1") for (int row = share.first; row < share.end; row += share.skip) {
+        if (scatters(source)) {
+            scatter(&work->op, all, tile.row + row, column);
+            continue;
+        }
         float4 in[AE_PORTS];
         fetch_inputs(&self, tile.row + row, column, in);
-        const float4 sum = IS(SOURCES, source, AE_FROM_ROW_SUM) ? (float4)row_sum_at(tile, row, scratch)
+        const float4 sum = IS(SOURCES, source, AE_FROM_ROW_SUM) ? (float4)row_sum_at(tile, work->op.parameters.row_sum.reduction, row, scratch)
                            : source == AE_FROM_COLUMN_SUM
                                ? column_sum_at(tile, share.column, scratch)
                                : read_any_source(&work->op, all, &self.step, source,

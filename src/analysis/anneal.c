@@ -2,14 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/energy.h"
+#include "model/energy.h"
 #include "base/memory.h"
-
-/* A unit that was never on must still be able to be. */
-static float bias_for(ae_activation units, double mean) {
-    const double chance = fmin(fmax(mean, 0.001), 0.999);
-    return (float)(units == AE_LOGISTIC ? log(chance / (1 - chance)) : mean);
-}
 
 /* Each step moves the visible biases equally far, and `lean` is that move. */
 static bool set_base(ae_annealer *self, ae_queue *queue, ae_error *error) {
@@ -19,11 +13,12 @@ static bool set_base(ae_annealer *self, ae_queue *queue, ae_error *error) {
     bool ok = base && ae_matrix_read(queue, rbm->visible_bias, lean, error);
     self->log_partition =
         ae_visible_log_factor(rbm) + (double)rbm->weights.columns * ae_unit_log_mass(rbm->hidden, 0);
-    for (size_t i = 0; ok && i < count; i++) {
-        base[i] = bias_for(rbm->visible, self->means[i]);
-        lean[i] = (lean[i] - base[i]) / (float)self->rising;
-        self->log_partition += ae_unit_log_mass(rbm->visible, base[i]);
+    if (ok) {
+        ae_rbm_biases_for(rbm, self->means, base);
+        self->log_partition += ae_visible_log_mass(rbm, base);
     }
+    for (size_t i = 0; ok && i < count; i++)
+        lean[i] = (lean[i] - base[i]) / (float)self->rising;
     ok = ok && ae_matrix_write(queue, self->base, base, error) &&
          ae_matrix_write(queue, self->lean, lean, error);
     free(base);
@@ -42,6 +37,8 @@ bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
     ae_arena_add(&self->arena, &self->log_weights, self->chains, 1);
     ae_arena_add(&self->arena, &self->base, 1, rbm->weights.rows);
     ae_arena_add(&self->arena, &self->lean, 1, rbm->weights.rows);
+    if (rbm->groups)
+        ae_groups_reserve(rbm->groups, &self->groups, true, &self->arena, self->chains);
     if (!ae_arena_commit(&self->arena, &compute->queue, "the chains", error) ||
         !set_base(self, &compute->queue, error))
         return false;
@@ -56,8 +53,7 @@ bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
     ae_ops_add(&ops,
                ae_op_temper(self->hidden_input, AE_NO_MATRIX, up.activation, up.stream, 0, 1, self->hidden));
     ae_ops_add(&ops, ae_op_net_input(&down, self->hidden, self->visible_input));
-    ae_ops_add(&ops, ae_op_temper(self->visible_input, self->base, down.activation, down.stream, 0, 1,
-                                  self->visible));
+    ae_rbm_temper_visible(rbm, &self->groups, self->visible_input, self->base, down.stream, 0, 1, self->visible, &ops);
     return (self->plan = ae_plan_create(compute, &ops, AE_FP32, error));
 }
 

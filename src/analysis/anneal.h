@@ -22,6 +22,7 @@ typedef struct {
     double log_partition;  /* of the simple distribution */
     /* Private. */
     ae_matrix visible, visible_input, hidden_input, base, lean;
+    ae_group_signals groups;
     ae_arena arena;
     ae_plan *plan;
 } ae_annealer;

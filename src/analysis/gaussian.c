@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "analysis/energy.h"
+#include "model/energy.h"
 #include "analysis/symmetric.h"
 #include "base/memory.h"
 
 double ae_gaussian_work(const ae_rbm *rbm) {
     const size_t visible = rbm->weights.rows, hidden = rbm->weights.columns;
-    return rbm->visible == AE_LINEAR && rbm->hidden == AE_LINEAR
+    return !rbm->groups && rbm->visible == AE_LINEAR && rbm->hidden == AE_LINEAR
                ? (double)visible * (double)hidden * (double)ae_min(visible, hidden)
                : INFINITY;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/anneal.h"
-#include "analysis/energy.h"
+#include "model/energy.h"
 #include "analysis/gaussian.h"
 #include "base/clock.h"
 #include "base/memory.h"

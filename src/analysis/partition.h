@@ -1,4 +1,4 @@
-/* The log of an RBM's partition function, which is the sum of the masses of analysis/energy.h. */
+/* The log of an RBM's partition function, which is the sum of the masses of model/energy.h. */
 #ifndef AE_ANALYSIS_PARTITION_H
 #define AE_ANALYSIS_PARTITION_H
 

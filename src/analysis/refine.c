@@ -1,6 +1,7 @@
 #include "analysis/refine.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/solver.h"
 #include "base/memory.h"
@@ -8,9 +9,11 @@
 
 bool ae_can_refine(const ae_architecture *shape) {
     const ae_units code = ae_code_units(shape);
-    return !ae_classifies(shape) && (code == AE_UNITS_LINEAR || code == AE_UNITS_LOGISTIC) &&
+    return !ae_classifies(shape) && !ae_are_counts(shape->input) && (code == AE_UNITS_LINEAR || code == AE_UNITS_LOGISTIC) &&
            ae_code_width(shape) <= AE_MAX_UNKNOWNS;
 }
+
+static const float STEP = 1.0F / 64;
 
 typedef struct {
     const ae_network *network;
@@ -21,8 +24,19 @@ typedef struct {
     ae_matrix input;
     ae_forward_pass pass;            /* in which the code and the output are the solver's */
     ae_matrix slopes[AE_MAX_LAYERS]; /* of the decoder's hidden layers, along one unit of the code */
+    ae_group_signals moved; /* the output a short step along that unit, if it has groups */
+    ae_matrix inverse_step;
     ae_plan *start, *evaluate, *measure;
 } refiner;
+
+static bool write_inverse_step(const refiner *self, ae_queue *queue, ae_error *error) {
+    float *row = ae_alloc(self->inverse_step.columns, sizeof *row, error);
+    for (size_t j = 0; row && j < self->inverse_step.columns; j++)
+        row[j] = 1 / STEP;
+    const bool ok = row && ae_matrix_write(queue, self->inverse_step, row, error);
+    free(row);
+    return ok;
+}
 
 static bool allocate(refiner *self, const ae_rows *rows, ae_error *error) {
     const ae_architecture *shape = &self->network->shape;
@@ -36,7 +50,12 @@ static bool allocate(refiner *self, const ae_rows *rows, ae_error *error) {
     ae_forward_reserve(&self->pass, &self->workspace, self->loader.batch);
     for (size_t i = self->depth; i + 1 < shape->layers; i++)
         ae_arena_add(&self->workspace, &self->slopes[i], self->loader.batch, shape->widths[i + 1]);
-    const bool ok = ae_arena_commit(&self->workspace, &rows->compute->queue, "a batch's activations", error);
+    const ae_groups *groups = self->network->groups;
+    if (groups) {
+        ae_groups_reserve(groups, &self->moved, false, &self->workspace, self->loader.batch);
+        ae_arena_add(&self->workspace, &self->inverse_step, 1, groups->units);
+    }
+    const bool ok = ae_arena_commit(&self->workspace, &rows->compute->queue, "a batch's activations", error) && (!groups || write_inverse_step(self, &rows->compute->queue, error));
     self->pass.of[self->depth - 1].activation = self->solver.trial;
     self->pass.of[shape->layers - 1].activation = self->solver.outputs;
     return ok;
@@ -56,6 +75,14 @@ static bool set_prior(ae_solver *solver, const ae_architecture *shape, ae_refine
     return ae_matrix_write(&solver->compute->queue, solver->prior, prior, error);
 }
 
+/* Takes the slopes of the net inputs through the softmaxes by a finite difference. The step's rate is STEP. */
+static void add_group_slopes(ae_ops *ops, const refiner *self, ae_matrix slopes) {
+    const ae_signals *output = &self->pass.of[self->pass.span.count - 1];
+    ae_ops_add(ops, ae_op_blend(slopes, output->groups.net_inputs, self->moved.net_inputs));
+    ae_groups_add_means(self->network->groups, &self->moved, AE_NO_MATRIX, slopes, AE_NO_MATRIX, false, ops);
+    ae_ops_add(ops, ae_op_batched(ae_op_scale("slopes", ae_elements(slopes), output->activation, self->inverse_step, slopes)));
+}
+
 /* Forward differentiation: the first layer's slopes along a unit are a row of its weights. */
 static void add_slopes(ae_ops *ops, const refiner *self, size_t unit) {
     const size_t batch = self->loader.batch, layers = self->pass.span.count;
@@ -72,6 +99,8 @@ static void add_slopes(ae_ops *ops, const refiner *self, size_t unit) {
             ae_ops_add(ops, ae_op_accumulate("slopes", ae_elements(ae_matrix_rows(layer->shortcut, unit, 1)),
                                              jacobian));
     }
+    if (self->network->groups)
+        add_group_slopes(ops, self, jacobian);
 }
 
 static bool plan(refiner *self, ae_error *error) {
@@ -105,6 +134,8 @@ bool ae_refine_each(const ae_network *network, const ae_rows *rows, ae_refinemen
               plan(&self, error);
     for (size_t first = 0; ok && first < rows->count; first += loader->block.count) {
         ae_loader_aim(loader, self.start, 0, first);
+        loader->steps->rate = STEP;
+        loader->steps->momentum = 1;
         ok = ae_loader_run(loader, self.start, error);
         for (size_t turn = 0; ok && turn <= how.steps; turn++)
             ok = ae_plan_run(self.evaluate, loader->steps, 1, NULL, error) &&

@@ -19,6 +19,19 @@ static float spread_of(const double *deviations, size_t component) {
     return deviation > 0 ? (float)exp2(round(log2(deviation))) : 1;
 }
 
+/* Units that give chances cannot start as PCA, and start as its chances turned into logits to the first order. */
+static void start_groups(const ae_groups *groups, components *pca, size_t count) {
+    const float SLOPE = 4;
+    for (size_t j = 0; j < groups->units; j++) {
+        if (groups->host_kinds[j] == AE_GAUSSIAN_UNIT)
+            continue;
+        const float mean = fminf(fmaxf(pca->means[j], 1e-3F), 1 - 1e-3F);
+        pca->means[j] = logf(groups->host_kinds[j] > 0 ? mean : mean / (1 - mean));
+        for (size_t i = 0; i < count; i++)
+            pca->directions[i * groups->units + j] *= SLOPE;
+    }
+}
+
 static bool write_layers(const ae_network *network, ae_queue *queue, components *pca, size_t count,
                          ae_error *error) {
     const ae_layer *code = &network->layers[ae_depth(&network->shape) - 1],
@@ -32,6 +45,8 @@ static bool write_layers(const ae_network *network, ae_queue *queue, components 
             pca->directions[j] *= spread;
         }
     }
+    if (network->groups)
+        start_groups(network->groups, pca, count);
     float *zeros = ae_alloc(ae_max(ae_matrix_words(code->weights), ae_matrix_words(output->weights)),
                             sizeof *zeros, error);
     const bool ok = zeros && ae_matrix_write(queue, code->weights, zeros, error) &&

@@ -23,7 +23,9 @@ typedef enum {
     AE_DRAW_CATEGORIES,
     AE_DRAW_MASKED_WEIGHTS,
     AE_DRAW_HIDDEN_CELLS,
-    AE_DRAW_FILLINGS
+    AE_DRAW_FILLINGS,
+    AE_DRAW_CHOICES,
+    AE_DRAW_VISIBLE_NOISE
 } ae_purpose;
 
 /* The key of threefry4x32. `index` tells apart uses with one purpose, such as layers. */

@@ -66,6 +66,8 @@ static void print_epoch(const ae_event *event) {
         fprintf(stderr, "  validation %.4g", event->validation_error);
     if (!isnan(event->test_error))
         fprintf(stderr, "  test %.4g", event->test_error);
+    if (!isnan(event->pseudo_likelihood))
+        fprintf(stderr, "  pseudo-likelihood %.4g", event->pseudo_likelihood);
     fprintf(stderr, "  %.*f s\n", event->seconds < 1 ? 3 : 1, event->seconds);
 }
 

@@ -12,6 +12,7 @@ typedef enum {
     AE_KEY_SCALE,
     AE_KEY_ID,
     AE_KEY_LABEL,
+    AE_KEY_BATCH,
     AE_KEY_TIME,
     AE_KEY_WINDOW,
     AE_KEY_IGNORE,
@@ -22,6 +23,7 @@ typedef enum {
     AE_KEY_TRAIN_LABELS,
     AE_KEY_VALIDATION_LABELS,
     AE_KEY_TEST_LABELS,
+    AE_KEY_TRAIN_BATCHES,
     AE_KEY_HEADER,
     AE_KEY_SEPARATOR,
     AE_KEY_DECIMAL,
@@ -34,7 +36,9 @@ typedef enum {
     AE_KEY_LAYERS,
     AE_KEY_HIDDEN,
     AE_KEY_CODE,
+    AE_KEY_ACTIVE,
     AE_KEY_INPUT,
+    AE_KEY_VARIANCE,
     AE_KEY_TIED,
     AE_KEY_SHORTCUT,
     AE_KEY_BIASES,
@@ -49,6 +53,7 @@ typedef enum {
     AE_KEY_MASKED_LEARNING_RATE,
     AE_KEY_RBM_METHOD,
     AE_KEY_RBM_EPOCHS,
+    AE_KEY_RBM_KEEP,
     AE_KEY_RBM_BATCH_SIZE,
     AE_KEY_RBM_LEARNING_RATE,
     AE_KEY_RBM_DECAY,
@@ -84,6 +89,7 @@ typedef enum {
     AE_KEY_DROPOUT,
     AE_KEY_SPARSITY_TARGET,
     AE_KEY_SPARSITY_COST,
+    AE_KEY_REVIVAL,
     AE_KEY_SHIFT,
     AE_KEY_SHIFT_SHARE,
     AE_KEY_FLIP,
@@ -122,11 +128,11 @@ typedef enum {
 } ae_key;
 
 /* The choices of keys that map to no module's enum. */
-enum { AE_INPUT_AUTO, AE_INPUT_LOGISTIC, AE_INPUT_GAUSSIAN };
+enum { AE_INPUT_AUTO, AE_INPUT_LOGISTIC, AE_INPUT_GAUSSIAN, AE_INPUT_SOFTMAX, AE_INPUT_MULTINOMIAL, AE_INPUT_NEGATIVE_BINOMIAL };
 enum { AE_SHORTCUT_NO, AE_SHORTCUT_YES, AE_SHORTCUT_AUTO };
 enum { AE_BIASES_DATA, AE_BIASES_ZERO };
 enum { AE_OPTIMIZER_ADAM, AE_OPTIMIZER_SGD, AE_OPTIMIZER_CG };
-enum { AE_FORMAT_AUTO, AE_FORMAT_RAW, AE_FORMAT_NPY, AE_FORMAT_ONNX };
+enum { AE_FORMAT_AUTO, AE_FORMAT_RAW, AE_FORMAT_NPY, AE_FORMAT_ONNX, AE_FORMAT_SAE_LENS };
 enum { AE_PARTITION_AUTO, AE_PARTITION_EXACT, AE_PARTITION_AIS, AE_PARTITION_NONE };
 
 typedef enum {
@@ -158,7 +164,7 @@ typedef struct {
     const char *help;
     double low, high; /* inclusive, unless a flag says otherwise */
     bool above_low, below_high;
-    const char *choices[8];           /* ends with NULL, and is in the order of the enum that it maps to */
+    const char *choices[12];           /* ends with NULL, and is in the order of the enum that it maps to */
     ae_choices (*list_choices)(void); /* in place of those, if another table has them */
 } ae_key_info;
 

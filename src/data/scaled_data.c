@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "data/entries.h"
 
 bool ae_view_check_window(const ae_view *view, ae_error *error) {
     return view->data->rows >= ae_window(view->schema) ||
@@ -57,6 +58,33 @@ uint32_t ae_view_read_input(const ae_view *view, ae_scaling scaling, size_t row,
     return unseen;
 }
 
+void ae_view_unscale(const ae_view *view, ae_scaling scaling, size_t row, const float *outputs, double *features) {
+    const size_t count = view->schema->features;
+    double size = 1;
+    if (ae_scales_by_row(scaling)) {
+        ae_subset_row(ae_subset_all(view), row, features);
+        size = ae_row_size(scaling, features, count);
+    }
+    ae_unscale_sized_row(scaling, outputs + ae_place_in_window(view->schema, row), count, size, features);
+}
+
+static void read_entries(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch, double *row) {
+    const ae_scaled_data *scaled = user;
+    const bool with_counts = scaled->scaling.gives_shares;
+    memset(staged, 0, count * pitch);
+    for (size_t i = 0; i < count; i++) {
+        float *columns = (float *)(staged + i * pitch), *values = columns + AE_VALUE_PLANE * scaled->plane,
+              *counts = with_counts ? columns + AE_COUNT_PLANE * scaled->plane : values;
+        const size_t entries = ae_subset_entries(scaled->subset, numbers[i], row, columns, counts);
+        double total = 0;
+        for (size_t j = 0; j < entries; j++)
+            total += counts[j];
+        if (with_counts)
+            columns[AE_TOTAL_PLANE * scaled->plane] = (float)total;
+        ae_scale_entries(scaled->scaling, columns, counts, entries, values);
+    }
+}
+
 static void read_floats(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch,
                         double *row) {
     const ae_scaled_data *scaled = user;
@@ -88,7 +116,12 @@ static void read_bytes(const void *user, const uint32_t *numbers, size_t count, 
 static ae_row_encoding encoding_of(const ae_scaled_data *scaled, size_t features) {
     if (ae_window(scaled->subset.view->schema) > 1)
         return scaled->in_windows.bytes ? AE_GAPPY_ROWS : AE_FLOAT_ROWS;
-    bool bytes = scaled->statistics.whole && !scaled->scaling.log_unit;
+    bool sparse = ae_view_is_sparse(scaled->subset.view),
+         bytes = scaled->statistics.whole && !scaled->scaling.log_unit;
+    for (size_t j = 0; j < features; j++)
+        sparse = sparse && scaled->scaling.offset[j] == 0;
+    if (sparse || scaled->scaling.gives_shares)
+        return scaled->scaling.gives_shares ? AE_COUNT_ROWS : AE_SPARSE_ROWS;
     for (size_t j = 0; j < features; j++)
         bytes = bytes && fabs(scaled->scaling.offset[j] * scaled->scaling.scale[j]) < 100 &&
                 scaled->scaling.scale[j] < AE_LARGEST_SCALED / 256;
@@ -107,6 +140,9 @@ ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling) 
                                              : ae_scale_value(scaling, j, scaling.mean[j]));
         scaled->constants[width + i] = (float)scaling.scale[j];
     }
+    const bool sparse = encoding == AE_SPARSE_ROWS || encoding == AE_COUNT_ROWS;
+    const ae_entry_counts entries = sparse ? ae_count_entries(scaled->subset) : (ae_entry_counts){0};
+    scaled->plane = ae_round_up(entries.most, AE_PLANE_ALIGN);
     return (ae_row_source){.count = scaled->subset.count,
                            .columns = width,
                            .encoding = encoding,
@@ -114,8 +150,8 @@ ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling) 
                            .missing =
                                width > features ? scaled->in_windows.bytes : scaled->statistics.missing.bytes,
                            .cells = schema->cells * ae_window(schema),
-                           .reader = encoding == AE_BYTE_ROWS ? read_bytes : read_floats,
+                           .reader = sparse ? read_entries : encoding == AE_BYTE_ROWS ? read_bytes : read_floats,
                            .user = scaled,
                            .read_once = scaled->read_once,
-                           .overlapping = width > features};
+                           .overlapping = width > features, .plane = scaled->plane, .usual_entries = entries.usual};
 }

@@ -12,6 +12,7 @@ typedef struct {
     ae_host_buffer
         in_windows; /* an ae_missing_counts for each row's window, if the schema has one and they have any */
     ae_scaling scaling;
+    size_t plane;     /* of the source, if it is sparse */
     float *constants; /* of the source */
     bool read_once;   /* a caller sets this if the rows go through the network only once */
 } ae_scaled_data;
@@ -25,6 +26,9 @@ ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling);
 
 /* Fails if the view has fewer rows than a window. */
 bool ae_view_check_window(const ae_view *view, ae_error *error);
+
+/* Takes the network's outputs for a row of the file to the file's units, at that row's own size. */
+void ae_view_unscale(const ae_view *view, ae_scaling scaling, size_t row, const float *outputs, double *features);
 
 /* Gives the scaled input for a row of the file, with NaN for gaps. `scratch` has room for one row's features.
  * Returns how many of its categories are unseen. */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "data/entries.h"
 
 enum { WIDE = 64 };
 
@@ -17,6 +18,8 @@ ae_scale_method ae_choose_scale(const ae_view *view, const ae_column_statistics 
     }
     if (lowest >= 0 && highest <= 1)
         return AE_SCALE_NONE;
+    if (ae_view_is_sparse(view))
+        return AE_SCALE_MAXABS;
     /* Pictures are also saved as wide tables, and as floats. */
     const bool pixels = view->data->pixels || (statistics->whole && 2 * bright > view->schema->cells &&
                                                view->plain && view->schema->cells >= WIDE);
@@ -42,7 +45,7 @@ ae_scale_method ae_propose_scale(const ae_view *view, const ae_column_statistics
     if (usual == AE_SCALE_BYTES && !statistics->whole && highest < 64)
         return AE_SCALE_MINMAX;
     const bool suits = statistics->whole || spread == numbers || (numbers >= WIDE && 2 * bright > numbers);
-    return schema->image.height || usual == AE_SCALE_BYTES || (usual == AE_SCALE_NONE && suits)
+    return schema->image.height || usual == AE_SCALE_BYTES || ae_view_is_sparse(view) || (usual == AE_SCALE_NONE && suits)
                ? usual
                : AE_SCALE_ROBUST;
 }
@@ -92,7 +95,9 @@ static void fit_feature(ae_scaling scaling, size_t j, const ae_feature_summary *
     /* A change in a constant is measured against the constant, so that its unit does not matter either. */
     if (is_constant(feature, tails))
         spread = method == AE_SCALE_ROBUST && !is_cancellation(feature->highest) ? fabs(feature->mean) : 1;
-    scaling.offset[j] = centres ? feature->mean : method == AE_SCALE_MINMAX ? feature->lowest : 0;
+    if (method == AE_SCALE_MAXABS)
+        spread = fmax(fabs(feature->lowest), fabs(feature->highest));
+    scaling.offset[j] = centres || method == AE_SCALE_CENTRE ? feature->mean : method == AE_SCALE_MINMAX ? feature->lowest : 0;
     scaling.scale[j] = method == AE_SCALE_BYTES ? 1.0 / 255 : isnormal(spread) ? 1 / spread : 1;
 }
 
@@ -125,6 +130,38 @@ static bool fit_logs(ae_scaling scaling, ae_subset rows, ae_error *error) {
     return ok;
 }
 
+typedef struct {
+    ae_scaling scaling;
+    double lengths;
+} tf_idf;
+
+static void count_documents(void *user, const float *columns, const float *values, size_t count) {
+    const tf_idf *fit = user;
+    for (size_t i = 0; i < count; i++)
+        fit->scaling.scale[(size_t)columns[i] - 1] += !isnan(values[i]);
+}
+
+static void add_length(void *user, const float *columns, const float *values, size_t count) {
+    tf_idf *fit = user;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += isnan(values[i]) ? 0 : pow(ae_scale_value(fit->scaling, (size_t)columns[i] - 1, values[i]), 2);
+    fit->lengths += sqrt(squares);
+}
+
+/* The scales start as 1, which smooths the frequencies. */
+static bool fit_tf_idf(ae_scaling scaling, ae_subset rows, ae_error *error) {
+    const size_t features = rows.view->schema->features;
+    tf_idf fit = {scaling, 0};
+    bool ok = ae_visit_entries(rows, 1, count_documents, &fit, error);
+    for (size_t j = 0; j < features; j++)
+        scaling.scale[j] = 1 + log((1 + (double)rows.count) / scaling.scale[j]);
+    ok = ok && ae_visit_entries(rows, 1, add_length, &fit, error);
+    for (size_t j = 0; fit.lengths > 0 && j < features; j++)
+        scaling.scale[j] *= (double)rows.count / fit.lengths;
+    return ok;
+}
+
 bool ae_scaling_fit(ae_scaling scaling, ae_subset rows, const ae_column_statistics *statistics,
                     ae_scale_method method, bool by_channel, ae_error *error) {
     const ae_schema *schema = rows.view->schema;
@@ -138,9 +175,11 @@ bool ae_scaling_fit(ae_scaling scaling, ae_subset rows, const ae_column_statisti
             fit_feature(scaling, j, channels ? &pooled[j % channels] : &statistics->features[j],
                         column->role == AE_CATEGORY ? AE_SCALE_NONE : method, tails ? &tails[j] : NULL);
             scaling.mean[j] = statistics->features[j].mean;
-            if (scaling.log_unit && tails)
-                scaling.log_unit[j] = tails[j].log_unit;
+            if (scaling.log_unit)
+                scaling.log_unit[j] = tails ? tails[j].log_unit : 1;
         }
+    if (ae_count_scaling_of(method))
+        return method != AE_SCALE_TF_IDF || fit_tf_idf(scaling, rows, error);
     return !scaling.log_unit || fit_logs(scaling, rows, error);
 }
 
@@ -164,6 +203,8 @@ ae_scaled_range ae_scaling_range(ae_scaling scaling, const ae_schema *schema,
             furthest = fmax(furthest, fmax(-low, high - 1));
         }
     }
+    if (scaling.counts == AE_TF_IDF && range.highest > 0)
+        range.highest = 1;
     return range;
 }
 

@@ -99,10 +99,25 @@ void ae_loader_close(ae_batch_loader *loader) {
     *loader = (ae_batch_loader){0};
 }
 
+static ae_matrix stored_rows(const ae_batch_loader *loader) {
+    return ae_rows_stay(loader->rows) ? loader->rows->values : derives(loader) ? loader->derived : loader->current.device;
+}
+
+static ae_matrix row_order(const ae_batch_loader *loader) {
+    return ae_rows_stay(loader->rows) ? loader->current.device : AE_NO_MATRIX;
+}
+
 ae_op ae_op_gather(const ae_batch_loader *loader, ae_matrix batch, bool fill) {
-    const ae_matrix block = derives(loader) ? loader->derived : loader->current.device;
-    return ae_rows_stay(loader->rows) ? ae_rows_gather(loader->rows, loader->rows->values, block, fill, batch)
-                                      : ae_rows_gather(loader->rows, block, AE_NO_MATRIX, fill, batch);
+    return ae_rows_gather(loader->rows, stored_rows(loader), row_order(loader), fill, batch);
+}
+
+ae_op ae_op_gather_plane(const ae_batch_loader *loader, ae_sparse_plane plane, ae_matrix batch) {
+    const ae_matrix stored = ae_rows_plane(loader->rows, stored_rows(loader), plane);
+    return ae_op_batched(ae_op_store("gather", ae_gathered_rows(stored, row_order(loader)), batch));
+}
+
+ae_op ae_op_gather_counts(const ae_batch_loader *loader, ae_matrix batch) {
+    return ae_rows_expand(loader->rows, stored_rows(loader), row_order(loader), AE_COUNT_PLANE, batch);
 }
 
 ae_op ae_op_gather_classes(ae_batch_loader *loader, ae_matrix batch) {

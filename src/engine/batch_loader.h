@@ -70,6 +70,10 @@ void ae_loader_close(ae_batch_loader *loader);
  * at a time. */
 ae_op ae_op_gather(const ae_batch_loader *loader, ae_matrix batch, bool fill);
 
+/* Of sparse rows: fetches one plane as it is, or their counts in full. */
+ae_op ae_op_gather_plane(const ae_batch_loader *loader, ae_sparse_plane plane, ae_matrix batch);
+ae_op ae_op_gather_counts(const ae_batch_loader *loader, ae_matrix batch);
+
 /* Fetches their classes, one-hot. */
 ae_op ae_op_gather_classes(ae_batch_loader *loader, ae_matrix batch);
 

@@ -5,12 +5,28 @@
 #include "base/memory.h"
 #include "engine/stager.h"
 #include "ops/epilogues.h"
+#include "ops/sparse.h"
+
+_Static_assert(AE_PLANE_ALIGN % AE_ROW_ALIGN == 0, "each plane of a sparse row is a matrix's row");
 
 size_t ae_rows_words(const ae_rows *rows) {
+    if (ae_source_is_sparse(&rows->source))
+        return rows->source.encoding == AE_COUNT_ROWS ? AE_TOTAL_PLANE * rows->source.plane + 1 : AE_COUNT_PLANE * rows->source.plane;
     return rows->source.encoding == AE_BYTE_ROWS ? ae_divide_up(rows->columns, sizeof(float)) : rows->columns;
 }
 
+ae_matrix ae_rows_plane(const ae_rows *rows, ae_matrix stored, ae_sparse_plane plane) {
+    return ae_matrix_columns(stored, plane * rows->source.plane, plane == AE_TOTAL_PLANE ? 1 : rows->source.plane);
+}
+
+ae_op ae_rows_expand(const ae_rows *rows, ae_matrix stored, ae_matrix order, ae_sparse_plane plane, ae_matrix batch) {
+    const ae_sparse listed = {ae_rows_plane(rows, stored, AE_COLUMN_PLANE), ae_rows_plane(rows, stored, plane), 0};
+    return ae_op_batched(ae_op_store("gather", ae_gathered_sparse_rows(listed, order), batch));
+}
+
 ae_op ae_rows_gather(const ae_rows *rows, ae_matrix stored, ae_matrix order, bool fill, ae_matrix batch) {
+    if (ae_source_is_sparse(&rows->source))
+        return ae_rows_expand(rows, stored, order, AE_VALUE_PLANE, batch);
     if (rows->source.encoding == AE_BYTE_ROWS)
         return ae_op_batched(ae_op_scale("gather", ae_gathered_bytes(stored, order),
                                          ae_matrix_rows(rows->constants, 0, 1),
@@ -35,7 +51,9 @@ size_t ae_rows_in_a_block(const ae_rows *rows) {
 bool ae_rows_may_stay(const ae_rows *rows) {
     const ae_compute *compute = rows->compute;
     const size_t bytes = ae_times(rows->count, ae_rows_pitch(rows));
-    return !rows->source.read_once && !rows->source.overlapping &&
+    /* Sparse rows are all as long as the longest, so a copy of unequal ones would be mostly padding. */
+    const bool padded = rows->source.plane > 4 * rows->source.usual_entries + AE_PLANE_ALIGN;
+    return !rows->source.read_once && !rows->source.overlapping && !padded &&
            bytes <= compute->budget / 2 - compute->held &&
            bytes + AE_ROW_ALIGN * sizeof(float) <= ae_compute_device(compute)->largest_buffer;
 }
@@ -87,7 +105,7 @@ static bool upload(const ae_rows *rows, ae_error *error) {
 bool ae_rows_open(ae_rows *rows, ae_compute *compute, ae_row_source source, ae_error *error) {
     ae_queue *queue = &compute->queue;
     *rows = (ae_rows){source.count, source.columns, source, .compute = compute};
-    if (rows->source.encoding != AE_FLOAT_ROWS &&
+    if ((source.encoding == AE_BYTE_ROWS || source.encoding == AE_GAPPY_ROWS) &&
         !(ae_matrix_create(&rows->constants, queue, rows->source.encoding == AE_BYTE_ROWS ? 2 : 1,
                            rows->columns, "the scales", error) &&
           ae_matrix_write(queue, rows->constants, source.constants, error)))

@@ -56,6 +56,10 @@ size_t ae_rows_words(const ae_rows *rows);
 /* Fetches a step's rows from `stored`, through the row numbers in `order` unless that is no matrix. */
 ae_op ae_rows_gather(const ae_rows *rows, ae_matrix stored, ae_matrix order, bool fill, ae_matrix batch);
 
+/* Of sparse rows: one plane of `stored`, and the op that gathers a plane's values in full. */
+ae_matrix ae_rows_plane(const ae_rows *rows, ae_matrix stored, ae_sparse_plane plane);
+ae_op ae_rows_expand(const ae_rows *rows, ae_matrix stored, ae_matrix order, ae_sparse_plane plane, ae_matrix batch);
+
 /* The bytes of such a row, with its padding. */
 size_t ae_rows_pitch(const ae_rows *rows);
 

@@ -12,6 +12,7 @@
 #include "infer/staged_rows.h"
 #include "model/pass.h"
 #include "run/data_settings.h"
+#include "run/upload.h"
 
 /* A plan computes all the rows of its batch, and has a workspace of its own, so there are a few sizes. The
  * first is the host's, and the others are the device's. */
@@ -196,7 +197,7 @@ static void put(const ae_buffer *output, size_t place, double value) {
         ((double *)output->values)[place] = value;
 }
 
-static void give_batch(const ae_predictor *predictor, ae_prediction prediction, const ae_kept_pass *pass,
+static void give_batch(const ae_predictor *predictor, ae_prediction prediction, const ae_view *view, const ae_kept_pass *pass,
                        size_t first, size_t count, const ae_buffer *output) {
     const ae_model *model = predictor->model;
     const ae_predictions *kept = predictor->predictions;
@@ -210,11 +211,10 @@ static void give_batch(const ae_predictor *predictor, ae_prediction prediction, 
                                                      model->schema.cells * ae_window(&model->schema));
             put(output, place, known ? (float)score : NAN);
         } else if (prediction == AE_PREDICT_DECODINGS || prediction == AE_PREDICT_RECONSTRUCTIONS) {
-            ae_unscale(model,
-                       outputs + ae_place_in_window(&model->schema, prediction == AE_PREDICT_DECODINGS
-                                                                        ? AE_MAX_WINDOW
-                                                                        : first + i),
-                       kept->features);
+            if (prediction == AE_PREDICT_DECODINGS)
+                ae_unscale(model, outputs + ae_place_in_window(&model->schema, AE_MAX_WINDOW), kept->features);
+            else
+                ae_view_unscale(view, ae_model_scaling(model), first + i, outputs, kept->features);
             for (size_t j = 0; j < columns; j++)
                 put(output, place + j, kept->features[j]);
         } else {
@@ -295,6 +295,25 @@ static bool score_view(ae_predictor *predictor, const ae_view *view, const ae_bu
     return scorer && ae_staged_rows_check(&kept->rows.staged, &(ae_listener){add_note, kept}, error);
 }
 
+/* The error of counts needs the counts themselves, which a kept pass is not given. */
+static bool score_counts(ae_predictor *predictor, const ae_view *view, const ae_buffer *output, ae_error *error) {
+    ae_scaled_data scaled = {0};
+    ae_rows rows = {0};
+    double mean;
+    float *errors = ae_alloc(view->data->rows, sizeof *errors, error);
+    bool ok = errors && ae_scaled_data_open(&scaled, ae_subset_all(view), error) &&
+              ae_check_rows(&scaled, predictor->model, "", &(ae_listener){add_note, predictor->predictions}, error);
+    scaled.read_once = true;
+    ok = ok && ae_upload_rows(&scaled, predictor->model, &predictor->device.compute, &rows, error) &&
+         ae_span_error(ae_network_layers(&predictor->network), &rows, &mean, errors, error);
+    for (size_t i = 0; ok && i < rows.count; i++)
+        put(output, i, errors[i]);
+    ae_rows_destroy(&rows);
+    ae_scaled_data_close(&scaled);
+    free(errors);
+    return ok;
+}
+
 static bool predict_view(ae_predictor *predictor, ae_prediction prediction, const ae_view *view,
                          const ae_buffer *output, ae_error *error) {
     ae_predictions *kept = predictor->predictions;
@@ -307,6 +326,8 @@ static bool predict_view(ae_predictor *predictor, ae_prediction prediction, cons
     if (prediction == AE_PREDICT_ANOMALY_SCORES && predictor->model->masked.members)
         return score_view(predictor, view, output, error);
     prediction = prediction == AE_PREDICT_ANOMALY_SCORES ? AE_PREDICT_SCORES : prediction;
+    if (prediction == AE_PREDICT_SCORES && ae_are_counts(predictor->model->shape.input))
+        return score_counts(predictor, view, output, error);
     for (size_t first = 0, count; first < rows; first += count) {
         const size_t size = on_host ? ON_HOST : choose_size(kept, rows - first);
         count = ae_min(batch_of(kept, size), rows - first);
@@ -316,7 +337,7 @@ static bool predict_view(ae_predictor *predictor, ae_prediction prediction, cons
         ae_kept_pass *pass = find_pass(predictor, prediction, size, error);
         if (!pass || !ae_kept_pass_run(pass, staged->values, count, error))
             return false;
-        give_batch(predictor, prediction, pass, first, count, output);
+        give_batch(predictor, prediction, view, pass, first, count, output);
     }
     return ae_staged_rows_check(staged, &(ae_listener){add_note, kept}, error);
 }

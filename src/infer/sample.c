@@ -18,7 +18,7 @@ typedef struct {
     double *features, *means;
 } sample_job;
 
-/* An RBM's units know nothing of each other, so any number of a category's may be on. One is drawn by their
+/* Without softmax groups an RBM's units know nothing of each other, so any number of a category's may be on. One is drawn by their
  * means. */
 static void draw_category(const sample_job *self, const ae_column *column, size_t row) {
     const double *means = self->means + column->first_feature;
@@ -37,7 +37,7 @@ static void draw_category(const sample_job *self, const ae_column *column, size_
 static const double *drawn_row(const sample_job *self, const float *states, size_t row) {
     const ae_model *model = self->output.model;
     ae_unscale(model, states, self->features);
-    for (size_t j = 0; j < model->schema.count; j++)
+    for (size_t j = 0; model->shape.input != AE_UNITS_GROUPS && j < model->schema.count; j++)
         if (model->schema.columns[j].role == AE_CATEGORY)
             draw_category(self, &model->schema.columns[j], row);
     return self->features;

@@ -1,6 +1,8 @@
 #include "model/backprop.h"
 
 #include "model/forward.h"
+#include "model/counts.h"
+#include "model/transposition.h"
 
 typedef struct {
     const ae_objective *objective;
@@ -9,6 +11,8 @@ typedef struct {
     ae_batch batch;
     ae_forward_pass pass;
     ae_sparsity_rows sparsity;
+    ae_count_comparison counts;
+    ae_transposition transposition; /* of sparse rows */
     ae_ops ops;
 } backprop;
 
@@ -22,13 +26,25 @@ static void reserve(backprop *self) {
     ae_sparsity_reserve(self->objective->regularisers.sparsity, &self->sparsity,
                         ae_layer_width(&layers[self->code]), step);
     ae_loss_reserve(&step->loss, &layers[self->last], &step->workspace, rows);
+    if (layers[self->last].kind == AE_COUNT_LAYER)
+        ae_counts_reserve(&self->counts, &layers[self->last], true, &step->workspace, rows);
+    if (self->batch.sparse.columns.rows)
+        ae_transposition_reserve(&self->transposition, &step->workspace, rows, step->loader.rows->columns, self->batch.sparse.usual);
 }
 
 static void add_forward(backprop *self) {
     ae_training_step *step = self->step;
     ae_signals *output = &self->pass.of[self->last];
+    self->pass.of[0].sparse_input = self->batch.sparse;
+    self->pass.batches = self->batch.batches;
     const ae_matrix hidden = ae_forward_add(&self->pass, 0, self->last, self->batch.first_input, &self->ops);
     const ae_layer last = ae_forward_enter(&self->pass, self->last, hidden, &self->ops);
+    if (last.kind == AE_COUNT_LAYER) {
+        ae_methods_of(&last)->forward(&last, output, &self->ops);
+        ae_counts_compare(&self->counts, &last, output, &self->batch, &self->ops);
+        ae_row_errors_add(&step->errors, &step->loader, self->counts.residuals, self->counts.zeros, &self->ops);
+        return;
+    }
     ae_loss_add(&step->loss, &last, output, self->batch.target, &self->ops);
     ae_row_errors_add(&step->errors, &step->loader, output->activation, self->batch.target, &self->ops);
 }
@@ -63,6 +79,23 @@ static void add_shortcut(backprop *self, size_t first) {
     }
 }
 
+static ae_source weight_gradient(backprop *self, size_t index) {
+    const ae_layer *layer = &self->objective->span.layers[index];
+    const ae_signals *signals = &self->pass.of[index];
+    if (!ae_is_matrix(signals->sparse_input.columns))
+        return ae_methods_of(layer)->weight_gradient(layer, signals);
+    ae_transposition_add(&self->transposition, signals->sparse_input, &self->ops);
+    return ae_sparse_product(self->transposition.lists, signals->delta);
+}
+
+/* For the parameters that only some layers have. None of them decays. */
+static void update_if_any(backprop *self, ae_matrix parameter, ae_source gradient) {
+    if (!ae_is_matrix(parameter))
+        return;
+    ae_update_bias(&self->step->optimizer, &self->ops, parameter, gradient);
+    ae_optimizer_share(&self->step->optimizer, &self->ops, parameter);
+}
+
 /* A layer passes its delta down before its weights move. */
 static void add_backward(backprop *self) {
     ae_optimizer *optimizer = &self->step->optimizer;
@@ -73,12 +106,13 @@ static void add_backward(backprop *self) {
         if (i > 0)
             add_delta(self, i - 1);
         add_shortcut(self, i);
-        ae_update_weights(optimizer, &self->ops, layer->weights,
-                          ae_methods_of(layer)->weight_gradient(layer, signals));
+        ae_update_weights(optimizer, &self->ops, layer->weights, weight_gradient(self, i));
         ae_update_bias(optimizer, &self->ops, layer->bias, ae_column_sums(signals->delta));
         if (!layer->transposed)
             ae_optimizer_share(optimizer, &self->ops, layer->weights);
         ae_optimizer_share(optimizer, &self->ops, layer->bias);
+        update_if_any(self, layer->log_sizes, ae_column_sums(self->counts.size_gradients));
+        update_if_any(self, layer->batch_weights, ae_product_transposing_a(self->batch.batches, signals->delta));
     }
 }
 
@@ -87,6 +121,7 @@ bool ae_backprop_plan_step(const ae_objective *objective, ae_training_step *step
     const ae_layer_span span = objective->span;
     const ae_regularisers *how = &objective->regularisers;
     const size_t classes = ae_span_classes(span), code = objective->encoder_layers - 1;
+    const ae_layer *told = ae_span_batch_layer(span);
     backprop self = {
         objective,
         step,
@@ -94,6 +129,8 @@ bool ae_backprop_plan_step(const ae_objective *objective, ae_training_step *step
         span.count - 1,
         .batch = {.training = true,
                   .classes = classes,
+                  .takes_sparse = ae_span_takes_sparse(span),
+                  .batch_shares = told ? told->batch_shares : AE_NO_MATRIX,
                   .augmentation = how->augmentation,
                   .noise = how->noise,
                   .stream = objective->stream},

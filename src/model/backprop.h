@@ -10,6 +10,7 @@ typedef struct {
     ae_noise noise;
     double dropout;       /* the chance that a hidden unit is left out. A code that is decoded never is */
     ae_sparsity sparsity; /* of the code */
+    double revival;       /* what the bias of a dead top-k unit gains at each step */
 } ae_regularisers;
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "engine/batch_loader.h"
 #include "model/layer.h"
+#include "ops/sparse.h"
 
 /* Random changes to pictures, which the target follows. Zeroed means "none". */
 typedef struct {
@@ -23,6 +24,8 @@ typedef struct {
     /* Set by the caller, or left zeroed. */
     bool training;
     size_t classes; /* if the target is the rows' classes */
+    bool takes_sparse, needs_no_target;
+    ae_matrix batch_shares; /* if the rows' classes are batches of the data: what stands in for a missing one */
     ae_augmentation augmentation;
     ae_noise noise;
     ae_stream stream; /* for both, whatever its purpose */
@@ -33,6 +36,9 @@ typedef struct {
     /* The data again. On a GPU the first layer has a small batch to itself, so that the next one can be
      * gathered while this one is still needed for the updates. */
     ae_matrix first_input;
+    ae_sparse sparse;  /* in place of those two, if the rows are sparse and the caller takes that */
+    ae_matrix totals;  /* of rows of counts, whose target is the counts */
+    ae_matrix batches; /* one-hot, if they were asked for */
     /* Private. */
     ae_matrix draws, augmented_data, augmented_target, noisy;
 } ae_batch;

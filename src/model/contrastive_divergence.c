@@ -1,22 +1,39 @@
 #include "model/contrastive_divergence.h"
+#include "base/memory.h"
 
 typedef struct {
     ae_batch rows;
     ae_matrix model_visible;                     /* [batch, visible] */
     ae_matrix data_hidden, states, model_hidden; /* [batch, hidden] */
     ae_sparsity_rows sparsity;
+    ae_group_signals groups;
+    ae_matrix values, standardised, reconstruction, spread_gradients, unused; /* if deviations are learnt */
 } signals;
+
+static void add_reconstruction(ae_ops *ops, const ae_rbm *rbm, const signals *units) {
+    const ae_layer down = ae_rbm_down(rbm);
+    const ae_signals own = {.input = units->states, .activation = units->model_visible, .groups = units->groups};
+    ae_methods_of(&down)->forward(&down, &own, ops);
+}
+
+/* The model's part of a deviation's gradient is a constant, so the data's first reconstruction gives all of it. */
+static void add_errors(ae_ops *ops, const ae_rbm *rbm, const signals *units, const ae_training_step *step) {
+    const bool learns = ae_is_matrix(rbm->spreads);
+    if (learns)
+        ae_ops_add(ops, ae_op_batched(ae_op_deviation_gradient(units->values, rbm->spreads, units->model_visible,
+            rbm->groups ? rbm->groups->kinds : AE_NO_MATRIX, units->unused, units->reconstruction, units->spread_gradients)));
+    ae_row_errors_add(&step->errors, &step->loader, learns ? units->reconstruction : units->model_visible, units->rows.target, ops);
+}
 
 static void add_chain_from_data(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae_contrast how,
                                 const ae_training_step *step) {
-    const ae_layer down = ae_rbm_down(rbm);
     ae_layer up = ae_layer_sampling(ae_rbm_up(rbm), how.stream);
     ae_ops_add(ops,
                ae_op_forward_with_states(&up, units->rows.first_input, units->data_hidden, units->states));
     for (size_t g = 1; g <= how.gibbs_steps; g++) {
-        ae_ops_add(ops, ae_op_forward(&down, units->states, units->model_visible));
+        add_reconstruction(ops, rbm, units);
         if (g == 1)
-            ae_row_errors_add(&step->errors, &step->loader, units->model_visible, units->rows.target, ops);
+            add_errors(ops, rbm, units, step);
         if (how.temperatures)
             return;
         up.stream.index += AE_MAX_DEPTH;
@@ -47,7 +64,24 @@ static void add_updates(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae
     ae_update_weights(optimizer, ops, rbm->weights, products);
     ae_update_bias(optimizer, ops, rbm->visible_bias, visible);
     ae_update_bias(optimizer, ops, rbm->hidden_bias, hidden);
+    if (ae_is_matrix(rbm->spreads))
+        ae_update_bias(optimizer, ops, rbm->spreads, ae_column_sums(units->spread_gradients));
     ae_optimizer_share(optimizer, ops, ae_arena_flat(&rbm->parameters));
+}
+
+static void reserve_visible(const ae_rbm *rbm, signals *units, ae_arena *workspace, size_t batch) {
+    ae_matrix *of_deviations[] = {&units->standardised, &units->reconstruction, &units->spread_gradients, &units->unused};
+    ae_arena_add(workspace, &units->model_visible, batch, rbm->weights.rows);
+    if (rbm->groups)
+        ae_groups_reserve(rbm->groups, &units->groups, false, workspace, batch);
+    for (size_t i = 0; ae_is_matrix(rbm->spreads) && i < AE_COUNT(of_deviations); i++)
+        ae_arena_add(workspace, of_deviations[i], batch, rbm->weights.rows);
+}
+
+static void add_standardising(ae_ops *ops, const ae_rbm *rbm, signals *units) {
+    units->values = units->rows.data;
+    units->rows.data = units->rows.first_input = units->standardised;
+    ae_ops_add(ops, ae_op_standardise(units->values, rbm->spreads, units->standardised));
 }
 
 bool ae_contrast_plan_step(const ae_rbm *rbm, ae_training_step *step, ae_contrast how, ae_update_rule rule,
@@ -58,7 +92,7 @@ bool ae_contrast_plan_step(const ae_rbm *rbm, ae_training_step *step, ae_contras
     step->sampler = (ae_sampler){rbm, how.gibbs_steps, how.temperatures,
                                  .stream = {how.stream.seed, AE_DRAW_CHAINS, how.stream.index}};
     ae_batch_reserve(&units.rows, &step->workspace, &step->loader);
-    ae_arena_add(&step->workspace, &units.model_visible, batch, rbm->weights.rows);
+    reserve_visible(rbm, &units, &step->workspace, batch);
     ae_arena_add(&step->workspace, &units.data_hidden, batch, hidden);
     ae_arena_add(&step->workspace, &units.states, batch, hidden);
     ae_arena_add(&step->workspace, &units.model_hidden, batch, hidden);
@@ -72,6 +106,8 @@ bool ae_contrast_plan_step(const ae_rbm *rbm, ae_training_step *step, ae_contras
 
     ae_ops ops = {0};
     ae_batch_gather(&units.rows, &step->loader, &ops);
+    if (ae_is_matrix(rbm->spreads))
+        add_standardising(&ops, rbm, &units);
     add_chain_from_data(&ops, rbm, &units, how, step);
     if (how.temperatures)
         add_persistent_chains(&ops, &units, &step->sampler);

@@ -8,7 +8,7 @@ void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows)
     for (size_t i = 0; i < pass->span.count; i++) {
         const ae_layer *layer = &pass->span.layers[i];
         ae_methods_of(layer)->reserve(layer, &pass->of[i], workspace, rows);
-        if (ae_is_matrix(layer->shortcut))
+        if (ae_is_matrix(layer->shortcut) || ae_is_matrix(layer->batch_weights))
             ae_arena_add(workspace, &pass->of[i].direct, rows, ae_layer_width(layer));
         if (pass->trains)
             ae_arena_add(workspace, &pass->of[i].delta, rows, ae_layer_width(layer));
@@ -28,6 +28,13 @@ static ae_matrix add_dropout(const ae_forward_pass *pass, size_t layer, ae_matri
     return to;
 }
 
+bool ae_span_takes_sparse(ae_layer_span span) {
+    bool takes = span.count && span.layers->kind == AE_DENSE_LAYER && !span.layers->transposed;
+    for (size_t i = 0; i < span.count; i++)
+        takes = takes && !span.layers[i].tied && !(ae_is_matrix(span.layers[i].shortcut) && span.layers[i].skipped == i);
+    return takes;
+}
+
 ae_layer ae_forward_enter(ae_forward_pass *pass, size_t index, ae_matrix input, ae_ops *ops) {
     ae_layer layer = pass->span.layers[index];
     pass->of[index].input = input;
@@ -37,12 +44,18 @@ ae_layer ae_forward_enter(ae_forward_pass *pass, size_t index, ae_matrix input, 
                             layer.bias, AE_LINEAR, pass->of[index].direct)));
         layer.bias = pass->of[index].direct;
     }
+    if (ae_is_matrix(layer.batch_weights) && ae_is_matrix(pass->batches)) {
+        ae_ops_add(ops, ae_op_batched(ae_op_activate("batches", ae_product(pass->batches, layer.batch_weights), layer.bias, AE_LINEAR, pass->of[index].direct)));
+        layer.bias = pass->of[index].direct;
+    }
     return layer;
 }
 
 ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_matrix input, ae_ops *ops) {
     for (size_t i = first; i < end; i++) {
         const ae_layer layer = ae_forward_enter(pass, i, input, ops);
+        if (i > first && !layer.transposed) /* a code that is sparse is read as such */
+            pass->of[i].sparse_input = pass->of[i - 1].code;
         input = ae_methods_of(&layer)->forward(&layer, &pass->of[i], ops);
         if (drops(pass, i))
             input = add_dropout(pass, i, input, pass->dropped[i], ops);

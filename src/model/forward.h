@@ -17,6 +17,7 @@ typedef struct {
     ae_layer_span span;
     bool trains; /* so each layer has a delta */
     ae_dropout dropout;
+    ae_matrix batches; /* for each row, how much it has of each batch of the data; or no matrix */
 
     ae_signals of[AE_MAX_LAYERS];
     ae_matrix dropped[AE_MAX_LAYERS];
@@ -25,7 +26,10 @@ typedef struct {
 /* Call the first before the workspace is committed, and the others after. */
 void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows);
 
-/* Gives a layer its input, and adds its shortcut if it has one. Returns the layer to run, whose bias then
+/* Whether the first layer can read sparse rows, and nothing else needs them in full. */
+bool ae_span_takes_sparse(ae_layer_span span);
+
+/* Gives a layer its input, and adds its shortcut and its batch's offsets if it has them. Returns the layer to run, whose bias then
  * includes that. */
 ae_layer ae_forward_enter(ae_forward_pass *pass, size_t index, ae_matrix input, ae_ops *ops);
 

@@ -4,21 +4,38 @@
 
 #include "ops/epilogues.h"
 #include "spec/architecture.h"
+#include "model/groups.h"
+#include "ops/sparse.h"
 
-/* A softmax layer is a dense one whose activations are the logits of classes. */
-typedef enum { AE_DENSE_LAYER, AE_SOFTMAX_LAYER, AE_LAYER_KIND_COUNT } ae_layer_kind;
+/* All kinds weigh their input alike, and differ in what follows. */
+typedef enum {
+    AE_DENSE_LAYER,
+    AE_SOFTMAX_LAYER, /* whose activations are the logits of classes */
+    AE_GROUP_LAYER,   /* see model/groups.h */
+    AE_COUNT_LAYER,   /* which gives each column's share of a row's counts */
+    AE_TOP_K_LAYER,   /* which keeps each row's largest net inputs above 0 */
+    AE_LAYER_KIND_COUNT
+} ae_layer_kind;
 
 typedef struct {
     ae_layer_kind kind;
     ae_matrix weights; /* [inputs, outputs], or the reverse if `transposed` */
     ae_matrix bias;    /* [1, outputs] */
     bool transposed;
+    bool tied; /* the weights are an earlier layer's */
     ae_activation activation;
     ae_unit_state state; /* what the next layer sees, if not the activation itself: a rounding or a sample */
     ae_stream stream;    /* for a sample */
     /* If this is a matrix, it weighs the input of the layer that lies `skipped` before this one. */
     ae_matrix shortcut;
     size_t skipped;
+    ae_matrix batch_weights; /* if this is a matrix, it has a row of offsets to the bias for each batch of the data */
+    ae_matrix batch_shares;  /* one row: how much of the training rows each batch has */
+
+    const ae_groups *groups;
+    ae_matrix log_sizes; /* for negative binomial counts: the log of each column's inverse dispersion */
+    size_t active;       /* the k of top-k */
+    ae_matrix idleness;  /* of each such unit; see AE_REVIVE */
 } ae_layer;
 
 static inline size_t ae_layer_width(const ae_layer *layer) {
@@ -30,6 +47,14 @@ typedef struct {
     const ae_layer *layers;
     size_t count;
 } ae_layer_span;
+
+/* The layer that is told the rows' batches, or NULL. */
+static inline const ae_layer *ae_span_batch_layer(ae_layer_span span) {
+    for (size_t i = 0; i < span.count; i++)
+        if (ae_is_matrix(span.layers[i].batch_weights))
+            return &span.layers[i];
+    return NULL;
+}
 
 /* 0 unless it ends with a softmax layer. */
 static inline size_t ae_span_classes(ae_layer_span span) {
@@ -45,6 +70,10 @@ typedef struct {
     ae_matrix totals; /* one column, for a softmax */
     ae_matrix direct; /* the bias, and what a shortcut adds to it */
     ae_matrix delta;  /* in training: the loss's gradient at the net input */
+    ae_sparse sparse_input; /* in place of the input, unless it is zeroed */
+    ae_group_signals groups;
+    ae_matrix maxima; /* of a top-k layer's chunks */
+    ae_sparse code;   /* what that layer keeps */
 } ae_signals;
 
 typedef struct {
@@ -68,6 +97,12 @@ ae_op ae_op_forward(const ae_layer *layer, ae_matrix input, ae_matrix activation
 ae_op ae_op_forward_with_states(const ae_layer *layer, ae_matrix input, ae_matrix activation,
                                 ae_matrix states);
 ae_op ae_op_net_input(const ae_layer *layer, ae_matrix input, ae_matrix sums);
+
+
+
+/* What a top-k layer does before it writes its code in full. */
+void ae_top_k_reserve(const ae_layer *layer, ae_signals *signals, ae_arena *workspace, size_t rows);
+void ae_top_k_select(const ae_layer *layer, const ae_signals *signals, ae_ops *ops);
 
 /* `out` gets the softmax of a layer's activations, less `targets` if that is a matrix. */
 void ae_ops_add_softmax(ae_ops *ops, const ae_signals *signals, ae_matrix targets, ae_matrix out);

@@ -1,5 +1,5 @@
 /* Moves a layer's parameters to and from float32 tensors: NAME.weight, [outputs, inputs], NAME.bias, and
- * NAME.shortcut if it has one. */
+ * NAME.shortcut and NAME.log_size if it has them. */
 #ifndef AE_MODEL_LAYER_TENSORS_H
 #define AE_MODEL_LAYER_TENSORS_H
 

@@ -6,7 +6,7 @@
 
 /* The activation loses the precision that the value of such a loss needs. */
 static bool keeps_logits(const ae_training_loss *loss, const ae_layer *last) {
-    return loss->gives_values && AE_LOSSES[loss->kind].of_probabilities && last->kind != AE_SOFTMAX_LAYER;
+    return loss->gives_values && AE_LOSSES[loss->kind].of_probabilities && last->kind == AE_DENSE_LAYER;
 }
 
 void ae_loss_reserve(ae_training_loss *loss, const ae_layer *last, ae_arena *workspace, size_t rows) {
@@ -39,6 +39,11 @@ static ae_source add_elementwise_loss(const ae_training_loss *loss, const ae_lay
 
 void ae_loss_add(const ae_training_loss *loss, const ae_layer *last, const ae_signals *signals,
                  ae_matrix targets, ae_ops *ops) {
+    if (last->kind == AE_GROUP_LAYER) {
+        ae_ops_add(ops, ae_op_net_input(last, signals->input, signals->groups.net_inputs));
+        ae_groups_add_means(last->groups, &signals->groups, targets, signals->activation, signals->delta, true, ops);
+        return;
+    }
     const ae_source values = last->kind == AE_SOFTMAX_LAYER
                                  ? add_softmax_loss(last, signals, targets, ops)
                                  : add_elementwise_loss(loss, last, signals, targets, ops);

@@ -4,11 +4,13 @@
 
 #include "base/tensor.h"
 #include "model/rbm.h"
+#include "engine/plan.h"
 
 typedef struct {
     ae_architecture shape;
     ae_arena parameters;
     ae_layer layers[AE_MAX_LAYERS];
+    ae_groups *groups; /* of the output, if it has any */
 } ae_network;
 
 /* All parameters start at zero. A tied decoder uses the encoder's weights. Destroy it even if this fails. */
@@ -27,6 +29,9 @@ static inline ae_layer_span ae_network_encoder(const ae_network *network) {
 /* Copies an RBM into encoder layer `index`, and its transpose into the layer that mirrors it, if one does. */
 bool ae_network_unroll(ae_network *network, ae_queue *queue, size_t index, const ae_rbm *rbm,
                        ae_error *error);
+
+/* Adds the mean of the batches' offsets to the bias that they go with, and forgets them. */
+bool ae_network_merge_batches(ae_network *network, ae_compute *compute, ae_error *error);
 
 /* To float32 tensors: for each layer a weight, [outputs, inputs], and a bias. */
 bool ae_network_export(const ae_network *network, ae_queue *queue, ae_bundle *tensors, ae_error *error);

@@ -44,6 +44,11 @@ void ae_update_bias(ae_optimizer *optimizer, ae_ops *ops, ae_matrix bias, ae_sou
 /* Says that a parameter has all its gradients, so that the ranks can start to add theirs up. */
 void ae_optimizer_share(const ae_optimizer *optimizer, ae_ops *ops, ae_matrix parameter);
 
+/* The list for ops that must follow all the updates so far. */
+static inline ae_ops *ae_after_updates(ae_optimizer *optimizer) {
+    return &optimizer->updates;
+}
+
 /* Ends the step. */
 void ae_optimizer_finish(ae_optimizer *optimizer, ae_ops *ops);
 

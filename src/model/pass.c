@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "model/forward.h"
+#include "model/counts.h"
 
 /* The budget has no say, because a GPU's order of summing goes with the size of a batch. */
 size_t ae_inference_batch(const ae_rows *rows, size_t floats_a_row) {
@@ -51,12 +52,20 @@ static bool measures(const ae_pass_request *request) {
 static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *request, ae_error *error) {
     ae_batch_loader *loader = &pass->loader;
     ae_queue *queue = &loader->compute->queue;
-    ae_batch batch = {.classes = measures(request) ? ae_span_classes(span) : 0};
+    const ae_layer *last = span.count ? &span.layers[span.count - 1] : NULL, *told = ae_span_batch_layer(span);
+    const bool of_counts = measures(request) && last && last->kind == AE_COUNT_LAYER;
+    ae_batch batch = {.classes = measures(request) ? ae_span_classes(span) : 0,
+                      .takes_sparse = ae_span_takes_sparse(span),
+                      .needs_no_target = !measures(request),
+                      .batch_shares = told ? told->batch_shares : AE_NO_MATRIX};
+    ae_count_comparison counts = {0};
     ae_forward_pass layers = {.span = span};
     pass->errors.of_classes = batch.classes > 0;
     ae_batch_reserve(&batch, &pass->workspace, loader);
     ae_row_errors_reserve(&pass->errors, &pass->workspace, loader->batch);
     ae_forward_reserve(&layers, &pass->workspace, loader->batch);
+    if (of_counts)
+        ae_counts_reserve(&counts, last, false, &pass->workspace, loader->batch);
     if (request->scores)
         ae_column_errors_reserve(&pass->columns, request->schema, &pass->workspace, loader->batch);
     if (!ae_arena_commit(&pass->workspace, queue, "a batch's activations", error))
@@ -64,15 +73,20 @@ static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *
 
     ae_ops ops = {0};
     ae_batch_gather(&batch, loader, &ops);
+    layers.of[0].sparse_input = batch.sparse;
+    layers.batches = batch.batches;
     pass->output = request->refills && loader->rows->source.encoding == AE_GAPPY_ROWS
                        ? ae_forward_add_refilling(&layers, batch.data, batch.target, &ops)
                        : ae_forward_add(&layers, 0, span.count, batch.data, &ops);
+    pass->code = layers.of[0].code;
+    if (of_counts)
+        ae_counts_compare(&counts, last, &layers.of[span.count - 1], &batch, &ops);
+    const ae_matrix outputs = of_counts ? counts.residuals : batch.classes ? layers.of[span.count - 1].activation : pass->output,
+                    targets = of_counts ? counts.zeros : batch.target;
     if (measures(request))
-        ae_row_errors_add(&pass->errors, loader,
-                          batch.classes ? layers.of[span.count - 1].activation : pass->output, batch.target,
-                          &ops);
+        ae_row_errors_add(&pass->errors, loader, outputs, targets, &ops);
     const bool ok = (!request->scores || ae_column_errors_add(&pass->columns, request->schema, queue,
-                                                              pass->output, batch.target, &ops, error)) &&
+                                                              outputs, targets, &ops, error)) &&
                     (pass->plan = ae_plan_create(loader->compute, &ops, AE_FP32, error));
     ae_ops_clear(&ops);
     return ok;
@@ -105,10 +119,23 @@ static bool give_scores(const ae_pass *pass, const ae_pass_request *request, ae_
     return ok;
 }
 
+static bool give_entries(const ae_pass *pass, const ae_pass_request *request, ae_error *error) {
+    ae_queue *queue = &pass->loader.compute->queue;
+    const size_t count = pass->loader.block.count, active = pass->code.columns.columns;
+    float *columns = ae_resize(NULL, 2 * count * active, sizeof *columns, error);
+    const bool ok = columns && ae_matrix_read(queue, ae_matrix_rows(pass->code.columns, 0, count), columns, error) &&
+                    ae_matrix_read(queue, ae_matrix_rows(pass->code.values, 0, count), columns + count * active, error);
+    for (size_t i = 0; ok && i < count * active; i++)
+        if (columns[i] > 0)
+            request->entries(request->user, pass->loader.block.first + i / active, (size_t)columns[i] - 1, columns[count * active + i]);
+    free(columns);
+    return ok;
+}
+
 static bool run_pass(ae_pass *pass, const ae_pass_request *request, ae_error *error) {
     ae_batch_loader *loader = &pass->loader;
     ae_tally unused = {0}, *tally = request->tally ? request->tally : &unused;
-    if (request->outputs || request->scores)
+    if (request->outputs || request->scores || request->entries)
         loader->most_steps = 1;
     bool ok = true;
     for (size_t first = 0; ok && pass->plan && first < loader->rows->count; first += loader->block.count) {
@@ -119,6 +146,7 @@ static bool run_pass(ae_pass *pass, const ae_pass_request *request, ae_error *er
              (!measures(request) || (request->scores ? give_scores(pass, request, tally, error)
                                                      : ae_row_errors_tally(&pass->errors, loader, tally,
                                                                            request->row_errors, 0, error))) &&
+             (!request->entries || give_entries(pass, request, error)) &&
              (!request->outputs ||
               request->outputs(request->user, first, ae_matrix_rows(pass->output, 0, loader->block.count),
                                &loader->compute->queue, error));

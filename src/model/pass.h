@@ -18,9 +18,10 @@ typedef struct {
      * that these fit the known values. Rows without gaps give what they always do. */
     bool refills;
     ae_output_sink *outputs;
+    void (*entries)(void *user, size_t row, size_t unit, float value); /* of the first layer, if it is top-k */
     ae_score_sink *scores; /* which needs the schema */
     const ae_schema *schema;
-    void *user;        /* for both sinks */
+    void *user;        /* for all three */
     ae_tally *tally;   /* is added the rows' errors */
     float *row_errors; /* gets each row's; not together with `scores` */
 } ae_pass_request;
@@ -42,6 +43,7 @@ typedef struct {
     ae_batch_loader loader;
     ae_arena workspace;
     ae_matrix output; /* [batch, width] */
+    ae_sparse code;
     ae_row_errors errors;
     ae_column_errors columns;
     ae_plan *plan;

@@ -7,6 +7,8 @@ void ae_sampler_reserve(ae_sampler *sampler, size_t count, ae_arena *chains, ae_
         ae_arena_add(chains, &rung->hidden, count, hidden);
         ae_arena_add(workspace, &rung->visible, count, visible);
         ae_arena_add(workspace, &rung->visible_input, count, visible);
+        if (sampler->rbm->groups)
+            ae_groups_reserve(sampler->rbm->groups, &rung->groups, true, workspace, count);
         if (sampler->temperatures > 1) {
             ae_arena_add(workspace, &rung->hidden_input, count, hidden);
             ae_arena_add(workspace, &rung->negative_energy, count, 1);
@@ -24,17 +26,17 @@ static void add_gibbs_step(ae_sampler *sampler, size_t t, ae_ops *ops) {
     const ae_rung *rung = &sampler->rungs[t];
     const ae_layer down = ae_layer_sampling(ae_rbm_down(sampler->rbm), next_stream(sampler));
     const ae_layer up = ae_layer_sampling(ae_rbm_up(sampler->rbm), next_stream(sampler));
+    const float beta = 1 - (float)t / (float)sampler->temperatures;
+    if (sampler->temperatures == 1 && !sampler->rbm->groups) {
+        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&down, rung->hidden, rung->visible_input, rung->visible)));
+    } else {
+        ae_ops_add(ops, ae_op_unbatched(ae_op_net_input(&down, rung->hidden, rung->visible_input)));
+        ae_rbm_temper_visible(sampler->rbm, &rung->groups, rung->visible_input, AE_NO_MATRIX, down.stream, beta, 0, rung->visible, ops);
+    }
     if (sampler->temperatures == 1) {
-        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&down, rung->hidden, rung->visible_input,
-                                                                  rung->visible)));
-        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&up, rung->visible, sampler->hidden_means,
-                                                                  rung->hidden)));
+        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&up, rung->visible, sampler->hidden_means, rung->hidden)));
         return;
     }
-    const float beta = 1 - (float)t / (float)sampler->temperatures;
-    ae_ops_add(ops, ae_op_unbatched(ae_op_net_input(&down, rung->hidden, rung->visible_input)));
-    ae_ops_add(ops, ae_op_temper(rung->visible_input, AE_NO_MATRIX, down.activation, down.stream, beta, 0,
-                                 rung->visible));
     ae_ops_add(ops, ae_op_unbatched(ae_op_net_input(&up, rung->visible, rung->hidden_input)));
     ae_ops_add(
         ops, ae_op_temper(rung->hidden_input, AE_NO_MATRIX, up.activation, up.stream, beta, 0, rung->hidden));

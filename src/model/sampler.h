@@ -10,6 +10,7 @@ typedef struct {
     ae_matrix visible;
     ae_matrix visible_input, hidden_input; /* net inputs if tempered, and else means */
     ae_matrix negative_energy, accepted; /* one column each; the second says whether to swap with the next */
+    ae_group_signals groups;
 } ae_rung;
 
 typedef struct {

@@ -55,6 +55,29 @@ ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, ae_gaussian_para
                               ae_matrix means, ae_matrix targets, ae_matrix gradient,
                               ae_matrix mean_gradient);
 
+/* For units of several kinds; see AE_GROUP_MEANS. `targets` and `gradient` may be no matrices. The second draws on
+ * `stream` only if `has_bits`, and needs `noise` only for Gaussians. */
+ae_op ae_op_group_means(ae_source totals, ae_matrix net_inputs, ae_matrix kinds, ae_matrix targets, ae_matrix means,
+                        ae_matrix gradient);
+ae_op ae_op_group_states(ae_source choices, ae_matrix means, ae_matrix kinds, ae_matrix noise, bool has_bits,
+                         ae_stream stream, ae_matrix states);
+
+/* See AE_COUNTS. The last matrices of either list may be none. */
+ae_op ae_op_counts(ae_loss loss, ae_matrix totals, ae_matrix shares, ae_matrix counts, ae_matrix log_sizes,
+                   ae_matrix residuals, ae_matrix gradient, ae_matrix size_gradient);
+
+/* The first divides values by the deviations of a row of parameters. The second also multiplies the means of such
+ * quotients by them, and gives the parameters' gradient where `kinds`, if that is a matrix, has a Gaussian. */
+ae_op ae_op_standardise(ae_matrix values, ae_matrix parameters, ae_matrix standardised);
+ae_op ae_op_deviation_gradient(ae_matrix values, ae_matrix parameters, ae_matrix means, ae_matrix kinds,
+                               ae_matrix standardised, ae_matrix unscaled_means, ae_matrix gradient);
+
+/* Gives each row the length 1. `squares` has their squared lengths. */
+ae_op ae_op_normalise(ae_matrix squares, ae_matrix rows);
+
+/* Raises the biases of units that have long been idle; see AE_REVIVE. */
+ae_op ae_op_revive(ae_matrix firings, ae_revival rule, ae_matrix idleness, ae_matrix bias);
+
 /* Draws from [0, 1), and normal draws whose standard deviation is `spread`. */
 ae_op ae_op_uniform(ae_matrix out, ae_stream stream);
 ae_op ae_op_normal(ae_matrix out, ae_stream stream, float spread);
@@ -80,6 +103,9 @@ ae_op ae_op_sparsity(ae_matrix sums, float target, float cost, ae_matrix slopes,
  * the rest, if it is a matrix. */
 ae_op ae_op_temper(ae_matrix net_inputs, ae_matrix base, ae_activation activation, ae_stream stream,
                    float beta, float per_rate, ae_matrix states);
+
+/* The same mixture of net inputs, with nothing drawn. */
+ae_op ae_op_temper_inputs(ae_matrix net_inputs, ae_matrix base, float beta, float per_rate, ae_matrix out);
 
 /* Metropolis's rule for exchanging two chains, from their negative energies and the gap between their inverse
  * temperatures. */

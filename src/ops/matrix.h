@@ -38,6 +38,13 @@ static inline ae_matrix ae_matrix_rows(ae_matrix matrix, size_t first, size_t co
     return matrix;
 }
 
+/* `first` is a multiple of AE_ROW_ALIGN. */
+static inline ae_matrix ae_matrix_columns(ae_matrix matrix, size_t first, size_t count) {
+    matrix.offset += first;
+    matrix.columns = count;
+    return matrix;
+}
+
 /* The host side is dense, with 32-bit elements. */
 bool ae_matrix_write(ae_queue *queue, ae_matrix matrix, const void *host, ae_error *error);
 bool ae_matrix_read(ae_queue *queue, ae_matrix matrix, void *host, ae_error *error);

@@ -49,6 +49,10 @@ ae_extent ae_op_extent(const ae_op *op) {
     ae_extent extent = {out.rows, out.columns, 1, op->source.a[1].buffer ? 2 : 1};
     if (op->source.kind == AE_FROM_ROW_ERROR)
         return (ae_extent){a.rows, 1, a.columns, 1};
+    if (AE_SOURCES[op->source.kind].scatters)
+        extent = (ae_extent){a.rows, op->source.kind == AE_FROM_LARGEST ? 1 : a.columns, 1, 1};
+    if (AE_SOURCES[op->source.kind].has_length)
+        extent.depth = op->source.parameters.sparse.usual;
     if (op->source.kind == AE_FROM_PRODUCT)
         extent.depth = op->source.transpose_a ? a.rows : a.columns;
     if (op->source.kind == AE_FROM_COLUMN_SUM || op->source.kind == AE_FROM_ROW_SUM)

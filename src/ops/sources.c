@@ -75,6 +75,10 @@ ae_source ae_group_totals(ae_matrix logits, ae_matrix groups) {
     return of_pair(AE_FROM_GROUP_TOTALS, logits, groups);
 }
 
+ae_source ae_group_choices(ae_matrix chances, ae_matrix groups, ae_matrix draws) {
+    return (ae_source){.kind = AE_FROM_GROUP_CHOICES, .a = {chances}, .b = {groups, draws}};
+}
+
 ae_source ae_gathered_columns(ae_matrix matrix, ae_matrix numbers) {
     return of_pair(AE_FROM_COLUMNS, matrix, numbers);
 }

@@ -34,6 +34,9 @@ ae_source ae_group_errors(ae_matrix outputs, ae_matrix targets, ae_matrix groups
 /* The log-sum-exp of each group of the table. */
 ae_source ae_group_totals(ae_matrix logits, ae_matrix groups);
 
+/* For each group of the table, the column, from 1, that a uniform draw picks by those chances. */
+ae_source ae_group_choices(ae_matrix chances, ae_matrix groups, ae_matrix draws);
+
 /* The columns whose numbers stand in one row of whole numbers. */
 ae_source ae_gathered_columns(ae_matrix matrix, ae_matrix numbers);
 

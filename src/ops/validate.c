@@ -1,4 +1,6 @@
 #include "ops/validate.h"
+#include "base/memory.h"
+#include "ops/sparse.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,6 +29,7 @@ static bool covers(ae_matrix matrix, size_t rows, size_t columns) {
 
 static bool term_fits(const ae_source *source, size_t term, ae_extent sum) {
     const ae_matrix a = source->a[term], b = source->b[term];
+    const bool has_values = has_shape(source->b[1], a.rows, a.columns, false);
     switch (source->kind) {
     case AE_FROM_PRODUCT:
         return has_shape(a, sum.rows, sum.depth, source->transpose_a) &&
@@ -54,6 +57,25 @@ static bool term_fits(const ae_source *source, size_t term, ae_extent sum) {
         return covers(a, sum.rows, a.columns) && has_shape(b, 1, sum.columns, false);
     case AE_FROM_GROUP_TOTALS:
         return covers(a, sum.rows, a.columns) && has_shape(b, AE_GROUP_FIELDS, sum.columns, false);
+    case AE_FROM_GROUP_CHOICES:
+        return a.rows == sum.rows && has_shape(b, AE_GROUP_FIELDS, sum.columns, false) &&
+               has_shape(source->b[1], sum.rows, sum.columns, false);
+    case AE_FROM_SPARSE_ROWS:
+        return has_values;
+    case AE_FROM_ENTRIES:
+        return has_values && a.rows == sum.rows;
+    case AE_FROM_SPARSE_PRODUCT:
+        return has_values && a.rows == sum.rows && b.columns == sum.columns;
+    case AE_FROM_SPARSE_SUMS:
+        return (has_values || !ae_is_matrix(source->b[1])) && sum.rows == 1 && a.rows == sum.columns;
+    case AE_FROM_SAMPLED_PRODUCT:
+        return has_shape(a, sum.rows, sum.columns, false) && has_shape(source->b[1], sum.rows, b.columns, false);
+    case AE_FROM_CHUNK_MAXIMA:
+        return a.rows == sum.rows && sum.columns == ae_divide_up(a.columns, source->parameters.sparse.chunk);
+    case AE_FROM_LARGEST:
+        return has_shape(b, a.rows, ae_divide_up(a.columns, source->parameters.sparse.chunk), false);
+    case AE_FROM_TRANSPOSITION:
+        return has_values && b.columns == ae_mark_words(a.rows);
     default:
         return true;
     }
@@ -107,6 +129,18 @@ static bool check_epilogue(const ae_op *op, ae_error *error) {
     return true;
 }
 
+static bool check_scattering(const ae_op *op, ae_error *error) {
+    const ae_source *source = &op->source;
+    const ae_matrix *out = op->out;
+    const size_t rows = source->a[0].rows;
+    const bool fits = source->kind == AE_FROM_MARKS ? out->columns == ae_mark_words(rows)
+                      : source->kind == AE_FROM_LARGEST
+                          ? has_shape(*out, rows, source->parameters.sparse.most, false) && ae_is_matrix(out[1])
+                          : has_shape(*out, source->b[0].rows, rows, false);
+    return (fits && (!ae_is_matrix(out[1]) || has_shape(out[1], out->rows, out->columns, false))) ||
+           ae_op_refuse(op, error, "the outputs of %s have the wrong shape", AE_SOURCES[source->kind].name);
+}
+
 static bool are_aligned(const ae_matrix *matrices, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (matrices[i].offset % AE_ROW_ALIGN || matrices[i].stride % AE_ROW_ALIGN ||
@@ -120,5 +154,5 @@ bool ae_op_validate(const ae_op *op, ae_error *error) {
         !are_aligned(op->out, AE_PORTS))
         return ae_op_refuse(op, error, "rows must start at 32-bit offsets that are multiples of %d floats",
                             AE_ROW_ALIGN);
-    return check_epilogue(op, error) && check_source(op, ae_op_extent(op), error);
+    return (AE_SOURCES[op->source.kind].scatters ? check_scattering : check_epilogue)(op, error) && check_source(op, ae_op_extent(op), error);
 }

@@ -17,7 +17,7 @@ static void write_cell(FILE *stream, double value) {
 bool ae_metrics_write(FILE *stream, const void *history, ae_error *error) {
     (void)error;
     const ae_history *all = history;
-    fputs("stage,layer,epoch,train_error,validation_error,test_error,learning_rate,seconds\n", stream);
+    fputs("stage,layer,epoch,train_error,validation_error,test_error,learning_rate,seconds,pseudo_likelihood\n", stream);
     for (size_t i = 0; i < all->count; i++) {
         const ae_epoch *epoch = &all->epochs[i];
         fputs(ae_stage_name(epoch->layer), stream);
@@ -26,17 +26,19 @@ bool ae_metrics_write(FILE *stream, const void *history, ae_error *error) {
         for (ae_set set = 0; set < AE_SET_COUNT; set++)
             write_cell(stream, epoch->errors[set]);
         write_cell(stream, epoch->learning_rate);
-        fprintf(stream, ",%.4f\n", epoch->seconds);
+        fprintf(stream, ",%.4f", epoch->seconds);
+        write_cell(stream, epoch->pseudo_likelihood);
+        fputc('\n', stream);
     }
     return true;
 }
 
 static bool parse_row(const char *line, ae_epoch *epoch) {
-    enum { LAYER, EPOCH, ERRORS, RATE = ERRORS + AE_SET_COUNT, SECONDS, CELLS };
-    double cells[CELLS];
+    enum { LAYER, EPOCH, ERRORS, RATE = ERRORS + AE_SET_COUNT, SECONDS, PSEUDO_LIKELIHOOD, CELLS };
+    double cells[CELLS] = {[PSEUDO_LIKELIHOOD] = NAN}; /* which older files lack */
     const int stage = strncmp(line, "masked,", strlen("masked,")) == 0 ? AE_MASKED_STAGE : AE_FINETUNING;
     line += strcspn(line, ",");
-    for (size_t i = 0; i < CELLS; i++) {
+    for (size_t i = 0; i < PSEUDO_LIKELIHOOD || (i < CELLS && *line == ','); i++) {
         char *end;
         if (*line != ',')
             return false;
@@ -50,7 +52,7 @@ static bool parse_row(const char *line, ae_epoch *epoch) {
                         (int)cells[EPOCH],
                         {cells[ERRORS], cells[ERRORS + 1], cells[ERRORS + 2]},
                         cells[RATE],
-                        cells[SECONDS]};
+                        cells[SECONDS], cells[PSEUDO_LIKELIHOOD]};
     return true;
 }
 

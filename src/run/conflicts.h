@@ -12,4 +12,7 @@ bool ae_check_conflicts(const ae_config *config, ae_error *error);
 /* Refuses shifts and flips that the rows cannot take. */
 bool ae_check_augmentation(const ae_config *config, const ae_model *model, ae_error *error);
 
+/* Likewise for the keys that some input units, scalings and codes cannot have. */
+bool ae_check_units(const ae_config *config, const ae_model *model, ae_error *error);
+
 #endif

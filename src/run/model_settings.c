@@ -4,26 +4,46 @@
 #include "base/memory.h"
 #include "data/outliers.h"
 #include "spec/losses.h"
+#include "run/upload.h"
 
 static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]) {
     ae_error unset;
     return ae_widths_parse(ae_config_text(config, AE_KEY_LAYERS), widths, &unset);
 }
 
+ae_units ae_input_units(const ae_config *config) {
+    static const ae_units UNITS[] = {[AE_INPUT_AUTO] = AE_UNITS_LOGISTIC, [AE_INPUT_LOGISTIC] = AE_UNITS_LOGISTIC, [AE_INPUT_GAUSSIAN] = AE_UNITS_LINEAR,
+        [AE_INPUT_SOFTMAX] = AE_UNITS_GROUPS, [AE_INPUT_MULTINOMIAL] = AE_UNITS_MULTINOMIAL, [AE_INPUT_NEGATIVE_BINOMIAL] = AE_UNITS_NEGATIVE_BINOMIAL};
+    return UNITS[ae_config_whole(config, AE_KEY_INPUT)];
+}
+
+bool ae_wants_top_k(const ae_config *config) {
+    return ae_units_named(ae_config_text(config, AE_KEY_CODE)) == AE_UNITS_TOP_K;
+}
+
 ae_architecture ae_shape_of_config(const ae_config *config, size_t features) {
     size_t widths[AE_MAX_DEPTH];
-    return ae_architecture_mirror(features, widths, listed_widths(config, widths),
-                                  (ae_unit_choice){ae_config_whole(config, AE_KEY_INPUT) == AE_INPUT_GAUSSIAN
-                                                       ? AE_UNITS_LINEAR
-                                                       : AE_UNITS_LOGISTIC,
+    ae_architecture shape = ae_architecture_mirror(features, widths, listed_widths(config, widths),
+                                  (ae_unit_choice){ae_input_units(config),
                                                    ae_units_named(ae_config_text(config, AE_KEY_HIDDEN)),
                                                    ae_units_named(ae_config_text(config, AE_KEY_CODE))});
+    shape.active = ae_wants_top_k(config) ? ae_config_whole(config, AE_KEY_ACTIVE) : 0;
+    shape.learns_variance = ae_config_whole(config, AE_KEY_VARIANCE);
+    return shape;
+}
+
+/* The scale that the config gives, or else the one that its units call for. It may still be AE_SCALE_AUTO. */
+static ae_scale_method scale_for_units(const ae_config *config) {
+    const ae_units input = ae_input_units(config);
+    const ae_scale_method given = (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE);
+    return given != AE_SCALE_AUTO ? given : input == AE_UNITS_MULTINOMIAL ? AE_SCALE_TF_IDF
+           : input == AE_UNITS_NEGATIVE_BINOMIAL ? AE_SCALE_TOTALS : ae_wants_top_k(config) ? AE_SCALE_CENTRE : AE_SCALE_AUTO;
 }
 
 bool ae_propose_scale_key(ae_config *config, const ae_scaled_data *training, ae_error *error) {
     const ae_view *view = training->subset.view;
-    if (ae_config_whole(config, AE_KEY_SCALE) != AE_SCALE_AUTO)
-        return true;
+    if (scale_for_units(config) != AE_SCALE_AUTO)
+        return !ae_config_is_default(config, AE_KEY_SCALE) || ae_config_choose(config, AE_KEY_SCALE, scale_for_units(config), error);
     /* Values within [0, 1] stay as they are for a user who wants logistic units, as a lone RBM's are. */
     const bool logistic = ae_config_whole(config, AE_KEY_INPUT) == AE_INPUT_LOGISTIC ||
                           !ae_config_whole(config, AE_KEY_EPOCHS) ||
@@ -37,28 +57,62 @@ bool ae_propose_scale_key(ae_config *config, const ae_scaled_data *training, ae_
 static bool measure_kinds(const ae_scaled_data *training, ae_scale_method method, ae_schema *schema,
                           ae_error *error) {
     enum { MOST_COLUMNS = 100000, WIDE = 256 };
-    const bool pixels = schema->image.height || method == AE_SCALE_BYTES ||
+    const bool pixels = schema->image.height || method == AE_SCALE_BYTES || ae_count_scaling_of(method) ||
                         (method == AE_SCALE_NONE && !schema->columns[0].name && schema->count >= WIDE);
     return pixels || schema->count > MOST_COLUMNS ||
            ae_measure_kinds(schema, training->subset, &training->statistics, error);
 }
 
+/* In a layer of groups, a column with two values is a logistic unit. */
+static void scale_bits(ae_model *model) {
+    for (const ae_column *column = model->schema.columns; column < model->schema.columns + model->schema.count; column++)
+        if (column->role == AE_NUMBER && column->kind == AE_TWO_VALUES) {
+            const size_t j = column->first_feature;
+            model->offset[j] = column->lowest;
+            model->scale[j] = 1 / (column->highest - column->lowest);
+            if (model->log_unit)
+                model->log_unit[j] = 0;
+        }
+}
+
+/* Counts keep their zeros, and have no other kind of column beside them. */
+static bool check_counts(const ae_config *config, const ae_scaled_data *training, ae_scale_method method, ae_error *error) {
+    const ae_schema *schema = training->subset.view->schema;
+    const bool modelled = ae_are_counts(ae_input_units(config));
+    const size_t category = ae_schema_find(schema, AE_CATEGORY);
+    const ae_key key = modelled ? AE_KEY_INPUT : AE_KEY_SCALE;
+    if (!modelled && !ae_count_scaling_of(method))
+        return true;
+    if (category != SIZE_MAX)
+        ae_error_set(error, AE_BAD_INPUT, "%s is for counts, and %s is a category; list it in data.ignore, data.label or data.batch",
+                     ae_config_text(config, key), ae_describe_column(schema->columns[category].name, category).text);
+    else if (!ae_count_scaling_of(method) && method != AE_SCALE_NONE && method != AE_SCALE_MAXABS)
+        ae_error_set(error, AE_BAD_INPUT, "%s needs data.scale = totals, tfidf, log1p, maxabs or none", ae_config_text(config, key));
+    else
+        return ae_check_counts(training, modelled, error);
+    return ae_config_blame_key(config, key, error);
+}
+
 bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *model, ae_error *error) {
     const ae_view *view = training->subset.view;
-    ae_scale_method method = (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE);
+    ae_scale_method method = scale_for_units(config);
     method = method == AE_SCALE_AUTO ? ae_choose_scale(view, &training->statistics) : method;
     const bool by_channel = ae_config_whole(config, AE_KEY_SHIFT) || ae_config_whole(config, AE_KEY_FLIP);
-    if (!ae_model_add_scaling(model, !by_channel && ae_tails_take_logs(view->tails, model->schema.features),
+    model->counts = ae_count_scaling_of(method);
+    if (!check_counts(config, training, method, error) || !ae_model_add_scaling(model, model->counts || (!by_channel && ae_tails_take_logs(view->tails, model->schema.features)),
                               error) ||
         !ae_scaling_fit(ae_model_scaling(model), training->subset, &training->statistics, method, by_channel,
                         error) ||
         !measure_kinds(training, method, &model->schema, error))
         return false;
+    ae_model_total_means(model);
+    if (ae_input_units(config) == AE_UNITS_GROUPS)
+        scale_bits(model);
     const ae_scaled_range range =
         ae_scaling_range(ae_model_scaling(model), &model->schema, &training->statistics);
     size_t input = ae_config_whole(config, AE_KEY_INPUT);
     if (input == AE_INPUT_AUTO)
-        input = method != AE_SCALE_STANDARD && method != AE_SCALE_ROBUST && ae_range_within_unit(range)
+        input = !ae_wants_top_k(config) && method != AE_SCALE_STANDARD && method != AE_SCALE_ROBUST && ae_range_within_unit(range)
                     ? AE_INPUT_LOGISTIC
                     : AE_INPUT_GAUSSIAN;
     if (input == AE_INPUT_LOGISTIC && !ae_range_within_unit(range)) {
@@ -87,8 +141,8 @@ static const char *shortcut_needs(const ae_config *config, const ae_model *model
     const ae_architecture *shape = &model->shape;
     if (ae_code_units(shape) != AE_UNITS_LINEAR)
         return "network.code = linear";
-    if (shape->input != AE_UNITS_LINEAR)
-        return "network.input = gaussian";
+    if (shape->input != AE_UNITS_LINEAR && shape->input != AE_UNITS_GROUPS)
+        return "network.input = gaussian or softmax";
     if (ae_config_whole(config, AE_KEY_TIED))
         return "network.tied = no";
     if (model->schema.classes.category_count)
@@ -119,6 +173,7 @@ static bool shape_afresh(ae_config *config, const ae_scaled_data *training, ae_m
         return ae_config_blame_key(config, AE_KEY_WINDOW, error);
     }
     model->shape = ae_shape_of_config(config, ae_schema_width(&model->schema));
+    model->shape.schema = &model->schema;
     if (!choose_shortcut(config, model, error))
         return false;
     return !image.height || ae_config_whole(config, AE_KEY_PATCH) ||
@@ -145,8 +200,7 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
     const ae_architecture *shape = &model->shape;
     const size_t depth = ae_depth(shape);
     size_t widths[AE_MAX_DEPTH];
-    const char *input = AE_KEYS[AE_KEY_INPUT]
-                            .choices[shape->input == AE_UNITS_LINEAR ? AE_INPUT_GAUSSIAN : AE_INPUT_LOGISTIC],
+    const char *input = AE_UNITS[shape->input].input_name,
                *hidden = depth > 1 && AE_UNITS[shape->units[0]].for_hidden
                              ? ae_units_name(shape->units[0])
                              : ae_units_name(ae_units_named(ae_config_text(config, AE_KEY_HIDDEN))),
@@ -170,6 +224,8 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
     if (!ae_config_is_default(config, AE_KEY_WINDOW) &&
         ae_config_whole(config, AE_KEY_WINDOW) != ae_window(&model->schema))
         wrong = AE_KEY_WINDOW;
+    if (shape->active && !ae_config_is_default(config, AE_KEY_ACTIVE) && ae_config_whole(config, AE_KEY_ACTIVE) != shape->active)
+        wrong = AE_KEY_ACTIVE;
     if (wrong != AE_KEY_COUNT) {
         ae_error_set(error, AE_BAD_INPUT,
                      "%s.%s is %s, and the model in network.start is %s, with %s input, %s hidden units "
@@ -178,7 +234,7 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
                      ae_architecture_describe(shape).text, input, hidden, code,
                      wrong == AE_KEY_TIED       ? ", and is not tied"
                      : wrong == AE_KEY_SHORTCUT ? ", and has no shortcut"
-                     : wrong == AE_KEY_WINDOW   ? ", and has another window"
+                     : wrong == AE_KEY_ACTIVE ? ", with another count of active units" : wrong == AE_KEY_WINDOW   ? ", and has another window"
                                                 : "");
         return ae_config_blame_key(config, wrong, error);
     }
@@ -186,7 +242,7 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
     for (size_t i = 1, used = 0; i <= depth; i++)
         used +=
             (size_t)snprintf(list + used, sizeof list - used, "%s%zu", i > 1 ? ", " : "", shape->widths[i]);
-    bool ok = ae_config_resolve(config, AE_KEY_LAYERS, error, "%s", list);
+    bool ok = ae_config_resolve(config, AE_KEY_LAYERS, error, "%s", list) && (!shape->active || ae_config_resolve(config, AE_KEY_ACTIVE, error, "%zu", shape->active));
     for (size_t i = 0; ok && i < AE_COUNT(units); i++)
         ok = ae_config_resolve(config, units[i].key, error, "%s", units[i].name);
     return ok;

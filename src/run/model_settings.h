@@ -25,4 +25,8 @@ bool ae_shape_model(ae_config *config, const ae_scaled_data *training, ae_model 
  */
 bool ae_scales_by_channel(const ae_model *model);
 
+/* The units that network.input names, where auto counts as logistic; and whether network.code is topk. */
+ae_units ae_input_units(const ae_config *config);
+bool ae_wants_top_k(const ae_config *config);
+
 #endif

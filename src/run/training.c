@@ -147,7 +147,7 @@ static bool prepare_device(ae_training *run, ae_error *error) {
            ae_network_create(&run->network, &compute->queue, &run->model->shape,
                              ae_config_whole(run->config, AE_KEY_TIED), error) &&
            ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
-           (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) || ae_window(&run->model->schema) > 1 ||
+           (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) || ae_source_is_sparse(&run->inputs.rows[AE_TRAINING].source) || ae_window(&run->model->schema) > 1 ||
             ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
 }
 
@@ -155,6 +155,28 @@ static bool pretrains_last(const ae_training *run, const ae_snapshot *resumed) {
     return !run->recipe.finetune.epochs && !ae_training_continues(run) &&
            !(resumed && resumed->position.layer == AE_FINETUNING) &&
            ae_pretrained_depth(run->recipe.pretrain, ae_depth(&run->model->shape));
+}
+
+static bool start_top_k(ae_training *run, const ae_trainer *trainer, ae_error *error) {
+    const ae_model *model = run->model;
+    const size_t width = model->shape.widths[0], features = model->schema.features;
+    float *means = ae_alloc(width, sizeof *means, error);
+    for (size_t j = 0; means && j < width; j++)
+        means[j] = (float)ae_scale_value(ae_model_scaling(model), j % features, model->mean[j % features]);
+    const bool ok = means && ae_start_top_k(trainer, &run->network, means, error);
+    free(means);
+    return ok;
+}
+
+static bool start_network(ae_training *run, const ae_trainer *trainer, ae_error *error) {
+    const ae_model *model = run->model;
+    if (ae_training_continues(run))
+        return ae_network_import(&run->network, &trainer->compute->queue, &model->tensors, error);
+    if (model->shape.active)
+        return start_top_k(run, trainer, error);
+    return ae_pretrain(trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error) &&
+           (!ae_are_counts(model->shape.input) || ae_config_whole(run->config, AE_KEY_BIASES) != AE_BIASES_DATA ||
+            ae_start_counts(trainer, &run->network, model->mean, error));
 }
 
 /* A fine-tuning that is resumed has its start behind it. */
@@ -179,12 +201,9 @@ bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_s
                        run->model, &run->folds, error))
         return false;
     trainer.resumed = resumed && resumed->position.layer == AE_MASKED_STAGE ? NULL : resumed;
-    const bool ready =
-        ae_training_continues(run)
-            ? ae_network_import(&run->network, queue, &run->model->tensors, error)
-            : ae_pretrain(&trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error);
+    const bool ready = start_network(run, &trainer, error);
     ae_model_drop_layers(run->model);
-    return ready && finetune(run, &trainer, error) &&
+    return ready && finetune(run, &trainer, error) && ae_network_merge_batches(&run->network, trainer.compute, error) &&
            ae_network_export(&run->network, queue, &run->model->tensors, error);
 }
 

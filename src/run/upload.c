@@ -31,6 +31,8 @@ static bool note_missing(const ae_scaled_data *scaled, const char *which, const 
 }
 
 bool ae_range_is_usual(const ae_model *model, ae_scaled_range range) {
+    if ((model->counts || ae_are_counts(model->shape.input)) && range.lowest < 0)
+        return false;
     if (model->shape.input != AE_UNITS_LOGISTIC)
         return fabs(range.lowest) < AE_LARGEST_SCALED / 2 && fabs(range.highest) < AE_LARGEST_SCALED / 2;
     return ae_range_within_unit(range) && range.highest > DIMMEST;
@@ -58,6 +60,21 @@ bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model
                    AE_LARGEST_SCALED);
 }
 
+bool ae_check_counts(const ae_scaled_data *scaled, bool modelled, ae_error *error) {
+    const ae_view *view = scaled->subset.view;
+    for (size_t i = 0; i < view->schema->count; i++) {
+        const ae_column *column = &view->schema->columns[i];
+        const ae_feature_summary *own = column->role == AE_NUMBER ? &scaled->statistics.features[column->first_feature] : NULL;
+        if (own && own->known && own->lowest < 0)
+            return ae_fail(error, AE_BAD_INPUT, "%s: %s reaches %g, and counts are never negative", view->data->path,
+                           ae_describe_column(column->name, view->sources[i]).text, own->lowest);
+        if (own && modelled && own->known < scaled->subset.count)
+            return ae_fail(error, AE_BAD_INPUT, "%s: %s has a gap, and a row of counts must be whole. Write 0 where nothing was counted",
+                           view->data->path, ae_describe_column(column->name, view->sources[i]).text);
+    }
+    return true;
+}
+
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
                    const ae_listener *listener, ae_error *error) {
     if (!scaled->subset.count)
@@ -67,7 +84,8 @@ bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const ch
         ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
     const ae_phrase column = furthest_column(view, range);
     const double furthest = furthest_of(range);
-    if (!note_missing(scaled, which, listener, error))
+    const bool modelled = ae_are_counts(model->shape.input);
+    if (((modelled || model->counts) && !ae_check_counts(scaled, modelled, error)) || !note_missing(scaled, which, listener, error))
         return false;
     if (fabs(furthest) > AE_LARGEST_SCALED)
         return ae_say(listener, error,

@@ -21,4 +21,7 @@ bool ae_range_is_usual(const ae_model *model, ae_scaled_range range);
 bool ae_upload_rows(ae_scaled_data *scaled, const ae_model *model, ae_compute *compute, ae_rows *rows,
                     ae_error *error);
 
+/* Fails if a value is negative; or is a gap, where the output has to model the counts. */
+bool ae_check_counts(const ae_scaled_data *scaled, bool modelled, ae_error *error);
+
 #endif

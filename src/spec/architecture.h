@@ -22,6 +22,10 @@ typedef struct {
     ae_task task;
     /* The last layer of each half also has weights on that half's input. */
     bool shortcut;
+    size_t active;         /* the most units of a top-k code that are not 0 */
+    bool learns_variance;  /* the first RBM's Gaussian visible units have deviations of their own */
+    size_t batches;        /* in training, the decoder is told which of these a row is from; or 0 */
+    const struct ae_schema *schema; /* whose columns are the groups of AE_UNITS_GROUPS */
 } ae_architecture;
 
 /* Height and width are 0 if rows are not pictures. Channels vary fastest. */
@@ -58,6 +62,15 @@ static inline size_t ae_code_width(const ae_architecture *shape) {
 
 static inline ae_units ae_code_units(const ae_architecture *shape) {
     return shape->units[ae_depth(shape) - 1];
+}
+
+static inline bool ae_can_be_pretrained(const ae_architecture *shape) {
+    return !shape->active && !ae_are_counts(shape->input);
+}
+
+/* As many numbers as a code may have that are not 0. */
+static inline size_t ae_code_size(const ae_architecture *shape) {
+    return shape->active ? shape->active : ae_code_width(shape);
 }
 
 /* The units that a layer reads. */

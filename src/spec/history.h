@@ -14,6 +14,7 @@ typedef struct {
     int layer, epoch;
     double errors[AE_SET_COUNT]; /* NaN for an empty set */
     double learning_rate, seconds;
+    double pseudo_likelihood; /* the log of an RBM's on the validation rows, or NaN */
 } ae_epoch;
 
 /* Starts zeroed. */

@@ -8,6 +8,7 @@ enum {
     AE_MAX_WIDTH = 1 << 22, /* units in a layer, and columns in the data */
     AE_MAX_ROWS = 2000000000,
     AE_MAX_BATCH = 1 << 20,
+    AE_MAX_ACTIVE = 4096, /* units of a top-k code */
     AE_MAX_TEMPERATURES = 32,
     AE_MAX_WINDOW = 1 << 14,       /* rows */
     AE_MAX_MEMBERS = 8,            /* masked networks */

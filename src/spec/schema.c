@@ -167,3 +167,10 @@ void ae_column_shun_pooled(const ae_column *column, double *own) {
     for (size_t i = 0; column->pooled_count && i < column->category_count; i++)
         own[column->category_count - 1] = fmin(own[column->category_count - 1], own[i]);
 }
+
+size_t ae_count_measurements(const ae_schema *schema) {
+    size_t count = 0;
+    for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++)
+        count += column->role == AE_NUMBER && column->kind != AE_TWO_VALUES;
+    return count;
+}

@@ -51,7 +51,7 @@ typedef struct {
 } ae_reading;
 
 /* Starts zeroed, and owns all that it points to. */
-typedef struct {
+typedef struct ae_schema {
     ae_column *columns;
     size_t count;
     size_t cells, features; /* how many columns reach the network, and how many features they make */
@@ -114,6 +114,9 @@ static inline size_t ae_window_start(const ae_schema *schema, size_t row) {
 static inline size_t ae_place_in_window(const ae_schema *schema, size_t row) {
     return (row - ae_window_start(schema, row)) * schema->features;
 }
+
+/* Counts the columns of numbers that have more than two values. */
+size_t ae_count_measurements(const ae_schema *schema);
 
 /* The first column with a role, or SIZE_MAX. */
 size_t ae_schema_find(const ae_schema *schema, ae_role role);

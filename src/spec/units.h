@@ -36,6 +36,10 @@ typedef enum {
     AE_UNITS_RELU,
     AE_UNITS_TANH,
     AE_UNITS_SOFTMAX,
+    AE_UNITS_TOP_K,
+    AE_UNITS_GROUPS, /* a softmax for each category, with a logistic unit for a bit and a linear one for a number */
+    AE_UNITS_MULTINOMIAL,
+    AE_UNITS_NEGATIVE_BINOMIAL,
     AE_UNITS_COUNT
 } ae_units;
 
@@ -44,6 +48,7 @@ typedef struct {
     ae_activation activation;
     ae_unit_state state;       /* in a network, where nothing is drawn */
     bool for_hidden, for_code; /* whether network.hidden and network.code offer them */
+    const char *input_name;    /* in network.input, if they can model the data */
 } ae_unit_traits;
 
 extern const ae_unit_traits AE_UNITS[AE_UNITS_COUNT];
@@ -53,6 +58,10 @@ ae_units ae_units_named(const char *name);
 
 static inline const char *ae_units_name(ae_units units) {
     return AE_UNITS[units].name;
+}
+
+static inline bool ae_are_counts(ae_units units) {
+    return units == AE_UNITS_MULTINOMIAL || units == AE_UNITS_NEGATIVE_BINOMIAL;
 }
 
 static inline ae_activation ae_activation_of(ae_units units) {

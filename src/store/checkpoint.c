@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <math.h>
 
 #include "base/memory.h"
 #include "formats/safetensors.h"
@@ -11,6 +12,17 @@ enum { FORMAT_VERSION = 2 };
 enum { LAYER, EPOCH, ERRORS, RATE = ERRORS + AE_SET_COUNT, SECONDS, HISTORY_COLUMNS };
 
 #define STATE_FORM "{si sI sI sf sI sf sI sf sO}"
+
+/* Only a run that has measured any gets this tensor. */
+static bool add_pseudo_likelihoods(ae_bundle *tensors, const ae_history *history, ae_error *error) {
+    bool any = false;
+    for (size_t i = 0; i < history->count; i++)
+        any = any || !isnan(history->epochs[i].pseudo_likelihood);
+    double *values = any ? ae_bundle_add(tensors, (ae_tensor){AE_F64, 1, {history->count}, NULL}, error, "pseudo_likelihoods") : NULL;
+    for (size_t i = 0; values && i < history->count; i++)
+        values[i] = history->epochs[i].pseudo_likelihood;
+    return !any || values;
+}
 
 static bool add_history(ae_bundle *tensors, const ae_history *history, ae_error *error) {
     double *row = ae_bundle_add(tensors, (ae_tensor){AE_F64, 2, {history->count, HISTORY_COLUMNS}, NULL},
@@ -23,7 +35,7 @@ static bool add_history(ae_bundle *tensors, const ae_history *history, ae_error 
         row[RATE] = epoch->learning_rate;
         row[SECONDS] = epoch->seconds;
     }
-    return row != NULL;
+    return row && add_pseudo_likelihoods(tensors, history, error);
 }
 
 /* Only masked networks need version 2. */
@@ -58,7 +70,7 @@ static bool damaged(const char *part, ae_error *error) {
 }
 
 static bool read_history(ae_checkpoint *checkpoint, ae_error *error) {
-    const ae_tensor *tensor = ae_bundle_find(&checkpoint->snapshot.tensors, "history");
+    const ae_tensor *tensor = ae_bundle_find(&checkpoint->snapshot.tensors, "history"), *pseudo = ae_bundle_find(&checkpoint->snapshot.tensors, "pseudo_likelihoods");
     bool ok =
         (tensor && tensor->type == AE_F64 && tensor->rank == 2 && tensor->shape[1] == HISTORY_COLUMNS) ||
         damaged("it has no history", error);
@@ -72,7 +84,7 @@ static bool read_history(ae_checkpoint *checkpoint, ae_error *error) {
                                        (int)row[EPOCH],
                                        {row[ERRORS], row[ERRORS + 1], row[ERRORS + 2]},
                                        row[RATE],
-                                       row[SECONDS]},
+                                       row[SECONDS], ae_tensor_is_vector(pseudo, AE_F64, tensor->shape[0]) ? ((const double *)pseudo->data)[i] : NAN},
                             error);
     }
     return ok;

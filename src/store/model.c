@@ -10,7 +10,7 @@
 #include "store/columns.h"
 #include "store/masked.h"
 
-enum { FORMAT_VERSION = 3 };
+enum { FORMAT_VERSION = 4 };
 
 bool ae_model_add_scaling(ae_model *model, bool with_logs, ae_error *error) {
     const ae_tensor like = {AE_F64, 1, {model->schema.features}, NULL};
@@ -18,6 +18,12 @@ bool ae_model_add_scaling(ae_model *model, bool with_logs, ae_error *error) {
            (model->scale = ae_bundle_add(&model->tensors, like, error, "input.scale")) &&
            (model->mean = ae_bundle_add(&model->tensors, like, error, "input.mean")) &&
            (!with_logs || (model->log_unit = ae_bundle_add(&model->tensors, like, error, "input.log_unit")));
+}
+
+void ae_model_total_means(ae_model *model) {
+    model->total = 0;
+    for (size_t j = 0; j < model->schema.features; j++)
+        model->total += model->mean[j];
 }
 
 size_t ae_model_rbms(const ae_model *model) {
@@ -61,15 +67,19 @@ json_t *ae_model_schema(const ae_model *model) {
                   image.height ? json_pack("[III]", (json_int_t)image.height, (json_int_t)image.width,
                                            (json_int_t)image.channels)
                                : json_null());
-    if (ae_columns_to_json(&model->schema, schema) &&
+    if ((!model->counts || json_object_set_new(schema, "counts", json_string(ae_count_scaling_name(model->counts))) == 0) &&
+        (!model->shape.active || json_object_set_new(schema, "active", json_integer((json_int_t)model->shape.active)) == 0) &&
+        ae_columns_to_json(&model->schema, schema) &&
         ae_calibration_to_json(&model->calibration, ae_code_width(&model->shape), schema))
         return schema;
     json_decref(schema);
     return NULL;
 }
 
-/* A model is written in the oldest version whose readers would get the same results from it. */
-static int version_of(const ae_model *model) {
+
+int ae_model_version(const ae_model *model) {
+    if (model->counts || model->shape.active || model->shape.learns_variance || model->shape.input > AE_UNITS_LOGISTIC)
+        return 4;
     if (model->shape.shortcut || model->masked.members || ae_window(&model->schema) > 1)
         return 3;
     return model->log_unit || ae_columns_need_version_2(&model->schema) ? 2 : 1;
@@ -79,7 +89,7 @@ bool ae_model_write(const ae_model *model, const char *path, ae_error *error) {
     json_t *json = ae_model_schema(model);
     char *schema = json_dumps(json, AE_SCHEMA_FLAGS);
     json_t *metadata =
-        schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", version_of(model)), "schema",
+        schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", ae_model_version(model)), "schema",
                            schema, "crc32", ae_safetensors_checksum(schema, &model->tensors))
                : NULL;
     const bool ok =
@@ -120,14 +130,15 @@ static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
         shape->units[i] = ae_units_named(json_string_value(json_array_get(activations, i)));
         if (shape->units[i] == AE_UNITS_COUNT)
             return unknown(error, "an activation");
-        if (shape->units[i] == AE_UNITS_SOFTMAX && i + 1 < shape->layers)
+        if (shape->units[i] >= AE_UNITS_SOFTMAX && i + 1 + (shape->units[i] == AE_UNITS_TOP_K) != shape->layers)
             return damaged(error, "an activation");
     }
     if (!read_task(shape, schema))
         return unknown(error, "a task, or an order of layers,");
     shape->input = ae_classifies(shape) ? ae_units_named(json_string_value(json_object_get(schema, "input")))
                                         : shape->units[shape->layers - 1];
-    if (shape->input > AE_UNITS_LOGISTIC || ae_depth(shape) > AE_MAX_DEPTH ||
+    shape->schema = &model->schema;
+    if (shape->input == AE_UNITS_COUNT || !AE_UNITS[shape->input].input_name || (ae_classifies(shape) && ae_are_counts(shape->input)) || ae_depth(shape) > AE_MAX_DEPTH ||
         (!ae_classifies(shape) && shape->layers % 2))
         return damaged(error, "the list of activations");
     json_int_t height, width, channels;
@@ -153,12 +164,32 @@ static bool read_layers(ae_model *model, ae_error *error) {
     return true;
 }
 
+/* What top-k codes, counts and learnt deviations add. */
+static bool read_unit_settings(ae_model *model, const json_t *schema, ae_error *error) {
+    ae_architecture *shape = &model->shape;
+    const json_t *counts = json_object_get(schema, "counts");
+    const ae_tensor *deviations = ae_bundle_find(&model->tensors, "rbms.0.visible_deviation");
+    const bool top_k = shape->units[shape->layers - 2] == AE_UNITS_TOP_K;
+    shape->active = top_k ? (size_t)json_integer_value(json_object_get(schema, "active")) : 0;
+    if (top_k && (shape->layers != 2 || shape->units[1] != AE_UNITS_LINEAR || !shape->active || shape->active > ae_min(shape->widths[1], AE_MAX_ACTIVE)))
+        return damaged(error, "the count of active units");
+    for (ae_count_scaling i = AE_LOG1P; json_is_string(counts) && i < AE_COUNT_SCALINGS; i++)
+        model->counts = strcmp(json_string_value(counts), ae_count_scaling_name(i)) == 0 ? i : model->counts;
+    if (counts && !model->counts)
+        return unknown(error, "a scaling");
+    shape->learns_variance = deviations != NULL;
+    return (!deviations || (shape->layers == 2 && ae_tensor_is_vector(deviations, AE_F32, shape->widths[0])) || damaged(error, "the list of deviations")) &&
+           (shape->input != AE_UNITS_NEGATIVE_BINOMIAL ||
+            ae_tensor_is_vector(ae_bundle_find(&model->tensors, "layers.%zu.log_size", shape->layers - 1), AE_F32, shape->widths[0]) ||
+            damaged(error, "the list of dispersions"));
+}
+
 static bool read_shortcuts(ae_model *model, ae_error *error) {
     ae_architecture *shape = &model->shape;
     shape->shortcut = ae_bundle_find(&model->tensors, "layers.%zu.shortcut", ae_depth(shape) - 1) != NULL;
     for (size_t i = 0; i < shape->layers; i++) {
         const ae_tensor *weight = ae_bundle_find(&model->tensors, "layers.%zu.shortcut", i);
-        if (ae_has_shortcut(shape, i) && !(shape->units[i] == AE_UNITS_LINEAR &&
+        if (ae_has_shortcut(shape, i) && !((shape->units[i] == AE_UNITS_LINEAR || shape->units[i] == AE_UNITS_GROUPS) &&
                                            ae_tensor_is_matrix(weight, AE_F32, shape->widths[i + 1],
                                                                shape->widths[ae_half_start(shape, i)])))
             return damaged(error, "a shortcut");
@@ -209,7 +240,8 @@ static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
     model->scale = scale->data;
     model->log_unit = log_unit ? log_unit->data : NULL;
     model->mean = (mean ? mean : offset)->data;
-    return true;
+    ae_model_total_means(model);
+    return !ae_scales_by_row(ae_model_scaling(model)) || ae_window(&model->schema) == 1 || damaged(error, "the window");
 }
 
 static bool read_masked(ae_model *model, ae_error *error) {
@@ -247,7 +279,7 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
         return false;
     json_t *schema = json_loads(text, 0, NULL);
     const bool ok = read_schema(model, schema, error) && read_layers(model, error) &&
-                    read_shortcuts(model, error) && check_rbms(model, error) &&
+                    read_unit_settings(model, schema, error) && read_shortcuts(model, error) && check_rbms(model, error) &&
                     read_input(model, schema, error) && read_masked(model, error) &&
                     check_finite(&model->tensors, error) &&
                     check_sum(model, text, json_object_get(metadata, "crc32"), error);

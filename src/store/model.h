@@ -20,6 +20,8 @@ struct ae_model {
     char *path;                               /* the file that it was loaded from, or NULL */
     ae_bundle tensors;                        /* the input's, and then all others */
     double *offset, *scale, *mean, *log_unit; /* the data of the input's; the last may be NULL */
+    ae_count_scaling counts;
+    double total; /* of the means */
 };
 
 /* `path` is a model file or a run folder. */
@@ -36,11 +38,14 @@ static inline const char *ae_model_name(const ae_model *model) {
 }
 
 static inline ae_scaling ae_model_scaling(const ae_model *model) {
-    return (ae_scaling){model->offset, model->scale, model->mean, model->log_unit};
+    return (ae_scaling){model->offset, model->scale, model->mean, model->log_unit, model->counts, model->total, ae_are_counts(model->shape.input)};
 }
 
 /* Adds the input's tensors, zeroed, to a model that has a schema and no tensors yet. */
 bool ae_model_add_scaling(ae_model *model, bool with_logs, ae_error *error);
+
+/* Call this once the means are known. */
+void ae_model_total_means(ae_model *model);
 
 /* Counts the RBMs that the model keeps, from the first up to the first that is missing. */
 size_t ae_model_rbms(const ae_model *model);
@@ -51,6 +56,9 @@ void ae_model_drop_layers(ae_model *model);
 
 /* Removes the masked networks, if there are any. */
 void ae_model_drop_masked(ae_model *model);
+
+/* A model is written in the oldest version whose readers would get the same results from it. */
+int ae_model_version(const ae_model *model);
 
 /* How the schema is written. A range needs all the digits that a table may have. */
 #define AE_SCHEMA_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(15))

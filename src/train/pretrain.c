@@ -6,6 +6,7 @@
 #include "train/layer_inputs.h"
 #include "train/stage.h"
 #include "train/state.h"
+#include "model/energy.h"
 
 static const float BETA2 = 0.999F;
 
@@ -50,21 +51,11 @@ static float *measure_means(const ae_rows *rows, ae_error *error) {
     return ok ? means : NULL;
 }
 
-/* The net input at which a unit gives its mean. A bounded unit keeps clear of its ends, so that it can still
- * learn. */
-static float bias_for(ae_activation activation, float mean) {
-    const double MARGIN = 0.001;
-    if (activation != AE_LOGISTIC && activation != AE_TANH)
-        return mean;
-    const double share = fmin(fmax(activation == AE_TANH ? (mean + 1) / 2 : mean, MARGIN), 1 - MARGIN);
-    return (float)(log(share / (1 - share)) / (activation == AE_TANH ? 2 : 1));
-}
-
 static bool start_biases(const ae_trainer *trainer, const ae_rbm *rbm, const float *means, ae_error *error) {
     const size_t count = rbm->visible_bias.columns;
     float *biases = ae_alloc(count, sizeof *biases, error);
-    for (size_t i = 0; biases && i < count; i++)
-        biases[i] = bias_for(rbm->visible, means[i]);
+    if (biases)
+        ae_rbm_biases_for(rbm, means, biases);
     const bool ok = biases && ae_matrix_write(&trainer->compute->queue, rbm->visible_bias, biases, error);
     free(biases);
     return ok;
@@ -78,7 +69,12 @@ static bool keep_rbm(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t laye
                       ? ae_bundle_add(trainer->finished, (ae_tensor){AE_F32, 1, {count}, NULL}, error,
                                       "rbms.%u.visible_mean", layer)
                       : NULL;
-    return kept && memcpy(kept, means, count * sizeof *kept);
+    float *deviations = kept ? ae_rbm_read_deviations(rbm, &trainer->compute->queue, error) : NULL;
+    for (size_t i = 0; deviations && i < count; i++)
+        kept[i] = means[i] / deviations[i];
+    const bool ok = deviations != NULL;
+    free(deviations);
+    return ok;
 }
 
 /* An autoencoder has the parameters of an RBM, and so tied weights. Its gradients have no set scale, so it
@@ -104,15 +100,37 @@ static bool plan_step(const ae_trainer *trainer, const ae_rbm *rbm, uint32_t lay
                                                 : ae_contrast_plan_step(rbm, step, contrast, rule, error);
 }
 
-static bool train_layer(const ae_trainer *trainer, const ae_network *network, const ae_rbm *rbm,
+typedef struct {
+    ae_compute *compute;
+    ae_network *network;
+    const ae_rbm *rbm;
+    const ae_rows *validation;
+    bool measures;
+} review;
+
+/* Held-out rows go through the network if the RBM learns deviations, which only unrolling puts into layers. All ranks take the first one's figure. */
+static bool review_epoch(const void *user, double *pseudo_likelihood, ae_error *error) {
+    const review *self = user;
+    ae_compute *compute = self->compute;
+    if (ae_is_matrix(self->rbm->spreads) && !ae_network_unroll(self->network, &compute->queue, 0, self->rbm, error))
+        return false;
+    if (!self->measures)
+        return true;
+    *pseudo_likelihood = 0;
+    return (compute->communicator.rank || ae_rbm_pseudo_likelihood(self->rbm, self->validation, pseudo_likelihood, error)) &&
+           ae_communicator_add(&compute->communicator, pseudo_likelihood, 1, AE_F64, error);
+}
+
+/* Held-out rows are reconstructed as the unrolled layers would, without sampling. */
+static bool train_layer(const ae_trainer *trainer, ae_network *network, const ae_rbm *rbm,
                         uint32_t layer, const ae_rows *sets, const ae_pretrain_options *options, bool is_last,
                         ae_error *error) {
-    const bool samples = options->method != AE_BY_AUTOENCODER;
-    const ae_layer up = ae_rbm_up(rbm),
-                   round_trip[] = {
-                       samples ? ae_layer_sampling(up, (ae_stream){trainer->seed, AE_DRAW_EVALUATION, layer})
-                               : up,
-                       ae_rbm_down(rbm)};
+    const bool samples = options->method != AE_BY_AUTOENCODER, unrolls = ae_is_matrix(rbm->spreads);
+    ae_layer round_trip[] = {unrolls ? network->layers[0] : ae_rbm_up(rbm), unrolls ? network->layers[1] : ae_rbm_down(rbm)};
+    round_trip[0].state = network->layers[layer].state;
+    round_trip[0].shortcut = round_trip[1].shortcut = round_trip[1].batch_weights = AE_NO_MATRIX;
+    const review reviewed = {trainer->compute, network, rbm, &sets[AE_VALIDATION],
+                             options->reviews && samples && sets[AE_VALIDATION].count && ae_has_pseudo_likelihood(rbm)};
     const ae_stream shuffle = ae_row_order_stream(trainer, (int)layer);
     ae_training_step step;
     const ae_stage stage = {.trainer = trainer,
@@ -123,7 +141,7 @@ static bool train_layer(const ae_trainer *trainer, const ae_network *network, co
                             .network = network,
                             .parameters = &rbm->parameters,
                             .measured = {round_trip, 2},
-                            .sets = sets,
+                            .sets = sets, .review = review_epoch, .user = &reviewed, .keeps_likeliest = options->keeps_best && reviewed.measures,
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->schedule.peak};

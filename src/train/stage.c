@@ -13,18 +13,21 @@ typedef struct {
     ae_queue *queue;
     ae_position at;
     ae_pass held_out[AE_SET_COUNT];
-    ae_matrix best; /* a copy of the parameters, if fine-tuning has validation rows */
+    ae_matrix best; /* a copy of the parameters, if the stage keeps its best epoch */
 } stage_run;
 
-enum { PARTS = 4 };
+enum { PARTS = 5 };
 
 static void list_state(const stage_run *run, ae_state_part parts[PARTS]) {
     const ae_stage *stage = run->stage;
     parts[0] = ae_arena_state("network", &stage->network->parameters);
     parts[1] = (ae_state_part){"optimizer", stage->parameters, stage->step->optimizer.moments, NULL};
-    parts[2] = stage->layer == AE_FINETUNING
-                   ? (ae_state_part){"best", stage->parameters, run->best, NULL}
-                   : ae_arena_state(stage->layer == AE_MASKED_STAGE ? "members" : "rbm", stage->parameters);
+    parts[2] = ae_arena_state(stage->layer == AE_MASKED_STAGE ? "members" : "rbm", stage->parameters);
+    parts[4] = (ae_state_part){"best", stage->parameters, run->best, NULL};
+    if (stage->layer == AE_FINETUNING) {
+        parts[2] = parts[4];
+        parts[4].copies = AE_NO_MATRIX;
+    }
     const ae_arena *chains = &stage->step->chains;
     parts[3] = stage->conjugate
                    ? ae_arena_state("search", &stage->conjugate->memory)
@@ -144,12 +147,14 @@ static bool keep_start(stage_run *run, ae_error *error) {
     return ok;
 }
 
-static bool measure_epoch(stage_run *run, double errors[AE_SET_COUNT], ae_error *error) {
+static bool measure_epoch(stage_run *run, ae_epoch *epoch, ae_error *error) {
+    const ae_stage *stage = run->stage;
+    double *errors = epoch->errors;
     const size_t epochs = run->at.epoch + 1;
     errors[AE_TRAINING] = run->at.tally.sum / (double)run->at.tally.rows;
-    if (!check_health(run, error) ||
+    if (!check_health(run, error) || (stage->review && !stage->review(stage->user, &epoch->pseudo_likelihood, error)) ||
         !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], error) ||
-        !keep_if_best(run, errors[AE_VALIDATION], error))
+        !keep_if_best(run, stage->keeps_likeliest ? -epoch->pseudo_likelihood : errors[AE_VALIDATION], error))
         return false;
     const bool tests = epochs % ae_max(run->stage->test_every, 1) == 0 || ends_after(run, epochs);
     return !tests || ae_error_pass_run(&run->held_out[AE_TEST], &errors[AE_TEST], error);
@@ -161,11 +166,11 @@ static bool advance(stage_run *run, ae_event *event, ae_error *error) {
     const ae_batch_loader *loader = &stage->step->loader;
     ae_position *at = &run->at;
     const double started = ae_now() - at->seconds;
-    ae_epoch epoch = {stage->layer, (int)at->epoch + 1, {NAN, NAN, NAN}, 0, 0};
+    ae_epoch epoch = {stage->layer, (int)at->epoch + 1, {NAN, NAN, NAN}, 0, 0, NAN};
     if (!train_block(run, error))
         return false;
     const bool ends = at->row == loader->rows->count;
-    if (ends && !measure_epoch(run, epoch.errors, error))
+    if (ends && !measure_epoch(run, &epoch, error))
         return false;
     epoch.learning_rate = loader->steps[loader->step_count - 1].rate;
     epoch.seconds = at->seconds = ae_now() - started;
@@ -180,7 +185,7 @@ static bool advance(stage_run *run, ae_event *event, ae_error *error) {
                         .validation_error = epoch.errors[AE_VALIDATION],
                         .test_error = epoch.errors[AE_TEST],
                         .learning_rate = epoch.learning_rate,
-                        .seconds = epoch.seconds};
+                        .seconds = epoch.seconds, .pseudo_likelihood = epoch.pseudo_likelihood};
     if (ends)
         *at = (ae_position){at->layer, at->epoch + 1, .best_epoch = at->best_epoch,
                             .best_error = at->best_error};
@@ -212,7 +217,7 @@ static bool train(stage_run *run, ae_error *error) {
     return true;
 }
 
-static bool conclude_finetuning(const stage_run *run, ae_error *error) {
+static bool restore_best(const stage_run *run, ae_error *error) {
     const ae_position *at = &run->at;
     if (!run->best.buffer || !has_best(at) || at->best_epoch == at->epoch)
         return true;
@@ -223,21 +228,21 @@ static bool conclude_finetuning(const stage_run *run, ae_error *error) {
                       "note: no epoch beat PCA on the validation rows, so the autoencoder stays as it "
                       "started, which is PCA.");
     return ae_say(run->stage->trainer->listener, error,
-                  "%skeeping epoch %zu of %zu, whose validation error was lowest",
+                  "%skeeping epoch %zu of %zu, whose validation %s",
                   at->epoch < run->stage->epochs ? "stopping early, by finetune.patience, and " : "",
-                  at->best_epoch, at->epoch);
+                  at->best_epoch, at->epoch, run->stage->keeps_likeliest ? "pseudo-likelihood was highest" : "error was lowest");
 }
 
 bool ae_stage_run(const ae_stage *stage, ae_error *error) {
-    const bool finetunes = stage->layer == AE_FINETUNING;
+    const bool keeps_best = stage->layer == AE_FINETUNING || stage->keeps_likeliest;
     stage_run run = {.stage = stage, .queue = &stage->trainer->compute->queue, .at = {.layer = stage->layer}};
-    bool ok = !finetunes || !stage->sets[AE_VALIDATION].count ||
+    bool ok = !keeps_best || !stage->sets[AE_VALIDATION].count ||
               ae_matrix_create(&run.best, run.queue, 1, stage->parameters->words, "the best weights", error);
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
         ok = ae_error_pass_open(&run.held_out[set], stage->measured, &stage->sets[set], error);
     ok = ok && resume(&run, error) && keep_start(&run, error) && train(&run, error) &&
          (!stage->is_last || keep_snapshot(&run, true, error)) &&
-         (!finetunes || conclude_finetuning(&run, error));
+         restore_best(&run, error);
     for (ae_set set = AE_VALIDATION; set < AE_SET_COUNT; set++)
         ae_pass_close(&run.held_out[set]);
     ae_matrix_destroy(&run.best);

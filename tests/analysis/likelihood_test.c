@@ -1,6 +1,6 @@
 /* Masses, partition functions and samples against sums over every state. */
 #include "analysis/draw.h"
-#include "analysis/energy.h"
+#include "model/energy.h"
 #include "analysis/partition.h"
 #include "tiny_rbm.h"
 

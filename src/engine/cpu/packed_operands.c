@@ -12,7 +12,7 @@ static bool reads_in_place(const ae_device_plan *plan, const ae_record *op) {
 
 /* An op's row errors land at a place that changes with the step. */
 static bool writes_whole(const ae_op *op, size_t port, ae_matrix matrix) {
-    return op->source.kind != AE_FROM_ROW_ERROR && ae_same_matrix(op->out[port], matrix);
+    return !AE_SOURCES[op->source.kind].no_epilogue && ae_same_matrix(op->out[port], matrix);
 }
 
 /* Gives the count if there is no such operand. */

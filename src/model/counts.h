@@ -1,0 +1,20 @@
+/* The losses of counts, and their error. A count layer gives each column a share, and the row's own total makes that a mean.
+ * A row's error is the Kullback-Leibler divergence of those shares from the row's own, in nats. */
+#ifndef AE_MODEL_COUNTS_H
+#define AE_MODEL_COUNTS_H
+
+#include "model/batch.h"
+#include "model/layer.h"
+
+typedef struct {
+    ae_matrix residuals, zeros; /* the error is the squared distance between these */
+    ae_matrix size_gradients;   /* each row's, at the layer's log sizes */
+    ae_matrix dots;             /* private */
+} ae_count_comparison;
+
+void ae_counts_reserve(ae_count_comparison *comparison, const ae_layer *layer, bool trains, ae_arena *workspace, size_t rows);
+
+/* Follows the layer's forward pass. In training it also fills in the layer's delta. */
+void ae_counts_compare(const ae_count_comparison *comparison, const ae_layer *layer, const ae_signals *signals, const ae_batch *batch, ae_ops *ops);
+
+#endif
