@@ -14,6 +14,17 @@ typedef struct {
 
 enum { BYTE_ROWS = 256, BYTE_COLUMNS = 64, FEWEST_FOR_TWO_VALUES = 10 };
 
+static void add_value(running_sums *own, double value) {
+    own->sum += value - own->origin;
+    own->squares += (value - own->origin) * (value - own->origin);
+    own->lowest = value < own->lowest ? value : own->lowest;
+    own->highest = value > own->highest ? value : own->highest;
+}
+
+static bool is_byte(double value) {
+    return value >= 0 && value <= 255 && value == (int)value;
+}
+
 /* Returns whether all are finite. */
 static bool add_row(running_sums *sums, const double *row, size_t features, bool *whole) {
     bool finite = true, bytes = *whole;
@@ -26,11 +37,8 @@ static bool add_row(running_sums *sums, const double *row, size_t features, bool
         }
         if (!own->known++)
             own->origin = own->lowest = own->highest = value;
-        own->sum += value - own->origin;
-        own->squares += (value - own->origin) * (value - own->origin);
-        own->lowest = value < own->lowest ? value : own->lowest;
-        own->highest = value > own->highest ? value : own->highest;
-        bytes = bytes && value >= 0 && value <= 255 && value == (int)value;
+        add_value(own, value);
+        bytes = bytes && is_byte(value);
     }
     *whole = bytes;
     return finite;
@@ -71,6 +79,29 @@ static void add_byte_rows(running_sums *sums, ae_subset rows, size_t first, size
     }
 }
 
+/* The same sums from the values that are stored. A feature's zeros are then added all at once. */
+static void add_sparse_rows(running_sums *sums, ae_subset rows, bool *whole) {
+    for (size_t i = 0; i < rows.count; i++) {
+        const ae_sparse_row row = ae_view_sparse_row(rows.view, ae_subset_number(rows, i));
+        for (size_t k = 0; k < row.count; k++) {
+            running_sums *own = &sums[row.columns[k]];
+            if (i == 0)
+                own->origin = own->lowest = own->highest = row.values[k];
+            own->known++;
+            add_value(own, row.values[k]);
+            *whole = *whole && is_byte(row.values[k]);
+        }
+    }
+    for (running_sums *own = sums; own < sums + rows.view->schema->features; own++) {
+        const double zeros = (double)(rows.count - own->known);
+        own->sum -= zeros * own->origin;
+        own->squares += zeros * own->origin * own->origin;
+        own->lowest = zeros > 0 ? fmin(own->lowest, 0) : own->lowest;
+        own->highest = zeros > 0 ? fmax(own->highest, 0) : own->highest;
+        own->known = rows.count;
+    }
+}
+
 static bool note_missing(ae_column_statistics *statistics, ae_subset rows, size_t index, const double *row,
                          uint32_t unseen, ae_error *error) {
     const ae_view *view = rows.view;
@@ -107,11 +138,13 @@ bool ae_column_statistics_gather(ae_column_statistics *statistics, ae_subset row
     running_sums *sums = ae_alloc(features, sizeof *sums, error);
     double *row = sums ? ae_alloc(features, sizeof *row, error) : NULL;
     bool ok = row && (statistics->features = ae_alloc(features, sizeof *statistics->features, error));
-    const bool bytes = ae_view_is_bytes(rows.view);
+    const bool bytes = ae_view_is_bytes(rows.view), sparse = ae_view_is_sparse(rows.view);
+    if (ok && sparse)
+        add_sparse_rows(sums, rows, &statistics->whole);
     for (size_t i = 0; ok && bytes && i < rows.count; i += BYTE_ROWS)
         for (size_t j = 0; j < features; j += BYTE_COLUMNS)
             add_byte_rows(sums, rows, i, ae_min(i + BYTE_ROWS, rows.count), j);
-    for (size_t i = 0; ok && !bytes && i < rows.count; i++) {
+    for (size_t i = 0; ok && !bytes && !sparse && i < rows.count; i++) {
         const uint32_t unseen = ae_subset_row(rows, i, row);
         if (!add_row(sums, row, features, &statistics->whole) || unseen)
             ok = note_missing(statistics, rows, i, row, unseen, error);
@@ -131,19 +164,42 @@ void ae_column_statistics_clear(ae_column_statistics *statistics) {
     *statistics = (ae_column_statistics){0};
 }
 
+/* What a feature has had: fractions, and values between its lowest and its highest. */
+typedef struct {
+    bool fractions, between;
+    size_t stored; /* in sparse rows */
+} sightings;
+
+static void sight(sightings *seen, const ae_feature_summary *feature, double value) {
+    seen->fractions = seen->fractions || value > floor(value);
+    seen->between |= value > feature->lowest && value < feature->highest;
+}
+
+static void sight_sparse_rows(sightings *seen, const ae_feature_summary *features, ae_subset rows) {
+    for (size_t i = 0; i < rows.count; i++) {
+        const ae_sparse_row row = ae_view_sparse_row(rows.view, ae_subset_number(rows, i));
+        for (size_t k = 0; k < row.count; k++) {
+            sight(&seen[row.columns[k]], &features[row.columns[k]], row.values[k]);
+            seen[row.columns[k]].stored++;
+        }
+    }
+    for (size_t j = 0; j < rows.view->schema->features; j++)
+        if (seen[j].stored < rows.count)
+            sight(&seen[j], &features[j], 0);
+}
+
 bool ae_measure_kinds(ae_schema *schema, ae_subset rows, const ae_column_statistics *statistics,
                       ae_error *error) {
-    struct {
-        bool fractions, between;
-    } *seen = ae_alloc(schema->features, sizeof *seen, error);
+    sightings *seen = ae_alloc(schema->features, sizeof *seen, error);
     double *row = seen ? ae_alloc(schema->features, sizeof *row, error) : NULL;
     const ae_feature_summary *features = statistics->features;
-    for (size_t i = 0; row && i < rows.count; i++) {
+    const bool sparse = ae_view_is_sparse(rows.view);
+    if (row && sparse)
+        sight_sparse_rows(seen, features, rows);
+    for (size_t i = 0; row && !sparse && i < rows.count; i++) {
         ae_subset_row(rows, i, row);
-        for (size_t j = 0; j < schema->features; j++) {
-            seen[j].fractions = seen[j].fractions || row[j] > floor(row[j]);
-            seen[j].between |= row[j] > features[j].lowest && row[j] < features[j].highest;
-        }
+        for (size_t j = 0; j < schema->features; j++)
+            sight(&seen[j], &features[j], row[j]);
     }
     for (ae_column *column = schema->columns; row && column < schema->columns + schema->count; column++) {
         const size_t j = column->first_feature;

@@ -4,17 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Stored models hold these, so the mixing must stay as it is. */
+/* Stored models hold fingerprints, so the mixing must stay as it is. */
+static uint64_t mix(uint64_t hash, uint64_t bits) {
+    hash = (hash ^ bits) * 0x9E3779B97F4A7C15;
+    return hash ^ hash >> 29;
+}
+
 uint64_t ae_fingerprint(const float *values, size_t count) {
     uint64_t hash = count;
     for (size_t i = 0; i < count; i++) {
         uint32_t bits = UINT32_MAX;
         if (!isnan(values[i]))
             memcpy(&bits, &(float){values[i] + 0.0F}, sizeof bits);
-        hash = (hash ^ bits) * 0x9E3779B97F4A7C15;
-        hash ^= hash >> 29;
+        hash = mix(hash, bits);
     }
     return hash * 0x9E3779B97F4A7C15;
+}
+
+uint64_t ae_sparse_fingerprint(ae_sparse_row row) {
+    uint64_t hash = ae_fingerprint(row.values, row.count);
+    for (size_t i = 0; i < row.count; i++)
+        hash = mix(hash, row.columns[i]);
+    return hash;
 }
 
 static int by_fingerprint(const void *a, const void *b) {

@@ -5,9 +5,13 @@
 #include <stdint.h>
 
 #include "base/host_buffer.h"
+#include "data/sparse.h"
 
 /* A hash of some values. All NaNs are alike, and so are both zeros. */
 uint64_t ae_fingerprint(const float *values, size_t count);
+
+/* It can be compared only with those of other sparse rows. */
+uint64_t ae_sparse_fingerprint(ae_sparse_row row);
 
 typedef struct {
     uint64_t fingerprint;

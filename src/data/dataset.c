@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "data/matrix_file.h"
 #include "formats/array_file.h"
 #include "formats/bitmap.h"
+#include "formats/matrix_market.h"
 #include "formats/text_format.h"
 
 static ae_image_shape image_shape(const ae_tensor *layout) {
@@ -70,6 +72,21 @@ static bool open_array(ae_data *data, ae_input_file *file, ae_header_reader *rea
     return true;
 }
 
+static bool open_matrix(ae_data *data, ae_text_file *file, ae_matrix_loader *load, ae_read_options options,
+                        ae_error *error) {
+    ae_loaded_matrix matrix = {0};
+    const bool ok = load(&matrix, file, options, error);
+    data->kind = AE_DATA_ARRAY;
+    data->rows = matrix.rows;
+    data->columns = matrix.columns;
+    data->storage = matrix.storage;
+    data->sparse = matrix.sparse;
+    data->values = ae_data_is_sparse(data)
+                       ? (ae_values){NULL, AE_F32, false, data->columns}
+                       : (ae_values){data->storage.content.bytes, AE_F64, false, data->columns};
+    return ok;
+}
+
 static bool open_table(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
     data->kind = AE_DATA_TABLE;
     if (!ae_check_text_format(file, error))
@@ -89,6 +106,14 @@ static bool open_pictures(ae_data *data, ae_error *error) {
     return ok;
 }
 
+static bool open_text(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
+    char start[AE_CHUNK_BYTES + 1] = "";
+    ae_text_file_peek(file, start, AE_CHUNK_BYTES);
+    if (ae_is_matrix_market(start))
+        return open_matrix(data, file, ae_load_matrix_market, options, error);
+    return open_table(data, file, options, error);
+}
+
 /* Big-endian UTF-32 starts with two zero bytes too. */
 static bool is_meant_as_idx(const unsigned char *start, const char *encoding) {
     return ae_is_idx(start) || (!start[0] && !start[1] && !encoding && !ae_encoding_by_start(start));
@@ -97,6 +122,8 @@ static bool is_meant_as_idx(const unsigned char *start, const char *encoding) {
 /* Binary formats are told by the file's own bytes, whatever encoding its text would have. */
 static bool open_by_content(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
     ae_input_file *input = &file->input;
+    if (input->is_sparse_npz)
+        return open_matrix(data, file, ae_load_sparse_npz, options, error);
     if (ae_is_picture(input->start, data->path))
         return input->origin.compression
                    ? ae_fail(error, AE_BAD_INPUT, "%s is %s that holds a picture. " AE_UNPACK_IT, data->path,
@@ -106,7 +133,7 @@ static bool open_by_content(ae_data *data, ae_text_file *file, ae_read_options o
         return open_array(data, input, ae_npy_read_header, error);
     return is_meant_as_idx(input->start, file->decoder.encoding)
                ? open_array(data, input, ae_idx_read_header, error)
-               : open_table(data, file, options, error);
+               : open_text(data, file, options, error);
 }
 
 static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {

@@ -5,6 +5,7 @@
 
 #include "base/tensor.h"
 #include "data/image_folder.h"
+#include "data/sparse.h"
 #include "data/table.h"
 
 typedef enum { AE_DATA_ARRAY, AE_DATA_TABLE, AE_DATA_PICTURES } ae_data_kind;
@@ -35,6 +36,7 @@ struct ae_data {
     size_t budget;
     ae_converted storage; /* of an array */
     ae_values values;     /* of an array, pointing into its storage or the caller's memory */
+    ae_sparse sparse;     /* in place of the values, which then give only the type and the columns */
     ae_table table;
     ae_image_folder image_folder;
     json_t *names; /* of an array's columns, or NULL */
@@ -42,6 +44,10 @@ struct ae_data {
     char *missing; /* data.missing, for this data set on top of a model's markers; or NULL */
     bool borrowed; /* all that it points to is another's */
 };
+
+static inline bool ae_data_is_sparse(const ae_data *data) {
+    return data->sparse.starts != NULL;
+}
 
 /* Tells the formats apart by their content. */
 ae_data *ae_data_read(const char *path, ae_read_options options, ae_error *error);

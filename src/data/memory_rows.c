@@ -39,8 +39,9 @@ ae_data *ae_data_wrap(const ae_array *array, const char *const *names, ae_error 
 
 bool ae_data_attach_words(ae_data *data, size_t column, const char *const *words, size_t count,
                           ae_error *error) {
-    if (data->kind != AE_DATA_ARRAY || column >= data->columns)
-        return ae_fail(error, AE_BAD_INPUT, "%s is no array with a column %zu (from 0)", data->path, column);
+    if (data->kind != AE_DATA_ARRAY || ae_data_is_sparse(data) || column >= data->columns)
+        return ae_fail(error, AE_BAD_INPUT, "%s is no dense array with a column %zu (from 0)", data->path,
+                       column);
     data->words = data->words ? data->words : json_array();
     json_t *list = json_array();
     bool ok = true;

@@ -11,10 +11,10 @@ static bool find_shape(const ae_data *pictures, ae_patching *how, ae_error *erro
         !ae_image_folder_choose_shape(&pictures->image_folder, MOST_PIXELS, whole, error))
         return false;
     *whole = whole->height ? *whole : pictures->image;
-    if (pictures->kind == AE_DATA_TABLE || pictures->words ||
+    if (pictures->kind == AE_DATA_TABLE || pictures->words || ae_data_is_sparse(pictures) ||
         (pictures->kind == AE_DATA_ARRAY && ae_image_values(*whole) != pictures->columns))
         return ae_fail(error, AE_BAD_INPUT,
-                       "patches are cut from a folder of pictures, or from an array whose shape or "
+                       "patches are cut from a folder of pictures, or from a dense array whose shape or "
                        "data.image_shape says that it holds pictures, and %s is neither",
                        pictures->path);
     if (how->side > ae_min(whole->height, whole->width))

@@ -33,12 +33,20 @@ static bool mark_rows(const ae_view *view, ae_marked_row *marked, ae_error *erro
     return ok;
 }
 
+static bool mark_sparse_rows(const ae_view *view, ae_marked_row *marked, ae_error *error) {
+    (void)error;
+    for (uint32_t row = 0; row < view->data->rows; row++)
+        marked[row] =
+            (ae_marked_row){ae_sparse_fingerprint(ae_sparse_get_row(&view->sparse, row)), row, false};
+    return true;
+}
+
 /* Each copy goes where the first has gone, unless that would leave a side empty. */
 static bool join_copies(const ae_view *view, bool *is_held, ae_error *error) {
     const size_t rows = view->data->rows;
     ae_host_buffer buffer;
     bool ok = ae_host_buffer_create(&buffer, rows * sizeof(ae_marked_row), view->data->budget, error) &&
-              mark_rows(view, buffer.bytes, error);
+              (view->sparse.starts ? mark_sparse_rows : mark_rows)(view, buffer.bytes, error);
     ae_marked_row *marked = buffer.bytes;
     size_t held = 0;
     if (ok)

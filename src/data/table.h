@@ -8,6 +8,12 @@
 #include "data/table_profile.h"
 #include "formats/dialect.h"
 
+typedef enum {
+    AE_TRANSPOSITION_UNSAID, /* so a matrix is taken as it is, unless there is reason to doubt that */
+    AE_NOT_TRANSPOSED,
+    AE_TRANSPOSED
+} ae_transposition;
+
 typedef struct {
     char separator; /* 0 to find it */
     ae_header_choice header;
@@ -15,6 +21,7 @@ typedef struct {
     const char *encoding; /* as iconv names it, or NULL for UTF-8 */
     size_t budget;
     bool spaces_are_text; /* so they are never found to be the separator */
+    ae_transposition transposition;
 } ae_read_options;
 
 typedef struct {

@@ -41,6 +41,8 @@ ae_phrase ae_view_cell(const ae_view *view, size_t row, size_t column) {
         snprintf(cell.text, sizeof cell.text, "%.*s", (int)length, name);
     } else if (ae_data_words(data, column)) {
         describe_word(data, row, column, &cell);
+    } else if (ae_data_is_sparse(data)) {
+        snprintf(cell.text, sizeof cell.text, "%.9g", ae_sparse_get(&data->sparse, row, column));
     } else {
         describe_element(&data->values, row, column, &cell);
     }

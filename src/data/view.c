@@ -10,6 +10,7 @@
 #include "data/categories.h"
 #include "data/column_match.h"
 #include "data/reading.h"
+#include "data/sparse_values.h"
 
 static const json_t *words_of(const ae_view *view, size_t column) {
     return json_array_get(json_object_get(view->storage.notes, "words"), column);
@@ -65,6 +66,9 @@ static bool open_table(ae_view *view, const bool *more_text, ae_error *error) {
 
 static bool open_array(ae_view *view, ae_error *error) {
     const ae_schema *schema = view->schema;
+    if (ae_data_is_sparse(view->data))
+        return ae_sparse_select(view->data, schema, view->sources, &view->storage.content, &view->sparse,
+                                error);
     if (ae_array_needs_converting(view->data, schema, view->sources)) {
         ae_cell_reader reader;
         const bool ok = ae_cell_reader_open(&reader, schema, view->data, AE_DECIMAL_POINT, error) &&
@@ -121,9 +125,20 @@ void ae_view_close(ae_view *view) {
     *view = (ae_view){0};
 }
 
+bool ae_view_is_sparse(const ae_view *view) {
+    return view->sparse.starts && !view->tails;
+}
+
+ae_sparse_row ae_view_sparse_row(const ae_view *view, size_t row) {
+    return ae_sparse_get_row(&view->sparse, row);
+}
+
 uint32_t ae_view_checksum(const ae_view *view) {
     const ae_values *values = &view->values;
-    uLong sum = ae_crc32(0, values->bytes, view->data->rows * values->columns * ae_type_size(values->type));
+    uLong sum =
+        view->sparse.starts
+            ? ae_sparse_checksum(&view->sparse, view->data->rows)
+            : ae_crc32(0, values->bytes, view->data->rows * values->columns * ae_type_size(values->type));
     for (size_t i = 0; ae_data_name(view->data, i); i++)
         sum =
             crc32_z(sum, (const Bytef *)ae_data_name(view->data, i), strlen(ae_data_name(view->data, i)) + 1);
@@ -136,6 +151,8 @@ uint32_t ae_view_checksum(const ae_view *view) {
 }
 
 double ae_view_stored_value(const ae_view *view, size_t row, size_t column, size_t input) {
+    if (view->sparse.starts)
+        return ae_sparse_get(&view->sparse, row, input);
     return ae_values_get(&view->values, row, view->converted ? input : view->sources[column]);
 }
 
@@ -144,7 +161,9 @@ uint32_t ae_subset_row(ae_subset subset, size_t index, double *features) {
     const ae_values *values = &view->values;
     const size_t row = ae_subset_number(subset, index);
     uint32_t unseen = 0;
-    if (view->plain)
+    if (view->sparse.starts)
+        ae_sparse_row_expand(ae_view_sparse_row(view, row), view->schema->features, features);
+    else if (view->plain)
         ae_read_doubles(values->bytes + row * values->columns * ae_type_size(values->type), values->type,
                         values->big_endian, values->columns, features);
     for (size_t i = 0, input = 0; !view->plain && i < view->schema->count; i++) {

@@ -25,6 +25,7 @@ typedef struct {
     size_t *sources; /* as ae_schema_match gives them */
     ae_converted storage;
     ae_values values;
+    ae_sparse sparse;      /* in place of the values, if the data is sparse. Its columns are the features */
     ae_kept_text text;     /* of a table; data/texts.h reads it */
     ae_decimal decimal;    /* with which a table was read */
     bool converted;        /* the values are the input columns as doubles, and not the data's own */
@@ -47,6 +48,12 @@ void ae_view_close(ae_view *view);
 static inline bool ae_view_is_bytes(const ae_view *view) {
     return view->plain && view->values.type == AE_U8 && !view->tails;
 }
+
+/* Whether the stored rows are sparse, and are the features: all numbers, with no gaps. */
+bool ae_view_is_sparse(const ae_view *view);
+
+/* The view must be sparse. Any thread may call this, and the row points into the storage. */
+ae_sparse_row ae_view_sparse_row(const ae_view *view, size_t row);
 
 /* Gives a checksum of the values, the names, and the words that they stand for. */
 uint32_t ae_view_checksum(const ae_view *view);

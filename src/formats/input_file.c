@@ -62,6 +62,14 @@ bool ae_input_file_rewind(ae_input_file *file, ae_error *error) {
            fill(file, (char *)file->start, sizeof file->start, &file->start_size, error);
 }
 
+static bool find_member(ae_input_file *file, ae_error *error) {
+    ae_origin *origin = &file->origin;
+    return ae_container_open(&file->container, file->descriptor, AE_ZIP, error) &&
+           (origin->member ? ae_zip_find_named(&file->container, origin->member, &file->member_index, error)
+                           : ae_zip_find_member(&file->container, origin->path, &origin->member,
+                                                &file->member_index, &file->is_sparse_npz, error));
+}
+
 static bool open_compressed(ae_input_file *file, ae_compression compression, ae_error *error) {
     enum { EMPTY_XZ_BYTES = 32 };
     ae_origin *origin = &file->origin;
@@ -72,10 +80,7 @@ static bool open_compressed(ae_input_file *file, ae_compression compression, ae_
         return ae_fail(error, AE_BAD_INPUT,
                        "is an xz file with a dictionary of %zu MiB, and the limit is %d. " AE_UNPACK_IT,
                        ae_xz_dictionary_size(file->start) >> 20, AE_MAX_DICTIONARY_BYTES >> 20);
-    return (compression != AE_ZIP || (ae_container_open(&file->container, file->descriptor, AE_ZIP, error) &&
-                                      ae_zip_find_member(&file->container, origin->path, &origin->member,
-                                                         &file->member_index, error))) &&
-           ae_input_file_rewind(file, error);
+    return (compression != AE_ZIP || find_member(file, error)) && ae_input_file_rewind(file, error);
 }
 
 static bool open_content(ae_input_file *file, ae_error *error) {
@@ -91,13 +96,23 @@ static bool open_content(ae_input_file *file, ae_error *error) {
                    ae_compression_name(outer), ae_compression_name(inner));
 }
 
-bool ae_input_file_open(ae_input_file *file, const char *path, ae_error *error) {
+static bool open_descriptor(ae_input_file *file, const char *path, ae_error *error) {
     struct stat status;
     *file = (ae_input_file){.origin = {.path = path}, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
         return ae_fail(error, AE_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
     file->most_bytes = file->file_size = (size_t)status.st_size;
-    return open_content(file, error) || ae_fail_within(error, "%s ", path);
+    return true;
+}
+
+bool ae_input_file_open(ae_input_file *file, const char *path, ae_error *error) {
+    return open_descriptor(file, path, error) &&
+           (open_content(file, error) || ae_fail_within(error, "%s ", path));
+}
+
+bool ae_input_file_open_member(ae_input_file *file, const char *path, const char *name, ae_error *error) {
+    return open_descriptor(file, path, error) && (file->origin.member = ae_format(error, "%s", name)) &&
+           (open_compressed(file, AE_ZIP, error) || ae_fail_within(error, "%s ", path));
 }
 
 void ae_input_file_close(ae_input_file *file) {

@@ -20,6 +20,7 @@ typedef struct {
     unsigned char start[AE_START_BYTES]; /* of what it gives */
     size_t start_size;
     size_t position;
+    bool is_sparse_npz; /* so its members are opened by name */
 
     int descriptor;
     ae_gzip *gzip;
@@ -31,6 +32,9 @@ typedef struct {
 /* `path` must outlive the file. Unlike the others, this function's message is a whole sentence. Close the
  * file even if this fails. */
 bool ae_input_file_open(ae_input_file *file, const char *path, ae_error *error);
+
+/* The same for one file of a ZIP archive that has several. */
+bool ae_input_file_open_member(ae_input_file *file, const char *path, const char *name, ae_error *error);
 void ae_input_file_close(ae_input_file *file);
 bool ae_input_file_rewind(ae_input_file *file, ae_error *error);
 

@@ -64,10 +64,6 @@ static bool skip_value(scanner *text, char bracket) {
 }
 
 static bool find_format(scanner *text, ae_unsupported_format *format) {
-    static const char BANNER[] = "%%MatrixMarket";
-    *format = AE_FORMAT_MATRIX_MARKET;
-    if (strncasecmp(text->next, BANNER, strlen(BANNER)) == 0)
-        return true;
     const char first = take_after(text, " \t\r\n");
     if ((first != '{' && first != '[') || !skip_value(text, first))
         return false;

@@ -1,4 +1,4 @@
-/* Recognises text that would pass for a table and is none: JSON, JSON Lines and Matrix Market. */
+/* Recognises text that would pass for a table and is none: JSON and JSON Lines. */
 #ifndef AE_FORMATS_TEXT_FORMAT_H
 #define AE_FORMATS_TEXT_FORMAT_H
 

@@ -39,14 +39,6 @@ static const struct {
     [AE_FORMAT_JSON] = {"a JSON file", CONVERTS, WITH_PANDAS("read_json({source})"), NULL},
     [AE_FORMAT_JSON_LINES] = {"a JSON Lines file", CONVERTS, WITH_PANDAS("read_json({source}, lines=True)"),
                               NULL},
-    [AE_FORMAT_MATRIX_MARKET] = {"a Matrix Market file", CONVERTS " to a dense array",
-                                 "import numpy, scipy.io, scipy.sparse; numpy.save({npy}, "
-                                 "scipy.sparse.coo_array(scipy.io.mmread({source})).toarray())",
-                                 NULL},
-    [AE_FORMAT_SPARSE_NPZ] = {"a sparse matrix in SciPy's NPZ format", CONVERTS " to a dense array",
-                              "import numpy, scipy.sparse; numpy.save({npy}, "
-                              "scipy.sparse.load_npz({source}).toarray())",
-                              NULL},
     [AE_FORMAT_PICKLE] =
         {"a Python pickle",
          "Loading one can run any code. If you trust the file, this line of Python converts it",

@@ -83,8 +83,6 @@ static bool check_one_member(const listing *list, const char *path, ae_error *er
         return ae_refuse_format(AE_FORMAT_XLSX, &whole, error);
     if (list->ods_parts == 2)
         return ae_refuse_format(AE_FORMAT_ODS, &whole, error);
-    if (list->sparse_parts == 3)
-        return ae_refuse_format(AE_FORMAT_SPARSE_NPZ, &whole, error);
     return refuse_several(list, &whole, error);
 }
 
@@ -100,12 +98,23 @@ static bool read_listing(ae_container *archive, listing *list, ae_error *error) 
 }
 
 bool ae_zip_find_member(ae_container *archive, const char *path, char **name, size_t *index,
-                        ae_error *error) {
+                        bool *is_sparse_npz, ae_error *error) {
     listing list = {0};
-    const bool ok = read_listing(archive, &list, error) && check_one_member(&list, path, error);
+    bool ok = read_listing(archive, &list, error);
+    *is_sparse_npz = list.sparse_parts == 3;
+    ok = ok && (*is_sparse_npz || check_one_member(&list, path, error));
     *name = list.names[0];
     *index = list.last_index;
     for (size_t i = 1; i < MOST_LISTED; i++)
         free(list.names[i]);
     return ok;
+}
+
+bool ae_zip_find_named(ae_container *archive, const char *name, size_t *index, ae_error *error) {
+    const char *next;
+    size_t size;
+    for (*index = 0; ae_container_next(archive, &next, &size, error); ++*index)
+        if (!next || strcmp(next, name) == 0)
+            return next || ae_fail(error, AE_BAD_INPUT, "lacks %s", name);
+    return false;
 }

@@ -164,7 +164,7 @@ bool ae_propose_columns(const ae_column_proposal *proposal, ae_error *error) {
     const ae_data *data = proposal->data;
     const ae_config *config = proposal->config;
     const bool plain = data->kind == AE_DATA_ARRAY && !data->names && !data->words;
-    if (data->kind == AE_DATA_PICTURES ||
+    if (data->kind == AE_DATA_PICTURES || ae_data_is_sparse(data) ||
         (plain && (data->image.height || data->pixels || !ae_config_is_default(config, AE_KEY_IMAGE_SHAPE) ||
                    is_dense_array(data))))
         return true;

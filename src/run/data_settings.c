@@ -22,6 +22,12 @@ bool ae_apply_patch_settings(ae_data **data, const ae_config *config, ae_error *
     return *data != NULL;
 }
 
+static ae_transposition transposition_of(const ae_config *config) {
+    return ae_config_whole(config, AE_KEY_TRANSPOSE)   ? AE_TRANSPOSED
+           : config->values[0][AE_KEY_TRANSPOSE].given ? AE_NOT_TRANSPOSED
+                                                       : AE_TRANSPOSITION_UNSAID;
+}
+
 static ae_read_options read_options_of(const ae_config *config) {
     if (!config)
         return (ae_read_options){.decimal = AE_DECIMAL_COUNT, .budget = ae_default_budget()};
@@ -31,6 +37,7 @@ static ae_read_options read_options_of(const ae_config *config) {
                              .separator = "\0,;\t| "[ae_config_whole(config, AE_KEY_SEPARATOR)],
                              .header = (ae_header_choice)ae_config_whole(config, AE_KEY_HEADER),
                              .decimal = decimal ? (ae_decimal)(decimal - 1) : AE_DECIMAL_COUNT,
+                             .transposition = transposition_of(config),
                              .budget = ae_config_is_default(config, AE_KEY_MEMORY)
                                            ? ae_default_budget()
                                            : ae_config_whole(config, AE_KEY_MEMORY)};

@@ -21,6 +21,9 @@ static json_t *describe_form(const ae_data *data, ae_image_shape image) {
         return json_sprintf("a table separated by %s, with %s header%s",
                             ae_separator_name(data->table.dialect.separator), data->table.names ? "a" : "no",
                             data->table.decimal == AE_DECIMAL_COMMA ? " and decimal commas" : "");
+    if (ae_data_is_sparse(data))
+        return json_sprintf("a sparse matrix with %.1f values a row that are not 0",
+                            (double)data->sparse.starts[data->rows] / (double)data->rows);
     if (data->kind == AE_DATA_ARRAY)
         return json_sprintf("an array of %s", ae_type_name(data->values.type));
     return json_sprintf("%s pictures, taken as %zu pixels high and %zu wide",
@@ -107,7 +110,7 @@ static size_t count_gaps(const ae_scaled_data *rows, const ae_column *column, co
                : 0;
 }
 
-/* Pixels are left out. */
+/* Pixels are left out, and so are the numbers of a sparse matrix. */
 static json_t *list_columns(const ae_model *model, const ae_scaled_data *rows, const json_t *choices,
                             const json_t *findings) {
     const ae_schema *schema = &model->schema;
@@ -120,7 +123,9 @@ static json_t *list_columns(const ae_model *model, const ae_scaled_data *rows, c
     for (size_t i = 0; list && i < schema->count; i++) {
         const ae_column *column = &schema->columns[i];
         const json_t *finding = json_array_get(findings, i);
-        if (column->role != AE_NUMBER || column->kind != AE_UNMEASURED)
+        if (ae_data_is_sparse(rows->subset.view->data)
+                ? column->role != AE_NUMBER && column->role != AE_IGNORED
+                : column->role != AE_NUMBER || column->kind != AE_UNMEASURED)
             json_array_append_new(list, json_pack("{ss? sI ss so? sI so}", "name", column->name, "position",
                                                   (json_int_t)i, "kind", ae_column_kind_name(column), "range",
                                                   describe_range(rows->subset.view, i), "gaps",

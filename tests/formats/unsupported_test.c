@@ -29,8 +29,6 @@ static const struct {
     SAMPLE(0, "7z\xBC\xAF\x27\x1C\0\4", "a 7z archive", "Unpack it"),
     SAMPLE(0, "Rar!\x1A\7\1\0", "a RAR archive", "Unpack it"),
     SAMPLE(0, "\4\x22\x4D\x18", "an LZ4 file", "Unpack it"),
-    SAMPLE(0, "%%MatrixMarket matrix coordinate integer general\n2 2 2\n1 1 5\n2 2 7\n",
-           "a Matrix Market file", "mmread("),
     SAMPLE(0, "{\"a\": 1, \"b\": \"}\\\"\"}\r\n{\"a\": NaN, \"b\": null}\r\n", "a JSON Lines file",
            "lines=True"),
     SAMPLE(0, "[1, 2.5e-3]\n[3, -4]\n", "a JSON Lines file", "lines=True"),
@@ -60,10 +58,6 @@ TEST(formats_that_are_zip_archives_are_told_by_their_members) {
              "import io, gzip; import pandas; pandas.read_excel(io.BytesIO(gzip.open('t').read()))");
     write_zip("t", "", SETTINGS("mimetype", "x", "styles.xml", "x", "content.xml", "x"));
     REFUSED(read_data("t"), "t is an OpenDocument spreadsheet");
-    write_zip("t", "",
-              SETTINGS("indices.npy", "x", "indptr.npy", "x", "format.npy", "x", "shape.npy", "x", "data.npy",
-                       "x"));
-    REFUSED(read_data("t"), "t is a sparse matrix in SciPy's NPZ format");
 }
 
 TEST(json_lines_are_known_however_long_the_first_is) {

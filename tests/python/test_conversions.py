@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
-import scipy.sparse
 
 VALUES = np.random.default_rng(1).integers(0, 9, (30, 3)) + 0.5
 FRAME = pd.DataFrame(VALUES, columns=["a", "b", "c"])
@@ -39,8 +38,6 @@ WRITERS = {
     "Stata": ("t", lambda path: FRAME.to_stata(path, write_index=False, version=118)),
     "NetCDF": ("t", write_netcdf),
     "MATLAB": ("t.mat", lambda path: scipy.io.savemat(path, {"NAME": VALUES})),
-    "Matrix Market": ("t.mtx", lambda path: scipy.io.mmwrite(path, scipy.sparse.coo_array(VALUES))),
-    "sparse matrix": ("t.npz", lambda path: scipy.sparse.save_npz(path, scipy.sparse.csr_array(VALUES))),
     "2 arrays": ("t.npz", lambda path: np.savez(path, y=VALUES[:, 0], X=VALUES)),
 }
 
