@@ -82,8 +82,8 @@ typedef struct {
     /* Squared error, summed over features and averaged over rows; or the share that a classifier gets
      * wrong. NaN where there are no such rows. */
     double train_error, validation_error, test_error;
-    double learning_rate; /* at the epoch's last step */
-    double seconds;       /* spent in this epoch so far */
+    double learning_rate;     /* at the epoch's last step */
+    double seconds;           /* spent in this epoch so far */
     double pseudo_likelihood; /* at an epoch's end: the log of an RBM's on the validation rows, or NaN */
 } ae_event;
 

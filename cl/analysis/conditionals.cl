@@ -1,8 +1,9 @@
-/* For each visible unit of each row, what the row's log mass would gain if a bit were flipped, or if a unit of a group
- * took the place of the one that is on. `inputs` holds the hidden units' net inputs. */
+/* For each visible unit of each row, what the row's log mass would gain if a bit were flipped, or if a unit
+ * of a group took the place of the one that is on. `inputs` holds the hidden units' net inputs. */
 kernel void conditionals(global const float *rbm, ae_place weights, ae_place bias, global float *signals,
-                         ae_place states, ae_place inputs, ae_place out, global const uint *tables, ae_place groups,
-                         ae_place kinds, ae_place owners, uint has_groups, uint rows, uint visible, uint hidden, uint activation) {
+                         ae_place states, ae_place inputs, ae_place out, global const uint *tables,
+                         ae_place groups, ae_place kinds, ae_place owners, uint has_groups, uint rows,
+                         uint visible, uint hidden, uint activation) {
     const uint row = get_global_id(0) / visible, unit = get_global_id(0) % visible;
     if (row >= rows)
         return;
@@ -21,6 +22,8 @@ kernel void conditionals(global const float *rbm, ae_place weights, ae_place bia
                        *other = rbm + weights.offset + (size_t)rival * weights.stride;
     floatv gain = 0;
     for (uint j = 0; j < hidden; j += LANES)
-        gain += log_mass(activation, load(net + j) + (on * load(own + j) - off * load(other + j))) - log_mass(activation, load(net + j));
-    signals[out.offset + (size_t)row * out.stride + unit] = add_lanes(gain) + (on * rbm[bias.offset + unit] - off * rbm[bias.offset + rival]);
+        gain += log_mass(activation, load(net + j) + (on * load(own + j) - off * load(other + j))) -
+                log_mass(activation, load(net + j));
+    signals[out.offset + (size_t)row * out.stride + unit] =
+        add_lanes(gain) + (on * rbm[bias.offset + unit] - off * rbm[bias.offset + rival]);
 }

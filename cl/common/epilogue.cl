@@ -61,7 +61,8 @@ INLINE floatv group_state(floatv choice, floatv mean, floatv kind, floatv noise,
 }
 
 INLINE void learn_deviation(floatv value, floatv parameter, floatv mean, floatv kind, floatv *out) {
-    const floatv deviation = AE_LEAST_SPREAD + (1 - AE_LEAST_SPREAD) * exponential(parameter), weight = cut_off(deviation, 1);
+    const floatv deviation = AE_LEAST_SPREAD + (1 - AE_LEAST_SPREAD) * exponential(parameter),
+                 weight = cut_off(deviation, 1);
     out[0] = value / deviation;
     out[1] = mean * deviation;
     out[2] = one_where(kind == AE_GAUSSIAN_UNIT) * weight * weight * (1 - out[0] * (out[0] - mean));

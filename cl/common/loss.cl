@@ -27,11 +27,13 @@ INLINE floatv loss_gradient(uint loss, uint activation, floatv output, floatv ta
 /* The digamma function less log(z + 4): four steps of its recurrence, and then its asymptotic series. */
 INLINE floatv digamma_less_log(floatv z) {
     const floatv y = z * (z + 3), r = quotient((floatv)1, z + 4);
-    return -r * (0.5f + r * (1 / 12.0f - r * r * (1 / 120.0f - r * r * (1 / 252.0f)))) - quotient(2 * z + 3, y) - quotient(2 * z + 3, y + 2);
+    return -r * (0.5f + r * (1 / 12.0f - r * r * (1 / 120.0f - r * r * (1 / 252.0f)))) -
+           quotient(2 * z + 3, y) - quotient(2 * z + 3, y + 2);
 }
 
 /* See AE_COUNTS. Most counts are 0, and a vector of those needs little arithmetic. */
-INLINE void compare_counts(uint loss, floatv total, floatv share, floatv count, floatv log_size, floatv *out) {
+INLINE void compare_counts(uint loss, floatv total, floatv share, floatv count, floatv log_size,
+                           floatv *out) {
     const bool any_count = largest_lane(count) > 0;
     share = share < 1e-20f ? (floatv)1e-20f : share;
     const floatv mean = total * share;

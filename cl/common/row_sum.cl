@@ -38,7 +38,8 @@ INLINE float join_parts(uint reduction, float a, float b) {
     return reduction == AE_LOG_SUM_EXP ? LARGER(a, b) + log(1 + exp(-fabs(a - b))) : a + b;
 }
 
-/* One of `parts` numbers that join to a row's reduction. Where that takes a row's largest logit, the first is all of it. */
+/* One of `parts` numbers that join to a row's reduction. Where that takes a row's largest logit, the first is
+ * all of it. */
 INLINE float sum_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
                      uint row, uint part, uint parts) {
     global const float *a = at(locate(all, op->a[0]), row, 0),

@@ -1,8 +1,11 @@
 /* The sources other than products, and the plain way to run an op. */
 
-/* The row of a that a source reads. For a source of rows, that is the batch's last where it has no such row. */
-INLINE uint source_row_number(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step, uint row) {
-    if (op->source != AE_FROM_ROWS && op->source != AE_FROM_BYTE_ROWS && !IS(SOURCES, op->source, AE_FROM_SPARSE_ROWS))
+/* The row of a that a source reads. For a source of rows, that is the batch's last where it has no such row.
+ */
+INLINE uint source_row_number(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
+                              const ae_step *step, uint row) {
+    if (op->source != AE_FROM_ROWS && op->source != AE_FROM_BYTE_ROWS &&
+        !IS(SOURCES, op->source, AE_FROM_SPARSE_ROWS))
         return row;
     row = step->first_row + min(row, step->rows - 1);
     return op->has_b ? ((global const uint *)locate(all, op->b[0]).start)[row] : row;
@@ -93,7 +96,8 @@ INLINE floatv read_group_totals(global const float *row, matrix groups, uint col
 }
 
 /* Rounding may leave a draw past the last running sum, and the last column then takes it. */
-INLINE floatv read_group_choices(global const float *chances, matrix groups, global const float *draws, uint column) {
+INLINE floatv read_group_choices(global const float *chances, matrix groups, global const float *draws,
+                                 uint column) {
     global const uint *firsts = (global const uint *)at(groups, AE_GROUP_FIRST, column),
                       *widths = (global const uint *)at(groups, AE_GROUP_WIDTH, column);
     lane_array choices;
@@ -111,10 +115,11 @@ INLINE floatv read_group_choices(global const float *chances, matrix groups, glo
     return choices.vector;
 }
 
-INLINE floatv read_sparse_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
-                              global const float *columns, uint row, uint column) {
+INLINE floatv read_sparse_row(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
+                              const ae_step *step, global const float *columns, uint row, uint column) {
     const uint length = op->parameters.sparse.length, first = first_entry(columns, length, column);
-    return expand_entries(columns, row_of(all, op->b[1], source_row_number(op, all, step, row)), first, min(first + LANES, length), column);
+    return expand_entries(columns, row_of(all, op->b[1], source_row_number(op, all, step, row)), first,
+                          min(first + LANES, length), column);
 }
 
 INLINE floatv read_classes(global const uint *classes, const ae_step *step, uint row, uint column) {
@@ -141,11 +146,13 @@ INLINE floatv read_any_source(DESCRIBED const ae_record *op, BUFFERS_SPACE const
     if (IS(SOURCES, source, AE_FROM_ENTRIES))
         return expand_entries(from, row_of(all, op->b[1], row), 0, op->parameters.sparse.length, column);
     if (IS(SOURCES, source, AE_FROM_SPARSE_PRODUCT))
-        return multiply_entries(from, row_of(all, op->b[1], row), op->parameters.sparse.length, locate(all, op->b[0]), column);
+        return multiply_entries(from, row_of(all, op->b[1], row), op->parameters.sparse.length,
+                                locate(all, op->b[0]), column);
     if (IS(SOURCES, source, AE_FROM_SPARSE_SUMS))
         return read_sparse_sums(op, all, column, op->parameters.sparse.counts);
     if (IS(SOURCES, source, AE_FROM_SAMPLED_PRODUCT))
-        return read_sampled_product(from + column, row_of(all, op->b[1], row), locate(all, op->b[0]), op->parameters.sparse.length);
+        return read_sampled_product(from + column, row_of(all, op->b[1], row), locate(all, op->b[0]),
+                                    op->parameters.sparse.length);
     if (IS(SOURCES, source, AE_FROM_CHUNK_MAXIMA))
         return read_chunk_maxima(from, op->parameters.sparse.length, op->parameters.sparse.chunk, column);
     if (IS(SOURCES, source, AE_FROM_CLASSES))

@@ -1,5 +1,5 @@
-/* The sources that read or write sparse matrices; src/ops/record.h has their layout. `columns` is the start of a
- * row of the operand a. */
+/* The sources that read or write sparse matrices; src/ops/record.h has their layout. `columns` is the start
+ * of a row of the operand a. */
 
 INLINE global const float *row_of(BUFFERS_SPACE const buffers *all, ae_place place, uint row) {
     return at(locate(all, place), row, 0);
@@ -19,14 +19,16 @@ INLINE uint first_entry(global const float *columns, uint length, uint column) {
 }
 
 /* The vector at `column`, from the entries between `first` and `end`. */
-INLINE floatv expand_entries(global const float *columns, global const float *values, uint first, uint end, uint column) {
+INLINE floatv expand_entries(global const float *columns, global const float *values, uint first, uint end,
+                             uint column) {
     floatv sum = 0;
     for (uint i = first; i < end && columns[i] != 0; i++)
         sum = LANE_NUMBERS == (int)columns[i] - 1 - (int)column ? (floatv)values[i] : sum;
     return sum;
 }
 
-INLINE floatv multiply_entries(global const float *columns, global const float *values, uint length, matrix b, uint column) {
+INLINE floatv multiply_entries(global const float *columns, global const float *values, uint length, matrix b,
+                               uint column) {
     floatv sum = 0;
     bool more = true;
     for (uint first = 0; more && first < length; first += LOADS_AT_ONCE) {
@@ -45,7 +47,8 @@ INLINE floatv multiply_entries(global const float *columns, global const float *
     return sum;
 }
 
-INLINE floatv read_sparse_sums(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column, bool counts) {
+INLINE floatv read_sparse_sums(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column,
+                               bool counts) {
     lane_array sums;
     sums.vector = 0;
     for (uint lane = 0; lane < LANES && column + lane < op->columns; lane++) {
@@ -65,7 +68,8 @@ INLINE floatv read_sparse_sums(DESCRIBED const ae_record *op, BUFFERS_SPACE cons
     return sums.vector;
 }
 
-INLINE floatv read_sampled_product(global const float *columns, global const float *a, matrix b, uint length) {
+INLINE floatv read_sampled_product(global const float *columns, global const float *a, matrix b,
+                                   uint length) {
     const uint vectors = divide_up(length, LANES);
     lane_array dots;
     dots.vector = 0;
@@ -114,7 +118,8 @@ INLINE leaders find_leaders(global const float *values, uint count) {
     floatv largest = 0, second = 0, places = 0;
     for (uint first = 0; first < vectors; first += LOADS_AT_ONCE) {
         UNROLL for (uint i = 0; i < LOADS_AT_ONCE; i++) {
-            const floatv next = (first + i < vectors ? 1.0f : 0.0f) * load(values + min(first + i, vectors - 1) * LANES);
+            const floatv next =
+                (first + i < vectors ? 1.0f : 0.0f) * load(values + min(first + i, vectors - 1) * LANES);
             const intv leads = next > largest;
             second = leads ? largest : LARGER(next, second);
             places = leads ? (floatv)((first + i) * LANES) : places;
@@ -122,7 +127,8 @@ INLINE leaders find_leaders(global const float *values, uint count) {
         }
     }
     places += convert_floatv(LANE_NUMBERS);
-    const float most = largest_lane(largest), place = -largest_lane(largest == most ? -places : (floatv)-INFINITY);
+    const float most = largest_lane(largest),
+                place = -largest_lane(largest == most ? -places : (floatv)-INFINITY);
     return (leaders){most, largest_lane(places == place ? second : largest), (uint)place};
 }
 
@@ -130,7 +136,8 @@ INLINE leaders find_leaders(global const float *values, uint count) {
 INLINE void select_largest(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row) {
     const uint length = op->parameters.sparse.length, chunk = op->parameters.sparse.chunk;
     global float *candidates = at(locate(all, op->a[0]), row, 0), *maxima = at(locate(all, op->b[0]), row, 0),
-                 *values = at(locate(all, op->out[0]), row, 0), *columns = at(locate(all, op->out[1]), row, 0);
+                 *values = at(locate(all, op->out[0]), row, 0),
+                 *columns = at(locate(all, op->out[1]), row, 0);
     for (uint slot = 0; slot < op->parameters.sparse.most; slot++) {
         const uint best = find_leaders(maxima, divide_up(length, chunk)).place, start = best * chunk;
         const leaders own = find_leaders(candidates + start, min(chunk, length - start));
@@ -141,10 +148,11 @@ INLINE void select_largest(DESCRIBED const ae_record *op, BUFFERS_SPACE const bu
     }
 }
 
-/* ---- Transposing. An entry's place in its new row is the number of marks before its own, so the order of the
- * work items changes nothing. ---- */
+/* ---- Transposing. An entry's place in its new row is the number of marks before its own, so the order of
+ * the work items changes nothing. ---- */
 
-INLINE void move_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row, uint column, float value) {
+INLINE void move_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row, uint column,
+                       float value) {
     global const float *marks = row_of(all, op->b[0], column);
     floatv before = 0, total = 0;
     for (uint word = 0; word < divide_up(op->rows, 32); word += LANES) {
@@ -152,7 +160,8 @@ INLINE void move_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffer
         before += LANE_NUMBERS < (int)(row / 32 - word) ? counts : (floatv)0;
         total += counts;
     }
-    const uint place = (uint)add_lanes(before) + popcount(((global const uint *)marks)[row / 32] & ((1U << row % 32) - 1));
+    const uint place =
+        (uint)add_lanes(before) + popcount(((global const uint *)marks)[row / 32] & ((1U << row % 32) - 1));
     *at(locate(all, op->out[0]), column, place) = value;
     if (op->outputs < 2)
         return;
@@ -163,7 +172,8 @@ INLINE void move_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffer
 }
 
 INLINE bool scatters(uint source) {
-    return IS(SOURCES, source, AE_FROM_LARGEST) || IS(SOURCES, source, AE_FROM_MARKS) || IS(SOURCES, source, AE_FROM_TRANSPOSITION);
+    return IS(SOURCES, source, AE_FROM_LARGEST) || IS(SOURCES, source, AE_FROM_MARKS) ||
+           IS(SOURCES, source, AE_FROM_TRANSPOSITION);
 }
 
 /* Does what such a source has to do for one vector of a's entries, whose lists end in zeros. */
@@ -175,7 +185,8 @@ INLINE void scatter(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *
     }
     for (uint i = column; i < column + LANES && columns[i] != 0; i++)
         if (IS(SOURCES, op->source, AE_FROM_MARKS))
-            atomic_or((volatile global uint *)at(locate(all, op->out[0]), (uint)columns[i] - 1, row / 32), 1U << row % 32);
+            atomic_or((volatile global uint *)at(locate(all, op->out[0]), (uint)columns[i] - 1, row / 32),
+                      1U << row % 32);
         else
             move_entry(op, all, row, (uint)columns[i] - 1, row_of(all, op->b[1], row)[i]);
 }

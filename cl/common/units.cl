@@ -18,7 +18,8 @@ INLINE floatv exponential(floatv x) {
 INLINE floatv logarithm(floatv x) {
     const intv n = (as_intv(x) - as_int(M_SQRT1_2_F)) >> 23;
     const floatv factor = as_floatv(as_intv(x) - (n << 23)), s = (factor - 1) / (factor + 1), t = s * s;
-    return convert_floatv(n) * M_LN2_F + 2 * s * (1 + t * (1 / 3.0f + t * (1 / 5.0f + t * (1 / 7.0f + t * (1 / 9.0f)))));
+    return convert_floatv(n) * M_LN2_F +
+           2 * s * (1 + t * (1 / 3.0f + t * (1 / 5.0f + t * (1 / 7.0f + t * (1 / 9.0f)))));
 }
 #elif PTX
 #define exponential native_exp

@@ -21,12 +21,14 @@ INLINE void add_rows(floatv *sums, global const ae_record *op, const buffers *al
     }
 }
 
-INLINE void expand_row(floatv *sums, global const ae_record *op, const buffers *all, uint number, uint2 part) {
+INLINE void expand_row(floatv *sums, global const ae_record *op, const buffers *all, uint number,
+                       uint2 part) {
     global const float *columns = row_of(all, op->a[0], number), *values = row_of(all, op->b[1], number);
     const uint length = op->parameters.sparse.length;
     for (uint i = 0; i * LANES < part.y - part.x; i++)
         sums[i] = 0;
-    for (uint i = first_entry(columns, length, part.x); i < length && columns[i] != 0 && columns[i] <= part.y; i++)
+    for (uint i = first_entry(columns, length, part.x); i < length && columns[i] != 0 && columns[i] <= part.y;
+         i++)
         ((float *)sums)[(uint)columns[i] - 1 - part.x] = values[i];
 }
 
@@ -54,7 +56,8 @@ INLINE bool lists_entries(uint source) {
     return IS(SOURCES, source, AE_FROM_SPARSE_ROWS) || IS(SOURCES, source, AE_FROM_SPARSE_PRODUCT);
 }
 
-APART void read_entries(floatv *sums, global const ae_record *op, const buffers *all, const ports *self, uint2 rows, uint2 columns) {
+APART void read_entries(floatv *sums, global const ae_record *op, const buffers *all, const ports *self,
+                        uint2 rows, uint2 columns) {
     for (uint row = rows.x; row < min(rows.y, self->live_rows); row++, sums += SUMS_PITCH)
         if (op->source == AE_FROM_SPARSE_ROWS)
             expand_row(sums, op, all, source_row_number(op, all, &self->step, row), columns);
@@ -76,17 +79,18 @@ INLINE void read_rows(floatv *sums, global const ae_record *op, const buffers *a
     for (uint row = rows.x; row < min(rows.y, self->live_rows); row++, sums += SUMS_PITCH) {
         global const float *from = source_row(op, all, &self->step, row);
         for (uint column = columns.x; column < columns.y; column += LANES)
-            sums[(column - columns.x) / LANES] = IS(SOURCES, source, AE_FROM_COLUMNS)
-                                                     ? read_columns(from, numbers + column)
- : IS(SOURCES, source, AE_FROM_FIRST_COLUMN) ? (floatv)*from
-                                                     : read_source(source, from, column);
+            sums[(column - columns.x) / LANES] =
+                IS(SOURCES, source, AE_FROM_COLUMNS)        ? read_columns(from, numbers + column)
+                : IS(SOURCES, source, AE_FROM_FIRST_COLUMN) ? (floatv)*from
+                                                            : read_source(source, from, column);
     }
 }
 
 INLINE bool fills_sums(uint source) {
     return source == AE_FROM_NOTHING || source == AE_FROM_MATRIX || source == AE_FROM_ROWS ||
            source == AE_FROM_BYTE_ROWS || source == AE_FROM_COLUMN_SUM ||
-           IS(SOURCES, source, AE_FROM_COLUMNS) || IS(SOURCES, source, AE_FROM_FIRST_COLUMN) || lists_entries(source);
+           IS(SOURCES, source, AE_FROM_COLUMNS) || IS(SOURCES, source, AE_FROM_FIRST_COLUMN) ||
+           lists_entries(source);
 }
 
 /* An op without outputs only packs; see src/engine/cpu/packed_operands.h. */

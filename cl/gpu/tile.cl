@@ -112,7 +112,8 @@ INLINE void finish_any(local const tile_descriptor *work, local const buffers *a
         }
         float4 in[AE_PORTS];
         fetch_inputs(&self, tile.row + row, column, in);
-        const float4 sum = IS(SOURCES, source, AE_FROM_ROW_SUM) ? (float4)row_sum_at(tile, work->op.parameters.row_sum.reduction, row, scratch)
+        const float4 sum = IS(SOURCES, source, AE_FROM_ROW_SUM)
+                               ? (float4)row_sum_at(tile, work->op.parameters.row_sum.reduction, row, scratch)
                            : source == AE_FROM_COLUMN_SUM
                                ? column_sum_at(tile, share.column, scratch)
                                : read_any_source(&work->op, all, &self.step, source,

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "model/energy.h"
 #include "base/memory.h"
+#include "model/energy.h"
 
 /* Each step moves the visible biases equally far, and `lean` is that move. */
 static bool set_base(ae_annealer *self, ae_queue *queue, ae_error *error) {
@@ -53,7 +53,8 @@ bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
     ae_ops_add(&ops,
                ae_op_temper(self->hidden_input, AE_NO_MATRIX, up.activation, up.stream, 0, 1, self->hidden));
     ae_ops_add(&ops, ae_op_net_input(&down, self->hidden, self->visible_input));
-    ae_rbm_temper_visible(rbm, &self->groups, self->visible_input, self->base, down.stream, 0, 1, self->visible, &ops);
+    ae_rbm_temper_visible(rbm, &self->groups, self->visible_input, self->base, down.stream, 0, 1,
+                          self->visible, &ops);
     return (self->plan = ae_plan_create(compute, &ops, AE_FP32, error));
 }
 

@@ -24,8 +24,11 @@ static bool descend(const drawer *self, const ae_rbm *rbms, size_t depth, ae_com
         ae_ops ops = {0};
         ae_ops_add(&ops, ae_op_net_input(&down, i + 1 == depth ? self->top.hidden : self->states[i + 1],
                                          self->means[i]));
-        ae_rbm_temper_visible(&rbms[i], &self->groups, self->means[i], AE_NO_MATRIX, down.stream, 1, 0, self->states[i], &ops);
-        ae_ops_add(&ops, ae_op_activate("means", ae_elements(rbms[i].groups ? self->groups.means : self->means[i]), AE_NO_MATRIX, down.activation, self->means[i]));
+        ae_rbm_temper_visible(&rbms[i], &self->groups, self->means[i], AE_NO_MATRIX, down.stream, 1, 0,
+                              self->states[i], &ops);
+        ae_ops_add(&ops,
+                   ae_op_activate("means", ae_elements(rbms[i].groups ? self->groups.means : self->means[i]),
+                                  AE_NO_MATRIX, down.activation, self->means[i]));
         ok = ae_ops_run_once(compute, &ops,
                              (ae_step){.rows = (ae_word)self->top.chains, .rows_before = (ae_word)first},
                              error);
@@ -38,7 +41,7 @@ static bool deliver(const drawer *self, ae_queue *queue, size_t first, size_t co
     const size_t floats = count * self->states[0].columns;
     float *host = ae_alloc(2 * floats, sizeof *host, error);
     bool ok = host && ae_matrix_read(queue, ae_matrix_rows(self->states[0], 0, count), host, error) &&
-                    ae_matrix_read(queue, ae_matrix_rows(self->means[0], 0, count), host + floats, error);
+              ae_matrix_read(queue, ae_matrix_rows(self->means[0], 0, count), host + floats, error);
     for (size_t i = 0; ok && i < 2 * floats; i++)
         host[i] *= self->deviations[i % self->states[0].columns];
     ok = ok && sink.take(sink.user, first, count, host, host + floats, error);
@@ -67,7 +70,8 @@ bool ae_draw_rows(const ae_rbm *rbms, size_t depth, ae_compute *compute, ae_draw
         ae_groups_reserve(rbms->groups, &self.groups, true, &self.workspace, batch);
     const ae_progress progress = {how.listener, "sample", ae_divide_up(how.count, batch) * how.gibbs_steps,
                                   ae_now()};
-    bool ok = (self.deviations = ae_rbm_read_deviations(rbms, &compute->queue, error)) && ae_partition_check(self.top.rbm, &compute->queue, error) &&
+    bool ok = (self.deviations = ae_rbm_read_deviations(rbms, &compute->queue, error)) &&
+              ae_partition_check(self.top.rbm, &compute->queue, error) &&
               ae_arena_commit(&self.workspace, &compute->queue, "a batch's activations", error) &&
               ae_annealer_open(&self.top, compute, error);
     for (size_t first = 0; ok && first < how.count; first += batch)

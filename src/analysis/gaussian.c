@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "model/energy.h"
 #include "analysis/symmetric.h"
 #include "base/memory.h"
+#include "model/energy.h"
 
 double ae_gaussian_work(const ae_rbm *rbm) {
     const size_t visible = rbm->weights.rows, hidden = rbm->weights.columns;

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "analysis/anneal.h"
-#include "model/energy.h"
 #include "analysis/gaussian.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "model/energy.h"
 
 static double work_of(ae_activation units, size_t count, size_t others) {
     return units == AE_LOGISTIC && count <= AE_MOST_ENUMERATED_UNITS ? ldexp((double)others, (int)count)

@@ -9,8 +9,8 @@
 
 bool ae_can_refine(const ae_architecture *shape) {
     const ae_units code = ae_code_units(shape);
-    return !ae_classifies(shape) && !ae_are_counts(shape->input) && (code == AE_UNITS_LINEAR || code == AE_UNITS_LOGISTIC) &&
-           ae_code_width(shape) <= AE_MAX_UNKNOWNS;
+    return !ae_classifies(shape) && !ae_are_counts(shape->input) &&
+           (code == AE_UNITS_LINEAR || code == AE_UNITS_LOGISTIC) && ae_code_width(shape) <= AE_MAX_UNKNOWNS;
 }
 
 static const float STEP = 1.0F / 64;
@@ -24,7 +24,7 @@ typedef struct {
     ae_matrix input;
     ae_forward_pass pass;            /* in which the code and the output are the solver's */
     ae_matrix slopes[AE_MAX_LAYERS]; /* of the decoder's hidden layers, along one unit of the code */
-    ae_group_signals moved; /* the output a short step along that unit, if it has groups */
+    ae_group_signals moved;          /* the output a short step along that unit, if it has groups */
     ae_matrix inverse_step;
     ae_plan *start, *evaluate, *measure;
 } refiner;
@@ -55,7 +55,9 @@ static bool allocate(refiner *self, const ae_rows *rows, ae_error *error) {
         ae_groups_reserve(groups, &self->moved, false, &self->workspace, self->loader.batch);
         ae_arena_add(&self->workspace, &self->inverse_step, 1, groups->units);
     }
-    const bool ok = ae_arena_commit(&self->workspace, &rows->compute->queue, "a batch's activations", error) && (!groups || write_inverse_step(self, &rows->compute->queue, error));
+    const bool ok =
+        ae_arena_commit(&self->workspace, &rows->compute->queue, "a batch's activations", error) &&
+        (!groups || write_inverse_step(self, &rows->compute->queue, error));
     self->pass.of[self->depth - 1].activation = self->solver.trial;
     self->pass.of[shape->layers - 1].activation = self->solver.outputs;
     return ok;
@@ -75,12 +77,14 @@ static bool set_prior(ae_solver *solver, const ae_architecture *shape, ae_refine
     return ae_matrix_write(&solver->compute->queue, solver->prior, prior, error);
 }
 
-/* Takes the slopes of the net inputs through the softmaxes by a finite difference. The step's rate is STEP. */
+/* Takes the slopes of the net inputs through the softmaxes by a finite difference. The step's rate is STEP.
+ */
 static void add_group_slopes(ae_ops *ops, const refiner *self, ae_matrix slopes) {
     const ae_signals *output = &self->pass.of[self->pass.span.count - 1];
     ae_ops_add(ops, ae_op_blend(slopes, output->groups.net_inputs, self->moved.net_inputs));
     ae_groups_add_means(self->network->groups, &self->moved, AE_NO_MATRIX, slopes, AE_NO_MATRIX, false, ops);
-    ae_ops_add(ops, ae_op_batched(ae_op_scale("slopes", ae_elements(slopes), output->activation, self->inverse_step, slopes)));
+    ae_ops_add(ops, ae_op_batched(ae_op_scale("slopes", ae_elements(slopes), output->activation,
+                                              self->inverse_step, slopes)));
 }
 
 /* Forward differentiation: the first layer's slopes along a unit are a row of its weights. */

@@ -19,7 +19,8 @@ static float spread_of(const double *deviations, size_t component) {
     return deviation > 0 ? (float)exp2(round(log2(deviation))) : 1;
 }
 
-/* Units that give chances cannot start as PCA, and start as its chances turned into logits to the first order. */
+/* Units that give chances cannot start as PCA, and start as its chances turned into logits to the first
+ * order. */
 static void start_groups(const ae_groups *groups, components *pca, size_t count) {
     const float SLOPE = 4;
     for (size_t j = 0; j < groups->units; j++) {

@@ -128,7 +128,14 @@ typedef enum {
 } ae_key;
 
 /* The choices of keys that map to no module's enum. */
-enum { AE_INPUT_AUTO, AE_INPUT_LOGISTIC, AE_INPUT_GAUSSIAN, AE_INPUT_SOFTMAX, AE_INPUT_MULTINOMIAL, AE_INPUT_NEGATIVE_BINOMIAL };
+enum {
+    AE_INPUT_AUTO,
+    AE_INPUT_LOGISTIC,
+    AE_INPUT_GAUSSIAN,
+    AE_INPUT_SOFTMAX,
+    AE_INPUT_MULTINOMIAL,
+    AE_INPUT_NEGATIVE_BINOMIAL
+};
 enum { AE_SHORTCUT_NO, AE_SHORTCUT_YES, AE_SHORTCUT_AUTO };
 enum { AE_BIASES_DATA, AE_BIASES_ZERO };
 enum { AE_OPTIMIZER_ADAM, AE_OPTIMIZER_SGD, AE_OPTIMIZER_CG };
@@ -164,7 +171,7 @@ typedef struct {
     const char *help;
     double low, high; /* inclusive, unless a flag says otherwise */
     bool above_low, below_high;
-    const char *choices[12];           /* ends with NULL, and is in the order of the enum that it maps to */
+    const char *choices[12];          /* ends with NULL, and is in the order of the enum that it maps to */
     ae_choices (*list_choices)(void); /* in place of those, if another table has them */
 } ae_key_info;
 

@@ -40,7 +40,8 @@ bool ae_visit_entries(ae_subset rows, size_t stride, ae_entry_visitor *visit, vo
     double *scratch = ae_alloc(features, sizeof *scratch, error);
     float *columns = scratch ? ae_alloc(2 * features, sizeof *columns, error) : NULL;
     for (size_t i = 0; columns && i < rows.count; i += stride)
-        visit(user, columns, columns + features, ae_subset_entries(rows, i, scratch, columns, columns + features));
+        visit(user, columns, columns + features,
+              ae_subset_entries(rows, i, scratch, columns, columns + features));
     const bool ok = columns != NULL;
     free(scratch);
     free(columns);

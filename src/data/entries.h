@@ -4,7 +4,8 @@
 
 #include "data/view.h"
 
-/* Gives their number. The columns count from 1, as ops/record.h has them. `scratch` has room for the row's features. */
+/* Gives their number. The columns count from 1, as ops/record.h has them. `scratch` has room for the row's
+ * features. */
 size_t ae_subset_entries(ae_subset rows, size_t index, double *scratch, float *columns, float *values);
 
 /* The most entries that a row has, and their mean. For a dense file both are the features. */

@@ -7,11 +7,11 @@
 #include "spec/schema.h"
 
 typedef enum {
-    AE_FLOAT_ROWS, /* already scaled */
-    AE_GAPPY_ROWS, /* the same, with NaN for gaps */
-    AE_BYTE_ROWS,  /* which the device scales as it gathers them */
+    AE_FLOAT_ROWS,  /* already scaled */
+    AE_GAPPY_ROWS,  /* the same, with NaN for gaps */
+    AE_BYTE_ROWS,   /* which the device scales as it gathers them */
     AE_SPARSE_ROWS, /* the planes of ae_sparse_plane, up to the scaled values */
-    AE_COUNT_ROWS  /* all of them */
+    AE_COUNT_ROWS   /* all of them */
 } ae_row_encoding;
 
 /* A sparse row is these lists, side by side and each padded with zeros. The last has one value. */
@@ -36,7 +36,8 @@ typedef struct {
     const void *user;
     bool read_once;   /* so a copy on the device would gain nothing */
     bool overlapping; /* they are windows, so such a copy would hold each value many times */
-    size_t plane, usual_entries; /* of sparse rows: the words of a plane, and how many entries a row has on average */
+    size_t plane,
+        usual_entries; /* of sparse rows: the words of a plane, and how many entries a row has on average */
 } ae_row_source;
 
 static inline bool ae_source_is_sparse(const ae_row_source *source) {

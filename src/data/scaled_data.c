@@ -58,7 +58,8 @@ uint32_t ae_view_read_input(const ae_view *view, ae_scaling scaling, size_t row,
     return unseen;
 }
 
-void ae_view_unscale(const ae_view *view, ae_scaling scaling, size_t row, const float *outputs, double *features) {
+void ae_view_unscale(const ae_view *view, ae_scaling scaling, size_t row, const float *outputs,
+                     double *features) {
     const size_t count = view->schema->features;
     double size = 1;
     if (ae_scales_by_row(scaling)) {
@@ -68,7 +69,8 @@ void ae_view_unscale(const ae_view *view, ae_scaling scaling, size_t row, const 
     ae_unscale_sized_row(scaling, outputs + ae_place_in_window(view->schema, row), count, size, features);
 }
 
-static void read_entries(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch, double *row) {
+static void read_entries(const void *user, const uint32_t *numbers, size_t count, char *staged, size_t pitch,
+                         double *row) {
     const ae_scaled_data *scaled = user;
     const bool with_counts = scaled->scaling.gives_shares;
     memset(staged, 0, count * pitch);
@@ -150,8 +152,12 @@ ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling) 
                            .missing =
                                width > features ? scaled->in_windows.bytes : scaled->statistics.missing.bytes,
                            .cells = schema->cells * ae_window(schema),
-                           .reader = sparse ? read_entries : encoding == AE_BYTE_ROWS ? read_bytes : read_floats,
+                           .reader = sparse                     ? read_entries
+                                     : encoding == AE_BYTE_ROWS ? read_bytes
+                                                                : read_floats,
                            .user = scaled,
                            .read_once = scaled->read_once,
-                           .overlapping = width > features, .plane = scaled->plane, .usual_entries = entries.usual};
+                           .overlapping = width > features,
+                           .plane = scaled->plane,
+                           .usual_entries = entries.usual};
 }

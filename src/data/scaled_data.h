@@ -28,7 +28,8 @@ ae_row_source ae_scaled_data_source(ae_scaled_data *scaled, ae_scaling scaling);
 bool ae_view_check_window(const ae_view *view, ae_error *error);
 
 /* Takes the network's outputs for a row of the file to the file's units, at that row's own size. */
-void ae_view_unscale(const ae_view *view, ae_scaling scaling, size_t row, const float *outputs, double *features);
+void ae_view_unscale(const ae_view *view, ae_scaling scaling, size_t row, const float *outputs,
+                     double *features);
 
 /* Gives the scaled input for a row of the file, with NaN for gaps. `scratch` has room for one row's features.
  * Returns how many of its categories are unseen. */

@@ -45,7 +45,8 @@ ae_scale_method ae_propose_scale(const ae_view *view, const ae_column_statistics
     if (usual == AE_SCALE_BYTES && !statistics->whole && highest < 64)
         return AE_SCALE_MINMAX;
     const bool suits = statistics->whole || spread == numbers || (numbers >= WIDE && 2 * bright > numbers);
-    return schema->image.height || usual == AE_SCALE_BYTES || ae_view_is_sparse(view) || (usual == AE_SCALE_NONE && suits)
+    return schema->image.height || usual == AE_SCALE_BYTES || ae_view_is_sparse(view) ||
+                   (usual == AE_SCALE_NONE && suits)
                ? usual
                : AE_SCALE_ROBUST;
 }
@@ -97,7 +98,9 @@ static void fit_feature(ae_scaling scaling, size_t j, const ae_feature_summary *
         spread = method == AE_SCALE_ROBUST && !is_cancellation(feature->highest) ? fabs(feature->mean) : 1;
     if (method == AE_SCALE_MAXABS)
         spread = fmax(fabs(feature->lowest), fabs(feature->highest));
-    scaling.offset[j] = centres || method == AE_SCALE_CENTRE ? feature->mean : method == AE_SCALE_MINMAX ? feature->lowest : 0;
+    scaling.offset[j] = centres || method == AE_SCALE_CENTRE ? feature->mean
+                        : method == AE_SCALE_MINMAX          ? feature->lowest
+                                                             : 0;
     scaling.scale[j] = method == AE_SCALE_BYTES ? 1.0 / 255 : isnormal(spread) ? 1 / spread : 1;
 }
 
@@ -145,7 +148,8 @@ static void add_length(void *user, const float *columns, const float *values, si
     tf_idf *fit = user;
     double squares = 0;
     for (size_t i = 0; i < count; i++)
-        squares += isnan(values[i]) ? 0 : pow(ae_scale_value(fit->scaling, (size_t)columns[i] - 1, values[i]), 2);
+        squares +=
+            isnan(values[i]) ? 0 : pow(ae_scale_value(fit->scaling, (size_t)columns[i] - 1, values[i]), 2);
     fit->lengths += sqrt(squares);
 }
 

@@ -30,8 +30,8 @@ ae_scale_method ae_choose_scale(const ae_view *view, const ae_column_statistics 
 ae_scale_method ae_propose_scale(const ae_view *view, const ae_column_statistics *statistics);
 
 /* Fills in `scaling` by a method other than AE_SCALE_AUTO. Categories stay 0 or 1. For AE_SCALE_ROBUST the
- * rows' view must have its tails, and the scaling room for log units if those have any; for counts it always needs that room. `by_channel` scales
- * all pixels of a picture's channel alike. */
+ * rows' view must have its tails, and the scaling room for log units if those have any; for counts it always
+ * needs that room. `by_channel` scales all pixels of a picture's channel alike. */
 bool ae_scaling_fit(ae_scaling scaling, ae_subset rows, const ae_column_statistics *statistics,
                     ae_scale_method method, bool by_channel, ae_error *error);
 

@@ -24,6 +24,18 @@ bool ae_view_match_categories(const ae_view *view, ae_error *error) {
     return true;
 }
 
+void ae_view_replace_unseen(const ae_view *view, const double *means) {
+    for (size_t i = 0; view->categories && i < view->schema->count; i++) {
+        const ae_column *column = &view->schema->columns[i];
+        uint32_t rarest = 0;
+        for (uint32_t j = 1; j < column->category_count; j++)
+            rarest = means[column->first_feature + j] < means[column->first_feature + rarest] ? j : rarest;
+        for (size_t word = 0; view->categories[i] && word < json_array_size(words_of(view, i)); word++)
+            view->categories[i][word] =
+                view->categories[i][word] == AE_UNSEEN ? rarest : view->categories[i][word];
+    }
+}
+
 /* Takes up what a conversion has left in the storage. */
 static bool adopt_values(ae_view *view, ae_error *error) {
     const ae_schema *schema = view->schema;

@@ -86,6 +86,9 @@ uint32_t ae_subset_row(ae_subset subset, size_t index, double *features);
  * `most` is as ae_categories_fit takes it. */
 bool ae_view_fit_categories(ae_view *view, ae_schema *schema, ae_subset rows, size_t most, ae_error *error);
 
+/* From now on, a category that the schema lacks reads as the one of its column whose mean is lowest. */
+void ae_view_replace_unseen(const ae_view *view, const double *means);
+
 /* Brings a view up to date after another view has fitted the categories of their schema. */
 bool ae_view_match_categories(const ae_view *view, ae_error *error);
 

@@ -100,7 +100,9 @@ void ae_loader_close(ae_batch_loader *loader) {
 }
 
 static ae_matrix stored_rows(const ae_batch_loader *loader) {
-    return ae_rows_stay(loader->rows) ? loader->rows->values : derives(loader) ? loader->derived : loader->current.device;
+    return ae_rows_stay(loader->rows) ? loader->rows->values
+           : derives(loader)          ? loader->derived
+                                      : loader->current.device;
 }
 
 static ae_matrix row_order(const ae_batch_loader *loader) {

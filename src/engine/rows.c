@@ -11,16 +11,20 @@ _Static_assert(AE_PLANE_ALIGN % AE_ROW_ALIGN == 0, "each plane of a sparse row i
 
 size_t ae_rows_words(const ae_rows *rows) {
     if (ae_source_is_sparse(&rows->source))
-        return rows->source.encoding == AE_COUNT_ROWS ? AE_TOTAL_PLANE * rows->source.plane + 1 : AE_COUNT_PLANE * rows->source.plane;
+        return rows->source.encoding == AE_COUNT_ROWS ? AE_TOTAL_PLANE * rows->source.plane + 1
+                                                      : AE_COUNT_PLANE * rows->source.plane;
     return rows->source.encoding == AE_BYTE_ROWS ? ae_divide_up(rows->columns, sizeof(float)) : rows->columns;
 }
 
 ae_matrix ae_rows_plane(const ae_rows *rows, ae_matrix stored, ae_sparse_plane plane) {
-    return ae_matrix_columns(stored, plane * rows->source.plane, plane == AE_TOTAL_PLANE ? 1 : rows->source.plane);
+    return ae_matrix_columns(stored, plane * rows->source.plane,
+                             plane == AE_TOTAL_PLANE ? 1 : rows->source.plane);
 }
 
-ae_op ae_rows_expand(const ae_rows *rows, ae_matrix stored, ae_matrix order, ae_sparse_plane plane, ae_matrix batch) {
-    const ae_sparse listed = {ae_rows_plane(rows, stored, AE_COLUMN_PLANE), ae_rows_plane(rows, stored, plane), 0};
+ae_op ae_rows_expand(const ae_rows *rows, ae_matrix stored, ae_matrix order, ae_sparse_plane plane,
+                     ae_matrix batch) {
+    const ae_sparse listed = {ae_rows_plane(rows, stored, AE_COLUMN_PLANE),
+                              ae_rows_plane(rows, stored, plane), 0};
     return ae_op_batched(ae_op_store("gather", ae_gathered_sparse_rows(listed, order), batch));
 }
 

@@ -58,7 +58,8 @@ ae_op ae_rows_gather(const ae_rows *rows, ae_matrix stored, ae_matrix order, boo
 
 /* Of sparse rows: one plane of `stored`, and the op that gathers a plane's values in full. */
 ae_matrix ae_rows_plane(const ae_rows *rows, ae_matrix stored, ae_sparse_plane plane);
-ae_op ae_rows_expand(const ae_rows *rows, ae_matrix stored, ae_matrix order, ae_sparse_plane plane, ae_matrix batch);
+ae_op ae_rows_expand(const ae_rows *rows, ae_matrix stored, ae_matrix order, ae_sparse_plane plane,
+                     ae_matrix batch);
 
 /* The bytes of such a row, with its padding. */
 size_t ae_rows_pitch(const ae_rows *rows);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "model/energy.h"
 #include "analysis/partition.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notify.h"
 #include "infer/row_writer.h"
+#include "model/energy.h"
 #include "run/result.h"
 
 enum { FREE_ENERGY, PSEUDO_LIKELIHOOD, LOG_LIKELIHOOD, FIGURES };
@@ -34,13 +34,15 @@ static bool check_has_likelihood(const likelihood_job *self, ae_error *error) {
     return ae_job_refuse_gaps(job, "row", "has no likelihood; `aetrain impute` can fill it", error);
 }
 
-/* A softmax gives no chance at all to a category that it lacks, and one such row would hide all the others. */
+/* A softmax gives no chance at all to a category that it lacks, and one such row would hide all the others.
+ */
 static bool replace_unseen(const likelihood_job *self, ae_error *error) {
     const ae_job *job = &self->job;
     if (job->model->shape.input != AE_UNITS_GROUPS || !job->scaled.statistics.unseen)
         return true;
     ae_view_replace_unseen(&job->view, job->model->mean);
-    return ae_say(job->listener, error, "note: a category that training did not see gets the likelihood of its column's rarest.");
+    return ae_say(job->listener, error,
+                  "note: a category that training did not see gets the likelihood of its column's rarest.");
 }
 
 /* Passes the job's rows through the RBMs below the chosen one, so that they become its input. */
@@ -85,7 +87,9 @@ static bool find_partition(likelihood_job *self, ae_error *error) {
                        "an exact likelihood needs a side of at most %d logistic units, and RBM %zu has %zu "
                        "%s and %zu %s units",
                        AE_MOST_ENUMERATED_UNITS, self->stack.depth - 1, self->rbm->weights.rows,
-                       self->rbm->groups ? "softmax" : self->rbm->visible == AE_LOGISTIC ? "logistic" : "Gaussian",
+                       self->rbm->groups                   ? "softmax"
+                       : self->rbm->visible == AE_LOGISTIC ? "logistic"
+                                                           : "Gaussian",
                        self->rbm->weights.columns,
                        self->rbm->hidden == AE_LOGISTIC ? "logistic" : "Gaussian");
     return ae_partition_exactly(self->rbm, self->job.compute, self->job.listener, &self->partition, error);
@@ -164,8 +168,8 @@ bool ae_measure_likelihood(ae_predictor *predictor, const ae_request *request, a
               ae_job_open(&self.job, predictor, request, (ae_job_options){.without_network = true}, error) &&
               ae_predictor_rbms(predictor, &self.stack, error);
     self.rbm = ok ? &self.stack.rbms[self.stack.depth - 1] : NULL;
-    ok = ok && check_has_likelihood(&self, error) && replace_unseen(&self, error) && propagate_up(&self, error) &&
-         ae_write_output(request->path, write_figures, &self, error) &&
+    ok = ok && check_has_likelihood(&self, error) && replace_unseen(&self, error) &&
+         propagate_up(&self, error) && ae_write_output(request->path, write_figures, &self, error) &&
          ae_result_with_array(result, summarise(&self), describe, &self.writer.array, error);
     ae_row_writer_clear(&self.writer);
     ae_job_close(&self.job);

@@ -197,8 +197,8 @@ static void put(const ae_buffer *output, size_t place, double value) {
         ((double *)output->values)[place] = value;
 }
 
-static void give_batch(const ae_predictor *predictor, ae_prediction prediction, const ae_view *view, const ae_kept_pass *pass,
-                       size_t first, size_t count, const ae_buffer *output) {
+static void give_batch(const ae_predictor *predictor, ae_prediction prediction, const ae_view *view,
+                       const ae_kept_pass *pass, size_t first, size_t count, const ae_buffer *output) {
     const ae_model *model = predictor->model;
     const ae_predictions *kept = predictor->predictions;
     const size_t columns = ae_prediction_columns(model, prediction);
@@ -212,7 +212,8 @@ static void give_batch(const ae_predictor *predictor, ae_prediction prediction, 
             put(output, place, known ? (float)score : NAN);
         } else if (prediction == AE_PREDICT_DECODINGS || prediction == AE_PREDICT_RECONSTRUCTIONS) {
             if (prediction == AE_PREDICT_DECODINGS)
-                ae_unscale(model, outputs + ae_place_in_window(&model->schema, AE_MAX_WINDOW), kept->features);
+                ae_unscale(model, outputs + ae_place_in_window(&model->schema, AE_MAX_WINDOW),
+                           kept->features);
             else
                 ae_view_unscale(view, ae_model_scaling(model), first + i, outputs, kept->features);
             for (size_t j = 0; j < columns; j++)
@@ -296,13 +297,15 @@ static bool score_view(ae_predictor *predictor, const ae_view *view, const ae_bu
 }
 
 /* The error of counts needs the counts themselves, which a kept pass is not given. */
-static bool score_counts(ae_predictor *predictor, const ae_view *view, const ae_buffer *output, ae_error *error) {
+static bool score_counts(ae_predictor *predictor, const ae_view *view, const ae_buffer *output,
+                         ae_error *error) {
     ae_scaled_data scaled = {0};
     ae_rows rows = {0};
     double mean;
     float *errors = ae_alloc(view->data->rows, sizeof *errors, error);
-    bool ok = errors && ae_scaled_data_open(&scaled, ae_subset_all(view), error) &&
-              ae_check_rows(&scaled, predictor->model, "", &(ae_listener){add_note, predictor->predictions}, error);
+    bool ok =
+        errors && ae_scaled_data_open(&scaled, ae_subset_all(view), error) &&
+        ae_check_rows(&scaled, predictor->model, "", &(ae_listener){add_note, predictor->predictions}, error);
     scaled.read_once = true;
     ok = ok && ae_upload_rows(&scaled, predictor->model, &predictor->device.compute, &rows, error) &&
          ae_span_error(ae_network_layers(&predictor->network), &rows, &mean, errors, error);

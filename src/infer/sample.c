@@ -18,8 +18,8 @@ typedef struct {
     double *features, *means;
 } sample_job;
 
-/* Without softmax groups an RBM's units know nothing of each other, so any number of a category's may be on. One is drawn by their
- * means. */
+/* Without softmax groups an RBM's units know nothing of each other, so any number of a category's may be on.
+ * One is drawn by their means. */
 static void draw_category(const sample_job *self, const ae_column *column, size_t row) {
     const double *means = self->means + column->first_feature;
     double left = 0;

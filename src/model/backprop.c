@@ -1,7 +1,7 @@
 #include "model/backprop.h"
 
-#include "model/forward.h"
 #include "model/counts.h"
+#include "model/forward.h"
 #include "model/transposition.h"
 
 typedef struct {
@@ -29,7 +29,8 @@ static void reserve(backprop *self) {
     if (layers[self->last].kind == AE_COUNT_LAYER)
         ae_counts_reserve(&self->counts, &layers[self->last], true, &step->workspace, rows);
     if (self->batch.sparse.columns.rows)
-        ae_transposition_reserve(&self->transposition, &step->workspace, rows, step->loader.rows->columns, self->batch.sparse.usual);
+        ae_transposition_reserve(&self->transposition, &step->workspace, rows, step->loader.rows->columns,
+                                 self->batch.sparse.usual);
 }
 
 static void add_forward(backprop *self) {
@@ -42,7 +43,8 @@ static void add_forward(backprop *self) {
     if (last.kind == AE_COUNT_LAYER) {
         ae_methods_of(&last)->forward(&last, output, &self->ops);
         ae_counts_compare(&self->counts, &last, output, &self->batch, &self->ops);
-        ae_row_errors_add(&step->errors, &step->loader, self->counts.residuals, self->counts.zeros, &self->ops);
+        ae_row_errors_add(&step->errors, &step->loader, self->counts.residuals, self->counts.zeros,
+                          &self->ops);
         return;
     }
     ae_loss_add(&step->loss, &last, output, self->batch.target, &self->ops);
@@ -112,7 +114,8 @@ static void add_backward(backprop *self) {
             ae_optimizer_share(optimizer, &self->ops, layer->weights);
         ae_optimizer_share(optimizer, &self->ops, layer->bias);
         update_if_any(self, layer->log_sizes, ae_column_sums(self->counts.size_gradients));
-        update_if_any(self, layer->batch_weights, ae_product_transposing_a(self->batch.batches, signals->delta));
+        update_if_any(self, layer->batch_weights,
+                      ae_product_transposing_a(self->batch.batches, signals->delta));
     }
 }
 

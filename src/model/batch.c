@@ -19,7 +19,8 @@ static bool gathers_twice(const ae_batch *batch, const ae_batch_loader *loader) 
 
 /* Zeros stay zeros under a mask, and under nothing else. */
 static bool stays_sparse(const ae_batch *batch, const ae_batch_loader *loader) {
-    return batch->takes_sparse && ae_source_is_sparse(&loader->rows->source) && !is_augmented(batch) && !(batch->noise.gaussian > 0);
+    return batch->takes_sparse && ae_source_is_sparse(&loader->rows->source) && !is_augmented(batch) &&
+           !(batch->noise.gaussian > 0);
 }
 
 static bool has_target_of_counts(const ae_batch *batch, const ae_batch_loader *loader) {
@@ -32,7 +33,8 @@ static void reserve_sparse(ae_batch *batch, ae_arena *workspace, const ae_batch_
     ae_arena_add(workspace, &batch->sparse.values, loader->batch, source->plane);
     batch->sparse.usual = source->usual_entries;
     if (!batch->needs_no_target)
-        ae_arena_add(workspace, &batch->target, loader->batch, batch->classes ? batch->classes : source->columns);
+        ae_arena_add(workspace, &batch->target, loader->batch,
+                     batch->classes ? batch->classes : source->columns);
 }
 
 static void reserve_dense(ae_batch *batch, ae_arena *workspace, const ae_batch_loader *loader) {
@@ -98,7 +100,8 @@ static void gather_sparse(const ae_batch *batch, const ae_batch_loader *loader, 
     ae_ops_add(ops, ae_op_gather_plane(loader, AE_COLUMN_PLANE, batch->sparse.columns));
     ae_ops_add(ops, ae_op_gather_plane(loader, AE_VALUE_PLANE, values));
     if (batch->noise.mask > 0)
-        ae_ops_add(ops, ae_op_mask("noise", values, stream_for(batch, AE_DRAW_MASKS), (float)batch->noise.mask, 1, values));
+        ae_ops_add(ops, ae_op_mask("noise", values, stream_for(batch, AE_DRAW_MASKS),
+                                   (float)batch->noise.mask, 1, values));
     if (!batch->needs_no_target && !batch->classes && !has_target_of_counts(batch, loader))
         ae_ops_add(ops, ae_op_gather(loader, batch->target, true));
 }
@@ -120,7 +123,8 @@ static void gather_dense(ae_batch *batch, const ae_batch_loader *loader, ae_ops 
 }
 
 static ae_op gather_batches(const ae_batch *batch, ae_batch_loader *loader) {
-    const ae_source known = loader->rows->source.classes ? ae_op_gather_classes(loader, batch->batches).source : ae_elements(batch->batch_shares);
+    const ae_source known = loader->rows->source.classes ? ae_op_gather_classes(loader, batch->batches).source
+                                                         : ae_elements(batch->batch_shares);
     return ae_op_batched(ae_op_fill("batches", known, batch->batch_shares, batch->batches));
 }
 

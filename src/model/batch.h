@@ -25,7 +25,8 @@ typedef struct {
     bool training;
     size_t classes; /* if the target is the rows' classes */
     bool takes_sparse, needs_no_target;
-    ae_matrix batch_shares; /* if the rows' classes are batches of the data: what stands in for a missing one */
+    ae_matrix
+        batch_shares; /* if the rows' classes are batches of the data: what stands in for a missing one */
     ae_augmentation augmentation;
     ae_noise noise;
     ae_stream stream; /* for both, whatever its purpose */

@@ -12,17 +12,22 @@ typedef struct {
 
 static void add_reconstruction(ae_ops *ops, const ae_rbm *rbm, const signals *units) {
     const ae_layer down = ae_rbm_down(rbm);
-    const ae_signals own = {.input = units->states, .activation = units->model_visible, .groups = units->groups};
+    const ae_signals own = {
+        .input = units->states, .activation = units->model_visible, .groups = units->groups};
     ae_methods_of(&down)->forward(&down, &own, ops);
 }
 
-/* The model's part of a deviation's gradient is a constant, so the data's first reconstruction gives all of it. */
+/* The model's part of a deviation's gradient is a constant, so the data's first reconstruction gives all of
+ * it. */
 static void add_errors(ae_ops *ops, const ae_rbm *rbm, const signals *units, const ae_training_step *step) {
     const bool learns = ae_is_matrix(rbm->spreads);
     if (learns)
-        ae_ops_add(ops, ae_op_batched(ae_op_deviation_gradient(units->values, rbm->spreads, units->model_visible,
-            rbm->groups ? rbm->groups->kinds : AE_NO_MATRIX, units->unused, units->reconstruction, units->spread_gradients)));
-    ae_row_errors_add(&step->errors, &step->loader, learns ? units->reconstruction : units->model_visible, units->rows.target, ops);
+        ae_ops_add(ops, ae_op_batched(ae_op_deviation_gradient(
+                            units->values, rbm->spreads, units->model_visible,
+                            rbm->groups ? rbm->groups->kinds : AE_NO_MATRIX, units->unused,
+                            units->reconstruction, units->spread_gradients)));
+    ae_row_errors_add(&step->errors, &step->loader, learns ? units->reconstruction : units->model_visible,
+                      units->rows.target, ops);
 }
 
 static void add_chain_from_data(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae_contrast how,
@@ -70,7 +75,8 @@ static void add_updates(ae_ops *ops, const ae_rbm *rbm, const signals *units, ae
 }
 
 static void reserve_visible(const ae_rbm *rbm, signals *units, ae_arena *workspace, size_t batch) {
-    ae_matrix *of_deviations[] = {&units->standardised, &units->reconstruction, &units->spread_gradients, &units->unused};
+    ae_matrix *of_deviations[] = {&units->standardised, &units->reconstruction, &units->spread_gradients,
+                                  &units->unused};
     ae_arena_add(workspace, &units->model_visible, batch, rbm->weights.rows);
     if (rbm->groups)
         ae_groups_reserve(rbm->groups, &units->groups, false, workspace, batch);

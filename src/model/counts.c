@@ -1,6 +1,7 @@
 #include "model/counts.h"
 
-void ae_counts_reserve(ae_count_comparison *comparison, const ae_layer *layer, bool trains, ae_arena *workspace, size_t rows) {
+void ae_counts_reserve(ae_count_comparison *comparison, const ae_layer *layer, bool trains,
+                       ae_arena *workspace, size_t rows) {
     ae_arena_add(workspace, &comparison->residuals, rows, ae_layer_width(layer));
     ae_arena_add(workspace, &comparison->zeros, 1, ae_layer_width(layer));
     if (trains && ae_is_matrix(layer->log_sizes)) {
@@ -9,16 +10,20 @@ void ae_counts_reserve(ae_count_comparison *comparison, const ae_layer *layer, b
     }
 }
 
-void ae_counts_compare(const ae_count_comparison *comparison, const ae_layer *layer, const ae_signals *signals, const ae_batch *batch, ae_ops *ops) {
+void ae_counts_compare(const ae_count_comparison *comparison, const ae_layer *layer,
+                       const ae_signals *signals, const ae_batch *batch, ae_ops *ops) {
     const ae_matrix shares = signals->activation;
     if (!ae_is_matrix(comparison->size_gradients)) {
-        ae_ops_add(ops, ae_op_batched(ae_op_counts(AE_MULTINOMIAL, batch->totals, shares, batch->target, AE_NO_MATRIX,
-                                                   comparison->residuals, signals->delta, AE_NO_MATRIX)));
+        ae_ops_add(ops, ae_op_batched(ae_op_counts(AE_MULTINOMIAL, batch->totals, shares, batch->target,
+                                                   AE_NO_MATRIX, comparison->residuals, signals->delta,
+                                                   AE_NO_MATRIX)));
         return;
     }
     /* The gradient at the shares takes the place of the counts, and then goes back through the softmax. */
-    ae_ops_add(ops, ae_op_batched(ae_op_counts(AE_NEGATIVE_BINOMIAL, batch->totals, shares, batch->target, layer->log_sizes,
-                                               comparison->residuals, batch->target, comparison->size_gradients)));
+    ae_ops_add(ops, ae_op_batched(ae_op_counts(AE_NEGATIVE_BINOMIAL, batch->totals, shares, batch->target,
+                                               layer->log_sizes, comparison->residuals, batch->target,
+                                               comparison->size_gradients)));
     ae_ops_add(ops, ae_op_store("row sums", ae_row_dots(batch->target, shares), comparison->dots));
-    ae_ops_add(ops, ae_op_batched(ae_op_scale("backward", ae_first_column(comparison->dots), batch->target, shares, signals->delta)));
+    ae_ops_add(ops, ae_op_batched(ae_op_scale("backward", ae_first_column(comparison->dots), batch->target,
+                                              shares, signals->delta)));
 }

@@ -1,5 +1,6 @@
-/* The losses of counts, and their error. A count layer gives each column a share, and the row's own total makes that a mean.
- * A row's error is the Kullback-Leibler divergence of those shares from the row's own, in nats. */
+/* The losses of counts, and their error. A count layer gives each column a share, and the row's own total
+ * makes that a mean. A row's error is the Kullback-Leibler divergence of those shares from the row's own, in
+ * nats. */
 #ifndef AE_MODEL_COUNTS_H
 #define AE_MODEL_COUNTS_H
 
@@ -12,9 +13,11 @@ typedef struct {
     ae_matrix dots;             /* private */
 } ae_count_comparison;
 
-void ae_counts_reserve(ae_count_comparison *comparison, const ae_layer *layer, bool trains, ae_arena *workspace, size_t rows);
+void ae_counts_reserve(ae_count_comparison *comparison, const ae_layer *layer, bool trains,
+                       ae_arena *workspace, size_t rows);
 
 /* Follows the layer's forward pass. In training it also fills in the layer's delta. */
-void ae_counts_compare(const ae_count_comparison *comparison, const ae_layer *layer, const ae_signals *signals, const ae_batch *batch, ae_ops *ops);
+void ae_counts_compare(const ae_count_comparison *comparison, const ae_layer *layer,
+                       const ae_signals *signals, const ae_batch *batch, ae_ops *ops);
 
 #endif

@@ -23,14 +23,17 @@ double ae_visible_log_mass(const ae_rbm *rbm, const float *inputs) {
     double sum = 0;
     for (size_t i = 0; i < rbm->weights.rows; i++)
         if (!groups || groups->host_kinds[i] <= 0)
-            sum += ae_unit_log_mass(groups && groups->host_kinds[i] < 0 ? AE_LOGISTIC : rbm->visible, inputs[i]);
+            sum +=
+                ae_unit_log_mass(groups && groups->host_kinds[i] < 0 ? AE_LOGISTIC : rbm->visible, inputs[i]);
         else if (groups->widths[i])
             sum += log_sum_exp(inputs + i, groups->widths[i]);
     return sum;
 }
 
 double ae_visible_log_factor(const ae_rbm *rbm) {
-    const size_t gaussians = rbm->groups ? rbm->groups->gaussian_count : rbm->visible == AE_LINEAR ? rbm->weights.rows : 0;
+    const size_t gaussians = rbm->groups                 ? rbm->groups->gaussian_count
+                             : rbm->visible == AE_LINEAR ? rbm->weights.rows
+                                                         : 0;
     return (double)gaussians * log(2 * M_PI) / 2;
 }
 
@@ -46,7 +49,7 @@ typedef struct {
     ae_matrix rows, states, inputs, conditionals;
     ae_matrix masked, totals, zeros; /* with groups */
     double log_jacobian;             /* of dividing the rows by the deviations */
-    ae_matrix sums; /* [SUMS * batch, 1] */
+    ae_matrix sums;                  /* [SUMS * batch, 1] */
     ae_plan *plan;
     ae_kernel kernel;
 } mass_pass;
@@ -91,8 +94,14 @@ static void sum_groups_out(const mass_pass *self, ae_ops *ops) {
     const ae_matrix sums = ae_matrix_rows(self->sums, OTHER_SIDE * self->loader.batch, self->loader.batch);
     ae_ops_add(ops, ae_op_store("group totals", ae_group_totals(self->inputs, groups->table), self->totals));
     add_sums(self, OTHER_SIDE, ae_row_dots(self->totals, groups->ones), ops);
-    ae_ops_add(ops, ae_op_accumulate("row sums", ae_row_mass_gains(AE_LINEAR, add_masking(self, self->inputs, groups->gaussians, ops)), sums));
-    ae_ops_add(ops, ae_op_accumulate("row sums", ae_row_mass_gains(AE_LOGISTIC, add_masking(self, self->inputs, groups->bits, ops)), sums));
+    ae_ops_add(ops, ae_op_accumulate(
+                        "row sums",
+                        ae_row_mass_gains(AE_LINEAR, add_masking(self, self->inputs, groups->gaussians, ops)),
+                        sums));
+    ae_ops_add(ops,
+               ae_op_accumulate(
+                   "row sums",
+                   ae_row_mass_gains(AE_LOGISTIC, add_masking(self, self->inputs, groups->bits, ops)), sums));
 }
 
 static bool sums_groups_out(const mass_pass *self) {
@@ -127,7 +136,11 @@ static bool plan(mass_pass *self, ae_error *error) {
     if (binary)
         add_sums(self, MOVED, ae_row_losses(AE_SQUARED_ERROR, self->states, self->rows), &ops);
     else
-        add_sums(self, SQUARES, ae_row_dots(self->states, back.groups ? add_masking(self, self->states, back.groups->gaussians, &ops) : self->states), &ops);
+        add_sums(self, SQUARES,
+                 ae_row_dots(self->states, back.groups
+                                               ? add_masking(self, self->states, back.groups->gaussians, &ops)
+                                               : self->states),
+                 &ops);
     return (self->plan = ae_plan_create(self->loader.compute, &ops, AE_FP32, error));
 }
 
@@ -145,11 +158,23 @@ static bool prepare_conditionals(mass_pass *self, ae_error *error) {
                    kinds = place_of(rbm->groups ? rbm->groups->kinds : none),
                    owners = place_of(rbm->groups ? rbm->groups->owners : none);
     const cl_uint rows = (cl_uint)self->loader.batch, visible = (cl_uint)rbm->weights.rows,
-                  hidden = (cl_uint)rbm->weights.columns, activation = rbm->hidden, has_groups = rbm->groups != NULL;
-    const ae_argument arguments[] = {AE_BUFFER(rbm->weights.buffer), AE_ARGUMENT(weights), AE_ARGUMENT(bias),
-                                     AE_BUFFER(self->workspace.buffer), AE_ARGUMENT(states), AE_ARGUMENT(inputs), AE_ARGUMENT(out),
-                                     AE_BUFFER(table.buffer), AE_ARGUMENT(groups), AE_ARGUMENT(kinds), AE_ARGUMENT(owners),
-                                     AE_ARGUMENT(has_groups), AE_ARGUMENT(rows), AE_ARGUMENT(visible), AE_ARGUMENT(hidden),
+                  hidden = (cl_uint)rbm->weights.columns, activation = rbm->hidden,
+                  has_groups = rbm->groups != NULL;
+    const ae_argument arguments[] = {AE_BUFFER(rbm->weights.buffer),
+                                     AE_ARGUMENT(weights),
+                                     AE_ARGUMENT(bias),
+                                     AE_BUFFER(self->workspace.buffer),
+                                     AE_ARGUMENT(states),
+                                     AE_ARGUMENT(inputs),
+                                     AE_ARGUMENT(out),
+                                     AE_BUFFER(table.buffer),
+                                     AE_ARGUMENT(groups),
+                                     AE_ARGUMENT(kinds),
+                                     AE_ARGUMENT(owners),
+                                     AE_ARGUMENT(has_groups),
+                                     AE_ARGUMENT(rows),
+                                     AE_ARGUMENT(visible),
+                                     AE_ARGUMENT(hidden),
                                      AE_ARGUMENT(activation)};
     cl_program program =
         ae_compute_program(compute, (const char *[]){"analysis/conditionals.cl", NULL}, "", error);
@@ -187,7 +212,10 @@ static bool run_block(mass_pass *self, size_t first, float *host, ae_state_mass 
     if (!ae_loader_run(loader, self->plan, error) ||
         !ae_matrix_read(&loader->compute->queue, self->sums, host, error))
         return false;
-    const double at_rest = self->log_jacobian + (sums_groups_out(self) ? (double)self->rbm->groups->bit_count * M_LN2 : (double)self->inputs.columns * ae_unit_log_mass(self->across.activation, 0));
+    const double at_rest =
+        self->log_jacobian +
+        (sums_groups_out(self) ? (double)self->rbm->groups->bit_count * M_LN2
+                               : (double)self->inputs.columns * ae_unit_log_mass(self->across.activation, 0));
     for (size_t i = 0; i < loader->block.count; i++)
         masses[i] =
             (ae_state_mass){at_rest + host[OTHER_SIDE * loader->batch + i] +
@@ -216,7 +244,8 @@ bool ae_rbm_masses(const ae_rbm *rbm, const ae_rows *rows, ae_mass_request reque
     return ok;
 }
 
-static bool add_pseudo_likelihoods(void *sum, size_t first, size_t count, const ae_state_mass *masses, ae_error *error) {
+static bool add_pseudo_likelihoods(void *sum, size_t first, size_t count, const ae_state_mass *masses,
+                                   ae_error *error) {
     (void)first;
     (void)error;
     for (size_t i = 0; i < count; i++)
@@ -226,7 +255,8 @@ static bool add_pseudo_likelihoods(void *sum, size_t first, size_t count, const 
 
 bool ae_rbm_pseudo_likelihood(const ae_rbm *rbm, const ae_rows *rows, double *mean, ae_error *error) {
     double sum = 0;
-    const bool ok = ae_rbm_masses(rbm, rows, (ae_mass_request){false, true, add_pseudo_likelihoods, &sum}, error);
+    const bool ok =
+        ae_rbm_masses(rbm, rows, (ae_mass_request){false, true, add_pseudo_likelihoods, &sum}, error);
     *mean = sum / (double)rows->count;
     return ok;
 }

@@ -1,4 +1,5 @@
-/* The probabilities that an RBM gives to states, before they are normalised. Its units are logistic, Gaussian or in softmax groups.
+/* The probabilities that an RBM gives to states, before they are normalised. Its units are logistic, Gaussian
+ * or in softmax groups.
  *
  * The negative energy is b·v + c·h + v·W·h, less half the square of each Gaussian unit. Masses leave out the
  * factor of root 2 pi that each Gaussian hidden unit brings, since it cancels. */
@@ -27,14 +28,16 @@ bool ae_rbm_masses(const ae_rbm *rbm, const ae_rows *rows, ae_mass_request reque
 bool ae_rbm_pseudo_likelihood(const ae_rbm *rbm, const ae_rows *rows, double *mean, ae_error *error);
 
 static inline bool ae_has_pseudo_likelihood(const ae_rbm *rbm) {
-    return rbm->hidden != AE_RECTIFIED && (rbm->groups ? rbm->groups->gaussian_count < rbm->groups->units : rbm->visible == AE_LOGISTIC);
+    return rbm->hidden != AE_RECTIFIED &&
+           (rbm->groups ? rbm->groups->gaussian_count < rbm->groups->units : rbm->visible == AE_LOGISTIC);
 }
 
 /* Of one unit with this net input, and of all visible units with these. */
 double ae_unit_log_mass(ae_activation units, double input);
 double ae_visible_log_mass(const ae_rbm *rbm, const float *inputs);
 
-/* The factor that the visible side's masses have in common, for the units and not for the data that they stand for. */
+/* The factor that the visible side's masses have in common, for the units and not for the data that they
+ * stand for. */
 double ae_visible_log_factor(const ae_rbm *rbm);
 
 #endif

@@ -31,7 +31,8 @@ static ae_matrix add_dropout(const ae_forward_pass *pass, size_t layer, ae_matri
 bool ae_span_takes_sparse(ae_layer_span span) {
     bool takes = span.count && span.layers->kind == AE_DENSE_LAYER && !span.layers->transposed;
     for (size_t i = 0; i < span.count; i++)
-        takes = takes && !span.layers[i].tied && !(ae_is_matrix(span.layers[i].shortcut) && span.layers[i].skipped == i);
+        takes = takes && !span.layers[i].tied &&
+                !(ae_is_matrix(span.layers[i].shortcut) && span.layers[i].skipped == i);
     return takes;
 }
 
@@ -45,7 +46,9 @@ ae_layer ae_forward_enter(ae_forward_pass *pass, size_t index, ae_matrix input, 
         layer.bias = pass->of[index].direct;
     }
     if (ae_is_matrix(layer.batch_weights) && ae_is_matrix(pass->batches)) {
-        ae_ops_add(ops, ae_op_batched(ae_op_activate("batches", ae_product(pass->batches, layer.batch_weights), layer.bias, AE_LINEAR, pass->of[index].direct)));
+        ae_ops_add(ops,
+                   ae_op_batched(ae_op_activate("batches", ae_product(pass->batches, layer.batch_weights),
+                                                layer.bias, AE_LINEAR, pass->of[index].direct)));
         layer.bias = pass->of[index].direct;
     }
     return layer;

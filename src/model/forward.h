@@ -29,8 +29,8 @@ void ae_forward_reserve(ae_forward_pass *pass, ae_arena *workspace, size_t rows)
 /* Whether the first layer can read sparse rows, and nothing else needs them in full. */
 bool ae_span_takes_sparse(ae_layer_span span);
 
-/* Gives a layer its input, and adds its shortcut and its batch's offsets if it has them. Returns the layer to run, whose bias then
- * includes that. */
+/* Gives a layer its input, and adds its shortcut and its batch's offsets if it has them. Returns the layer to
+ * run, whose bias then includes that. */
 ae_layer ae_forward_enter(ae_forward_pass *pass, size_t index, ae_matrix input, ae_ops *ops);
 
 /* Adds the layers from `first` to before `end`, and returns the matrix that the next would read. */

@@ -1,5 +1,5 @@
-/* The units that model a table with categories: a softmax group for each category, a logistic unit for each column with two
- * values, and a Gaussian unit for each other number. */
+/* The units that model a table with categories: a softmax group for each category, a logistic unit for each
+ * column with two values, and a Gaussian unit for each other number. */
 #ifndef AE_MODEL_GROUPS_H
 #define AE_MODEL_GROUPS_H
 
@@ -26,13 +26,15 @@ typedef struct {
     ae_matrix means, draws, choices, noise; /* only if states are drawn */
 } ae_group_signals;
 
-void ae_groups_reserve(const ae_groups *groups, ae_group_signals *signals, bool draws, ae_arena *workspace, size_t rows);
+void ae_groups_reserve(const ae_groups *groups, ae_group_signals *signals, bool draws, ae_arena *workspace,
+                       size_t rows);
 
 /* The units' means from the signals' net inputs. `targets` and `gradient` may be no matrices. */
-void ae_groups_add_means(const ae_groups *groups, const ae_group_signals *signals, ae_matrix targets, ae_matrix means,
-                         ae_matrix gradient, bool batched, ae_ops *ops);
+void ae_groups_add_means(const ae_groups *groups, const ae_group_signals *signals, ae_matrix targets,
+                         ae_matrix means, ae_matrix gradient, bool batched, ae_ops *ops);
 
 /* Fills in the signals' means from their net inputs, and draws states. Each group gets exactly one 1. */
-void ae_groups_add_states(const ae_groups *groups, const ae_group_signals *signals, ae_stream stream, ae_matrix states, ae_ops *ops);
+void ae_groups_add_states(const ae_groups *groups, const ae_group_signals *signals, ae_stream stream,
+                          ae_matrix states, ae_ops *ops);
 
 #endif

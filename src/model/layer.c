@@ -27,8 +27,6 @@ static ae_op reading(const ae_layer *layer, const ae_signals *signals, ae_op op)
     return op;
 }
 
-
-
 void ae_ops_add_softmax(ae_ops *ops, const ae_signals *signals, ae_matrix targets, ae_matrix out) {
     ae_ops_add(ops, ae_op_store("row sums", ae_row_log_sum_exps(signals->activation), signals->totals));
     ae_ops_add(ops, ae_op_batched(
@@ -53,7 +51,9 @@ static ae_matrix dense_forward(const ae_layer *layer, const ae_signals *signals,
         ae_ops_add(ops, reading(layer, signals, ae_op_forward(layer, signals->input, signals->activation)));
         return signals->activation;
     }
-    ae_ops_add(ops, reading(layer, signals, ae_op_forward_with_states(layer, signals->input, signals->activation, signals->state)));
+    ae_ops_add(
+        ops, reading(layer, signals,
+                     ae_op_forward_with_states(layer, signals->input, signals->activation, signals->state)));
     return signals->state;
 }
 
@@ -97,7 +97,8 @@ static void group_reserve(const ae_layer *layer, ae_signals *signals, ae_arena *
 
 static ae_matrix group_forward(const ae_layer *layer, const ae_signals *signals, ae_ops *ops) {
     ae_ops_add(ops, ae_op_net_input(layer, signals->input, signals->groups.net_inputs));
-    ae_groups_add_means(layer->groups, &signals->groups, AE_NO_MATRIX, signals->activation, AE_NO_MATRIX, true, ops);
+    ae_groups_add_means(layer->groups, &signals->groups, AE_NO_MATRIX, signals->activation, AE_NO_MATRIX,
+                        true, ops);
     return signals->activation;
 }
 
@@ -139,9 +140,12 @@ const ae_layer_methods *ae_methods_of(const ae_layer *layer) {
     static const ae_layer_methods KINDS[AE_LAYER_KIND_COUNT] = {
         [AE_DENSE_LAYER] = {dense_reserve, dense_weighted_sum, dense_forward, dense_backward,
                             dense_input_gradient, dense_weight_gradient},
-        [AE_SOFTMAX_LAYER] = {softmax_reserve, dense_weighted_sum, softmax_forward, NULL, dense_input_gradient, dense_weight_gradient},
-        [AE_GROUP_LAYER] = {group_reserve, dense_weighted_sum, group_forward, NULL, dense_input_gradient, dense_weight_gradient},
-        [AE_COUNT_LAYER] = {count_reserve, dense_weighted_sum, count_forward, NULL, dense_input_gradient, dense_weight_gradient},
+        [AE_SOFTMAX_LAYER] = {softmax_reserve, dense_weighted_sum, softmax_forward, NULL,
+                              dense_input_gradient, dense_weight_gradient},
+        [AE_GROUP_LAYER] = {group_reserve, dense_weighted_sum, group_forward, NULL, dense_input_gradient,
+                            dense_weight_gradient},
+        [AE_COUNT_LAYER] = {count_reserve, dense_weighted_sum, count_forward, NULL, dense_input_gradient,
+                            dense_weight_gradient},
         [AE_TOP_K_LAYER] = {ae_top_k_reserve, dense_weighted_sum, .forward = top_k_forward}};
     return &KINDS[layer->kind];
 }

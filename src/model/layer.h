@@ -2,10 +2,10 @@
 #ifndef AE_MODEL_LAYER_H
 #define AE_MODEL_LAYER_H
 
-#include "ops/epilogues.h"
-#include "spec/architecture.h"
 #include "model/groups.h"
+#include "ops/epilogues.h"
 #include "ops/sparse.h"
+#include "spec/architecture.h"
 
 /* All kinds weigh their input alike, and differ in what follows. */
 typedef enum {
@@ -29,7 +29,8 @@ typedef struct {
     /* If this is a matrix, it weighs the input of the layer that lies `skipped` before this one. */
     ae_matrix shortcut;
     size_t skipped;
-    ae_matrix batch_weights; /* if this is a matrix, it has a row of offsets to the bias for each batch of the data */
+    ae_matrix batch_weights; /* if this is a matrix, it has a row of offsets to the bias for each batch of the
+                                data */
     ae_matrix batch_shares;  /* one row: how much of the training rows each batch has */
 
     const ae_groups *groups;
@@ -66,10 +67,10 @@ static inline size_t ae_span_classes(ae_layer_span span) {
 /* What passes through a layer. Each matrix has a row for each of the batch's. */
 typedef struct {
     ae_matrix input, activation;
-    ae_matrix state;  /* what the layer passes on, if not its activation */
-    ae_matrix totals; /* one column, for a softmax */
-    ae_matrix direct; /* the bias, and what a shortcut adds to it */
-    ae_matrix delta;  /* in training: the loss's gradient at the net input */
+    ae_matrix state;        /* what the layer passes on, if not its activation */
+    ae_matrix totals;       /* one column, for a softmax */
+    ae_matrix direct;       /* the bias, and what a shortcut adds to it */
+    ae_matrix delta;        /* in training: the loss's gradient at the net input */
     ae_sparse sparse_input; /* in place of the input, unless it is zeroed */
     ae_group_signals groups;
     ae_matrix maxima; /* of a top-k layer's chunks */
@@ -97,8 +98,6 @@ ae_op ae_op_forward(const ae_layer *layer, ae_matrix input, ae_matrix activation
 ae_op ae_op_forward_with_states(const ae_layer *layer, ae_matrix input, ae_matrix activation,
                                 ae_matrix states);
 ae_op ae_op_net_input(const ae_layer *layer, ae_matrix input, ae_matrix sums);
-
-
 
 /* What a top-k layer does before it writes its code in full. */
 void ae_top_k_reserve(const ae_layer *layer, ae_signals *signals, ae_arena *workspace, size_t rows);

@@ -41,7 +41,8 @@ void ae_loss_add(const ae_training_loss *loss, const ae_layer *last, const ae_si
                  ae_matrix targets, ae_ops *ops) {
     if (last->kind == AE_GROUP_LAYER) {
         ae_ops_add(ops, ae_op_net_input(last, signals->input, signals->groups.net_inputs));
-        ae_groups_add_means(last->groups, &signals->groups, targets, signals->activation, signals->delta, true, ops);
+        ae_groups_add_means(last->groups, &signals->groups, targets, signals->activation, signals->delta,
+                            true, ops);
         return;
     }
     const ae_source values = last->kind == AE_SOFTMAX_LAYER

@@ -12,7 +12,8 @@
 #include "spec/snapshot.h"
 
 typedef struct {
-    /* Set by the caller. A softmax layer always has the cross-entropy. So has a layer of groups, with the squared error for its numbers, and it gives no values. */
+    /* Set by the caller. A softmax layer always has the cross-entropy. So has a layer of groups, with the
+     * squared error for its numbers, and it gives no values. */
     ae_loss kind;
     bool gives_values;
 

@@ -26,7 +26,8 @@ static void add_layer(ae_network *network, size_t index, bool tied) {
                         .groups = network->groups,
                         .active = shape->active};
     if (!tied)
-        ae_arena_add(parameters, &layer->weights, layer->transposed ? outputs : inputs, layer->transposed ? inputs : outputs);
+        ae_arena_add(parameters, &layer->weights, layer->transposed ? outputs : inputs,
+                     layer->transposed ? inputs : outputs);
     ae_arena_add(parameters, &layer->bias, 1, outputs);
     if (ae_has_shortcut(shape, index)) {
         layer->skipped = index - ae_half_start(shape, index);
@@ -45,7 +46,8 @@ static void add_layer(ae_network *network, size_t index, bool tied) {
 bool ae_network_create(ae_network *network, ae_queue *queue, const ae_architecture *shape, bool tied,
                        ae_error *error) {
     *network = (ae_network){.shape = *shape};
-    if (shape->units[shape->layers - 1] == AE_UNITS_GROUPS && !(network->groups = ae_groups_create(queue, shape->schema, error)))
+    if (shape->units[shape->layers - 1] == AE_UNITS_GROUPS &&
+        !(network->groups = ae_groups_create(queue, shape->schema, error)))
         return false;
     for (size_t i = 0; i < shape->layers; i++)
         add_layer(network, i, tied && i >= ae_depth(shape));
@@ -63,7 +65,8 @@ void ae_network_destroy(ae_network *network) {
 }
 
 /* The encoder divides by an RBM's deviations, and the decoder multiplies by them. */
-static bool fold_deviations(const ae_layer *encoder, const ae_layer *decoder, ae_queue *queue, const ae_rbm *rbm, float *weights, ae_error *error) {
+static bool fold_deviations(const ae_layer *encoder, const ae_layer *decoder, ae_queue *queue,
+                            const ae_rbm *rbm, float *weights, ae_error *error) {
     const size_t visible = rbm->weights.rows, hidden = rbm->weights.columns;
     float *deviations = ae_rbm_read_deviations(rbm, queue, error),
           *scaled = deviations ? ae_alloc(visible * hidden, sizeof *scaled, error) : NULL;
@@ -71,7 +74,8 @@ static bool fold_deviations(const ae_layer *encoder, const ae_layer *decoder, ae
         scaled[i] = weights[i] / deviations[i / hidden];
         weights[i] *= deviations[i / hidden];
     }
-    bool ok = scaled && ae_matrix_write(queue, encoder->weights, scaled, error) && ae_matrix_read(queue, rbm->visible_bias, scaled, error);
+    bool ok = scaled && ae_matrix_write(queue, encoder->weights, scaled, error) &&
+              ae_matrix_read(queue, rbm->visible_bias, scaled, error);
     for (size_t i = 0; ok && i < visible; i++)
         scaled[i] *= deviations[i];
     ok = ok && ae_matrix_write(queue, decoder->bias, scaled, error);
@@ -90,10 +94,11 @@ bool ae_network_unroll(ae_network *network, ae_queue *queue, size_t index, const
     if (ae_classifies(&network->shape))
         return true;
     float *host = ae_alloc(rbm->weights.rows * rbm->weights.columns, sizeof *host, error);
-    const bool ok = host && ae_matrix_copy(queue, rbm->visible_bias, decoder->bias, error) &&
-                    ae_matrix_read(queue, rbm->weights, host, error) &&
-                    (!ae_is_matrix(rbm->spreads) || fold_deviations(encoder, decoder, queue, rbm, host, error)) &&
-                    (decoder->transposed || ae_matrix_write_transposed(queue, decoder->weights, host, error));
+    const bool ok =
+        host && ae_matrix_copy(queue, rbm->visible_bias, decoder->bias, error) &&
+        ae_matrix_read(queue, rbm->weights, host, error) &&
+        (!ae_is_matrix(rbm->spreads) || fold_deviations(encoder, decoder, queue, rbm, host, error)) &&
+        (decoder->transposed || ae_matrix_write_transposed(queue, decoder->weights, host, error));
     free(host);
     return ok;
 }
@@ -103,7 +108,8 @@ bool ae_network_merge_batches(ae_network *network, ae_compute *compute, ae_error
     if (!ae_is_matrix(layer->batch_weights))
         return true;
     ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_accumulate("batches", ae_product(layer->batch_shares, layer->batch_weights), layer->bias));
+    ae_ops_add(&ops, ae_op_accumulate("batches", ae_product(layer->batch_shares, layer->batch_weights),
+                                      layer->bias));
     layer->batch_weights = AE_NO_MATRIX;
     return ae_ops_run_once(compute, &ops, (ae_step){0}, error);
 }

@@ -3,8 +3,8 @@
 #define AE_MODEL_NETWORK_H
 
 #include "base/tensor.h"
-#include "model/rbm.h"
 #include "engine/plan.h"
+#include "model/rbm.h"
 
 typedef struct {
     ae_architecture shape;

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "model/forward.h"
 #include "model/counts.h"
+#include "model/forward.h"
 
 /* The budget has no say, because a GPU's order of summing goes with the size of a batch. */
 size_t ae_inference_batch(const ae_rows *rows, size_t floats_a_row) {
@@ -52,7 +52,8 @@ static bool measures(const ae_pass_request *request) {
 static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *request, ae_error *error) {
     ae_batch_loader *loader = &pass->loader;
     ae_queue *queue = &loader->compute->queue;
-    const ae_layer *last = span.count ? &span.layers[span.count - 1] : NULL, *told = ae_span_batch_layer(span);
+    const ae_layer *last = span.count ? &span.layers[span.count - 1] : NULL,
+                   *told = ae_span_batch_layer(span);
     const bool of_counts = measures(request) && last && last->kind == AE_COUNT_LAYER;
     ae_batch batch = {.classes = measures(request) ? ae_span_classes(span) : 0,
                       .takes_sparse = ae_span_takes_sparse(span),
@@ -81,12 +82,14 @@ static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *
     pass->code = layers.of[0].code;
     if (of_counts)
         ae_counts_compare(&counts, last, &layers.of[span.count - 1], &batch, &ops);
-    const ae_matrix outputs = of_counts ? counts.residuals : batch.classes ? layers.of[span.count - 1].activation : pass->output,
+    const ae_matrix outputs = of_counts       ? counts.residuals
+                              : batch.classes ? layers.of[span.count - 1].activation
+                                              : pass->output,
                     targets = of_counts ? counts.zeros : batch.target;
     if (measures(request))
         ae_row_errors_add(&pass->errors, loader, outputs, targets, &ops);
-    const bool ok = (!request->scores || ae_column_errors_add(&pass->columns, request->schema, queue,
-                                                              outputs, targets, &ops, error)) &&
+    const bool ok = (!request->scores || ae_column_errors_add(&pass->columns, request->schema, queue, outputs,
+                                                              targets, &ops, error)) &&
                     (pass->plan = ae_plan_create(loader->compute, &ops, AE_FP32, error));
     ae_ops_clear(&ops);
     return ok;
@@ -123,11 +126,13 @@ static bool give_entries(const ae_pass *pass, const ae_pass_request *request, ae
     ae_queue *queue = &pass->loader.compute->queue;
     const size_t count = pass->loader.block.count, active = pass->code.columns.columns;
     float *columns = ae_resize(NULL, 2 * count * active, sizeof *columns, error);
-    const bool ok = columns && ae_matrix_read(queue, ae_matrix_rows(pass->code.columns, 0, count), columns, error) &&
-                    ae_matrix_read(queue, ae_matrix_rows(pass->code.values, 0, count), columns + count * active, error);
+    const bool ok =
+        columns && ae_matrix_read(queue, ae_matrix_rows(pass->code.columns, 0, count), columns, error) &&
+        ae_matrix_read(queue, ae_matrix_rows(pass->code.values, 0, count), columns + count * active, error);
     for (size_t i = 0; ok && i < count * active; i++)
         if (columns[i] > 0)
-            request->entries(request->user, pass->loader.block.first + i / active, (size_t)columns[i] - 1, columns[count * active + i]);
+            request->entries(request->user, pass->loader.block.first + i / active, (size_t)columns[i] - 1,
+                             columns[count * active + i]);
     free(columns);
     return ok;
 }

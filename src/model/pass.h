@@ -18,8 +18,9 @@ typedef struct {
      * that these fit the known values. Rows without gaps give what they always do. */
     bool refills;
     ae_output_sink *outputs;
-    void (*entries)(void *user, size_t row, size_t unit, float value); /* of the first layer, if it is top-k */
-    ae_score_sink *scores; /* which needs the schema */
+    void (*entries)(void *user, size_t row, size_t unit,
+                    float value); /* of the first layer, if it is top-k */
+    ae_score_sink *scores;        /* which needs the schema */
     const ae_schema *schema;
     void *user;        /* for all three */
     ae_tally *tally;   /* is added the rows' errors */

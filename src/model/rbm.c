@@ -17,7 +17,8 @@ bool ae_rbm_create(ae_rbm *rbm, ae_queue *queue, const ae_architecture *shape, s
     if (!layer && shape->learns_variance)
         ae_arena_add(&rbm->parameters, &rbm->spreads, 1, visible);
     return ae_arena_commit(&rbm->parameters, queue, "an RBM's weights", error) &&
-           (ae_units_below(shape, layer) != AE_UNITS_GROUPS || (rbm->groups = ae_groups_create(queue, shape->schema, error)));
+           (ae_units_below(shape, layer) != AE_UNITS_GROUPS ||
+            (rbm->groups = ae_groups_create(queue, shape->schema, error)));
 }
 
 void ae_rbm_destroy(ae_rbm *rbm) {
@@ -31,8 +32,13 @@ ae_layer ae_rbm_up(const ae_rbm *rbm) {
 }
 
 ae_layer ae_rbm_down(const ae_rbm *rbm) {
-    return (ae_layer){
-        .kind = rbm->groups ? AE_GROUP_LAYER : AE_DENSE_LAYER, .weights = rbm->weights, .bias = rbm->visible_bias, .transposed = true, .tied = true, .activation = rbm->visible, .groups = rbm->groups};
+    return (ae_layer){.kind = rbm->groups ? AE_GROUP_LAYER : AE_DENSE_LAYER,
+                      .weights = rbm->weights,
+                      .bias = rbm->visible_bias,
+                      .transposed = true,
+                      .tied = true,
+                      .activation = rbm->visible,
+                      .groups = rbm->groups};
 }
 
 ae_layer ae_layer_sampling(ae_layer layer, ae_stream stream) {
@@ -41,8 +47,9 @@ ae_layer ae_layer_sampling(ae_layer layer, ae_stream stream) {
     return layer;
 }
 
-void ae_rbm_temper_visible(const ae_rbm *rbm, const ae_group_signals *groups, ae_matrix net_inputs, ae_matrix base, ae_stream stream,
-                           float beta, float per_rate, ae_matrix states, ae_ops *ops) {
+void ae_rbm_temper_visible(const ae_rbm *rbm, const ae_group_signals *groups, ae_matrix net_inputs,
+                           ae_matrix base, ae_stream stream, float beta, float per_rate, ae_matrix states,
+                           ae_ops *ops) {
     if (!rbm->groups) {
         ae_ops_add(ops, ae_op_temper(net_inputs, base, rbm->visible, stream, beta, per_rate, states));
         return;
@@ -66,13 +73,15 @@ static float bias_for(ae_activation activation, float mean) {
 void ae_rbm_biases_for(const ae_rbm *rbm, const float *means, float *biases) {
     for (size_t i = 0; i < rbm->weights.rows; i++) {
         const float kind = rbm->groups ? rbm->groups->host_kinds[i] : AE_GAUSSIAN_UNIT;
-        biases[i] = kind > 0 ? logf(fmaxf(means[i], 1e-4F)) : bias_for(kind < 0 ? AE_LOGISTIC : rbm->visible, means[i]);
+        biases[i] = kind > 0 ? logf(fmaxf(means[i], 1e-4F))
+                             : bias_for(kind < 0 ? AE_LOGISTIC : rbm->visible, means[i]);
     }
 }
 
 float *ae_rbm_read_deviations(const ae_rbm *rbm, ae_queue *queue, ae_error *error) {
     float *deviations = ae_alloc(rbm->weights.rows, sizeof *deviations, error);
-    if (!deviations || (ae_is_matrix(rbm->spreads) && !ae_matrix_read(queue, rbm->spreads, deviations, error))) {
+    if (!deviations ||
+        (ae_is_matrix(rbm->spreads) && !ae_matrix_read(queue, rbm->spreads, deviations, error))) {
         free(deviations);
         return NULL;
     }
@@ -81,10 +90,12 @@ float *ae_rbm_read_deviations(const ae_rbm *rbm, ae_queue *queue, ae_error *erro
     return deviations;
 }
 
-static bool export_deviations(const ae_rbm *rbm, ae_queue *queue, size_t layer, ae_bundle *tensors, ae_error *error) {
+static bool export_deviations(const ae_rbm *rbm, ae_queue *queue, size_t layer, ae_bundle *tensors,
+                              ae_error *error) {
     const ae_tensor like = {AE_F32, 1, {rbm->weights.rows}, NULL};
     float *deviations = ae_rbm_read_deviations(rbm, queue, error),
-          *kept = deviations ? ae_bundle_add(tensors, like, error, "rbms.%zu.visible_deviation", layer) : NULL;
+          *kept =
+              deviations ? ae_bundle_add(tensors, like, error, "rbms.%zu.visible_deviation", layer) : NULL;
     if (kept)
         memcpy(kept, deviations, ae_tensor_bytes(&like));
     free(deviations);
@@ -113,7 +124,8 @@ bool ae_rbm_export(const ae_rbm *rbm, ae_queue *queue, size_t layer, ae_bundle *
                       "rbms.%zu.weight", layer);
     return weights && ae_matrix_read_transposed(queue, rbm->weights, weights, error) &&
            export_bias(rbm->visible_bias, queue, layer, "visible", tensors, error) &&
-           export_bias(rbm->hidden_bias, queue, layer, "hidden", tensors, error) && (!ae_is_matrix(rbm->spreads) || export_deviations(rbm, queue, layer, tensors, error));
+           export_bias(rbm->hidden_bias, queue, layer, "hidden", tensors, error) &&
+           (!ae_is_matrix(rbm->spreads) || export_deviations(rbm, queue, layer, tensors, error));
 }
 
 bool ae_rbm_import(const ae_rbm *rbm, ae_queue *queue, size_t layer, const ae_bundle *tensors,
@@ -123,5 +135,8 @@ bool ae_rbm_import(const ae_rbm *rbm, ae_queue *queue, size_t layer, const ae_bu
                     *hidden = ae_bundle_find(tensors, "rbms.%zu.hidden_bias", layer);
     return ae_matrix_write_transposed(queue, rbm->weights, weights->data, error) &&
            ae_matrix_write(queue, rbm->visible_bias, visible->data, error) &&
-           ae_matrix_write(queue, rbm->hidden_bias, hidden->data, error) && (!ae_is_matrix(rbm->spreads) || import_deviations(rbm, queue, ae_bundle_find(tensors, "rbms.%zu.visible_deviation", layer)->data, error));
+           ae_matrix_write(queue, rbm->hidden_bias, hidden->data, error) &&
+           (!ae_is_matrix(rbm->spreads) ||
+            import_deviations(rbm, queue, ae_bundle_find(tensors, "rbms.%zu.visible_deviation", layer)->data,
+                              error));
 }

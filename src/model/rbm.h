@@ -5,8 +5,8 @@
 #include "base/tensor.h"
 #include "model/layer.h"
 
-/* Linear units are Gaussian with unit variance, and rectified ones are noisy. If the RBM learns deviations, its visible
- * units stand for the data divided by those. */
+/* Linear units are Gaussian with unit variance, and rectified ones are noisy. If the RBM learns deviations,
+ * its visible units stand for the data divided by those. */
 typedef struct {
     ae_arena parameters;
     ae_matrix weights;                   /* [visible, hidden] */
@@ -27,17 +27,21 @@ ae_layer ae_rbm_down(const ae_rbm *rbm);
 /* The same layer, with states that are drawn from `stream`. */
 ae_layer ae_layer_sampling(ae_layer layer, ae_stream stream);
 
-/* Draws the visible states from their net inputs, as ae_op_temper does. `groups` was reserved for drawing, if the RBM has any. */
-void ae_rbm_temper_visible(const ae_rbm *rbm, const ae_group_signals *groups, ae_matrix net_inputs, ae_matrix base, ae_stream stream,
-                           float beta, float per_rate, ae_matrix states, ae_ops *ops);
+/* Draws the visible states from their net inputs, as ae_op_temper does. `groups` was reserved for drawing, if
+ * the RBM has any. */
+void ae_rbm_temper_visible(const ae_rbm *rbm, const ae_group_signals *groups, ae_matrix net_inputs,
+                           ae_matrix base, ae_stream stream, float beta, float per_rate, ae_matrix states,
+                           ae_ops *ops);
 
-/* The visible biases at which the units have these means, without weights. A bounded unit keeps clear of its ends. */
+/* The visible biases at which the units have these means, without weights. A bounded unit keeps clear of its
+ * ends. */
 void ae_rbm_biases_for(const ae_rbm *rbm, const float *means, float *biases);
 
 /* Returns a new array, of ones if the RBM learns no deviations. */
 float *ae_rbm_read_deviations(const ae_rbm *rbm, ae_queue *queue, ae_error *error);
 
-/* To and from the float32 tensors rbms.N.weight [hidden, visible], rbms.N.visible_bias and rbms.N.hidden_bias, and rbms.N.visible_deviation if it learns those. */
+/* To and from the float32 tensors rbms.N.weight [hidden, visible], rbms.N.visible_bias and
+ * rbms.N.hidden_bias, and rbms.N.visible_deviation if it learns those. */
 bool ae_rbm_export(const ae_rbm *rbm, ae_queue *queue, size_t layer, ae_bundle *tensors, ae_error *error);
 bool ae_rbm_import(const ae_rbm *rbm, ae_queue *queue, size_t layer, const ae_bundle *tensors,
                    ae_error *error);

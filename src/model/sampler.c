@@ -28,13 +28,16 @@ static void add_gibbs_step(ae_sampler *sampler, size_t t, ae_ops *ops) {
     const ae_layer up = ae_layer_sampling(ae_rbm_up(sampler->rbm), next_stream(sampler));
     const float beta = 1 - (float)t / (float)sampler->temperatures;
     if (sampler->temperatures == 1 && !sampler->rbm->groups) {
-        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&down, rung->hidden, rung->visible_input, rung->visible)));
+        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&down, rung->hidden, rung->visible_input,
+                                                                  rung->visible)));
     } else {
         ae_ops_add(ops, ae_op_unbatched(ae_op_net_input(&down, rung->hidden, rung->visible_input)));
-        ae_rbm_temper_visible(sampler->rbm, &rung->groups, rung->visible_input, AE_NO_MATRIX, down.stream, beta, 0, rung->visible, ops);
+        ae_rbm_temper_visible(sampler->rbm, &rung->groups, rung->visible_input, AE_NO_MATRIX, down.stream,
+                              beta, 0, rung->visible, ops);
     }
     if (sampler->temperatures == 1) {
-        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&up, rung->visible, sampler->hidden_means, rung->hidden)));
+        ae_ops_add(ops, ae_op_unbatched(ae_op_forward_with_states(&up, rung->visible, sampler->hidden_means,
+                                                                  rung->hidden)));
         return;
     }
     ae_ops_add(ops, ae_op_unbatched(ae_op_net_input(&up, rung->visible, rung->hidden_input)));

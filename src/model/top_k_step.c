@@ -34,9 +34,12 @@ static void reserve(top_k *self) {
 static void add_forward(top_k *self) {
     self->encoded.input = self->batch.first_input;
     ae_top_k_select(self->code, &self->encoded, &self->ops);
-    ae_ops_add(&self->ops, ae_op_batched(ae_op_loss_gradient("decode", ae_sparse_product(self->encoded.code, self->output->weights),
-        self->output->bias, AE_LINEAR, AE_SQUARED_ERROR, self->batch.target, self->reconstruction, self->delta)));
-    ae_row_errors_add(&self->step->errors, &self->step->loader, self->reconstruction, self->batch.target, &self->ops);
+    ae_ops_add(&self->ops,
+               ae_op_batched(ae_op_loss_gradient(
+                   "decode", ae_sparse_product(self->encoded.code, self->output->weights), self->output->bias,
+                   AE_LINEAR, AE_SQUARED_ERROR, self->batch.target, self->reconstruction, self->delta)));
+    ae_row_errors_add(&self->step->errors, &self->step->loader, self->reconstruction, self->batch.target,
+                      &self->ops);
 }
 
 static void add_backward(top_k *self) {
@@ -46,11 +49,14 @@ static void add_backward(top_k *self) {
                     deltas = {code.columns, self->code_delta, code.usual},
                     listed_deltas = {lists.columns, self->listed_deltas, lists.usual};
     ae_transposition_add(&self->by_unit, code, ops);
-    ae_ops_add(ops, ae_op_store("backward", ae_sampled_product(self->delta, self->output->weights, code.columns), self->code_delta));
+    ae_ops_add(ops,
+               ae_op_store("backward", ae_sampled_product(self->delta, self->output->weights, code.columns),
+                           self->code_delta));
     ae_ops_add(ops, ae_op_transpose(deltas, self->by_unit.marks, (ae_sparse){.values = self->listed_deltas}));
     ae_update_weights(optimizer, ops, self->output->weights, ae_sparse_product(lists, self->delta));
     ae_update_bias(optimizer, ops, self->output->bias, ae_column_sums(self->delta));
-    ae_update_weights(optimizer, ops, self->code->weights, ae_sparse_product(listed_deltas, self->batch.data));
+    ae_update_weights(optimizer, ops, self->code->weights,
+                      ae_sparse_product(listed_deltas, self->batch.data));
     ae_update_bias(optimizer, ops, self->code->bias, ae_sparse_sums(listed_deltas));
     for (const ae_layer *layer = self->code; layer <= self->output; layer++) {
         ae_optimizer_share(optimizer, ops, layer->weights);
@@ -63,21 +69,32 @@ void ae_ops_add_normalising(ae_ops *ops, ae_matrix weights, ae_matrix squares) {
     ae_ops_add(ops, ae_op_normalise(squares, weights));
 }
 
-/* A unit that never fires gets no gradient. So a dead one's bias rises until it does fire, on the rows that suit it best, and can learn again. */
+/* A unit that never fires gets no gradient. So a dead one's bias rises until it does fire, on the rows that
+ * suit it best, and can learn again. */
 static void add_revival(top_k *self, double boost) {
-    const ae_revival rule = {(float)(MISSED_TURNS * ae_layer_width(self->code)) / (float)self->code->active, (float)boost};
-    ae_ops_add(&self->ops, ae_op_store("firings", ae_sparse_sums((ae_sparse){self->by_unit.lists.columns, .usual = self->by_unit.lists.usual}), self->firings));
+    const ae_revival rule = {(float)(MISSED_TURNS * ae_layer_width(self->code)) / (float)self->code->active,
+                             (float)boost};
+    ae_ops_add(&self->ops, ae_op_store("firings",
+                                       ae_sparse_sums((ae_sparse){self->by_unit.lists.columns,
+                                                                  .usual = self->by_unit.lists.usual}),
+                                       self->firings));
     ae_ops_add(&self->ops, ae_op_all_reduce(self->firings));
-    ae_ops_add(ae_after_updates(&self->step->optimizer), ae_op_revive(self->firings, rule, self->code->idleness, self->code->bias));
+    ae_ops_add(ae_after_updates(&self->step->optimizer),
+               ae_op_revive(self->firings, rule, self->code->idleness, self->code->bias));
 }
 
-bool ae_top_k_plan_step(const ae_objective *objective, ae_training_step *step, ae_update_rule rule, ae_error *error) {
+bool ae_top_k_plan_step(const ae_objective *objective, ae_training_step *step, ae_update_rule rule,
+                        ae_error *error) {
     const ae_regularisers *how = &objective->regularisers;
     top_k self = {objective->span.layers, objective->span.layers + 1, step,
-                  .batch = {.training = true, .augmentation = how->augmentation, .noise = how->noise, .stream = objective->stream}};
+                  .batch = {.training = true,
+                            .augmentation = how->augmentation,
+                            .noise = how->noise,
+                            .stream = objective->stream}};
     reserve(&self);
     if (!ae_arena_commit(&step->workspace, &step->loader.compute->queue, "a batch's activations", error) ||
-        !ae_optimizer_create(&step->optimizer, step->loader.compute, objective->parameters, rule, false, error))
+        !ae_optimizer_create(&step->optimizer, step->loader.compute, objective->parameters, rule, false,
+                             error))
         return false;
     ae_batch_gather(&self.batch, &step->loader, &self.ops);
     add_forward(&self);

@@ -3,7 +3,8 @@
 #include "base/memory.h"
 #include "ops/epilogues.h"
 
-void ae_transposition_reserve(ae_transposition *transposition, ae_arena *workspace, size_t rows, size_t columns, size_t usual) {
+void ae_transposition_reserve(ae_transposition *transposition, ae_arena *workspace, size_t rows,
+                              size_t columns, size_t usual) {
     ae_arena_add(workspace, &transposition->lists.columns, columns, rows);
     ae_arena_add(workspace, &transposition->lists.values, columns, rows);
     ae_arena_add(workspace, &transposition->marks, columns, ae_mark_words(rows));

@@ -99,31 +99,42 @@ ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, ae_gaussian_para
                    .out = {gradient, mean_gradient}};
 }
 
-ae_op ae_op_group_means(ae_source totals, ae_matrix net_inputs, ae_matrix kinds, ae_matrix targets, ae_matrix means,
-                        ae_matrix gradient) {
-    return (ae_op){"means", totals, {.kind = AE_GROUP_MEANS}, {net_inputs, kinds, targets}, .out = {means, gradient}};
+ae_op ae_op_group_means(ae_source totals, ae_matrix net_inputs, ae_matrix kinds, ae_matrix targets,
+                        ae_matrix means, ae_matrix gradient) {
+    return (ae_op){
+        "means", totals, {.kind = AE_GROUP_MEANS}, {net_inputs, kinds, targets}, .out = {means, gradient}};
 }
 
 ae_op ae_op_group_states(ae_source choices, ae_matrix means, ae_matrix kinds, ae_matrix noise, bool has_bits,
                          ae_stream stream, ae_matrix states) {
-    return drawing(stream, (ae_op){"states", choices, {.kind = AE_GROUP_STATES, .state = has_bits ? AE_BERNOULLI : AE_NO_STATE},
-                                   {means, kinds, noise}, .out = {states}});
+    return drawing(stream, (ae_op){"states",
+                                   choices,
+                                   {.kind = AE_GROUP_STATES, .state = has_bits ? AE_BERNOULLI : AE_NO_STATE},
+                                   {means, kinds, noise},
+                                   .out = {states}});
 }
 
 ae_op ae_op_counts(ae_loss loss, ae_matrix totals, ae_matrix shares, ae_matrix counts, ae_matrix log_sizes,
                    ae_matrix residuals, ae_matrix gradient, ae_matrix size_gradient) {
-    return (ae_op){"counts", ae_first_column(totals), {.kind = AE_COUNTS, .loss = loss}, {shares, counts, log_sizes},
+    return (ae_op){"counts",
+                   ae_first_column(totals),
+                   {.kind = AE_COUNTS, .loss = loss},
+                   {shares, counts, log_sizes},
                    .out = {residuals, gradient, size_gradient}};
 }
 
 ae_op ae_op_deviation_gradient(ae_matrix values, ae_matrix parameters, ae_matrix means, ae_matrix kinds,
                                ae_matrix standardised, ae_matrix unscaled_means, ae_matrix gradient) {
-    return (ae_op){"deviations", ae_elements(values), {.kind = AE_DEVIATION}, {parameters, means, kinds},
+    return (ae_op){"deviations",
+                   ae_elements(values),
+                   {.kind = AE_DEVIATION},
+                   {parameters, means, kinds},
                    .out = {standardised, unscaled_means, gradient}};
 }
 
 ae_op ae_op_standardise(ae_matrix values, ae_matrix parameters, ae_matrix standardised) {
-    return (ae_op){"standardise", ae_elements(values), {.kind = AE_DEVIATION}, {parameters}, .out = {standardised}};
+    return (ae_op){
+        "standardise", ae_elements(values), {.kind = AE_DEVIATION}, {parameters}, .out = {standardised}};
 }
 
 ae_op ae_op_normalise(ae_matrix squares, ae_matrix rows) {
@@ -131,7 +142,11 @@ ae_op ae_op_normalise(ae_matrix squares, ae_matrix rows) {
 }
 
 ae_op ae_op_revive(ae_matrix firings, ae_revival rule, ae_matrix idleness, ae_matrix bias) {
-    return (ae_op){"revive", ae_elements(firings), {.kind = AE_REVIVE, .of.revive = rule}, {idleness, bias}, .out = {idleness, bias}};
+    return (ae_op){"revive",
+                   ae_elements(firings),
+                   {.kind = AE_REVIVE, .of.revive = rule},
+                   {idleness, bias},
+                   .out = {idleness, bias}};
 }
 
 ae_op ae_op_uniform(ae_matrix out, ae_stream stream) {
@@ -186,7 +201,11 @@ ae_op ae_op_temper(ae_matrix net_inputs, ae_matrix base, ae_activation activatio
 }
 
 ae_op ae_op_temper_inputs(ae_matrix net_inputs, ae_matrix base, float beta, float per_rate, ae_matrix out) {
-    return (ae_op){"temper", ae_elements(net_inputs), {.kind = AE_TEMPER, .of.temper = {beta, per_rate}}, {base}, .out = {out}};
+    return (ae_op){"temper",
+                   ae_elements(net_inputs),
+                   {.kind = AE_TEMPER, .of.temper = {beta, per_rate}},
+                   {base},
+                   .out = {out}};
 }
 
 ae_op ae_op_accept(ae_matrix warmer, ae_matrix colder, ae_stream stream, float beta_gap, ae_matrix accepted) {

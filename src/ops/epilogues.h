@@ -55,10 +55,10 @@ ae_op ae_op_gaussian_gradient(ae_source source, ae_matrix bias, ae_gaussian_para
                               ae_matrix means, ae_matrix targets, ae_matrix gradient,
                               ae_matrix mean_gradient);
 
-/* For units of several kinds; see AE_GROUP_MEANS. `targets` and `gradient` may be no matrices. The second draws on
- * `stream` only if `has_bits`, and needs `noise` only for Gaussians. */
-ae_op ae_op_group_means(ae_source totals, ae_matrix net_inputs, ae_matrix kinds, ae_matrix targets, ae_matrix means,
-                        ae_matrix gradient);
+/* For units of several kinds; see AE_GROUP_MEANS. `targets` and `gradient` may be no matrices. The second
+ * draws on `stream` only if `has_bits`, and needs `noise` only for Gaussians. */
+ae_op ae_op_group_means(ae_source totals, ae_matrix net_inputs, ae_matrix kinds, ae_matrix targets,
+                        ae_matrix means, ae_matrix gradient);
 ae_op ae_op_group_states(ae_source choices, ae_matrix means, ae_matrix kinds, ae_matrix noise, bool has_bits,
                          ae_stream stream, ae_matrix states);
 
@@ -66,8 +66,9 @@ ae_op ae_op_group_states(ae_source choices, ae_matrix means, ae_matrix kinds, ae
 ae_op ae_op_counts(ae_loss loss, ae_matrix totals, ae_matrix shares, ae_matrix counts, ae_matrix log_sizes,
                    ae_matrix residuals, ae_matrix gradient, ae_matrix size_gradient);
 
-/* The first divides values by the deviations of a row of parameters. The second also multiplies the means of such
- * quotients by them, and gives the parameters' gradient where `kinds`, if that is a matrix, has a Gaussian. */
+/* The first divides values by the deviations of a row of parameters. The second also multiplies the means of
+ * such quotients by them, and gives the parameters' gradient where `kinds`, if that is a matrix, has a
+ * Gaussian. */
 ae_op ae_op_standardise(ae_matrix values, ae_matrix parameters, ae_matrix standardised);
 ae_op ae_op_deviation_gradient(ae_matrix values, ae_matrix parameters, ae_matrix means, ae_matrix kinds,
                                ae_matrix standardised, ae_matrix unscaled_means, ae_matrix gradient);

@@ -25,39 +25,39 @@ enum {
 
 /* Column sums, and products that transpose a, may subtract a second term, from a[1] and b[1].
  *
- * A sparse matrix is two dense ones, which list each row's entries: a has their columns, counted from 1 and as
- * floats, and b[1] has their values. A column of 0 ends the list, whatever follows it. */
+ * A sparse matrix is two dense ones, which list each row's entries: a has their columns, counted from 1 and
+ * as floats, and b[1] has their values. A column of 0 ends the list, whatever follows it. */
 typedef enum {
     AE_FROM_NOTHING,
-    AE_FROM_MATRIX,       /* a */
-    AE_FROM_ROWS,         /* the step's rows of a, through the row numbers in b if there are any */
-    AE_FROM_BYTE_ROWS,    /* the same, where a holds bytes */
-    AE_FROM_PRODUCT,      /* a times b */
-    AE_FROM_COLUMN_SUM,   /* one row: the sum of a's rows */
-    AE_FROM_ROW_ERROR,    /* no epilogue: out[0] gets each row's squared distance between a and b,
-                           * leaving out where b is NaN */
-    AE_FROM_GROUP_ERRORS, /* that distance for each group of columns, which b[1] lists; see ae_group_field */
-    AE_FROM_FIRST_COLUMN, /* a's, in every column */
-    AE_FROM_ROW_SUM,      /* one column: what an ae_reduction makes of each row of a and b */
-    AE_FROM_CLASSES,      /* 1 in the column that the step's entry of a names; NaN for AE_NO_CLASS */
-    AE_FROM_PICTURES,     /* a's rows, shifted and flipped by the draws in b's rows; see ae_picture_draw */
-    AE_FROM_COLUMNS,      /* the columns of a that the one row of b names */
-    AE_FROM_GROUP_TOTALS, /* the log-sum-exp of each group of a's columns, which b lists; 0 for no width */
+    AE_FROM_MATRIX,        /* a */
+    AE_FROM_ROWS,          /* the step's rows of a, through the row numbers in b if there are any */
+    AE_FROM_BYTE_ROWS,     /* the same, where a holds bytes */
+    AE_FROM_PRODUCT,       /* a times b */
+    AE_FROM_COLUMN_SUM,    /* one row: the sum of a's rows */
+    AE_FROM_ROW_ERROR,     /* no epilogue: out[0] gets each row's squared distance between a and b,
+                            * leaving out where b is NaN */
+    AE_FROM_GROUP_ERRORS,  /* that distance for each group of columns, which b[1] lists; see ae_group_field */
+    AE_FROM_FIRST_COLUMN,  /* a's, in every column */
+    AE_FROM_ROW_SUM,       /* one column: what an ae_reduction makes of each row of a and b */
+    AE_FROM_CLASSES,       /* 1 in the column that the step's entry of a names; NaN for AE_NO_CLASS */
+    AE_FROM_PICTURES,      /* a's rows, shifted and flipped by the draws in b's rows; see ae_picture_draw */
+    AE_FROM_COLUMNS,       /* the columns of a that the one row of b names */
+    AE_FROM_GROUP_TOTALS,  /* the log-sum-exp of each group of a's columns, which b lists; 0 for no width */
     AE_FROM_GROUP_CHOICES, /* for each such group, the column, from 1, at which a's running sum passes b[1] */
-    AE_FROM_SPARSE_ROWS, /* as AE_FROM_ROWS, of a sparse matrix whose columns ascend and end in zeros */
-    AE_FROM_ENTRIES,     /* a sparse matrix itself */
-    AE_FROM_SPARSE_PRODUCT,  /* a sparse matrix times b */
-    AE_FROM_SPARSE_SUMS,     /* one row: the sum of each row of a sparse matrix, or without b[1] its entries */
+    AE_FROM_SPARSE_ROWS,   /* as AE_FROM_ROWS, of a sparse matrix whose columns ascend and end in zeros */
+    AE_FROM_ENTRIES,       /* a sparse matrix itself */
+    AE_FROM_SPARSE_PRODUCT, /* a sparse matrix times b */
+    AE_FROM_SPARSE_SUMS,    /* one row: the sum of each row of a sparse matrix, or without b[1] its entries */
     AE_FROM_SAMPLED_PRODUCT, /* b[1] times the transpose of b, at the entries that a lists */
     AE_FROM_CHUNK_MAXIMA,    /* the largest value in each chunk of a's columns, or 0 if that is larger */
-    /* These three have no epilogue. The first writes the sparse matrix of each row's largest values above 0, the
-     * largest first, and spoils a and its chunks' maxima in b. The second sets a bit in a row of out[0] for
-     * each row of a that lists that column. From those bits, in b, the third writes the transpose of a sparse
-     * matrix, but for its empty rows. Values go to out[0], and columns to out[1] if there is one. */
+    /* These three have no epilogue. The first writes the sparse matrix of each row's largest values above 0,
+     * the largest first, and spoils a and its chunks' maxima in b. The second sets a bit in a row of out[0]
+     * for each row of a that lists that column. From those bits, in b, the third writes the transpose of a
+     * sparse matrix, but for its empty rows. Values go to out[0], and columns to out[1] if there is one. */
     AE_FROM_LARGEST,
     AE_FROM_MARKS,
     AE_FROM_TRANSPOSITION,
-    AE_FROM_RANKS,        /* no epilogue, and no kernel: out[0] becomes its sum over all ranks */
+    AE_FROM_RANKS, /* no epilogue, and no kernel: out[0] becomes its sum over all ranks */
     AE_SOURCE_COUNT
 } ae_source_kind;
 
@@ -102,7 +102,8 @@ typedef union {
         ae_word reduction, loss, activation;
     } row_sum;
     struct {
-        ae_word length; /* of the rows that are gone through: a's, or those that a sampled product multiplies */
+        ae_word
+            length; /* of the rows that are gone through: a's, or those that a sampled product multiplies */
         ae_word usual;  /* about how many of their words count, for estimates of the work */
         ae_word chunk;  /* a multiple of AE_ROW_ALIGN */
         ae_word most;   /* of the largest values */
@@ -146,20 +147,23 @@ typedef enum {
      */
     AE_GAUSSIAN_GRADIENT,
     /* out0 = the mean of a unit of the kind in1, with the net input in0 and its group's log-sum-exp in sum.
-     * out1 = the gradient at in0 of the cross-entropy, or of a Gaussian's squared error, with the target in2. */
+     * out1 = the gradient at in0 of the cross-entropy, or of a Gaussian's squared error, with the target in2.
+     */
     AE_GROUP_MEANS,
-    AE_GROUP_STATES, /* out0 = such a unit's state, from its mean in0, its group's choice in sum, and noise in2 */
+    AE_GROUP_STATES, /* out0 = such a unit's state, from its mean in0, its group's choice in sum, and noise
+                        in2 */
     /* A row of `sum` counts has the count in1 in a column whose share should be in0. out0 = the root of the
-     * column's part in the Kullback-Leibler divergence of the two rows of shares. For the multinomial, out1 = the
-     * loss's gradient at the share's logit. For the negative binomial, it is minus that at the share itself, and
-     * out2 = that at in2, which is the log of the inverse dispersion. */
+     * column's part in the Kullback-Leibler divergence of the two rows of shares. For the multinomial, out1 =
+     * the loss's gradient at the share's logit. For the negative binomial, it is minus that at the share
+     * itself, and out2 = that at in2, which is the log of the inverse dispersion. */
     AE_COUNTS,
-    /* With the deviation d of the parameter in0: out0 = sum / d, and out1 = in1 * d. If in2 is AE_GAUSSIAN_UNIT, out2 = min(d, 1)^2 times
-     * the gradient at log d of the negative log-likelihood of out0, for a unit Gaussian with the mean in1. */
+    /* With the deviation d of the parameter in0: out0 = sum / d, and out1 = in1 * d. If in2 is
+     * AE_GAUSSIAN_UNIT, out2 = min(d, 1)^2 times the gradient at log d of the negative log-likelihood of
+     * out0, for a unit Gaussian with the mean in1. */
     AE_DEVIATION,
     AE_NORMALISE, /* out0 = in0 over the root of sum */
-    /* For a unit that fired `sum` times: out0 = 0 if it did, and else in0 + rows / patience, up to 1. out1 = in1, plus
-     * `boost` where out0 is 1. */
+    /* For a unit that fired `sum` times: out0 = 0 if it did, and else in0 + rows / patience, up to 1. out1 =
+     * in1, plus `boost` where out0 is 1. */
     AE_REVIVE,
     /* Updates descend along sum / rows. They work in place: port 0 is the parameter, and the others are the
      * rule's state. */

@@ -8,7 +8,8 @@ static ae_source of_entries(ae_source_kind kind, ae_sparse matrix, ae_matrix oth
     return (ae_source){.kind = kind,
                        .a = {matrix.columns},
                        .b = {other, matrix.values},
-                       .parameters.sparse = {.length = (ae_word)matrix.columns.columns, .usual = (ae_word)ae_max(matrix.usual, 1)}};
+                       .parameters.sparse = {.length = (ae_word)matrix.columns.columns,
+                                             .usual = (ae_word)ae_max(matrix.usual, 1)}};
 }
 
 ae_source ae_gathered_sparse_rows(ae_sparse rows, ae_matrix order) {
@@ -42,9 +43,10 @@ size_t ae_chunk_length(size_t columns) {
 
 ae_source ae_chunk_maxima(ae_matrix matrix) {
     const ae_word chunk = (ae_word)ae_chunk_length(matrix.columns);
-    return (ae_source){.kind = AE_FROM_CHUNK_MAXIMA,
-                       .a = {matrix},
-                       .parameters.sparse = {.length = (ae_word)matrix.columns, .usual = chunk, .chunk = chunk}};
+    return (ae_source){
+        .kind = AE_FROM_CHUNK_MAXIMA,
+        .a = {matrix},
+        .parameters.sparse = {.length = (ae_word)matrix.columns, .usual = chunk, .chunk = chunk}};
 }
 
 ae_op ae_op_largest(ae_matrix matrix, ae_matrix maxima, ae_sparse out) {
@@ -62,5 +64,6 @@ ae_op ae_op_mark(ae_matrix columns, ae_matrix marks) {
 
 ae_op ae_op_transpose(ae_sparse matrix, ae_matrix marks, ae_sparse out) {
     matrix.usual = marks.columns;
-    return (ae_op){"transpose", of_entries(AE_FROM_TRANSPOSITION, matrix, marks), .out = {out.values, out.columns}};
+    return (ae_op){"transpose", of_entries(AE_FROM_TRANSPOSITION, matrix, marks),
+                   .out = {out.values, out.columns}};
 }

@@ -29,11 +29,12 @@ ae_source ae_sampled_product(ae_matrix a, ae_matrix b, ae_matrix columns);
 size_t ae_chunk_length(size_t columns);
 ae_source ae_chunk_maxima(ae_matrix matrix);
 
-/* Keeps each row's largest values above 0, as many as `out` has room for. Of equal ones it takes the first. It spoils
- * the matrix and its chunks' maxima. */
+/* Keeps each row's largest values above 0, as many as `out` has room for. Of equal ones it takes the first.
+ * It spoils the matrix and its chunks' maxima. */
 ae_op ae_op_largest(ae_matrix matrix, ae_matrix maxima, ae_sparse out);
 
-/* Marks have a row for each column of a sparse matrix, with a bit for each of its rows. They must start as zeros. */
+/* Marks have a row for each column of a sparse matrix, with a bit for each of its rows. They must start as
+ * zeros. */
 static inline size_t ae_mark_words(size_t rows) {
     return (rows + 31) / 32;
 }

@@ -29,9 +29,11 @@ const ae_source_traits AE_SOURCES[AE_SOURCE_COUNT] = {
     [AE_FROM_SPARSE_SUMS] = {"sparse sums", .a = AE_REQUIRED, .has_length = true},
     [AE_FROM_SAMPLED_PRODUCT] = {"a sampled product", AE_REQUIRED, .b = AE_REQUIRED, .has_length = true},
     [AE_FROM_CHUNK_MAXIMA] = {"chunk maxima", .a = AE_REQUIRED, .has_length = true},
-    [AE_FROM_LARGEST] = {"the largest values", AE_REQUIRED, AE_REQUIRED, .no_epilogue = true, .scatters = true, .has_length = true},
+    [AE_FROM_LARGEST] = {"the largest values", AE_REQUIRED, AE_REQUIRED, .no_epilogue = true,
+                         .scatters = true, .has_length = true},
     [AE_FROM_MARKS] = {"marks", AE_REQUIRED, .no_epilogue = true, .scatters = true},
-    [AE_FROM_TRANSPOSITION] = {"a transposition", AE_REQUIRED, AE_REQUIRED, .no_epilogue = true, .scatters = true, .has_length = true},
+    [AE_FROM_TRANSPOSITION] = {"a transposition", AE_REQUIRED, AE_REQUIRED, .no_epilogue = true,
+                               .scatters = true, .has_length = true},
     [AE_FROM_RANKS] = {"a sum across ranks", .no_epilogue = true},
 };
 

@@ -13,10 +13,11 @@ typedef struct {
     const char *name;
     ae_presence a, b;
     bool second_term; /* may be subtracted */
-    bool has_length; /* its parameters are those of sparse matrices, and say how long it works on an element */
+    bool
+        has_length; /* its parameters are those of sparse matrices, and say how long it works on an element */
     bool no_epilogue;
     bool scatters; /* it has no epilogue either, and its outputs have shapes of their own */
-    bool common; /* see ae_op_set */
+    bool common;   /* see ae_op_set */
 } ae_source_traits;
 
 typedef struct {

@@ -69,7 +69,8 @@ static bool term_fits(const ae_source *source, size_t term, ae_extent sum) {
     case AE_FROM_SPARSE_SUMS:
         return (has_values || !ae_is_matrix(source->b[1])) && sum.rows == 1 && a.rows == sum.columns;
     case AE_FROM_SAMPLED_PRODUCT:
-        return has_shape(a, sum.rows, sum.columns, false) && has_shape(source->b[1], sum.rows, b.columns, false);
+        return has_shape(a, sum.rows, sum.columns, false) &&
+               has_shape(source->b[1], sum.rows, b.columns, false);
     case AE_FROM_CHUNK_MAXIMA:
         return a.rows == sum.rows && sum.columns == ae_divide_up(a.columns, source->parameters.sparse.chunk);
     case AE_FROM_LARGEST:
@@ -133,10 +134,11 @@ static bool check_scattering(const ae_op *op, ae_error *error) {
     const ae_source *source = &op->source;
     const ae_matrix *out = op->out;
     const size_t rows = source->a[0].rows;
-    const bool fits = source->kind == AE_FROM_MARKS ? out->columns == ae_mark_words(rows)
-                      : source->kind == AE_FROM_LARGEST
-                          ? has_shape(*out, rows, source->parameters.sparse.most, false) && ae_is_matrix(out[1])
-                          : has_shape(*out, source->b[0].rows, rows, false);
+    const bool fits =
+        source->kind == AE_FROM_MARKS ? out->columns == ae_mark_words(rows)
+        : source->kind == AE_FROM_LARGEST
+            ? has_shape(*out, rows, source->parameters.sparse.most, false) && ae_is_matrix(out[1])
+            : has_shape(*out, source->b[0].rows, rows, false);
     return (fits && (!ae_is_matrix(out[1]) || has_shape(out[1], out->rows, out->columns, false))) ||
            ae_op_refuse(op, error, "the outputs of %s have the wrong shape", AE_SOURCES[source->kind].name);
 }
@@ -154,5 +156,6 @@ bool ae_op_validate(const ae_op *op, ae_error *error) {
         !are_aligned(op->out, AE_PORTS))
         return ae_op_refuse(op, error, "rows must start at 32-bit offsets that are multiples of %d floats",
                             AE_ROW_ALIGN);
-    return (AE_SOURCES[op->source.kind].scatters ? check_scattering : check_epilogue)(op, error) && check_source(op, ae_op_extent(op), error);
+    return (AE_SOURCES[op->source.kind].scatters ? check_scattering : check_epilogue)(op, error) &&
+           check_source(op, ae_op_extent(op), error);
 }

@@ -17,7 +17,9 @@ static void write_cell(FILE *stream, double value) {
 bool ae_metrics_write(FILE *stream, const void *history, ae_error *error) {
     (void)error;
     const ae_history *all = history;
-    fputs("stage,layer,epoch,train_error,validation_error,test_error,learning_rate,seconds,pseudo_likelihood\n", stream);
+    fputs(
+        "stage,layer,epoch,train_error,validation_error,test_error,learning_rate,seconds,pseudo_likelihood\n",
+        stream);
     for (size_t i = 0; i < all->count; i++) {
         const ae_epoch *epoch = &all->epochs[i];
         fputs(ae_stage_name(epoch->layer), stream);
@@ -52,7 +54,8 @@ static bool parse_row(const char *line, ae_epoch *epoch) {
                         (int)cells[EPOCH],
                         {cells[ERRORS], cells[ERRORS + 1], cells[ERRORS + 2]},
                         cells[RATE],
-                        cells[SECONDS], cells[PSEUDO_LIKELIHOOD]};
+                        cells[SECONDS],
+                        cells[PSEUDO_LIKELIHOOD]};
     return true;
 }
 

@@ -106,8 +106,13 @@ static bool check_method(const ae_config *config, const ae_architecture *shape, 
     const ae_activation below = groups ? AE_LOGISTIC : ae_activation_of(ae_units_below(shape, layer)),
                         above = ae_activation_of(shape->units[layer]);
     if (!ae_can_be_pretrained(shape))
-        return ae_config_is_default(config, AE_KEY_RBM_EPOCHS) && !config->values[1 + layer][AE_KEY_RBM_EPOCHS].text ? true :
-               refuse(ae_config_layer_value(config, AE_KEY_RBM_EPOCHS, (int)layer), (rule){AE_KEY_RBM_EPOCHS, false, "to be 0, since no RBM has counts or a topk code"}, error);
+        return ae_config_is_default(config, AE_KEY_RBM_EPOCHS) &&
+                       !config->values[1 + layer][AE_KEY_RBM_EPOCHS].text
+                   ? true
+                   : refuse(
+                         ae_config_layer_value(config, AE_KEY_RBM_EPOCHS, (int)layer),
+                         (rule){AE_KEY_RBM_EPOCHS, false, "to be 0, since no RBM has counts or a topk code"},
+                         error);
     if (method != AE_BY_AUTOENCODER && !check_sampling(config, shape, layer, error))
         return false;
     if (method == AE_BY_PCD && below != AE_LOGISTIC && (below == AE_RECTIFIED || above == AE_RECTIFIED)) {
@@ -141,8 +146,10 @@ static rule layer_rule(const ae_config *config, const ae_architecture *shape, si
     const ae_pretrain_method method = (ae_pretrain_method)layer_number(config, AE_KEY_RBM_METHOD, layer);
     return (rule[LAYER_RULES]){
         {AE_KEY_RBM_GIBBS_STEPS, method != AE_BY_AUTOENCODER, "pretrain.method = cd, pcd or pt"},
-        {AE_KEY_RBM_KEEP, method != AE_BY_AUTOENCODER && !ae_config_is_default(config, AE_KEY_VALIDATION) &&
-                              ae_units_below(shape, layer) != AE_UNITS_LINEAR && ae_units_below(shape, layer) != AE_UNITS_RELU && shape->units[layer] != AE_UNITS_RELU,
+        {AE_KEY_RBM_KEEP,
+         method != AE_BY_AUTOENCODER && !ae_config_is_default(config, AE_KEY_VALIDATION) &&
+             ae_units_below(shape, layer) != AE_UNITS_LINEAR &&
+             ae_units_below(shape, layer) != AE_UNITS_RELU && shape->units[layer] != AE_UNITS_RELU,
          "data.validation, and an RBM with logistic or softmax visible units and no relu ones"},
         {AE_KEY_RBM_TEMPERATURES, method == AE_BY_TEMPERING, "pretrain.method = pt"},
         {AE_KEY_RBM_MASK_NOISE, method == AE_BY_AUTOENCODER, "pretrain.method = autoencoder"},
@@ -197,7 +204,8 @@ bool ae_check_conflicts(const ae_config *config, ae_error *error) {
 static bool check_top_k(const ae_config *config, const ae_architecture *shape, ae_error *error) {
     static const char OTHER[] = "another code than topk";
     const rule rules[] = {{AE_KEY_CODE, ae_depth(shape) == 1, "to be the only layer, if it is topk"},
-                          {AE_KEY_CODE, shape->active <= ae_code_width(shape), "at least as many units as network.active, if it is topk"},
+                          {AE_KEY_CODE, shape->active <= ae_code_width(shape),
+                           "at least as many units as network.active, if it is topk"},
                           {AE_KEY_INPUT, shape->input == AE_UNITS_LINEAR, "to be gaussian for a topk code"},
                           {AE_KEY_TIED, false, OTHER},
                           {AE_KEY_CLASSIFIER, false, OTHER},
@@ -212,21 +220,29 @@ bool ae_check_units(const ae_config *config, const ae_model *model, ae_error *er
     const ae_units output = shape->units[shape->layers - 1];
     const ae_value *method = ae_config_layer_value(config, AE_KEY_RBM_METHOD, 0);
     const bool by_row = ae_scales_by_row(ae_model_scaling(model)) || ae_are_counts(shape->input),
-               gaussians = shape->input == AE_UNITS_LINEAR || (shape->input == AE_UNITS_GROUPS && ae_count_measurements(&model->schema)),
+               gaussians = shape->input == AE_UNITS_LINEAR ||
+                           (shape->input == AE_UNITS_GROUPS && ae_count_measurements(&model->schema)),
                cg = ae_config_whole(config, AE_KEY_OPTIMIZER) == AE_OPTIMIZER_CG;
     const rule rules[] = {
-        {AE_KEY_OPTIMIZER, !cg || (!shape->active && output != AE_UNITS_GROUPS && !ae_are_counts(output)), "to be adam or sgd for counts, softmax input or a topk code"},
-        {AE_KEY_CLASSIFIER, !ae_are_counts(shape->input), "other input units; data.scale can still be that of counts"},
+        {AE_KEY_OPTIMIZER, !cg || (!shape->active && output != AE_UNITS_GROUPS && !ae_are_counts(output)),
+         "to be adam or sgd for counts, softmax input or a topk code"},
+        {AE_KEY_CLASSIFIER, !ae_are_counts(shape->input),
+         "other input units; data.scale can still be that of counts"},
         {AE_KEY_MASKED, !by_row, WHOLE_ROWS},
         {AE_KEY_WINDOW, !by_row, WHOLE_ROWS},
         {AE_KEY_SHIFT, !by_row, WHOLE_ROWS},
         {AE_KEY_FLIP, !by_row, WHOLE_ROWS},
-        {AE_KEY_VARIANCE, gaussians && shape->layers == 2 && !ae_classifies(shape) && !ae_config_whole(config, AE_KEY_TIED) &&
-                              ae_activation_of(ae_code_units(shape)) == AE_LOGISTIC && method->number != AE_BY_AUTOENCODER,
+        {AE_KEY_VARIANCE,
+         gaussians && shape->layers == 2 && !ae_classifies(shape) && !ae_config_whole(config, AE_KEY_TIED) &&
+             ae_activation_of(ae_code_units(shape)) == AE_LOGISTIC && method->number != AE_BY_AUTOENCODER,
          "one untied layer, which is an RBM with Gaussian visible units and a logistic or binary code"}};
     if (shape->input == AE_UNITS_GROUPS && gaussians && method->number == AE_BY_TEMPERING)
-        return refuse(method, (rule){AE_KEY_RBM_METHOD, false, "to be another than pt, for a table that has numbers beside its categories"}, error);
-    return obey(config, rules, AE_COUNT(rules), error) && (!shape->active || check_top_k(config, shape, error));
+        return refuse(method,
+                      (rule){AE_KEY_RBM_METHOD, false,
+                             "to be another than pt, for a table that has numbers beside its categories"},
+                      error);
+    return obey(config, rules, AE_COUNT(rules), error) &&
+           (!shape->active || check_top_k(config, shape, error));
 }
 
 /* A model that a run starts from has its own scaling. */

@@ -85,8 +85,9 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
                                              : rows[AE_VALIDATION].count ? AE_VALIDATION
                                                                          : AE_TRAINING;
     const size_t components = ae_min(ae_code_size(&model->shape), model->shape.widths[0]);
-    const bool classifies = ae_classifies(&model->shape),
-               with_pca = !classifies && !ae_are_counts(model->shape.input) && components <= AE_MAX_PCA_COMPONENTS;
+    const bool classifies = ae_classifies(&model->shape), with_pca = !classifies &&
+                                                                     !ae_are_counts(model->shape.input) &&
+                                                                     components <= AE_MAX_PCA_COMPONENTS;
     ae_pca pca = {0};
     bool ok = ae_host_buffer_create(&evaluation->row_errors, rows[shown].count * sizeof(float),
                                     rows->compute->budget, error) &&
@@ -135,7 +136,8 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
         ae_calibration_create(&model->calibration, ae_code_width(&model->shape), error) &&
         ae_span_run(ae_network_layers(network), rows,
                     (ae_pass_request){.refills = true, .tally = &tally, .row_errors = errors.bytes}, error) &&
-        (model->shape.active || ae_span_moments(ae_network_encoder(network), rows, model->calibration.code, error));
+        (model->shape.active ||
+         ae_span_moments(ae_network_encoder(network), rows, model->calibration.code, error));
     if (ok)
         ae_calibration_set_errors(&model->calibration, errors.bytes, rows->count);
     /* Refilling gaps changes the errors. */

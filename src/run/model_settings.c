@@ -3,8 +3,8 @@
 #include "analysis/pca.h"
 #include "base/memory.h"
 #include "data/outliers.h"
-#include "spec/losses.h"
 #include "run/upload.h"
+#include "spec/losses.h"
 
 static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]) {
     ae_error unset;
@@ -12,8 +12,12 @@ static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]
 }
 
 ae_units ae_input_units(const ae_config *config) {
-    static const ae_units UNITS[] = {[AE_INPUT_AUTO] = AE_UNITS_LOGISTIC, [AE_INPUT_LOGISTIC] = AE_UNITS_LOGISTIC, [AE_INPUT_GAUSSIAN] = AE_UNITS_LINEAR,
-        [AE_INPUT_SOFTMAX] = AE_UNITS_GROUPS, [AE_INPUT_MULTINOMIAL] = AE_UNITS_MULTINOMIAL, [AE_INPUT_NEGATIVE_BINOMIAL] = AE_UNITS_NEGATIVE_BINOMIAL};
+    static const ae_units UNITS[] = {[AE_INPUT_AUTO] = AE_UNITS_LOGISTIC,
+                                     [AE_INPUT_LOGISTIC] = AE_UNITS_LOGISTIC,
+                                     [AE_INPUT_GAUSSIAN] = AE_UNITS_LINEAR,
+                                     [AE_INPUT_SOFTMAX] = AE_UNITS_GROUPS,
+                                     [AE_INPUT_MULTINOMIAL] = AE_UNITS_MULTINOMIAL,
+                                     [AE_INPUT_NEGATIVE_BINOMIAL] = AE_UNITS_NEGATIVE_BINOMIAL};
     return UNITS[ae_config_whole(config, AE_KEY_INPUT)];
 }
 
@@ -23,10 +27,10 @@ bool ae_wants_top_k(const ae_config *config) {
 
 ae_architecture ae_shape_of_config(const ae_config *config, size_t features) {
     size_t widths[AE_MAX_DEPTH];
-    ae_architecture shape = ae_architecture_mirror(features, widths, listed_widths(config, widths),
-                                  (ae_unit_choice){ae_input_units(config),
-                                                   ae_units_named(ae_config_text(config, AE_KEY_HIDDEN)),
-                                                   ae_units_named(ae_config_text(config, AE_KEY_CODE))});
+    ae_architecture shape = ae_architecture_mirror(
+        features, widths, listed_widths(config, widths),
+        (ae_unit_choice){ae_input_units(config), ae_units_named(ae_config_text(config, AE_KEY_HIDDEN)),
+                         ae_units_named(ae_config_text(config, AE_KEY_CODE))});
     shape.active = ae_wants_top_k(config) ? ae_config_whole(config, AE_KEY_ACTIVE) : 0;
     shape.learns_variance = ae_config_whole(config, AE_KEY_VARIANCE);
     return shape;
@@ -36,14 +40,18 @@ ae_architecture ae_shape_of_config(const ae_config *config, size_t features) {
 static ae_scale_method scale_for_units(const ae_config *config) {
     const ae_units input = ae_input_units(config);
     const ae_scale_method given = (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE);
-    return given != AE_SCALE_AUTO ? given : input == AE_UNITS_MULTINOMIAL ? AE_SCALE_TF_IDF
-           : input == AE_UNITS_NEGATIVE_BINOMIAL ? AE_SCALE_TOTALS : ae_wants_top_k(config) ? AE_SCALE_CENTRE : AE_SCALE_AUTO;
+    return given != AE_SCALE_AUTO                ? given
+           : input == AE_UNITS_MULTINOMIAL       ? AE_SCALE_TF_IDF
+           : input == AE_UNITS_NEGATIVE_BINOMIAL ? AE_SCALE_TOTALS
+           : ae_wants_top_k(config)              ? AE_SCALE_CENTRE
+                                                 : AE_SCALE_AUTO;
 }
 
 bool ae_propose_scale_key(ae_config *config, const ae_scaled_data *training, ae_error *error) {
     const ae_view *view = training->subset.view;
     if (scale_for_units(config) != AE_SCALE_AUTO)
-        return !ae_config_is_default(config, AE_KEY_SCALE) || ae_config_choose(config, AE_KEY_SCALE, scale_for_units(config), error);
+        return !ae_config_is_default(config, AE_KEY_SCALE) ||
+               ae_config_choose(config, AE_KEY_SCALE, scale_for_units(config), error);
     /* Values within [0, 1] stay as they are for a user who wants logistic units, as a lone RBM's are. */
     const bool logistic = ae_config_whole(config, AE_KEY_INPUT) == AE_INPUT_LOGISTIC ||
                           !ae_config_whole(config, AE_KEY_EPOCHS) ||
@@ -65,7 +73,8 @@ static bool measure_kinds(const ae_scaled_data *training, ae_scale_method method
 
 /* In a layer of groups, a column with two values is a logistic unit. */
 static void scale_bits(ae_model *model) {
-    for (const ae_column *column = model->schema.columns; column < model->schema.columns + model->schema.count; column++)
+    for (const ae_column *column = model->schema.columns;
+         column < model->schema.columns + model->schema.count; column++)
         if (column->role == AE_NUMBER && column->kind == AE_TWO_VALUES) {
             const size_t j = column->first_feature;
             model->offset[j] = column->lowest;
@@ -76,7 +85,8 @@ static void scale_bits(ae_model *model) {
 }
 
 /* Counts keep their zeros, and have no other kind of column beside them. */
-static bool check_counts(const ae_config *config, const ae_scaled_data *training, ae_scale_method method, ae_error *error) {
+static bool check_counts(const ae_config *config, const ae_scaled_data *training, ae_scale_method method,
+                         ae_error *error) {
     const ae_schema *schema = training->subset.view->schema;
     const bool modelled = ae_are_counts(ae_input_units(config));
     const size_t category = ae_schema_find(schema, AE_CATEGORY);
@@ -84,10 +94,13 @@ static bool check_counts(const ae_config *config, const ae_scaled_data *training
     if (!modelled && !ae_count_scaling_of(method))
         return true;
     if (category != SIZE_MAX)
-        ae_error_set(error, AE_BAD_INPUT, "%s is for counts, and %s is a category; list it in data.ignore, data.label or data.batch",
-                     ae_config_text(config, key), ae_describe_column(schema->columns[category].name, category).text);
+        ae_error_set(
+            error, AE_BAD_INPUT,
+            "%s is for counts, and %s is a category; list it in data.ignore, data.label or data.batch",
+            ae_config_text(config, key), ae_describe_column(schema->columns[category].name, category).text);
     else if (!ae_count_scaling_of(method) && method != AE_SCALE_NONE && method != AE_SCALE_MAXABS)
-        ae_error_set(error, AE_BAD_INPUT, "%s needs data.scale = totals, tfidf, log1p, maxabs or none", ae_config_text(config, key));
+        ae_error_set(error, AE_BAD_INPUT, "%s needs data.scale = totals, tfidf, log1p, maxabs or none",
+                     ae_config_text(config, key));
     else
         return ae_check_counts(training, modelled, error);
     return ae_config_blame_key(config, key, error);
@@ -99,8 +112,10 @@ bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *m
     method = method == AE_SCALE_AUTO ? ae_choose_scale(view, &training->statistics) : method;
     const bool by_channel = ae_config_whole(config, AE_KEY_SHIFT) || ae_config_whole(config, AE_KEY_FLIP);
     model->counts = ae_count_scaling_of(method);
-    if (!check_counts(config, training, method, error) || !ae_model_add_scaling(model, model->counts || (!by_channel && ae_tails_take_logs(view->tails, model->schema.features)),
-                              error) ||
+    if (!check_counts(config, training, method, error) ||
+        !ae_model_add_scaling(
+            model, model->counts || (!by_channel && ae_tails_take_logs(view->tails, model->schema.features)),
+            error) ||
         !ae_scaling_fit(ae_model_scaling(model), training->subset, &training->statistics, method, by_channel,
                         error) ||
         !measure_kinds(training, method, &model->schema, error))
@@ -112,7 +127,8 @@ bool ae_fit_input(ae_config *config, const ae_scaled_data *training, ae_model *m
         ae_scaling_range(ae_model_scaling(model), &model->schema, &training->statistics);
     size_t input = ae_config_whole(config, AE_KEY_INPUT);
     if (input == AE_INPUT_AUTO)
-        input = !ae_wants_top_k(config) && method != AE_SCALE_STANDARD && method != AE_SCALE_ROBUST && ae_range_within_unit(range)
+        input = !ae_wants_top_k(config) && method != AE_SCALE_STANDARD && method != AE_SCALE_ROBUST &&
+                        ae_range_within_unit(range)
                     ? AE_INPUT_LOGISTIC
                     : AE_INPUT_GAUSSIAN;
     if (input == AE_INPUT_LOGISTIC && !ae_range_within_unit(range)) {
@@ -224,7 +240,8 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
     if (!ae_config_is_default(config, AE_KEY_WINDOW) &&
         ae_config_whole(config, AE_KEY_WINDOW) != ae_window(&model->schema))
         wrong = AE_KEY_WINDOW;
-    if (shape->active && !ae_config_is_default(config, AE_KEY_ACTIVE) && ae_config_whole(config, AE_KEY_ACTIVE) != shape->active)
+    if (shape->active && !ae_config_is_default(config, AE_KEY_ACTIVE) &&
+        ae_config_whole(config, AE_KEY_ACTIVE) != shape->active)
         wrong = AE_KEY_ACTIVE;
     if (wrong != AE_KEY_COUNT) {
         ae_error_set(error, AE_BAD_INPUT,
@@ -234,7 +251,8 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
                      ae_architecture_describe(shape).text, input, hidden, code,
                      wrong == AE_KEY_TIED       ? ", and is not tied"
                      : wrong == AE_KEY_SHORTCUT ? ", and has no shortcut"
-                     : wrong == AE_KEY_ACTIVE ? ", with another count of active units" : wrong == AE_KEY_WINDOW   ? ", and has another window"
+                     : wrong == AE_KEY_ACTIVE   ? ", with another count of active units"
+                     : wrong == AE_KEY_WINDOW   ? ", and has another window"
                                                 : "");
         return ae_config_blame_key(config, wrong, error);
     }
@@ -242,7 +260,8 @@ static bool adopt_shape(ae_config *config, const ae_model *model, ae_error *erro
     for (size_t i = 1, used = 0; i <= depth; i++)
         used +=
             (size_t)snprintf(list + used, sizeof list - used, "%s%zu", i > 1 ? ", " : "", shape->widths[i]);
-    bool ok = ae_config_resolve(config, AE_KEY_LAYERS, error, "%s", list) && (!shape->active || ae_config_resolve(config, AE_KEY_ACTIVE, error, "%zu", shape->active));
+    bool ok = ae_config_resolve(config, AE_KEY_LAYERS, error, "%s", list) &&
+              (!shape->active || ae_config_resolve(config, AE_KEY_ACTIVE, error, "%zu", shape->active));
     for (size_t i = 0; ok && i < AE_COUNT(units); i++)
         ok = ae_config_resolve(config, units[i].key, error, "%s", units[i].name);
     return ok;

@@ -17,7 +17,9 @@ bool ae_recipe_check(const ae_config *config, ae_error *error) {
 /* Units with a likelihood of their own have no choice. */
 static bool resolve_loss(ae_config *config, const ae_architecture *shape, ae_error *error) {
     const ae_units output = shape->units[shape->layers - 1];
-    const ae_loss usual = ae_are_counts(output) ? ae_loss_named(ae_units_name(output)) : output == AE_UNITS_LINEAR ? AE_SQUARED_ERROR : AE_CROSS_ENTROPY;
+    const ae_loss usual = ae_are_counts(output)       ? ae_loss_named(ae_units_name(output))
+                          : output == AE_UNITS_LINEAR ? AE_SQUARED_ERROR
+                                                      : AE_CROSS_ENTROPY;
     if (ae_config_is_default(config, AE_KEY_LOSS))
         return ae_config_resolve(config, AE_KEY_LOSS, error, "%s", AE_LOSSES[usual].name);
     const ae_loss loss = ae_loss_named(ae_config_text(config, AE_KEY_LOSS));
@@ -25,9 +27,11 @@ static bool resolve_loss(ae_config *config, const ae_architecture *shape, ae_err
         return true;
     if (output == AE_UNITS_LINEAR && loss == AE_CROSS_ENTROPY)
         ae_error_set(error, AE_BAD_INPUT,
-                 "cross_entropy needs logistic input units, and these are Gaussian; set finetune.loss = squared_error");
+                     "cross_entropy needs logistic input units, and these are Gaussian; set finetune.loss = "
+                     "squared_error");
     else
-        ae_error_set(error, AE_BAD_INPUT, "%s does not go with %s input units; leave finetune.loss out, or change network.input",
+        ae_error_set(error, AE_BAD_INPUT,
+                     "%s does not go with %s input units; leave finetune.loss out, or change network.input",
                      AE_LOSSES[loss].name, AE_UNITS[shape->input].input_name);
     return ae_config_blame_key(config, AE_KEY_LOSS, error);
 }
@@ -42,7 +46,8 @@ static bool resolve_pretraining(ae_pretrain_options *options, ae_config *config,
 #define NUMBER(key) ae_config_layer_value(config, AE_KEY_RBM_##key, layer)->number
     const ae_pretrain_method method = (ae_pretrain_method)NUMBER(METHOD);
     const bool discrete = !layer && shape->input == AE_UNITS_GROUPS && !ae_count_measurements(shape->schema);
-    const ae_activation below = discrete ? AE_LOGISTIC : ae_activation_of(ae_units_below(shape, (size_t)layer)),
+    const ae_activation below =
+                            discrete ? AE_LOGISTIC : ae_activation_of(ae_units_below(shape, (size_t)layer)),
                         above = ae_activation_of(shape->units[layer]);
     /* Persistent chains cannot follow weights that move as fast as those of contrastive divergence do. */
     const bool persists = method == AE_BY_PCD || method == AE_BY_TEMPERING;
@@ -67,7 +72,8 @@ static bool resolve_pretraining(ae_pretrain_options *options, ae_config *config,
         .initial_epochs = (size_t)NUMBER(INITIAL_EPOCHS),
         .sparsity = {above == AE_LOGISTIC ? NUMBER(SPARSITY_TARGET) : 0, NUMBER(SPARSITY_COST)},
         .noise = {NUMBER(MASK_NOISE), NUMBER(GAUSSIAN_NOISE)},
-        .biases_from_data = ae_config_whole(config, AE_KEY_BIASES) == AE_BIASES_DATA && !ae_are_counts(shape->input),
+        .biases_from_data =
+            ae_config_whole(config, AE_KEY_BIASES) == AE_BIASES_DATA && !ae_are_counts(shape->input),
         .reviews = NUMBER(KEEP) || (ae_depth(shape) == 1 && !ae_config_whole(config, AE_KEY_EPOCHS)),
         .keeps_best = NUMBER(KEEP)};
 #undef NUMBER
@@ -111,28 +117,34 @@ static double usual_deviation(const ae_scaled_data *training, const ae_model *mo
     double sum = 0;
     for (size_t j = 0; j < model->schema.features; j++) {
         const ae_feature_summary *own = &training->statistics.features[j];
-        sum += pow(ae_scale_value(ae_model_scaling(model), j, own->mean + own->deviation) - ae_scale_value(ae_model_scaling(model), j, own->mean), 2);
+        sum += pow(ae_scale_value(ae_model_scaling(model), j, own->mean + own->deviation) -
+                       ae_scale_value(ae_model_scaling(model), j, own->mean),
+                   2);
     }
     return sqrt(sum / (double)model->schema.features);
 }
 
 static bool skip_pretraining(ae_config *config, const ae_architecture *shape, ae_error *error) {
-    return ae_can_be_pretrained(shape) || !ae_config_is_default(config, AE_KEY_RBM_EPOCHS) || ae_config_resolve(config, AE_KEY_RBM_EPOCHS, error, "0");
+    return ae_can_be_pretrained(shape) || !ae_config_is_default(config, AE_KEY_RBM_EPOCHS) ||
+           ae_config_resolve(config, AE_KEY_RBM_EPOCHS, error, "0");
 }
 
 bool ae_recipe_resolve(ae_recipe *recipe, ae_config *config, const ae_scaled_data *training, ae_model *model,
                        ae_error *error) {
-    if (!ae_shape_model(config, training, model, error) || !ae_check_augmentation(config, model, error) || !skip_pretraining(config, &model->shape, error) ||
-        !ae_check_conflicts(config, error) || !ae_check_units(config, model, error))
+    if (!ae_shape_model(config, training, model, error) || !ae_check_augmentation(config, model, error) ||
+        !skip_pretraining(config, &model->shape, error) || !ae_check_conflicts(config, error) ||
+        !ae_check_units(config, model, error))
         return false;
     for (size_t layer = 0; layer < ae_depth(&model->shape); layer++)
         if (!resolve_pretraining(&recipe->pretrain[layer], config, &model->shape, (int)layer, error))
             return false;
-    const bool ok = ae_masked_resolve(&recipe->masked, config, model, training->subset.view->data->rows, error) &&
-           resolve_loss(config, &model->shape, error) &&
-           resolve_finetuning(&recipe->finetune, config, model->schema.image, error);
+    const bool ok =
+        ae_masked_resolve(&recipe->masked, config, model, training->subset.view->data->rows, error) &&
+        resolve_loss(config, &model->shape, error) &&
+        resolve_finetuning(&recipe->finetune, config, model->schema.image, error);
     if (model->shape.active)
-        recipe->finetune.regularisers.revival = ae_config_number(config, AE_KEY_REVIVAL) * usual_deviation(training, model);
+        recipe->finetune.regularisers.revival =
+            ae_config_number(config, AE_KEY_REVIVAL) * usual_deviation(training, model);
     return ok;
 }
 

@@ -23,8 +23,8 @@ static change_policy policy_of(ae_key key) {
     return strcmp(info->section, "data") == 0 || strcmp(info->section, "network") == 0 ||
                    key == AE_KEY_SEED || key == AE_KEY_OPTIMIZER || key == AE_KEY_BATCH_SIZE ||
                    key == AE_KEY_RBM_BATCH_SIZE || key == AE_KEY_RBM_METHOD ||
-                   key == AE_KEY_RBM_TEMPERATURES || key == AE_KEY_RBM_KEEP || key == AE_KEY_MEMBERS || key == AE_KEY_MASKED_UNITS ||
-                   key == AE_KEY_RAMPS || key == AE_KEY_MASKED_BATCH_SIZE
+                   key == AE_KEY_RBM_TEMPERATURES || key == AE_KEY_RBM_KEEP || key == AE_KEY_MEMBERS ||
+                   key == AE_KEY_MASKED_UNITS || key == AE_KEY_RAMPS || key == AE_KEY_MASKED_BATCH_SIZE
                ? CHANGE_REFUSED
                : CHANGE_NOTED;
 }

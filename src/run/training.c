@@ -147,7 +147,9 @@ static bool prepare_device(ae_training *run, ae_error *error) {
            ae_network_create(&run->network, &compute->queue, &run->model->shape,
                              ae_config_whole(run->config, AE_KEY_TIED), error) &&
            ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
-           (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) || ae_source_is_sparse(&run->inputs.rows[AE_TRAINING].source) || ae_window(&run->model->schema) > 1 ||
+           (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) ||
+            ae_source_is_sparse(&run->inputs.rows[AE_TRAINING].source) ||
+            ae_window(&run->model->schema) > 1 ||
             ae_say(run->listener, error, "the training rows are streamed, to stay within run.memory"));
 }
 
@@ -175,7 +177,8 @@ static bool start_network(ae_training *run, const ae_trainer *trainer, ae_error 
     if (model->shape.active)
         return start_top_k(run, trainer, error);
     return ae_pretrain(trainer, &run->network, run->inputs.rows, run->recipe.pretrain, error) &&
-           (!ae_are_counts(model->shape.input) || ae_config_whole(run->config, AE_KEY_BIASES) != AE_BIASES_DATA ||
+           (!ae_are_counts(model->shape.input) ||
+            ae_config_whole(run->config, AE_KEY_BIASES) != AE_BIASES_DATA ||
             ae_start_counts(trainer, &run->network, model->mean, error));
 }
 
@@ -203,7 +206,8 @@ bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_s
     trainer.resumed = resumed && resumed->position.layer == AE_MASKED_STAGE ? NULL : resumed;
     const bool ready = start_network(run, &trainer, error);
     ae_model_drop_layers(run->model);
-    return ready && finetune(run, &trainer, error) && ae_network_merge_batches(&run->network, trainer.compute, error) &&
+    return ready && finetune(run, &trainer, error) &&
+           ae_network_merge_batches(&run->network, trainer.compute, error) &&
            ae_network_export(&run->network, queue, &run->model->tensors, error);
 }
 

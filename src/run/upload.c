@@ -64,13 +64,17 @@ bool ae_check_counts(const ae_scaled_data *scaled, bool modelled, ae_error *erro
     const ae_view *view = scaled->subset.view;
     for (size_t i = 0; i < view->schema->count; i++) {
         const ae_column *column = &view->schema->columns[i];
-        const ae_feature_summary *own = column->role == AE_NUMBER ? &scaled->statistics.features[column->first_feature] : NULL;
+        const ae_feature_summary *own =
+            column->role == AE_NUMBER ? &scaled->statistics.features[column->first_feature] : NULL;
         if (own && own->known && own->lowest < 0)
-            return ae_fail(error, AE_BAD_INPUT, "%s: %s reaches %g, and counts are never negative", view->data->path,
-                           ae_describe_column(column->name, view->sources[i]).text, own->lowest);
+            return ae_fail(error, AE_BAD_INPUT, "%s: %s reaches %g, and counts are never negative",
+                           view->data->path, ae_describe_column(column->name, view->sources[i]).text,
+                           own->lowest);
         if (own && modelled && own->known < scaled->subset.count)
-            return ae_fail(error, AE_BAD_INPUT, "%s: %s has a gap, and a row of counts must be whole. Write 0 where nothing was counted",
-                           view->data->path, ae_describe_column(column->name, view->sources[i]).text);
+            return ae_fail(
+                error, AE_BAD_INPUT,
+                "%s: %s has a gap, and a row of counts must be whole. Write 0 where nothing was counted",
+                view->data->path, ae_describe_column(column->name, view->sources[i]).text);
     }
     return true;
 }
@@ -85,7 +89,8 @@ bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const ch
     const ae_phrase column = furthest_column(view, range);
     const double furthest = furthest_of(range);
     const bool modelled = ae_are_counts(model->shape.input);
-    if (((modelled || model->counts) && !ae_check_counts(scaled, modelled, error)) || !note_missing(scaled, which, listener, error))
+    if (((modelled || model->counts) && !ae_check_counts(scaled, modelled, error)) ||
+        !note_missing(scaled, which, listener, error))
         return false;
     if (fabs(furthest) > AE_LARGEST_SCALED)
         return ae_say(listener, error,

@@ -22,9 +22,9 @@ typedef struct {
     ae_task task;
     /* The last layer of each half also has weights on that half's input. */
     bool shortcut;
-    size_t active;         /* the most units of a top-k code that are not 0 */
-    bool learns_variance;  /* the first RBM's Gaussian visible units have deviations of their own */
-    size_t batches;        /* in training, the decoder is told which of these a row is from; or 0 */
+    size_t active;                  /* the most units of a top-k code that are not 0 */
+    bool learns_variance;           /* the first RBM's Gaussian visible units have deviations of their own */
+    size_t batches;                 /* in training, the decoder is told which of these a row is from; or 0 */
     const struct ae_schema *schema; /* whose columns are the groups of AE_UNITS_GROUPS */
 } ae_architecture;
 

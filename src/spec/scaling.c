@@ -49,8 +49,9 @@ static double size_of(ae_scaling scaling, bool of_length, const double *values, 
 static float scale_count(ae_scaling scaling, size_t feature, double value, double size) {
     if (value == 0 || size == 0)
         return (float)value;
-    return cut_off(scaling.counts == AE_TOTALS ? ae_scale_value(scaling, feature, value * scaling.total / size)
-                                               : ae_scale_value(scaling, feature, value) / size);
+    return cut_off(scaling.counts == AE_TOTALS
+                       ? ae_scale_value(scaling, feature, value * scaling.total / size)
+                       : ae_scale_value(scaling, feature, value) / size);
 }
 
 void ae_scale_row(ae_scaling scaling, const double *values, size_t count, float *scaled) {
@@ -67,7 +68,8 @@ void ae_scale_row(ae_scaling scaling, const double *values, size_t count, float 
     }
 }
 
-void ae_scale_entries(ae_scaling scaling, const float *columns, const float *values, size_t count, float *scaled) {
+void ae_scale_entries(ae_scaling scaling, const float *columns, const float *values, size_t count,
+                      float *scaled) {
     const bool of_length = scaling.counts == AE_TF_IDF;
     double sum = scaling.counts <= AE_LOG1P;
     for (size_t i = 0; scaling.counts > AE_LOG1P && i < count; i++)
@@ -76,7 +78,8 @@ void ae_scale_entries(ae_scaling scaling, const float *columns, const float *val
     /* Most counts are small, and by totals each has the same logarithm in every column. */
     float known[16] = {0};
     for (size_t i = 0; i < count; i++) {
-        const bool small = scaling.counts == AE_TOTALS && values[i] > 0 && values[i] < 16 && values[i] == (float)(int)values[i];
+        const bool small = scaling.counts == AE_TOTALS && values[i] > 0 && values[i] < 16 &&
+                           values[i] == (float)(int)values[i];
         float *own = small ? &known[(int)values[i]] : &(float){0};
         if (*own == 0)
             *own = scale_count(scaling, (size_t)columns[i] - 1, values[i], size);
@@ -92,11 +95,13 @@ static double unscale_count(ae_scaling scaling, size_t feature, double scaled, d
     if (scaling.gives_shares)
         return scaled * size;
     scaled = scaled < 0 ? 0 : scaled;
-    return scaling.counts == AE_TOTALS ? ae_unscale_value(scaling, feature, scaled) * (size / fmax(scaling.total, DBL_MIN))
-                                       : ae_unscale_value(scaling, feature, scaled * (scaling.counts == AE_TF_IDF ? size : 1));
+    return scaling.counts == AE_TOTALS
+               ? ae_unscale_value(scaling, feature, scaled) * (size / fmax(scaling.total, DBL_MIN))
+               : ae_unscale_value(scaling, feature, scaled * (scaling.counts == AE_TF_IDF ? size : 1));
 }
 
-void ae_unscale_sized_row(ae_scaling scaling, const float *scaled, size_t count, double size, double *values) {
+void ae_unscale_sized_row(ae_scaling scaling, const float *scaled, size_t count, double size,
+                          double *values) {
     if (scaling.counts || scaling.gives_shares) {
         for (size_t j = 0; j < count; j++)
             values[j] = unscale_count(scaling, j, scaled[j], size);

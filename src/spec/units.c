@@ -12,7 +12,8 @@ const ae_activation_traits AE_ACTIVATIONS[AE_ACTIVATION_COUNT] = {
 
 const ae_unit_traits AE_UNITS[AE_UNITS_COUNT] = {
     [AE_UNITS_LINEAR] = {"linear", AE_LINEAR, .for_code = true, .input_name = "gaussian"},
-    [AE_UNITS_LOGISTIC] = {"logistic", AE_LOGISTIC, .for_hidden = true, .for_code = true, .input_name = "logistic"},
+    [AE_UNITS_LOGISTIC] = {"logistic", AE_LOGISTIC, .for_hidden = true, .for_code = true,
+                           .input_name = "logistic"},
     [AE_UNITS_BINARY] = {"binary", AE_LOGISTIC, AE_ROUNDED, .for_code = true},
     [AE_UNITS_RELU] = {"relu", AE_RECTIFIED, .for_hidden = true, .for_code = true},
     [AE_UNITS_TANH] = {"tanh", AE_TANH, .for_hidden = true, .for_code = true},

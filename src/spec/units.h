@@ -37,7 +37,8 @@ typedef enum {
     AE_UNITS_TANH,
     AE_UNITS_SOFTMAX,
     AE_UNITS_TOP_K,
-    AE_UNITS_GROUPS, /* a softmax for each category, with a logistic unit for a bit and a linear one for a number */
+    AE_UNITS_GROUPS, /* a softmax for each category, with a logistic unit for a bit and a linear one for a
+                        number */
     AE_UNITS_MULTINOMIAL,
     AE_UNITS_NEGATIVE_BINOMIAL,
     AE_UNITS_COUNT

@@ -1,8 +1,8 @@
 #include "store/checkpoint.h"
 
 #include <limits.h>
-#include <string.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "formats/safetensors.h"
@@ -18,7 +18,9 @@ static bool add_pseudo_likelihoods(ae_bundle *tensors, const ae_history *history
     bool any = false;
     for (size_t i = 0; i < history->count; i++)
         any = any || !isnan(history->epochs[i].pseudo_likelihood);
-    double *values = any ? ae_bundle_add(tensors, (ae_tensor){AE_F64, 1, {history->count}, NULL}, error, "pseudo_likelihoods") : NULL;
+    double *values = any ? ae_bundle_add(tensors, (ae_tensor){AE_F64, 1, {history->count}, NULL}, error,
+                                         "pseudo_likelihoods")
+                         : NULL;
     for (size_t i = 0; values && i < history->count; i++)
         values[i] = history->epochs[i].pseudo_likelihood;
     return !any || values;
@@ -70,7 +72,8 @@ static bool damaged(const char *part, ae_error *error) {
 }
 
 static bool read_history(ae_checkpoint *checkpoint, ae_error *error) {
-    const ae_tensor *tensor = ae_bundle_find(&checkpoint->snapshot.tensors, "history"), *pseudo = ae_bundle_find(&checkpoint->snapshot.tensors, "pseudo_likelihoods");
+    const ae_tensor *tensor = ae_bundle_find(&checkpoint->snapshot.tensors, "history"),
+                    *pseudo = ae_bundle_find(&checkpoint->snapshot.tensors, "pseudo_likelihoods");
     bool ok =
         (tensor && tensor->type == AE_F64 && tensor->rank == 2 && tensor->shape[1] == HISTORY_COLUMNS) ||
         damaged("it has no history", error);
@@ -84,7 +87,10 @@ static bool read_history(ae_checkpoint *checkpoint, ae_error *error) {
                                        (int)row[EPOCH],
                                        {row[ERRORS], row[ERRORS + 1], row[ERRORS + 2]},
                                        row[RATE],
-                                       row[SECONDS], ae_tensor_is_vector(pseudo, AE_F64, tensor->shape[0]) ? ((const double *)pseudo->data)[i] : NAN},
+                                       row[SECONDS],
+                                       ae_tensor_is_vector(pseudo, AE_F64, tensor->shape[0])
+                                           ? ((const double *)pseudo->data)[i]
+                                           : NAN},
                             error);
     }
     return ok;

@@ -67,8 +67,10 @@ json_t *ae_model_schema(const ae_model *model) {
                   image.height ? json_pack("[III]", (json_int_t)image.height, (json_int_t)image.width,
                                            (json_int_t)image.channels)
                                : json_null());
-    if ((!model->counts || json_object_set_new(schema, "counts", json_string(ae_count_scaling_name(model->counts))) == 0) &&
-        (!model->shape.active || json_object_set_new(schema, "active", json_integer((json_int_t)model->shape.active)) == 0) &&
+    if ((!model->counts ||
+         json_object_set_new(schema, "counts", json_string(ae_count_scaling_name(model->counts))) == 0) &&
+        (!model->shape.active ||
+         json_object_set_new(schema, "active", json_integer((json_int_t)model->shape.active)) == 0) &&
         ae_columns_to_json(&model->schema, schema) &&
         ae_calibration_to_json(&model->calibration, ae_code_width(&model->shape), schema))
         return schema;
@@ -76,9 +78,9 @@ json_t *ae_model_schema(const ae_model *model) {
     return NULL;
 }
 
-
 int ae_model_version(const ae_model *model) {
-    if (model->counts || model->shape.active || model->shape.learns_variance || model->shape.input > AE_UNITS_LOGISTIC)
+    if (model->counts || model->shape.active || model->shape.learns_variance ||
+        model->shape.input > AE_UNITS_LOGISTIC)
         return 4;
     if (model->shape.shortcut || model->masked.members || ae_window(&model->schema) > 1)
         return 3;
@@ -89,8 +91,8 @@ bool ae_model_write(const ae_model *model, const char *path, ae_error *error) {
     json_t *json = ae_model_schema(model);
     char *schema = json_dumps(json, AE_SCHEMA_FLAGS);
     json_t *metadata =
-        schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", ae_model_version(model)), "schema",
-                           schema, "crc32", ae_safetensors_checksum(schema, &model->tensors))
+        schema ? json_pack("{so ss so}", "format_version", json_sprintf("%d", ae_model_version(model)),
+                           "schema", schema, "crc32", ae_safetensors_checksum(schema, &model->tensors))
                : NULL;
     const bool ok =
         metadata ? ae_safetensors_write(path, &model->tensors, metadata, error) : ae_out_of_memory(error);
@@ -130,7 +132,8 @@ static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
         shape->units[i] = ae_units_named(json_string_value(json_array_get(activations, i)));
         if (shape->units[i] == AE_UNITS_COUNT)
             return unknown(error, "an activation");
-        if (shape->units[i] >= AE_UNITS_SOFTMAX && i + 1 + (shape->units[i] == AE_UNITS_TOP_K) != shape->layers)
+        if (shape->units[i] >= AE_UNITS_SOFTMAX &&
+            i + 1 + (shape->units[i] == AE_UNITS_TOP_K) != shape->layers)
             return damaged(error, "an activation");
     }
     if (!read_task(shape, schema))
@@ -138,7 +141,8 @@ static bool read_schema(ae_model *model, json_t *schema, ae_error *error) {
     shape->input = ae_classifies(shape) ? ae_units_named(json_string_value(json_object_get(schema, "input")))
                                         : shape->units[shape->layers - 1];
     shape->schema = &model->schema;
-    if (shape->input == AE_UNITS_COUNT || !AE_UNITS[shape->input].input_name || (ae_classifies(shape) && ae_are_counts(shape->input)) || ae_depth(shape) > AE_MAX_DEPTH ||
+    if (shape->input == AE_UNITS_COUNT || !AE_UNITS[shape->input].input_name ||
+        (ae_classifies(shape) && ae_are_counts(shape->input)) || ae_depth(shape) > AE_MAX_DEPTH ||
         (!ae_classifies(shape) && shape->layers % 2))
         return damaged(error, "the list of activations");
     json_int_t height, width, channels;
@@ -171,16 +175,20 @@ static bool read_unit_settings(ae_model *model, const json_t *schema, ae_error *
     const ae_tensor *deviations = ae_bundle_find(&model->tensors, "rbms.0.visible_deviation");
     const bool top_k = shape->units[shape->layers - 2] == AE_UNITS_TOP_K;
     shape->active = top_k ? (size_t)json_integer_value(json_object_get(schema, "active")) : 0;
-    if (top_k && (shape->layers != 2 || shape->units[1] != AE_UNITS_LINEAR || !shape->active || shape->active > ae_min(shape->widths[1], AE_MAX_ACTIVE)))
+    if (top_k && (shape->layers != 2 || shape->units[1] != AE_UNITS_LINEAR || !shape->active ||
+                  shape->active > ae_min(shape->widths[1], AE_MAX_ACTIVE)))
         return damaged(error, "the count of active units");
     for (ae_count_scaling i = AE_LOG1P; json_is_string(counts) && i < AE_COUNT_SCALINGS; i++)
         model->counts = strcmp(json_string_value(counts), ae_count_scaling_name(i)) == 0 ? i : model->counts;
     if (counts && !model->counts)
         return unknown(error, "a scaling");
     shape->learns_variance = deviations != NULL;
-    return (!deviations || (shape->layers == 2 && ae_tensor_is_vector(deviations, AE_F32, shape->widths[0])) || damaged(error, "the list of deviations")) &&
+    return (!deviations ||
+            (shape->layers == 2 && ae_tensor_is_vector(deviations, AE_F32, shape->widths[0])) ||
+            damaged(error, "the list of deviations")) &&
            (shape->input != AE_UNITS_NEGATIVE_BINOMIAL ||
-            ae_tensor_is_vector(ae_bundle_find(&model->tensors, "layers.%zu.log_size", shape->layers - 1), AE_F32, shape->widths[0]) ||
+            ae_tensor_is_vector(ae_bundle_find(&model->tensors, "layers.%zu.log_size", shape->layers - 1),
+                                AE_F32, shape->widths[0]) ||
             damaged(error, "the list of dispersions"));
 }
 
@@ -189,9 +197,10 @@ static bool read_shortcuts(ae_model *model, ae_error *error) {
     shape->shortcut = ae_bundle_find(&model->tensors, "layers.%zu.shortcut", ae_depth(shape) - 1) != NULL;
     for (size_t i = 0; i < shape->layers; i++) {
         const ae_tensor *weight = ae_bundle_find(&model->tensors, "layers.%zu.shortcut", i);
-        if (ae_has_shortcut(shape, i) && !((shape->units[i] == AE_UNITS_LINEAR || shape->units[i] == AE_UNITS_GROUPS) &&
-                                           ae_tensor_is_matrix(weight, AE_F32, shape->widths[i + 1],
-                                                               shape->widths[ae_half_start(shape, i)])))
+        if (ae_has_shortcut(shape, i) &&
+            !((shape->units[i] == AE_UNITS_LINEAR || shape->units[i] == AE_UNITS_GROUPS) &&
+              ae_tensor_is_matrix(weight, AE_F32, shape->widths[i + 1],
+                                  shape->widths[ae_half_start(shape, i)])))
             return damaged(error, "a shortcut");
     }
     return true;
@@ -241,7 +250,8 @@ static bool read_input(ae_model *model, const json_t *json, ae_error *error) {
     model->log_unit = log_unit ? log_unit->data : NULL;
     model->mean = (mean ? mean : offset)->data;
     ae_model_total_means(model);
-    return !ae_scales_by_row(ae_model_scaling(model)) || ae_window(&model->schema) == 1 || damaged(error, "the window");
+    return !ae_scales_by_row(ae_model_scaling(model)) || ae_window(&model->schema) == 1 ||
+           damaged(error, "the window");
 }
 
 static bool read_masked(ae_model *model, ae_error *error) {
@@ -279,9 +289,9 @@ static bool interpret(ae_model *model, json_t *metadata, ae_error *error) {
         return false;
     json_t *schema = json_loads(text, 0, NULL);
     const bool ok = read_schema(model, schema, error) && read_layers(model, error) &&
-                    read_unit_settings(model, schema, error) && read_shortcuts(model, error) && check_rbms(model, error) &&
-                    read_input(model, schema, error) && read_masked(model, error) &&
-                    check_finite(&model->tensors, error) &&
+                    read_unit_settings(model, schema, error) && read_shortcuts(model, error) &&
+                    check_rbms(model, error) && read_input(model, schema, error) &&
+                    read_masked(model, error) && check_finite(&model->tensors, error) &&
                     check_sum(model, text, json_object_get(metadata, "crc32"), error);
     json_decref(schema);
     return ok;

@@ -38,7 +38,13 @@ static inline const char *ae_model_name(const ae_model *model) {
 }
 
 static inline ae_scaling ae_model_scaling(const ae_model *model) {
-    return (ae_scaling){model->offset, model->scale, model->mean, model->log_unit, model->counts, model->total, ae_are_counts(model->shape.input)};
+    return (ae_scaling){model->offset,
+                        model->scale,
+                        model->mean,
+                        model->log_unit,
+                        model->counts,
+                        model->total,
+                        ae_are_counts(model->shape.input)};
 }
 
 /* Adds the input's tensors, zeroed, to a model that has a schema and no tensors yet. */

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "train/stage.h"
 #include "model/top_k_step.h"
+#include "train/stage.h"
 
 double ae_scheduled_rate(ae_schedule schedule, uint64_t step, uint64_t steps) {
     const double rising = floor(schedule.warmup * (double)steps);
@@ -56,7 +56,8 @@ bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows s
                             .options = options,
                             .learning_rate = options->schedule.peak};
     const bool ok = ae_training_step_open(&step, &sets[AE_TRAINING], options->batch_size, &shuffle, error) &&
-                    (network->shape.active ? ae_top_k_plan_step : ae_backprop_plan_step)(&objective, &step, rule, error) &&
+                    (network->shape.active ? ae_top_k_plan_step : ae_backprop_plan_step)(&objective, &step,
+                                                                                         rule, error) &&
                     (!searches || ae_conjugate_open(&conjugate, &step, &network->parameters,
                                                     options->line_searches, error)) &&
                     ae_stage_run(&stage, error);

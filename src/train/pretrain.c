@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 #include "model/contrastive_divergence.h"
+#include "model/energy.h"
 #include "train/layer_inputs.h"
 #include "train/stage.h"
 #include "train/state.h"
-#include "model/energy.h"
 
 static const float BETA2 = 0.999F;
 
@@ -108,29 +108,34 @@ typedef struct {
     bool measures;
 } review;
 
-/* Held-out rows go through the network if the RBM learns deviations, which only unrolling puts into layers. All ranks take the first one's figure. */
+/* Held-out rows go through the network if the RBM learns deviations, which only unrolling puts into layers.
+ * All ranks take the first one's figure. */
 static bool review_epoch(const void *user, double *pseudo_likelihood, ae_error *error) {
     const review *self = user;
     ae_compute *compute = self->compute;
-    if (ae_is_matrix(self->rbm->spreads) && !ae_network_unroll(self->network, &compute->queue, 0, self->rbm, error))
+    if (ae_is_matrix(self->rbm->spreads) &&
+        !ae_network_unroll(self->network, &compute->queue, 0, self->rbm, error))
         return false;
     if (!self->measures)
         return true;
     *pseudo_likelihood = 0;
-    return (compute->communicator.rank || ae_rbm_pseudo_likelihood(self->rbm, self->validation, pseudo_likelihood, error)) &&
+    return (compute->communicator.rank ||
+            ae_rbm_pseudo_likelihood(self->rbm, self->validation, pseudo_likelihood, error)) &&
            ae_communicator_add(&compute->communicator, pseudo_likelihood, 1, AE_F64, error);
 }
 
 /* Held-out rows are reconstructed as the unrolled layers would, without sampling. */
-static bool train_layer(const ae_trainer *trainer, ae_network *network, const ae_rbm *rbm,
-                        uint32_t layer, const ae_rows *sets, const ae_pretrain_options *options, bool is_last,
+static bool train_layer(const ae_trainer *trainer, ae_network *network, const ae_rbm *rbm, uint32_t layer,
+                        const ae_rows *sets, const ae_pretrain_options *options, bool is_last,
                         ae_error *error) {
     const bool samples = options->method != AE_BY_AUTOENCODER, unrolls = ae_is_matrix(rbm->spreads);
-    ae_layer round_trip[] = {unrolls ? network->layers[0] : ae_rbm_up(rbm), unrolls ? network->layers[1] : ae_rbm_down(rbm)};
+    ae_layer round_trip[] = {unrolls ? network->layers[0] : ae_rbm_up(rbm),
+                             unrolls ? network->layers[1] : ae_rbm_down(rbm)};
     round_trip[0].state = network->layers[layer].state;
     round_trip[0].shortcut = round_trip[1].shortcut = round_trip[1].batch_weights = AE_NO_MATRIX;
     const review reviewed = {trainer->compute, network, rbm, &sets[AE_VALIDATION],
-                             options->reviews && samples && sets[AE_VALIDATION].count && ae_has_pseudo_likelihood(rbm)};
+                             options->reviews && samples && sets[AE_VALIDATION].count &&
+                                 ae_has_pseudo_likelihood(rbm)};
     const ae_stream shuffle = ae_row_order_stream(trainer, (int)layer);
     ae_training_step step;
     const ae_stage stage = {.trainer = trainer,
@@ -141,7 +146,10 @@ static bool train_layer(const ae_trainer *trainer, ae_network *network, const ae
                             .network = network,
                             .parameters = &rbm->parameters,
                             .measured = {round_trip, 2},
-                            .sets = sets, .review = review_epoch, .user = &reviewed, .keeps_likeliest = options->keeps_best && reviewed.measures,
+                            .sets = sets,
+                            .review = review_epoch,
+                            .user = &reviewed,
+                            .keeps_likeliest = options->keeps_best && reviewed.measures,
                             .schedule = schedule,
                             .options = options,
                             .learning_rate = options->schedule.peak};

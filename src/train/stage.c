@@ -152,7 +152,8 @@ static bool measure_epoch(stage_run *run, ae_epoch *epoch, ae_error *error) {
     double *errors = epoch->errors;
     const size_t epochs = run->at.epoch + 1;
     errors[AE_TRAINING] = run->at.tally.sum / (double)run->at.tally.rows;
-    if (!check_health(run, error) || (stage->review && !stage->review(stage->user, &epoch->pseudo_likelihood, error)) ||
+    if (!check_health(run, error) ||
+        (stage->review && !stage->review(stage->user, &epoch->pseudo_likelihood, error)) ||
         !ae_error_pass_run(&run->held_out[AE_VALIDATION], &errors[AE_VALIDATION], error) ||
         !keep_if_best(run, stage->keeps_likeliest ? -epoch->pseudo_likelihood : errors[AE_VALIDATION], error))
         return false;
@@ -185,7 +186,8 @@ static bool advance(stage_run *run, ae_event *event, ae_error *error) {
                         .validation_error = epoch.errors[AE_VALIDATION],
                         .test_error = epoch.errors[AE_TEST],
                         .learning_rate = epoch.learning_rate,
-                        .seconds = epoch.seconds, .pseudo_likelihood = epoch.pseudo_likelihood};
+                        .seconds = epoch.seconds,
+                        .pseudo_likelihood = epoch.pseudo_likelihood};
     if (ends)
         *at = (ae_position){at->layer, at->epoch + 1, .best_epoch = at->best_epoch,
                             .best_error = at->best_error};
@@ -227,10 +229,10 @@ static bool restore_best(const stage_run *run, ae_error *error) {
         return ae_say(run->stage->trainer->listener, error,
                       "note: no epoch beat PCA on the validation rows, so the autoencoder stays as it "
                       "started, which is PCA.");
-    return ae_say(run->stage->trainer->listener, error,
-                  "%skeeping epoch %zu of %zu, whose validation %s",
+    return ae_say(run->stage->trainer->listener, error, "%skeeping epoch %zu of %zu, whose validation %s",
                   at->epoch < run->stage->epochs ? "stopping early, by finetune.patience, and " : "",
-                  at->best_epoch, at->epoch, run->stage->keeps_likeliest ? "pseudo-likelihood was highest" : "error was lowest");
+                  at->best_epoch, at->epoch,
+                  run->stage->keeps_likeliest ? "pseudo-likelihood was highest" : "error was lowest");
 }
 
 bool ae_stage_run(const ae_stage *stage, ae_error *error) {
@@ -241,8 +243,7 @@ bool ae_stage_run(const ae_stage *stage, ae_error *error) {
     for (ae_set set = AE_VALIDATION; ok && set < AE_SET_COUNT; set++)
         ok = ae_error_pass_open(&run.held_out[set], stage->measured, &stage->sets[set], error);
     ok = ok && resume(&run, error) && keep_start(&run, error) && train(&run, error) &&
-         (!stage->is_last || keep_snapshot(&run, true, error)) &&
-         restore_best(&run, error);
+         (!stage->is_last || keep_snapshot(&run, true, error)) && restore_best(&run, error);
     for (ae_set set = AE_VALIDATION; set < AE_SET_COUNT; set++)
         ae_pass_close(&run.held_out[set]);
     ae_matrix_destroy(&run.best);

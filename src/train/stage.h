@@ -18,7 +18,8 @@ typedef struct {
     const ae_network *network; /* whose parameters those are in fine-tuning */
     ae_layer_span measured;    /* what held-out rows go through */
     const ae_rows *sets;
-    /* For an RBM, or NULL: called at each epoch's end, before those rows go through. It may set the pseudo-likelihood. */
+    /* For an RBM, or NULL: called at each epoch's end, before those rows go through. It may set the
+     * pseudo-likelihood. */
     bool (*review)(const void *user, double *pseudo_likelihood, ae_error *error);
     const void *user;
     bool keeps_likeliest; /* epoch, by that figure */

@@ -85,10 +85,12 @@ size_t ae_pretrained_depth(const ae_pretrain_options *options, size_t depth);
 bool ae_pretrain(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],
                  const ae_pretrain_options *options, ae_error *error);
 
-/* Neither counts nor a top-k code is pretrained. The first gives the output of an unrolled network the shares of these
- * mean counts. The second starts a whole network, for rows with these scaled means. */
-bool ae_start_counts(const ae_trainer *trainer, const ae_network *network, const double *means, ae_error *error);
-bool ae_start_top_k(const ae_trainer *trainer, const ae_network *network, const float *means, ae_error *error);
+/* Neither counts nor a top-k code is pretrained. The first gives the output of an unrolled network the shares
+ * of these mean counts. The second starts a whole network, for rows with these scaled means. */
+bool ae_start_counts(const ae_trainer *trainer, const ae_network *network, const double *means,
+                     ae_error *error);
+bool ae_start_top_k(const ae_trainer *trainer, const ae_network *network, const float *means,
+                    ae_error *error);
 
 /* With validation rows, it leaves the network as it was after the epoch that did best on them. */
 bool ae_finetune(const ae_trainer *trainer, ae_network *network, const ae_rows sets[AE_SET_COUNT],

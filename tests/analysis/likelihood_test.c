@@ -1,7 +1,7 @@
 /* Masses, partition functions and samples against sums over every state. */
 #include "analysis/draw.h"
-#include "model/energy.h"
 #include "analysis/partition.h"
+#include "model/energy.h"
 #include "tiny_rbm.h"
 
 static const struct {

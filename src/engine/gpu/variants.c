@@ -13,14 +13,16 @@ static ae_tile_shape plain_tile(const ae_record *op) {
         return (ae_tile_shape){WARPS, 1};
     if (op->source == AE_FROM_ROW_SUM)
         return (ae_tile_shape){op->depth > 256 ? WARPS : 32, 4};
-    /* Whole rows where possible, because gathered rows lie far apart. Where a vector takes long and rows are short, a work item has only one. */
+    /* Whole rows where possible, because gathered rows lie far apart. Where a vector takes long and rows are
+     * short, a work item has only one. */
     const bool is_slow = AE_SOURCES[op->source].has_length || AE_SOURCES[op->source].scatters;
     size_t columns = is_slow ? 32 : 128;
     if (op->source == AE_FROM_SPARSE_SUMS)
         return (ae_tile_shape){1, 128};
     while (columns < ae_min(op->columns, 4 * (size_t)GROUP_SIZE))
         columns *= 2;
-    return (ae_tile_shape){(is_slow && columns <= 128 ? 1 : (size_t)GATHERED_ROWS) * 4 * GROUP_SIZE / columns, columns};
+    return (ae_tile_shape){(is_slow && columns <= 128 ? 1 : (size_t)GATHERED_ROWS) * 4 * GROUP_SIZE / columns,
+                           columns};
 }
 
 static double elements_of(const ae_record *op, ae_tile tile) {
