@@ -49,36 +49,6 @@ void ae_filled_table_clear(ae_filled_table *table) {
     free(table->schema_columns);
 }
 
-/* Says whether so many decimals can spell the value. They cannot where the cells have exponents, or are all
- * gaps. */
-static bool spell_rounded(const ae_column *column, double value, size_t decimals, ae_phrase *number) {
-    enum { MOST_DECIMALS = 15 };
-    const double LARGEST = 1e15;
-    if (!(fabs(value) < LARGEST))
-        return false;
-    snprintf(number->text, sizeof number->text, "%.*f", (int)ae_min(decimals, MOST_DECIMALS), value);
-    const double rounded = strtod(number->text, NULL);
-    if (rounded == 0 && *number->text == '-')
-        memmove(number->text, number->text + 1, strlen(number->text));
-    return rounded == value ||
-           (column->kind == AE_FRACTIONS && decimals > 0 && ae_column_clamp(column, rounded) == rounded &&
-            pow(10, -(double)decimals) <= column->highest - column->lowest);
-}
-
-static void write_number(ae_filled_table *table, const ae_column *column, size_t source, double value) {
-    const ae_data *data = table->view->data;
-    const size_t decimals = source < data->columns ? data->table.profile->columns[source].decimals : 0;
-    ae_phrase number, cell;
-    if (!table->rounds || column->kind == AE_UNMEASURED || !spell_rounded(column, value, decimals, &number))
-        snprintf(number.text, sizeof number.text, "%.*g", AE_TABLE_DIGITS, value);
-    char *point = strchr(number.text, '.');
-    if (point && table->line.decimal == AE_DECIMAL_COMMA)
-        *point = ',';
-    snprintf(cell.text, sizeof cell.text, "%.60s%s%.30s", number.text, column->unit ? " " : "",
-             column->unit ? column->unit : "");
-    ae_csv_text(&table->line, cell.text);
-}
-
 void ae_filled_table_row(ae_filled_table *table, const double *given, const double *filled) {
     ae_csv_line *line = &table->line;
     const size_t cells = table->view->data->rows * table->texts.count;
@@ -91,14 +61,16 @@ void ae_filled_table_row(ae_filled_table *table, const double *given, const doub
         const ae_column *column = table->schema_columns[i] == SIZE_MAX
                                       ? NULL
                                       : &table->view->schema->columns[table->schema_columns[i]];
-        if (!column)
+        if (!column || isnan(filled[column->first_feature]))
             ae_csv_text(line, text);
         else if (!isnan(given[column->first_feature]))
             ae_csv_category(line, text);
         else if (column->role == AE_CATEGORY)
             ae_csv_feature(line, column, filled, 0);
         else
-            write_number(table, column, i, filled[column->first_feature]);
+            ae_csv_text(line, ae_spell(&table->spellings[table->schema_columns[i]],
+                                       filled[column->first_feature], table->rounds)
+                                  .text);
     }
     if (table->counts_draws)
         ae_csv_number(line, (double)table->draw, AE_TABLE_DIGITS);

@@ -3,14 +3,16 @@
 #ifndef AE_INFER_FILLED_TABLE_H
 #define AE_INFER_FILLED_TABLE_H
 
+#include "data/spelling.h"
 #include "data/texts.h"
 #include "formats/csv_line.h"
 
-/* Starts zeroed, but for the first three fields. */
+/* Starts zeroed, but for the first four fields. */
 typedef struct {
-    const ae_view *view; /* which keeps the text of all columns */
-    bool rounds;         /* numbers get the decimals of their column's cells */
-    bool counts_draws;   /* in a last column */
+    const ae_view *view;          /* which keeps the text of all columns */
+    const ae_spelling *spellings; /* of the schema's columns */
+    bool rounds;                  /* numbers get the decimals of their column's cells */
+    bool counts_draws;            /* in a last column */
 
     ae_csv_line line;
     ae_texts texts;
@@ -23,7 +25,7 @@ bool ae_filled_table_start(ae_filled_table *table, FILE *stream, bool with_tabs,
 void ae_filled_table_clear(ae_filled_table *table);
 
 /* Writes the next row, and after the last starts again. `given` has its features, with NaN where `filled` is
- * to serve. */
+ * to serve. A gap that is NaN in both is left. */
 void ae_filled_table_row(ae_filled_table *table, const double *given, const double *filled);
 
 #endif

@@ -5,7 +5,11 @@
 #include "analysis/filling.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/plural.h"
+#include "formats/encoded_stream.h"
+#include "infer/filled_array.h"
 #include "infer/filled_table.h"
+#include "infer/gap_spellings.h"
 #include "infer/job.h"
 #include "infer/output.h"
 #include "infer/preconditions.h"
@@ -18,26 +22,48 @@ typedef struct {
     size_t draws;
     ae_output output;
     ae_texts identifiers, times;
-    ae_filled_table table;  /* in place of the output, if it has a view */
-    double *given, *filled; /* one row's features */
+    ae_spelling *spellings;
+    ae_filled_table table;   /* in place of the output, if it has a view */
+    ae_filled_array details; /* the same */
+    bool has_ranges;         /* some column has one, so a column without one had no value in training */
+    size_t fillings;         /* over all draws */
+    double *given, *filled;  /* one row's features */
 } impute_job;
 
+static bool has_ranges(const ae_schema *schema) {
+    for (size_t i = 0; i < schema->count; i++)
+        if (schema->columns[i].kind != AE_UNMEASURED)
+            return true;
+    return false;
+}
+
+/* Masked networks have learnt nothing about a column that was empty in training. */
+static bool can_fill(const impute_job *self, const ae_column *column) {
+    return ae_column_is_input(column) && !(self->job.model->masked.members && self->has_ranges &&
+                                           column->role == AE_NUMBER && column->kind == AE_UNMEASURED);
+}
+
 /* Takes the row's fillings from `filled`, and writes it. */
-static void write_row(impute_job *self) {
+static bool write_row(impute_job *self, ae_error *error) {
     const ae_schema *schema = &self->job.model->schema;
     for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++) {
         const size_t first = column->first_feature, width = ae_column_features(column);
-        if (width && !isnan(self->given[first]))
+        const bool fills = can_fill(self, column) && isnan(self->given[first]);
+        self->fillings += fills;
+        if (!fills)
             memcpy(self->filled + first, self->given + first, width * sizeof *self->given);
-        else if (width && !self->gives_means)
+        else if (!self->gives_means)
             ae_column_make_valid(column, self->filled + first);
-        else if (width && ae_output_is_text(&self->output))
+        else if (ae_output_is_text(&self->output))
             ae_column_shun_pooled(column, self->filled + first);
     }
+    if (self->details.view)
+        return ae_filled_array_row(&self->details, self->given, self->filled, error);
     if (self->table.view)
         ae_filled_table_row(&self->table, self->given, self->filled);
     else
         ae_output_row(&self->output, self->filled);
+    return true;
 }
 
 /* ---- From the code ---- */
@@ -46,7 +72,6 @@ static void write_row(impute_job *self) {
  * means. */
 static bool take_reconstructions(void *user, size_t first, size_t count, size_t width, const float *outputs,
                                  ae_error *error) {
-    (void)error;
     impute_job *self = user;
     const ae_model *model = self->job.model;
     const size_t features = model->schema.features;
@@ -60,7 +85,8 @@ static bool take_reconstructions(void *user, size_t first, size_t count, size_t 
             fmin(1, (double)known / fmin((double)ae_code_width(&model->shape), (double)width / 2));
         for (size_t j = 0; j < features; j++)
             self->filled[j] = trust * self->filled[j] + (1 - trust) * model->mean[j];
-        write_row(self);
+        if (!write_row(self, error))
+            return false;
     }
     return true;
 }
@@ -101,7 +127,8 @@ static bool fill_batch(impute_job *self, ae_filler *filler, size_t draw, size_t 
         if (!self->gives_means)
             choose_categories(schema, self->filled);
         ae_subset_row(job->scaled.subset, first + i, self->given);
-        write_row(self);
+        if (!write_row(self, error))
+            return false;
     }
     return true;
 }
@@ -127,16 +154,29 @@ static bool fill_from_masked(impute_job *self, ae_error *error) {
 
 /* ---- The job ---- */
 
+static bool start_output(impute_job *self, FILE *stream, ae_error *error) {
+    if (self->details.view)
+        return ae_filled_array_start(&self->details, self->output.rows, error);
+    return self->table.view
+               ? ae_filled_table_start(&self->table, stream, self->output.format == AE_TO_TSV, error)
+               : ae_output_start(&self->output, stream, error);
+}
+
 static bool write_rows(FILE *stream, void *state, ae_error *error) {
     impute_job *self = state;
     const bool ok =
-        (self->table.view
-             ? ae_filled_table_start(&self->table, stream, self->output.format == AE_TO_TSV, error)
-             : ae_output_start(&self->output, stream, error)) &&
+        start_output(self, stream, error) &&
         (self->job.model->masked.members
              ? fill_from_masked(self, error)
              : ae_job_run(&self->job, AE_FILLINGS, (ae_host_sink){take_reconstructions, self}, NULL, error));
     return ae_output_end(&self->output, ok, error);
+}
+
+/* A copy of a table keeps its encoding, so that the model reads it as it read the table. */
+static bool write_output(FILE *stream, void *state, ae_error *error) {
+    impute_job *self = state;
+    return ae_write_encoded(stream, self->table.view ? self->job.view.data->table.encoding : NULL, write_rows,
+                            self, error);
 }
 
 static bool check_request(const impute_job *self, const ae_model *model, const ae_data *data,
@@ -153,7 +193,7 @@ static bool check_request(const impute_job *self, const ae_model *model, const a
 }
 
 /* An array's known values must read back as they were. */
-static bool prepare_output(impute_job *self, bool copies_table, ae_error *error) {
+static bool prepare_output(impute_job *self, bool copies_table, bool with_details, ae_error *error) {
     const ae_job *job = &self->job;
     const ae_schema *schema = &job->model->schema;
     const bool floats_suffice = schema->image.height && job->view.values.type == AE_F32;
@@ -165,8 +205,12 @@ static bool prepare_output(impute_job *self, bool copies_table, ae_error *error)
                                .identifiers = &self->identifiers,
                                .times = &self->times,
                                .rows_a_draw = self->draws ? job->rows.count : 0};
-    self->table = (ae_filled_table){copies_table ? &job->view : NULL, !self->gives_means,
+    if ((copies_table || with_details) && !(self->spellings = ae_find_spellings(&job->scaled, error)))
+        return false;
+    self->table = (ae_filled_table){copies_table ? &job->view : NULL, self->spellings, !self->gives_means,
                                     .counts_draws = self->draws > 0};
+    self->details =
+        (ae_filled_array){with_details ? &job->view : NULL, self->spellings, .rounds = !self->gives_means};
     return (self->given = ae_alloc(schema->features, sizeof(double), error)) &&
            (self->filled = ae_alloc(schema->features, sizeof(double), error)) &&
            (copies_table || !ae_output_is_text(&self->output) ||
@@ -195,11 +239,28 @@ static bool name_columns_left(const ae_job *job, ae_error *error) {
     return true;
 }
 
+static bool name_columns_unknown(const impute_job *self, ae_error *error) {
+    const ae_job *job = &self->job;
+    const ae_schema *schema = job->view.schema;
+    for (size_t i = 0; i < schema->count; i++) {
+        const ae_column *column = &schema->columns[i];
+        const size_t gaps =
+            column->role == AE_NUMBER && !can_fill(self, column)
+                ? job->rows.count - job->scaled.statistics.features[column->first_feature].known
+                : 0;
+        if (gaps &&
+            !ae_say(job->listener, error, "note: %s was empty in the training rows, so its %zu %s left.",
+                    ae_describe_column(column->name, i).text, gaps, gaps == 1 ? "gap is" : "gaps are"))
+            return false;
+    }
+    return true;
+}
+
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "wrote %.0f rows, with %.0f gaps filled", ae_json_get_number(json, "rows"),
-            ae_json_get_number(json, "filled"));
-    if (json_object_get(json, "draws"))
+    fprintf(stream, "wrote %.0f row%s, with %.0f gap%s filled", AE_COUNTED(ae_json_get_number(json, "rows")),
+            AE_COUNTED(ae_json_get_number(json, "filled")));
+    if (ae_json_get_number(json, "draws") > 1)
         fprintf(stream, ", for each of %.0f draws", ae_json_get_number(json, "draws"));
     fputc('\n', stream);
     return true;
@@ -207,32 +268,39 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
 
 static json_t *summarise(const impute_job *self) {
     const ae_job *job = &self->job;
-    return json_pack("{sI sf sI so*}", "rows", (json_int_t)job->rows.count, "seconds",
-                     ae_now() - job->started, "filled", (json_int_t)job->scaled.statistics.gaps, "draws",
-                     self->draws ? json_integer((json_int_t)self->draws) : NULL);
+    return json_pack("{sI sf sI so* sO*}", "rows", (json_int_t)job->rows.count, "seconds",
+                     ae_now() - job->started, "filled", (json_int_t)(self->fillings / ae_max(self->draws, 1)),
+                     "draws", self->draws ? json_integer((json_int_t)self->draws) : NULL, "texts",
+                     self->details.texts);
 }
 
 bool ae_impute_rows(ae_predictor *predictor, const ae_request *request, ae_result **result, ae_error *error) {
     const ae_model *model = predictor->model;
     impute_job self = {.gives_means = ae_config_whole(request->config, AE_KEY_MEANS),
-                       .draws = ae_config_whole(request->config, AE_KEY_DRAWS)};
+                       .draws = ae_config_whole(request->config, AE_KEY_DRAWS),
+                       .has_ranges = has_ranges(&model->schema)};
     bool ok = ae_check_decoder(model, error) &&
               ae_output_format_of(request->path, &self.output.format, error) &&
               ae_check_output(request->path, model, request->data, error) &&
               check_request(&self, model, request->data, error);
-    const bool copies_table = ae_output_is_text(&self.output) && request->data->kind == AE_DATA_TABLE;
+    const bool copies_table = ae_output_is_text(&self.output) && request->data->kind == AE_DATA_TABLE,
+               with_details = !request->path && ae_config_whole(request->config, AE_KEY_DETAILS);
     ok = ok &&
          ae_job_open(&self.job, predictor, request,
                      (ae_job_options){.without_network = model->masked.members > 0, .all_text = copies_table},
                      error) &&
-         name_columns_left(&self.job, error) && prepare_output(&self, copies_table, error) &&
-         ae_write_output(request->path, write_rows, &self, error) &&
-         ae_result_with_array(result, summarise(&self), describe, &self.output.array, error);
+         name_columns_left(&self.job, error) && name_columns_unknown(&self, error) &&
+         prepare_output(&self, copies_table, with_details, error) &&
+         ae_write_output(request->path, write_output, &self, error) &&
+         ae_result_with_array(result, summarise(&self), describe,
+                              with_details ? &self.details.array : &self.output.array, error);
+    ae_filled_array_clear(&self.details);
     ae_filled_table_clear(&self.table);
     ae_texts_clear(&self.identifiers);
     ae_texts_clear(&self.times);
     ae_job_close(&self.job);
     free(self.output.array.data);
+    free(self.spellings);
     free(self.given);
     free(self.filled);
     return ok;

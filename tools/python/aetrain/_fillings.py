@@ -1,8 +1,11 @@
 """The library's filled features on their way back into the caller's array or data frame."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,86 +47,133 @@ def positions_of(columns: Sequence[Column], X: ArrayLike) -> list[int | None]:
     return [place if is_learnt(column) else None for column, place in zip(columns, found, strict=True)]
 
 
-def split_features(
-    columns: Sequence[Column], X: ArrayLike, features: NDArray[Any]
-) -> Iterator[tuple[Column, int, NDArray[Any]]]:
-    first = 0
-    for column, position in zip(columns, positions_of(columns, X), strict=True):
+@dataclass
+class Fillings:
+    """What the library has made of one learnt column."""
+
+    column: Column
+    position: int  # in the caller's table
+    gaps: NDArray[np.bool_]  # the cells that it has filled
+    features: NDArray[np.float64]  # of all cells
+    texts: list[str] | None  # the fillings as the column spells them, if its numbers came as text
+
+    def likeliest(self) -> NDArray[np.intp]:
+        """Each gap's category. The pooled values, which share the last feature, are never the answer."""
+        real = len(self.column["categories"]) - ("pooled" in self.column)
+        return np.asarray(self.features[self.gaps, : max(real, 1)].argmax(axis=1))
+
+
+def split_fillings(
+    columns: Sequence[Column], X: ArrayLike, details: NDArray[Any], texts: Sequence[Iterator[str] | None]
+) -> Iterator[Fillings]:
+    """Leaves out the columns in which nothing was filled."""
+    first, filled = 0, details[:, -len(columns) :].T == 1
+    for column, position, gaps, own in zip(columns, positions_of(columns, X), filled, texts, strict=True):
         if position is not None:
             width = len(column["categories"]) if column["role"] == "category" else 1
-            yield column, position, features[:, first : first + width]
+            if gaps.any():
+                spelt = None if own is None else list(islice(own, int(gaps.sum())))
+                yield Fillings(column, position, gaps, details[:, first : first + width], spelt)
             first += width
 
 
-def likeliest(column: Column, features: NDArray[Any]) -> NDArray[np.str_]:
-    """The pooled values, which share the last feature, are never the answer."""
-    real = column["categories"][:-1] if "pooled" in column else column["categories"]
-    return np.asarray(np.array(real)[features[:, : len(real)].argmax(axis=1)])
+def number_of(category: str) -> float | None:
+    try:
+        return float({"true": "1", "false": "0"}.get(category.lower(), category))
+    except ValueError:
+        return None
 
 
-def was_filled(column: Column, cells: Sequence[object], features: NDArray[Any]) -> NDArray[np.bool_]:
-    """A cell that is no category was a gap, unless it is a new value, which has no feature set."""
-    values = {*column["categories"], *column.get("pooled", ())}
-    return np.array([key_of(spell(cell)) not in values for cell in cells]) & features.any(axis=1)
+def like(sample: object, number: float) -> object:
+    """The number in the type of another cell, if that can hold it."""
+    if isinstance(sample, bool | np.bool_) and number in (0, 1):
+        return bool(number)
+    if isinstance(sample, int | np.integer) and number.is_integer():
+        return int(number)
+    return Decimal(repr(number)) if isinstance(sample, Decimal) else number
 
 
-def fill_numbers(column: Column, numbers: NDArray[Any], features: NDArray[Any]) -> NDArray[np.float64]:
-    if column["role"] == "number":
-        return features[:, 0].astype(float)
-    filled = numbers.copy()
-    gaps = was_filled(column, numbers.tolist(), features)
-    filled[gaps] = likeliest(column, features[gaps]).astype(float)
-    return filled
+def category_cells(fillings: Fillings, cells: "Series[Any]") -> list[object]:
+    """Each of the model's categories as the column has it, or else as it would."""
+    known = ~fillings.gaps
+    values = cells[known].tolist()
+    listed = {key_of(spell(cell)): cell for cell in getattr(cells.dtype, "categories", ())}
+    numeric = bool(values) and holds_numbers(cells[known])
+    found = []
+    for text, marks in zip(fillings.column["categories"], fillings.features[known].T, strict=True):
+        number = number_of(text) if numeric else None
+        absent = listed.get(text, text) if number is None else like(values[0], number)
+        found.append(values[marks.argmax()] if marks.any() else absent)
+    return found
 
 
-def number_in(cell: object) -> float:
-    """The number with which a cell such as "52 kg" starts, or NaN."""
-    found = re.match(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", spell(cell))
-    return float(found[0]) if found else np.nan
-
-
-def fill_texts(column: Column, cells: "Series[Any]", features: NDArray[Any]) -> NDArray[np.object_]:
-    filled: NDArray[np.object_] = cells.to_numpy(object, copy=True)
-    if column["role"] == "number":
-        gaps = np.array([number_in(cell) for cell in filled]) != features[:, 0]
-        filled[gaps] = [f"{value:.12g} {column.get('unit', '')}".strip() for value in features[gaps, 0]]
-        return filled
-    gaps = was_filled(column, filled.tolist(), features)
-    known = getattr(cells.dtype, "categories", cells.dropna().unique())
-    originals = {key_of(spell(cell)): cell for cell in known}
-    filled[gaps] = [originals.get(text, text) for text in likeliest(column, features[gaps]).tolist()]
-    return filled
-
-
-def fill_series(column: Column, cells: "Series[Any]", features: NDArray[Any]) -> "Series[Any]":
-    """It keeps its type, unless that cannot hold the fillings."""
-    if (
-        cells.dtype.kind in "biu"
-        and not cells.hasnans
-        and np.array_equal(cells.to_numpy(float), features[:, 0])
-    ):
-        return cells  # whose large integers a float would round
-    if holds_numbers(cells) and (column["role"] == "number" or cells.notna().any()):
-        values: NDArray[Any] = fill_numbers(column, cells.to_numpy(float, na_value=np.nan), features)
-        fits = cells.dtype.kind not in "biu" or bool((values % 1 == 0).all())
+def new_cells(fillings: Fillings, cells: "Series[Any]") -> list[object]:
+    if fillings.column["role"] == "category":
+        choices = category_cells(fillings, cells)
+        return [choices[index] for index in fillings.likeliest()]
+    known = cells[~fillings.gaps].tolist() or list(getattr(cells.dtype, "categories", ()))
+    if known:
+        is_text = any(isinstance(cell, str) for cell in known)
     else:
-        values, fits = fill_texts(column, cells, features), not holds_numbers(cells)
-    filled = type(cells)(values, cells.index)
-    if hasattr(cells.dtype, "categories"):
-        return filled.astype(
-            cells.cat.add_categories(sorted(set(values) - set(cells.dtype.categories))).dtype
-        )
-    return filled.astype(cells.dtype) if fits else filled
+        is_text = cells.dtype != object or "unit" in fillings.column
+    if is_text and fillings.texts is not None:
+        return list(fillings.texts)
+    sample = known[0] if known else {"b": False, "i": 0, "u": 0}.get(cells.dtype.kind)
+    return [like(sample, number) for number in fillings.features[fillings.gaps, 0].tolist()]
 
 
-def as_given(X: ArrayLike, columns: Sequence[Column], features: NDArray[Any]) -> Any:  # noqa: ANN401
-    """A copy of X with its gaps filled. An array becomes float64."""
-    if is_frame(X):
-        frame = X.copy()
-        for column, position, own in split_features(columns, X, features):
-            frame.isetitem(position, fill_series(column, X.iloc[:, position], own))
-        return frame
-    array = np.array(np.asarray(unmasked(X)), float)
-    for column, position, own in split_features(columns, array, features):
-        array[:, position] = fill_numbers(column, array[:, position], own)
-    return array
+def narrowed(objects: "Series[Any]", *types: Any) -> "Series[Any]":  # noqa: ANN401
+    """In the first of the types that changes no value."""
+    for dtype in types:
+        with suppress(TypeError, ValueError, OverflowError):
+            typed = objects.astype(dtype)
+            if typed.dropna().tolist() == objects.dropna().tolist():
+                return typed
+    return objects
+
+
+def fill_series(fillings: Fillings, cells: "Series[Any]") -> "Series[Any]":
+    """It keeps its type, unless that cannot hold the fillings."""
+    if cells.dtype.kind == "f" and fillings.column["role"] == "number":
+        numbers = np.where(fillings.gaps, fillings.features[:, 0], cells.to_numpy(float, na_value=np.nan))
+        return type(cells)(numbers, cells.index).astype(cells.dtype)
+    new = new_cells(fillings, cells)
+    dtype: Any = cells.dtype
+    if hasattr(dtype, "categories"):
+        dtype = cells.cat.add_categories(
+            [cell for cell in dict.fromkeys(new) if cell not in dtype.categories]
+        ).dtype
+    values = cells.astype(object).to_numpy(copy=True)
+    values[fillings.gaps] = np.fromiter(new, object, len(new))
+    return narrowed(type(cells)(values, cells.index, object), dtype, float)
+
+
+def fill_array(fillings: Fillings, array: NDArray[np.float64]) -> None:
+    if fillings.column["role"] == "number":
+        numbers = fillings.features[fillings.gaps, 0]
+    else:
+        numbers = np.array([number_of(text) for text in fillings.column["categories"]], float)
+        numbers = numbers[fillings.likeliest()]
+    array[fillings.gaps, fillings.position] = numbers
+
+
+def as_given(
+    X: ArrayLike,
+    columns: Sequence[Column],
+    details: NDArray[Any],
+    texts: Sequence[list[str] | None],
+    copies: int = 1,
+) -> list[Any]:
+    """Copies of X in which only the gaps are written, from the array and the texts of `ae_impute` with
+    `apply.details`. An array becomes float64."""
+    remaining = [None if own is None else iter(own) for own in texts]
+    tables = []
+    for part in np.split(details, copies):
+        table: Any = X.copy() if is_frame(X) else np.array(np.asarray(unmasked(X)), float)
+        for fillings in split_fillings(columns, table, part, remaining):
+            if is_frame(table):
+                table.isetitem(fillings.position, fill_series(fillings, table.iloc[:, fillings.position]))
+            else:
+                fill_array(fillings, table)
+        tables.append(table)
+    return tables

@@ -140,14 +140,16 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, MaskedEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _fill(self, X: ArrayLike, keys: Mapping[str, object], copies: int = 1) -> list[Any]:
+        details, result = self._run("ae_impute", X, {**keys, "apply.details": "yes"})
+        return as_given(X, columns_of(self.schema_), details, result["texts"], copies)
+
     def transform(self, X: ArrayLike) -> Any:  # noqa: ANN401
-        features = self._run("ae_impute", X, {"apply.means": "yes" if self.means else "no"})[0]
-        return as_given(X, columns_of(self.schema_), features)
+        return self._fill(X, {"apply.means": "yes" if self.means else "no"})[0]
 
     def draw(self, X: ArrayLike, n_draws: int = 5) -> list[Any]:
         """Copies of X with sampled fillings, for multiple imputation."""
         check_is_fitted(self, "model_")
         if n_draws < 1:
             raise BadInputError(f"n_draws is {n_draws}, and must be at least 1")
-        features = self._run("ae_impute", X, {"apply.draws": n_draws, "run.seed": self._seed()})[0]
-        return [as_given(X, columns_of(self.schema_), own) for own in np.split(features, n_draws)]
+        return self._fill(X, {"apply.draws": n_draws, "run.seed": self._seed()}, n_draws)
