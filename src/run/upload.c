@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/notify.h"
+#include "base/plural.h"
 
 static const double DIMMEST =
     0.07; /* rows for logistic units that stay below it were probably scaled twice */
@@ -12,22 +13,21 @@ static bool note_missing(const ae_scaled_data *scaled, const char *which, const 
     const ae_column_statistics *statistics = &scaled->statistics;
     const ae_view *view = scaled->subset.view;
     const char *encoding = view->data->table.encoding;
-    return (!statistics->gaps ||
-            ae_say(listener, error,
-                   "note: %zu of the %zu cells in the %srows of %s are empty. They start as the training "
-                   "mean, and count in no error.",
-                   statistics->gaps, scaled->subset.count * view->schema->cells, which, view->data->path)) &&
-           (!statistics->empty_rows ||
-            ae_say(
-                listener, error,
-                "note: %zu of those rows have no known cell: they have no error, and the code of the means.",
-                statistics->empty_rows)) &&
-           (!statistics->unseen ||
-            ae_say(listener, error,
-                   "note: %zu cells in the %srows of %s hold a category that training did not see. They "
-                   "count as errors.%s%s%s",
-                   statistics->unseen, which, view->data->path, encoding ? " It was read as " : "",
-                   encoding ? encoding : "", encoding ? "; data.encoding names another encoding." : ""));
+    return (!statistics->gaps || ae_say(listener, error,
+                                        "note: %zu of the %zu cells in the %srows of %s %s empty. Such a "
+                                        "cell starts as the training mean, and counts in no error.",
+                                        statistics->gaps, scaled->subset.count * view->schema->cells, which,
+                                        view->data->path, statistics->gaps == 1 ? "is" : "are")) &&
+           (!statistics->empty_rows || ae_say(listener, error,
+                                              "note: no cell is known in %zu of those rows. Such a row has "
+                                              "no error, and the code of the means.",
+                                              statistics->empty_rows)) &&
+           (!statistics->unseen || ae_say(listener, error,
+                                          "note: the %srows of %s have %zu cell%s with a category that "
+                                          "training did not see. Such a cell counts as an error.%s%s%s",
+                                          which, view->data->path, AE_COUNTED(statistics->unseen),
+                                          encoding ? " The file was read as " : "", encoding ? encoding : "",
+                                          encoding ? "; data.encoding names another encoding." : ""));
 }
 
 bool ae_range_is_usual(const ae_model *model, ae_scaled_range range) {
@@ -60,6 +60,12 @@ bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model
 
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
                    const ae_listener *listener, ae_error *error) {
+    return !scaled->subset.count || (note_missing(scaled, which, listener, error) &&
+                                     ae_check_range(scaled, model, which, listener, error));
+}
+
+bool ae_check_range(const ae_scaled_data *scaled, const ae_model *model, const char *which,
+                    const ae_listener *listener, ae_error *error) {
     if (!scaled->subset.count)
         return true;
     const ae_view *view = scaled->subset.view;
@@ -67,8 +73,6 @@ bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const ch
         ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
     const ae_phrase column = furthest_column(view, range);
     const double furthest = furthest_of(range);
-    if (!note_missing(scaled, which, listener, error))
-        return false;
     if (fabs(furthest) > AE_LARGEST_SCALED)
         return ae_say(listener, error,
                       "note: once scaled, %s in the %srows of %s reaches %.3g. Such a cell counts as %g.",

@@ -14,6 +14,10 @@ bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
                    const ae_listener *listener, ae_error *error);
 
+/* The same for the values alone. */
+bool ae_check_range(const ae_scaled_data *scaled, const ae_model *model, const char *which,
+                    const ae_listener *listener, ae_error *error);
+
 /* True only if ae_check_rows would have nothing to say about rows of this range. */
 bool ae_range_is_usual(const ae_model *model, ae_scaled_range range);
 

@@ -120,7 +120,7 @@ TEST(a_predictor_treats_gaps_as_separate_calls_do) {
         API_OK(compare(AE_PREDICT_CODES, rows));
         API_OK(compare(AE_PREDICT_RECONSTRUCTIONS, rows));
         API_OK(compare(AE_PREDICT_SCORES, rows));
-        MENTIONS(ae_predictor_notes(predictor), "are empty");
+        MENTIONS(ae_predictor_notes(predictor), " empty. Such a cell");
     }
     API_OK(compare(AE_PREDICT_SCORES, (ae_array){values + (size_t)100 * COLUMNS, AE_FLOAT64, 1, COLUMNS}));
     ck_assert_str_eq(ae_predictor_notes(predictor), "");
