@@ -1,5 +1,6 @@
 #include "data/column_match.h"
 
+#include "base/plural.h"
 #include "data/column_names.h"
 #include "data/reading.h"
 
@@ -50,8 +51,8 @@ bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sourc
     const bool whole = columns == schema->count;
     if (!whole && columns != schema->cells)
         return schema->cells == schema->count
-                   ? ae_fail(error, AE_BAD_INPUT, "%s has %zu columns, and the model takes %zu", data->path,
-                             columns, schema->cells)
+                   ? ae_fail(error, AE_BAD_INPUT, "%s has %zu column%s, and the model takes %zu", data->path,
+                             AE_COUNTED(columns), schema->cells)
                    : ae_fail(error, AE_BAD_INPUT,
                              "%s has %zu columns, and the model takes %zu, or %zu with those that it "
                              "sets aside",

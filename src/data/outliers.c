@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/notify.h"
+#include "base/plural.h"
 #include "spec/scaling.h"
 
 /* Values in ascending order. */
@@ -191,8 +192,8 @@ static bool tell(const ae_view *view, const outliers *of_features, const ae_list
                      ae_describe_column(column->name, view->sources[i]).text, others))
             return false;
     }
-    return !untold || ae_say(listener, error, "note: so are %zu cells in %zu more columns.", untold,
-                             columns - MOST_NOTES);
+    return !untold || ae_say(listener, error, "note: the same holds for %zu cell%s in %zu more column%s.",
+                             AE_COUNTED(untold), AE_COUNTED(columns - MOST_NOTES));
 }
 
 bool ae_outliers_announce(const ae_view *view, const ae_listener *listener, ae_error *error) {

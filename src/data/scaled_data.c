@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/plural.h"
 
 bool ae_view_check_window(const ae_view *view, ae_error *error) {
     return view->data->rows >= ae_window(view->schema) ||
-           ae_fail(error, AE_BAD_INPUT, "%s has %zu rows, and one window takes %zu", view->data->path,
-                   view->data->rows, ae_window(view->schema));
+           ae_fail(error, AE_BAD_INPUT, "%s has %zu row%s, and one window takes %zu", view->data->path,
+                   AE_COUNTED(view->data->rows), ae_window(view->schema));
 }
 
 /* A window reaches into rows that the subset may lack, so this measures all of the file's. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/plural.h"
 #include "infer/preconditions.h"
 #include "infer/row_writer.h"
 #include "run/result.h"
@@ -65,7 +66,7 @@ static bool read_truth(classify_job *self, const char *path, ae_error *error) {
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
     const double share = ae_json_get_number(json, "error");
-    fprintf(stream, "classified %.0f rows", ae_json_get_number(json, "rows"));
+    fprintf(stream, "classified %.0f row%s", AE_COUNTED(ae_json_get_number(json, "rows")));
     if (!isnan(share))
         fprintf(stream, "; %.0f of the %.0f with a label are wrong (%.2f%%)",
                 ae_json_get_number(json, "wrong"), ae_json_get_number(json, "labelled"), 100 * share);

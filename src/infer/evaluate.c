@@ -1,13 +1,14 @@
 #include "infer/evaluate.h"
 
+#include "base/plural.h"
 #include "infer/job.h"
 #include "infer/preconditions.h"
 #include "run/result.h"
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "error %.4g on %.0f rows\n", ae_json_get_number(json, "error"),
-            ae_json_get_number(json, "rows"));
+    fprintf(stream, "error %.4g on %.0f row%s\n", ae_json_get_number(json, "error"),
+            AE_COUNTED(ae_json_get_number(json, "rows")));
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/notify.h"
+#include "base/plural.h"
 #include "infer/row_writer.h"
 #include "run/result.h"
 
@@ -132,8 +133,8 @@ static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
     const double pseudo = ae_json_get_number(json, NAMES[PSEUDO_LIKELIHOOD]),
                  likelihood = ae_json_get_number(json, NAMES[LOG_LIKELIHOOD]);
-    fprintf(stream, "RBM %.0f, means of %.0f rows\nfree energy            %.4f\n",
-            ae_json_get_number(json, "rbm"), ae_json_get_number(json, "rows"),
+    fprintf(stream, "RBM %.0f, means of %.0f row%s\nfree energy            %.4f\n",
+            ae_json_get_number(json, "rbm"), AE_COUNTED(ae_json_get_number(json, "rows")),
             ae_json_get_number(json, NAMES[FREE_ENERGY]));
     if (!isnan(pseudo))
         fprintf(stream, "log pseudo-likelihood  %.4f\n", pseudo);

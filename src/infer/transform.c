@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/plural.h"
 #include "infer/codes.h"
 #include "infer/job.h"
 #include "infer/output.h"
@@ -77,7 +78,7 @@ static bool prepare_output(transform_job *self, ae_error *error) {
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "wrote %.0f rows", ae_json_get_number(json, "rows"));
+    fprintf(stream, "wrote %.0f row%s", AE_COUNTED(ae_json_get_number(json, "rows")));
     if (!isnan(ae_json_get_number(json, "error")))
         fprintf(stream, ", with error %.4g", ae_json_get_number(json, "error"));
     fputc('\n', stream);
