@@ -8,6 +8,7 @@
 #include "data/label_file.h"
 #include "infer/preconditions.h"
 #include "run/data_settings.h"
+#include "run/series_notes.h"
 
 bool ae_job_open(ae_job *job, ae_predictor *predictor, const ae_request *request, ae_job_options options,
                  ae_error *error) {
@@ -15,13 +16,15 @@ bool ae_job_open(ae_job *job, ae_predictor *predictor, const ae_request *request
     const ae_listener *listener = request->listener;
     *job = (ae_job){.config = request->config, .model = predictor->model, .listener = listener};
     ae_predictor_start_device(predictor);
-    const bool ok = ae_view_from_config(&job->view, request->data, &format->schema, request->config,
-                                        options.all_text, error) &&
-                    ae_data_announce(request->data, listener, error) &&
-                    ae_scaled_data_open(&job->scaled, ae_subset_all(&job->view), error) &&
-                    ae_check_rows(&job->scaled, format, "", listener, error) &&
-                    (job->compute = ae_predictor_compute(predictor, listener, error)) &&
-                    (options.without_network || (job->network = ae_predictor_network(predictor, error)));
+    const bool ok =
+        ae_view_from_config(&job->view, request->data, &format->schema, request->config, options.all_text,
+                            error) &&
+        ae_data_announce(request->data, listener, error) &&
+        ae_scaled_data_open(&job->scaled, ae_subset_all(&job->view), error) &&
+        (options.quiet_on_gaps ? ae_check_range : ae_check_rows)(&job->scaled, format, "", listener, error) &&
+        ae_series_announce(&job->view, listener, error) &&
+        (job->compute = ae_predictor_compute(predictor, listener, error)) &&
+        (options.without_network || (job->network = ae_predictor_network(predictor, error)));
     job->started = ae_now();
     job->scaled.read_once = true;
     return ok && ae_upload_rows(&job->scaled, format, job->compute, &job->rows, error);

@@ -26,6 +26,7 @@ typedef struct {
     const ae_model *input_format; /* whose schema and scaling replace the model's */
     bool without_network;         /* the rows are for the RBMs, so the network is not uploaded */
     bool all_text; /* keep the text of all a table's columns, and not only of its identifiers and labels */
+    bool quiet_on_gaps; /* the caller tells of gaps and unseen categories itself */
 } ae_job_options;
 
 /* Close the job even if this fails, and before the predictor. */

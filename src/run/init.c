@@ -10,6 +10,7 @@
 #include "run/model_settings.h"
 #include "run/proposal.h"
 #include "run/recipe.h"
+#include "run/series_notes.h"
 
 typedef struct {
     ae_config *config;
@@ -31,6 +32,7 @@ static bool read_columns(init_state *state, ae_error *error) {
     return ae_propose_columns(&proposal, error) && ae_schema_fit(schema, state->data, state->config, error) &&
            ae_propose_window(state->config, schema, state->data->rows, state->comments, error) &&
            ae_view_open(&state->view, state->data, schema, NULL, error) &&
+           ae_series_announce(&state->view, state->listener, error) &&
            ae_view_fit_categories(&state->view, schema, ae_subset_all(&state->view),
                                   ae_config_whole(state->config, AE_KEY_MAX_CATEGORIES), error) &&
            ae_scaled_data_open(&state->scaled, ae_subset_all(&state->view), error);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/plural.h"
 #include "base/unicode.h"
 #include "data/texts.h"
 
@@ -136,14 +137,14 @@ json_t *ae_init_summary_create(const ae_config *config, const ae_model *model, c
     const ae_schema *schema = &model->schema;
     const ae_image_shape image = schema->image;
     return json_pack(
-        "{so sI sI sI sI so so so so* ss ss ss}", "form", describe_form(rows->subset.view->data, image),
+        "{so sI sI sI sI so so so so* ss ss ss sI}", "form", describe_form(rows->subset.view->data, image),
         "rows", (json_int_t)rows->subset.count, "columns", (json_int_t)schema->cells, "features",
         (json_int_t)schema->features, "gaps", (json_int_t)rows->statistics.gaps, "categories",
         list_categories(schema), "set_aside", list_set_aside(schema, choices), "kinds",
         list_columns(model, rows, choices, findings), "image_shape",
         image.height ? json_sprintf("%zux%zux%zu", image.height, image.width, image.channels) : NULL, "scale",
         ae_config_text(config, AE_KEY_SCALE), "input", ae_config_text(config, AE_KEY_INPUT), "layers",
-        ae_config_text(config, AE_KEY_LAYERS));
+        ae_config_text(config, AE_KEY_LAYERS), "window", (json_int_t)ae_window(schema));
 }
 
 /* ---- In words ---- */
@@ -205,12 +206,17 @@ static void write_columns(FILE *stream, const json_t *list) {
 
 bool ae_init_summary_describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "Found %s: %.0f rows, and %.0f columns to learn.\n", ae_json_get_text(json, "form"),
-            ae_json_get_number(json, "rows"), ae_json_get_number(json, "columns"));
+    fprintf(stream, "Found %s: %.0f row%s, and %.0f column%s to learn.\n", ae_json_get_text(json, "form"),
+            AE_COUNTED(ae_json_get_number(json, "rows")), AE_COUNTED(ae_json_get_number(json, "columns")));
     write_columns(stream, json_object_get(json, "kinds"));
     if (*ae_json_get_text(json, "image_shape"))
         fprintf(stream, "  The columns to learn are a picture of %s.\n",
                 ae_json_get_text(json, "image_shape"));
+    if (ae_json_get_number(json, "window") > 1)
+        fprintf(stream,
+                "  The rows are taken for a series, in windows of %.0f. If they are none, add --set "
+                "data.window=1.\n",
+                ae_json_get_number(json, "window"));
     fprintf(stream, "Chose scale = %s, %s input units, and layers = %s.\n", ae_json_get_text(json, "scale"),
             ae_json_get_text(json, "input"), ae_json_get_text(json, "layers"));
     return true;
