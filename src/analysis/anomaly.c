@@ -18,6 +18,8 @@ bool ae_scorer_open(ae_scorer *scorer, ae_compute *compute, const ae_bundle *ten
            (scorer->inputs = ae_alloc(batch * shape->width, sizeof *scorer->inputs, error)) &&
            (scorer->unseen = ae_alloc(batch * columns, sizeof *scorer->unseen, error)) &&
            (scorer->parts = ae_alloc(batch * AE_SCORE_TERMS * columns, sizeof *scorer->parts, error)) &&
+           (scorer->steps =
+                ae_alloc(batch * AE_SCORE_TERMS * ae_window(scorer->schema), sizeof *scorer->steps, error)) &&
            (scorer->scratch = ae_alloc(scorer->schema->features, sizeof *scorer->scratch, error)) &&
            ae_masked_pass_open(&scorer->pass, compute, shape, tensors, batch * passes, error) &&
            ae_neighbours_open(&scorer->neighbours, compute, batch, error);
@@ -30,6 +32,7 @@ void ae_scorer_close(ae_scorer *scorer) {
     free(scorer->inputs);
     free(scorer->unseen);
     free(scorer->parts);
+    free(scorer->steps);
     free(scorer->scratch);
 }
 
@@ -56,6 +59,10 @@ void ae_scorer_stage(ae_scorer *scorer, size_t place, const ae_view *view, size_
 
 static double *parts_of(const ae_scorer *scorer, size_t place, ae_score_term term) {
     return scorer->parts + (place * AE_SCORE_TERMS + term) * scorer->schema->count;
+}
+
+static double *steps_of(const ae_scorer *scorer, size_t place, ae_score_term term) {
+    return scorer->steps + (place * AE_SCORE_TERMS + term) * ae_window(scorer->schema);
 }
 
 static void add_part(double *part, double value) {
@@ -109,8 +116,9 @@ static void measure_surprises(const ae_scorer *scorer, size_t place) {
         double sum = 0;
         for (size_t member = first; member < first + count; member++)
             sum += surprise_of(&scorer->pass, member, place * passes + i % passes, cell, value);
-        add_part(parts_of(scorer, place, AE_SURPRISE) + cell->column,
-                 sum / (double)count - scorer->basis->usual_surprises[cell->column]);
+        const double surprise = sum / (double)count - scorer->basis->usual_surprises[cell->column];
+        add_part(parts_of(scorer, place, AE_SURPRISE) + cell->column, surprise);
+        steps_of(scorer, place, AE_SURPRISE)[i / scorer->schema->cells] += surprise;
     }
 }
 
@@ -121,7 +129,7 @@ static void measure_distance(const ae_scorer *scorer, size_t place, ae_score_ter
     const float *input = scorer->inputs + place * shape->width,
                 *found = ae_neighbour(&scorer->neighbours, place, scorer->folds[place], candidates, rank),
                 *neighbour = found ? found : input;
-    double *parts = parts_of(scorer, place, term), total = 0;
+    double *parts = parts_of(scorer, place, term), *steps = steps_of(scorer, place, term), total = 0;
     size_t known = 0;
     for (const ae_masked_cell *cell = shape->cells; cell < shape->cells + shape->cell_count; cell++) {
         if (isnan(input[cell->feature]))
@@ -130,12 +138,15 @@ static void measure_distance(const ae_scorer *scorer, size_t place, ae_score_ter
         for (size_t j = cell->feature; j < cell->feature + cell->width; j++)
             square += ((double)input[j] - neighbour[j]) * ((double)input[j] - neighbour[j]);
         add_part(parts + cell->column, square);
+        steps[cell->feature / scorer->schema->features] += square;
         total += square;
         known++;
     }
     const double factor = total > 0 ? sqrt((double)shape->cell_count / (double)known / total) : 0;
     for (size_t i = 0; i < scorer->schema->count; i++)
         parts[i] *= factor;
+    for (size_t step = 0; step < ae_window(scorer->schema); step++)
+        steps[step] *= factor;
 }
 
 bool ae_scorer_run(ae_scorer *scorer, size_t count, ae_error *error) {
@@ -150,6 +161,7 @@ bool ae_scorer_run(ae_scorer *scorer, size_t count, ae_error *error) {
         return false;
     for (size_t i = 0; i < count * AE_SCORE_TERMS * scorer->schema->count; i++)
         scorer->parts[i] = NAN;
+    memset(scorer->steps, 0, count * AE_SCORE_TERMS * ae_window(scorer->schema) * sizeof *scorer->steps);
     for (size_t place = 0; place < count; place++) {
         measure_surprises(scorer, place);
         measure_distance(scorer, place, AE_NEAR_DISTANCE, kept, AE_NEAR_RANK);
@@ -205,4 +217,17 @@ double ae_scorer_score(const ae_scorer *scorer, size_t place, double unseen_scor
     const bool has_unseen =
         memchr(scorer->unseen + place * scorer->schema->count, true, scorer->schema->count);
     return has_unseen && !isnan(unseen_score) ? unseen_score + fmax(score, 0) : score;
+}
+
+size_t ae_scorer_worst_step(const ae_scorer *scorer, size_t place) {
+    size_t worst = 0;
+    double most = -INFINITY;
+    for (size_t step = 0; step < ae_window(scorer->schema); step++) {
+        double part = 0;
+        for (ae_score_term term = 0; term < AE_SCORE_TERMS; term++)
+            part += steps_of(scorer, place, term)[step] / scorer->basis->spreads[term];
+        worst = part > most ? step : worst;
+        most = fmax(most, part);
+    }
+    return worst;
 }

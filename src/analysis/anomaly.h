@@ -27,6 +27,7 @@ typedef struct {
     float *inputs;
     bool *unseen;  /* [batch, columns] */
     double *parts; /* [batch, terms, columns], with NaN for a column that has no known cell */
+    double *steps; /* [batch, terms, window]: the same terms, shared among the rows of a window */
     double *scratch;
 } ae_scorer;
 
@@ -51,5 +52,8 @@ double ae_combine_terms(const ae_score_basis *basis, const float terms[AE_SCORE_
  * is NULL, or gets each column's part: none is below 0, an unseen category's is the largest, and a gap's is
  * NaN. */
 double ae_scorer_score(const ae_scorer *scorer, size_t place, double unseen_score, float *causes);
+
+/* Which row of the window adds most to the score, counted from its first. */
+size_t ae_scorer_worst_step(const ae_scorer *scorer, size_t place);
 
 #endif
