@@ -3,6 +3,7 @@
 #include "analysis/shortcut.h"
 #include "base/memory.h"
 #include "base/notify.h"
+#include "base/plural.h"
 #include "engine/choice.h"
 #include "run/evaluation.h"
 #include "run/ranks.h"
@@ -106,9 +107,9 @@ static bool announce(const ae_training *run, ae_error *error) {
     const ae_masked_recipe *masked = &run->recipe.masked;
     const bool repeats = shape->widths[1] == shape->widths[0] || ae_code_width(shape) == shape->widths[0];
     return ae_say(run->listener, error,
-                  "data: %zu training, %zu validation and %zu test rows of %zu columns; scale = %s",
+                  "data: %zu training, %zu validation and %zu test rows of %zu column%s; scale = %s",
                   scaled[AE_TRAINING].subset.count, scaled[AE_VALIDATION].subset.count,
-                  scaled[AE_TEST].subset.count, run->model->schema.cells,
+                  scaled[AE_TEST].subset.count, AE_COUNTED(run->model->schema.cells),
                   ae_training_continues(run) ? "the model's" : ae_config_text(run->config, AE_KEY_SCALE)) &&
            ae_say(run->listener, error, "network: %s, %s input, %s code, %s%zu weights%s",
                   ae_architecture_describe(shape).text, ae_config_text(run->config, AE_KEY_INPUT),
@@ -189,8 +190,11 @@ bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_s
 }
 
 bool ae_training_calibrate(ae_training *run, ae_evaluation *evaluation, ae_error *error) {
-    return ae_model_calibrate(run->model, &run->network, &run->inputs, evaluation, error) &&
-           (!run->model->masked.members ||
+    if (!ae_model_calibrate(run->model, &run->network, &run->inputs, evaluation, error))
+        return false;
+    run->model->calibration.share = ae_config_number(run->config, AE_KEY_QUANTILE);
+    run->model->calibration.has_share = run->model->masked.members > 0;
+    return (!run->model->masked.members ||
             (ae_fit_scores(run->model, &run->folds, &run->device.compute, error) &&
              ae_note_few_rows(run->model->calibration.score_rows,
                               ae_config_number(run->config, AE_KEY_QUANTILE), run->listener, error)));

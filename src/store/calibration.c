@@ -92,8 +92,11 @@ static bool add_count(json_t *object, const char *key, size_t count) {
 
 static bool add_scores(const ae_calibration *calibration, json_t *object) {
     return !calibration->score_quantiles ||
-           (json_object_set_new(object, "score_threshold",
-                                json_real(ae_score_threshold(calibration, AE_USUAL_QUANTILE))) == 0 &&
+           (json_object_set_new(
+                object, "score_threshold",
+                json_real(ae_score_threshold(calibration, ae_calibration_share(calibration)))) == 0 &&
+            json_object_set_new(object, "score_quantile", json_real(ae_calibration_share(calibration))) ==
+                0 &&
             add_count(object, "score_rows", calibration->score_rows) &&
             add_list(object, "score_quantiles", calibration->score_quantiles, AE_QUANTILE_STEPS + 1));
 }
@@ -105,7 +108,8 @@ bool ae_calibration_to_json(const ae_calibration *calibration, size_t code_width
             add_list(object, "code_mean", calibration->code, code_width) &&
             add_list(object, "code_deviation", calibration->code + code_width, code_width) &&
             add_list(object, "error_quantiles", calibration->quantiles, AE_QUANTILE_STEPS + 1) &&
-            add_count(object, "error_rows", calibration->error_rows) && add_scores(calibration, object));
+            add_count(object, "error_rows", calibration->error_rows) && add_scores(calibration, object) &&
+            (!calibration->is_recalibrated || json_object_set_new(object, "recalibrated", json_true()) == 0));
 }
 
 static bool read_list(const json_t *object, const char *key, double *values, size_t count) {
@@ -129,5 +133,8 @@ bool ae_calibration_from_json(const json_t *object, size_t code_width, ae_calibr
           read_list(object, "score_quantiles", calibration->score_quantiles, AE_QUANTILE_STEPS + 1)));
     calibration->error_rows = (size_t)json_integer_value(json_object_get(object, "error_rows"));
     calibration->score_rows = (size_t)json_integer_value(json_object_get(object, "score_rows"));
-    return ok;
+    calibration->has_share = json_is_number(json_object_get(object, "score_quantile"));
+    calibration->share = json_number_value(json_object_get(object, "score_quantile"));
+    calibration->is_recalibrated = json_is_true(json_object_get(object, "recalibrated"));
+    return ok && calibration->share >= 0 && calibration->share <= 1;
 }

@@ -17,7 +17,14 @@ typedef struct {
     double *code;                  /* each unit's mean, and then each one's standard deviation */
     double *score_quantiles;       /* NULL without masked networks */
     size_t error_rows, score_rows; /* how many each is of, or 0 if that is unknown */
+    double share;                  /* the quantile that the scores' threshold goes by, if `has_share` */
+    bool has_share;
+    bool is_recalibrated; /* the thresholds are from other rows than the run's */
 } ae_calibration;
+
+static inline double ae_calibration_share(const ae_calibration *calibration) {
+    return calibration->has_share ? calibration->share : AE_USUAL_QUANTILE;
+}
 
 /* Makes the first two arrays, zeroed. */
 bool ae_calibration_create(ae_calibration *calibration, size_t code_width, ae_error *error);
