@@ -11,6 +11,7 @@ bool ae_filler_open(ae_filler *filler, ae_compute *compute, const ae_bundle *ten
     return (filler->fillings =
                 ae_alloc(filler->batch * filler->shape->width, sizeof *filler->fillings, error)) &&
            (filler->scratch = ae_alloc(filler->view->schema->features, sizeof *filler->scratch, error)) &&
+           (filler->past = ae_alloc(filler->shape->width, sizeof *filler->past, error)) &&
            ae_masked_pass_open(&filler->pass, compute, filler->shape, tensors, filler->batch, error);
 }
 
@@ -18,6 +19,11 @@ void ae_filler_close(ae_filler *filler) {
     ae_masked_pass_close(&filler->pass);
     free(filler->fillings);
     free(filler->scratch);
+    free(filler->past);
+}
+
+size_t ae_centring_row(const ae_view *view, size_t row) {
+    return ae_min(row + ae_window(view->schema) / 2, view->data->rows - 1);
 }
 
 const float *ae_filler_stage(ae_filler *filler, size_t place, size_t row) {
@@ -95,6 +101,7 @@ typedef struct {
     ae_stream stream;
     size_t number; /* of the draw */
     size_t first_row;
+    size_t first_cell, end_cell; /* those of an input that are drawn */
 } drawing;
 
 /* The rare values that share the last category cannot be told apart, so none of them is drawn. */
@@ -137,19 +144,67 @@ static void draw_cell(const ae_filler *filler, const drawing *how, size_t place,
             (float)ae_scale_value(filler->scaling, column->first_feature + j, filling[j]);
 }
 
+static bool has_gaps_to_draw(const ae_filler *filler, const drawing *how, size_t count) {
+    for (size_t place = 0; place < count; place++)
+        for (size_t i = how->first_cell; i < how->end_cell; i++)
+            if (is_gap(filler, place, &filler->shape->cells[i]))
+                return true;
+    return false;
+}
+
 /* Each round draws a row's next gap. A row with more gaps than there are rounds draws several at once. */
-bool ae_filler_draw(ae_filler *filler, size_t count, uint64_t seed, size_t draw, size_t first_row,
-                    ae_error *error) {
+static bool draw_in_rounds(ae_filler *filler, const drawing *how, size_t count, ae_error *error) {
     enum { ROUNDS = 8 };
-    const ae_masked_shape *shape = filler->shape;
-    const drawing how = {draw % shape->members, {seed, AE_DRAW_FILLINGS, 0}, draw, first_row};
-    for (size_t left = ROUNDS; left > 0 && has_gaps(filler, count); left--) {
-        if (!ae_masked_pass_run(&filler->pass, how.member, count, error))
+    for (size_t left = ROUNDS; left > 0 && has_gaps_to_draw(filler, how, count); left--) {
+        if (!ae_masked_pass_run(&filler->pass, how->member, count, error))
             return false;
         for (size_t place = 0; place < count; place++)
-            for (size_t i = 0, gaps = 0; i < shape->cell_count; i++)
-                if (is_gap(filler, place, &shape->cells[i]) && gaps++ % left == 0)
-                    draw_cell(filler, &how, place, i);
+            for (size_t i = how->first_cell, gaps = 0; i < how->end_cell; i++)
+                if (is_gap(filler, place, &filler->shape->cells[i]) && gaps++ % left == 0)
+                    draw_cell(filler, how, place, i);
     }
+    return true;
+}
+
+static drawing start_drawing(const ae_masked_shape *shape, uint64_t seed, size_t draw, size_t first_row) {
+    return (drawing){draw % shape->members, {seed, AE_DRAW_FILLINGS, 0}, draw, first_row, 0,
+                     shape->cell_count};
+}
+
+bool ae_filler_draw(ae_filler *filler, size_t count, uint64_t seed, size_t draw, size_t first_row,
+                    ae_error *error) {
+    const drawing how = start_drawing(filler->shape, seed, draw, first_row);
+    return draw_in_rounds(filler, &how, count, error);
+}
+
+/* Stages the row's centred window, moved back from any empty rows at its end. Returns its first row. */
+static size_t stage_around(ae_filler *filler, size_t row) {
+    const ae_schema *schema = filler->view->schema;
+    const size_t centring = ae_centring_row(filler->view, row);
+    const float *input = ae_filler_stage(filler, 0, centring);
+    size_t end = filler->shape->width;
+    while (end && isnan(input[end - 1]))
+        end--;
+    const size_t last =
+        ae_max(ae_window_start(schema, centring) + ae_divide_up(end, schema->features), row + 1) - 1;
+    if (last < centring)
+        ae_filler_stage(filler, 0, last);
+    return ae_window_start(schema, ae_min(last, centring));
+}
+
+bool ae_filler_draw_next(ae_filler *filler, size_t row, uint64_t seed, size_t draw, const double **fillings,
+                         ae_error *error) {
+    const ae_schema *schema = filler->view->schema;
+    const size_t features = schema->features, window = ae_window(schema), start = stage_around(filler, row),
+                 step = row - start, bytes = features * sizeof *filler->past;
+    for (size_t i = 0; i < step; i++)
+        memcpy(filler->pass.rows + i * features, filler->past + (start + i) % window * features, bytes);
+    drawing how = start_drawing(filler->shape, seed, draw, row);
+    how.first_cell = step * schema->cells;
+    how.end_cell = how.first_cell + schema->cells;
+    if (!draw_in_rounds(filler, &how, 1, error))
+        return false;
+    memcpy(filler->past + row % window * features, filler->pass.rows + step * features, bytes);
+    *fillings = filler->fillings + step * features;
     return true;
 }

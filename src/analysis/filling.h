@@ -20,6 +20,7 @@ typedef struct {
     /* Private. */
     ae_masked_pass pass;
     double *scratch;
+    float *past; /* the last window of rows that were drawn in a series, each at its number modulo that */
 } ae_filler;
 
 /* `rows` is how many there are to fill. Close it even if this fails. */
@@ -38,5 +39,13 @@ bool ae_filler_expect(ae_filler *filler, size_t count, ae_error *error);
  * `first_row` is what the random numbers of place 0 are counted by. */
 bool ae_filler_draw(ae_filler *filler, size_t count, uint64_t seed, size_t draw, size_t first_row,
                     ae_error *error);
+
+/* Does the same for one row of a series, given the draws of the rows before it. A draw must therefore take
+ * all rows in order. Points `fillings` at the row's own. */
+bool ae_filler_draw_next(ae_filler *filler, size_t row, uint64_t seed, size_t draw, const double **fillings,
+                         ae_error *error);
+
+/* The row whose window has this one in its middle, so that a gap is filled from both sides. */
+size_t ae_centring_row(const ae_view *view, size_t row);
 
 #endif

@@ -15,6 +15,7 @@
 #include "infer/preconditions.h"
 #include "model/pass.h"
 #include "run/result.h"
+#include "run/series_notes.h"
 
 typedef struct {
     ae_job job;
@@ -93,11 +94,6 @@ static bool take_reconstructions(void *user, size_t first, size_t count, size_t 
 
 /* ---- From masked networks ---- */
 
-/* The row whose window has this one in its middle, so that a gap is filled from both sides. */
-static size_t centring_row(const ae_job *job, size_t row) {
-    return ae_min(row + ae_window(&job->model->schema) / 2, job->rows.count - 1);
-}
-
 static void choose_categories(const ae_schema *schema, double *features) {
     for (const ae_column *column = schema->columns; column < schema->columns + schema->count; column++) {
         double *own = features + column->first_feature;
@@ -110,27 +106,38 @@ static void choose_categories(const ae_schema *schema, double *features) {
     }
 }
 
+static bool take_fillings(impute_job *self, size_t row, const double *fillings, ae_error *error) {
+    const ae_schema *schema = &self->job.model->schema;
+    memcpy(self->filled, fillings, schema->features * sizeof *self->filled);
+    if (!self->gives_means)
+        choose_categories(schema, self->filled);
+    ae_subset_row(self->job.scaled.subset, row, self->given);
+    return write_row(self, error);
+}
+
+static bool draws_row_by_row(const impute_job *self) {
+    return self->draws && ae_window(&self->job.model->schema) > 1;
+}
+
 static bool fill_batch(impute_job *self, ae_filler *filler, size_t draw, size_t first, size_t count,
                        ae_error *error) {
-    const ae_job *job = &self->job;
-    const ae_schema *schema = &job->model->schema;
+    const ae_view *view = &self->job.view;
+    const ae_schema *schema = view->schema;
+    const uint64_t seed = ae_config_whole(self->job.config, AE_KEY_SEED);
+    const double *fillings = NULL;
+    if (draws_row_by_row(self))
+        return ae_filler_draw_next(filler, first, seed, draw, &fillings, error) &&
+               take_fillings(self, first, fillings, error);
     for (size_t i = 0; i < count; i++)
-        ae_filler_stage(filler, i, centring_row(job, first + i));
-    if (!(self->draws
-              ? ae_filler_draw(filler, count, ae_config_whole(job->config, AE_KEY_SEED), draw, first, error)
-              : ae_filler_expect(filler, count, error)))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        const size_t place = first + i - ae_window_start(schema, centring_row(job, first + i));
-        memcpy(self->filled, filler->fillings + i * ae_schema_width(schema) + place * schema->features,
-               schema->features * sizeof *self->filled);
-        if (!self->gives_means)
-            choose_categories(schema, self->filled);
-        ae_subset_row(job->scaled.subset, first + i, self->given);
-        if (!write_row(self, error))
-            return false;
+        ae_filler_stage(filler, i, ae_centring_row(view, first + i));
+    bool ok = self->draws ? ae_filler_draw(filler, count, seed, draw, first, error)
+                          : ae_filler_expect(filler, count, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        const size_t place = first + i - ae_window_start(schema, ae_centring_row(view, first + i));
+        ok = take_fillings(self, first + i,
+                           filler->fillings + i * ae_schema_width(schema) + place * schema->features, error);
     }
-    return true;
+    return ok;
 }
 
 static bool fill_from_masked(impute_job *self, ae_error *error) {
@@ -138,7 +145,8 @@ static bool fill_from_masked(impute_job *self, ae_error *error) {
     const size_t rows = job->rows.count;
     const ae_progress progress = {job->listener, "rows", self->output.rows, ae_now()};
     ae_filler filler = {&job->model->masked, &job->view, .scaling = ae_model_scaling(job->model)};
-    bool ok = ae_filler_open(&filler, job->compute, &job->model->tensors, rows, error);
+    bool ok =
+        ae_filler_open(&filler, job->compute, &job->model->tensors, draws_row_by_row(self) ? 1 : rows, error);
     for (size_t draw = 0; ok && draw < ae_max(self->draws, 1); draw++) {
         ae_texts_rewind(&self->identifiers);
         ae_texts_rewind(&self->times);
@@ -256,6 +264,26 @@ static bool name_columns_unknown(const impute_job *self, ae_error *error) {
     return true;
 }
 
+/* The usual notes tell what gaps and new categories do to a reconstruction, which masked networks do not
+ * make. */
+static bool note_unseen(const ae_job *job, ae_error *error) {
+    const size_t unseen = job->scaled.statistics.unseen;
+    const char *encoding = job->view.data->table.encoding;
+    return !job->model->masked.members || !unseen ||
+           ae_say(
+               job->listener, error,
+               "note: %s has %zu cell%s with a category that training did not see. Such a cell is kept, and "
+               "the fillings do not use it.%s%s%s",
+               job->view.data->path, AE_COUNTED(unseen), encoding ? " The file was read as " : "",
+               encoding ? encoding : "", encoding ? "; data.encoding names another encoding." : "");
+}
+
+static bool announce(const impute_job *self, ae_error *error) {
+    const ae_job *job = &self->job;
+    return note_unseen(job, error) && name_columns_left(job, error) && name_columns_unknown(self, error) &&
+           ae_long_gap_announce(&job->view, job->listener, error);
+}
+
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
     fprintf(stream, "wrote %.0f row%s, with %.0f gap%s filled", AE_COUNTED(ae_json_get_number(json, "rows")),
@@ -287,10 +315,11 @@ bool ae_impute_rows(ae_predictor *predictor, const ae_request *request, ae_resul
                with_details = !request->path && ae_config_whole(request->config, AE_KEY_DETAILS);
     ok = ok &&
          ae_job_open(&self.job, predictor, request,
-                     (ae_job_options){.without_network = model->masked.members > 0, .all_text = copies_table},
+                     (ae_job_options){.without_network = model->masked.members > 0,
+                                      .all_text = copies_table,
+                                      .quiet_on_gaps = model->masked.members > 0},
                      error) &&
-         name_columns_left(&self.job, error) && name_columns_unknown(&self, error) &&
-         prepare_output(&self, copies_table, with_details, error) &&
+         announce(&self, error) && prepare_output(&self, copies_table, with_details, error) &&
          ae_write_output(request->path, write_output, &self, error) &&
          ae_result_with_array(result, summarise(&self), describe,
                               with_details ? &self.details.array : &self.output.array, error);
