@@ -18,12 +18,23 @@ static bool run_scorer(scoring_run *self, size_t first, size_t count, ae_error *
     return ae_scorer_run(&self->scorer, count, error);
 }
 
+/* An unseen category outweighs all else. */
+static size_t find_culprit(const scoring_run *self, size_t row, size_t place) {
+    const ae_schema *schema = &self->job->model->schema;
+    const ae_missing_counts *missing = self->job->scaled.statistics.missing.bytes;
+    const size_t start = ae_window_start(schema, row);
+    for (size_t other = start; missing && other < start + ae_window(schema); other++)
+        if (missing[other].unseen)
+            return other;
+    return start + ae_scorer_worst_step(&self->scorer, place);
+}
+
 static bool take_rows(void *user, size_t first, size_t count, const float *errors, const float *parts,
                       ae_error *error) {
     scoring_run *self = user;
     const size_t columns = self->job->model->schema.count, batch = self->scorer.batch;
     for (size_t i = 0; i < count; i++) {
-        ae_row_score row = {first + i, errors[i], errors[i], self->causes};
+        ae_row_score row = {first + i, errors[i], errors[i], self->causes, SIZE_MAX};
         if (self->how.by_error) {
             memcpy(self->causes, parts + i * columns, columns * sizeof *parts);
         } else {
@@ -31,6 +42,7 @@ static bool take_rows(void *user, size_t first, size_t count, const float *error
                 return false;
             row.score =
                 (float)ae_scorer_score(&self->scorer, i % batch, self->how.unseen_score, self->causes);
+            row.culprit = find_culprit(self, row.row, i % batch);
         }
         if (!self->how.sink(self->how.user, row, error))
             return false;

@@ -8,6 +8,7 @@ typedef struct {
     size_t row;
     double error, score; /* NaN if no cell is known */
     float *causes;       /* each of the schema's columns' part, or NaN; the sink may change them */
+    size_t culprit; /* the row of the window that adds most to the score, or SIZE_MAX if that is unknown */
 } ae_row_score;
 
 typedef bool ae_row_score_sink(void *user, ae_row_score row, ae_error *error);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/notify.h"
+#include "base/plural.h"
 #include "infer/labelled_scores.h"
 #include "infer/preconditions.h"
 #include "infer/row_scores.h"
@@ -81,7 +82,7 @@ static bool take_row(void *user, ae_row_score row, ae_error *error) {
     if (self->writer.line.stream)
         write_cells(self, row, flag, causes);
     ae_row_writer_end_row(&self->writer);
-    ae_score_report_add(&self->report, row.row, row.score, causes);
+    ae_score_report_add(&self->report, row, causes);
     self->anomalies += anomalous;
     if (anomalous && causes->column != SIZE_MAX)
         self->first_causes[causes->column]++;
@@ -119,7 +120,9 @@ static bool choose_threshold(score_job *self, const ae_request *request, const a
                        "--quantile and --threshold both set the threshold; leave one out");
     if (!calibration->quantiles)
         return ae_fail(error, AE_BAD_INPUT, "the model holds no threshold; give one with --threshold");
-    self->quantile = ae_config_number(config, AE_KEY_QUANTILE);
+    self->quantile = self->by_error || config->values[0][AE_KEY_QUANTILE].given
+                         ? ae_config_number(config, AE_KEY_QUANTILE)
+                         : ae_calibration_share(calibration);
     self->threshold = self->by_error ? ae_calibration_quantile(calibration, self->quantile)
                                      : ae_score_threshold(calibration, self->quantile);
     const bool flags_rows = request->path || self->with_details;
@@ -127,11 +130,14 @@ static bool choose_threshold(score_job *self, const ae_request *request, const a
                                            self->quantile, request->listener, error);
 }
 
-/* Five times the share that the quantile allows is no chance, unless the rows are few. */
+/* Five times the share that the quantile allows is no chance, unless the rows are few. In a series, one event
+ * flags a window of rows. */
 static bool note_drift(const score_job *self, ae_error *error) {
     const ae_schema *schema = &self->job.model->schema;
-    const double rows = (double)self->job.rows.count, allowed = fmax(1 - self->quantile, 0.001);
-    if (isnan(self->quantile) || (double)self->anomalies < 5 * allowed * rows + 5)
+    const double rows = (double)self->job.rows.count, allowed = fmax(1 - self->quantile, 0.001),
+                 window = (double)ae_window(schema),
+                 few_events = fmin(5 * window, fmax(rows / 2, 2 * window + 3));
+    if (isnan(self->quantile) || (double)self->anomalies < 5 * allowed * rows + few_events)
         return true;
     size_t moved = 0;
     for (size_t i = 1; i < schema->count; i++)
@@ -163,8 +169,9 @@ static json_t *summarise(const score_job *self) {
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "%.0f of %.0f rows are anomalies, with %s above %.4g\n",
-            ae_json_get_number(json, "anomalies"), ae_json_get_number(json, "rows"),
+    const double anomalies = ae_json_get_number(json, "anomalies");
+    fprintf(stream, "%.0f of %.0f row%s %s, with %s above %.4g\n", anomalies,
+            AE_COUNTED(ae_json_get_number(json, "rows")), anomalies == 1 ? "is an anomaly" : "are anomalies",
             strcmp(ae_json_get_text(json, "score"), "error") == 0 ? "an error" : "a score",
             ae_json_get_number(json, "threshold"));
     if (!isnan(ae_json_get_number(json, "roc_auc")))

@@ -20,11 +20,11 @@ void ae_score_report_close(ae_score_report *report) {
     ae_host_buffer_release(&report->scores);
 }
 
-/* One event raises all the windows that hold it, so of rows within a window of each other only the highest is
- * listed. Returns false if that is not this one. */
-static bool replace_overlapping(ae_score_report *report, size_t row, double score) {
+/* One event raises all the windows that hold it, so of windows that overlap only the highest is listed.
+ * Returns false if that is not this one. */
+static bool replace_overlapping(ae_score_report *report, size_t window_start, double score) {
     for (ae_top_row *other = report->top; other < report->top + report->top_count; other++)
-        if (row - other->row < ae_window(report->job->view.schema)) {
+        if (window_start - other->window_start < ae_window(report->job->view.schema)) {
             if (other->score >= score)
                 return false;
             memmove(other, other + 1, (size_t)(report->top + --report->top_count - other) * sizeof *other);
@@ -33,19 +33,36 @@ static bool replace_overlapping(ae_score_report *report, size_t row, double scor
     return true;
 }
 
-void ae_score_report_add(ae_score_report *report, size_t row, double score,
-                         const ae_cause causes[AE_CAUSES]) {
+void ae_score_report_add(ae_score_report *report, ae_row_score row, const ae_cause causes[AE_CAUSES]) {
     if (!report->job)
         return;
-    ((float *)report->scores.bytes)[row] = (float)score;
-    if (isnan(score) || !replace_overlapping(report, row, score))
+    const size_t start = ae_window_start(report->job->view.schema, row.row);
+    ((float *)report->scores.bytes)[row.row] = (float)row.score;
+    if (isnan(row.score) || !replace_overlapping(report, start, row.score))
         return;
     size_t place = report->top_count;
-    for (; place > 0 && report->top[place - 1].score < score; place--)
+    for (; place > 0 && report->top[place - 1].score < row.score; place--)
         report->top[place] = report->top[place - 1];
-    report->top[place] = (ae_top_row){.row = row, .score = score};
+    report->top[place] = (ae_top_row){.row = row.culprit, .window_start = start, .score = row.score};
     memcpy(report->top[place].causes, causes, sizeof report->top->causes);
     report->top_count = ae_min(report->top_count + 1, AE_TOP_ROWS);
+}
+
+/* Without masked networks, the flags must tell: an event has entered the window where they start. If they
+ * start with the file, it has left the window where they end. */
+static size_t row_by_flags(const ae_score_report *report, size_t window_start, float threshold) {
+    const float *scores = report->scores.bytes;
+    const size_t window = ae_window(report->job->view.schema), last = window_start + window - 1;
+    size_t first = last, end = last + 1;
+    if (!(scores[last] > threshold))
+        return last;
+    while (first > window_start && scores[first - 1] > threshold)
+        first--;
+    if (first >= window || first == last)
+        return first;
+    while (end < report->job->rows.count && scores[end] > threshold)
+        end++;
+    return end <= last + window && end < report->job->rows.count ? end - window : first;
 }
 
 static ae_phrase first_cell(const ae_texts *texts, size_t row) {
@@ -81,8 +98,11 @@ bool ae_score_report_write(ae_score_report *report, double threshold, size_t ano
                           report->top,
                           report->top_count,
                           .is_series = times.count || ae_window(job->view.schema) > 1};
-    for (size_t i = 0; ok && i < report->top_count; i++)
-        describe_row(job, &identifiers, &times, features, &report->top[i]);
+    for (ae_top_row *top = report->top; ok && top < report->top + report->top_count; top++) {
+        if (top->row == SIZE_MAX)
+            top->row = row_by_flags(report, top->window_start, (float)threshold);
+        describe_row(job, &identifiers, &times, features, top);
+    }
     for (size_t i = 0; ok && i < AE_TIME_MARKS; i++)
         page.times[i] = first_cell(&times, ae_row_of_mark(i, page.rows));
     ok = ok && ae_write_file(ae_config_text(job->config, AE_KEY_REPORT), ae_score_page_write, &page, error);

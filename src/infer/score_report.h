@@ -3,7 +3,7 @@
 #ifndef AE_INFER_SCORE_REPORT_H
 #define AE_INFER_SCORE_REPORT_H
 
-#include "infer/job.h"
+#include "infer/row_scores.h"
 #include "report/scores.h"
 
 /* Starts zeroed. */
@@ -22,7 +22,7 @@ bool ae_score_report_open(ae_score_report *report, const ae_job *job, ae_error *
 void ae_score_report_close(ae_score_report *report);
 
 /* The rows must come in their order. */
-void ae_score_report_add(ae_score_report *report, size_t row, double score, const ae_cause causes[AE_CAUSES]);
+void ae_score_report_add(ae_score_report *report, ae_row_score row, const ae_cause causes[AE_CAUSES]);
 bool ae_score_report_write(ae_score_report *report, double threshold, size_t anomalies, ae_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/plural.h"
 #include "report/html.h"
 
 /* A few wild rows would press all others into a line. */
@@ -50,8 +51,8 @@ static void write_top_rows(FILE *stream, const ae_score_page *page) {
             "score.%s</p>"
             "<div class='wide'><table class='errors'><tr><th>row%s%s<th>score<th class='miss' "
             "colspan='%d'>causes",
-            ae_window(page->schema) > 1 ? " A score is that of the window which ends with the row. Of "
-                                          "windows that overlap, only the highest is listed."
+            ae_window(page->schema) > 1 ? " A score is that of a window, and the row is where that window "
+                                          "goes wrong. Of windows that overlap, only the highest is listed."
                                         : "",
             named ? "<th class='miss'>id" : "", timed ? "<th class='miss'>time" : "", AE_CAUSES);
     for (const ae_top_row *top = page->top; top < end; top++) {
@@ -76,9 +77,9 @@ bool ae_score_page_write(FILE *stream, const void *content, ae_error *error) {
     const ae_score_page *page = content;
     ae_html_begin(stream, page->title);
     fprintf(stream,
-            "<p class='verdict'>%zu of the %zu rows (%.3g%%) %s a score above the threshold, which is "
+            "<p class='verdict'>%zu of the %zu row%s (%.3g%%) %s a score above the threshold, which is "
             "%.3g.</p>\n",
-            page->anomalies, page->rows, 100 * (double)page->anomalies / (double)page->rows,
+            page->anomalies, AE_COUNTED(page->rows), 100 * (double)page->anomalies / (double)page->rows,
             page->anomalies == 1 ? "has" : "have", page->threshold);
     write_chart(stream, page);
     write_top_rows(stream, page);

@@ -13,7 +13,7 @@ typedef struct {
 } ae_cause;
 
 typedef struct {
-    size_t row;
+    size_t row, window_start; /* in a series, the row is the one of that window which is to blame */
     double score;
     ae_cause causes[AE_CAUSES];
     ae_phrase identifier, time, values[AE_CAUSES]; /* empty where there are none */

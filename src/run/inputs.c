@@ -7,6 +7,7 @@
 #include "data/split.h"
 #include "run/data_settings.h"
 #include "run/labels.h"
+#include "run/series_notes.h"
 
 _Static_assert(AE_NO_LABEL == AE_NO_CLASS, "the device takes the numbers of classes as they are");
 
@@ -124,7 +125,8 @@ static bool read_classes(ae_inputs *inputs, const ae_config *config, ae_schema *
     return ok && check_training_classes(inputs, classes, error);
 }
 
-/* Chooses each set's rows, and measures them. `fits` says that the training rows decide the categories. */
+/* Chooses each set's rows, and measures them. `fits` says that the training rows decide the categories.
+ * Masked networks learn from the whole file, so then all of that does. */
 static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *schema, bool fits,
                         ae_error *error) {
     const double share = ae_config_number(config, AE_KEY_VALIDATION);
@@ -135,7 +137,9 @@ static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *s
     if (share > 0 && !ae_view_split(training, split, &inputs->split, &subsets[AE_TRAINING],
                                     &subsets[AE_VALIDATION], error))
         return ae_config_blame_key(config, AE_KEY_VALIDATION, error);
-    bool ok = (!fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING],
+    const bool masked = ae_config_whole(config, AE_KEY_MASKED) && !ae_config_whole(config, AE_KEY_CLASSIFIER);
+    bool ok = (!fits || ae_view_fit_categories(training, schema,
+                                               masked ? ae_subset_all(training) : subsets[AE_TRAINING],
                                                ae_config_whole(config, AE_KEY_MAX_CATEGORIES), error)) &&
               (ae_config_whole(config, AE_KEY_SCALE) != AE_SCALE_ROBUST ||
                (training->tails = inputs->tails = ae_tails_fit(subsets[AE_TRAINING], error)));
@@ -186,7 +190,8 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
     bool ok = true;
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         ok =
-            (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
+            (!inputs->files[set] || (ae_data_announce(inputs->files[set], listener, error) &&
+                                     ae_series_announce(&inputs->views[set], listener, error))) &&
             (!inputs->files[set] || set == AE_TEST ||
              ae_training_view_announce(&inputs->views[set], listener, error)) &&
             (set == AE_TEST || ae_check_training_range(&inputs->scaled[set], model, error)) &&

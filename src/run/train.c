@@ -45,6 +45,17 @@ static bool claim_folder(folder_run *run, unsigned flags, ae_error *error) {
     return !resumes || ae_run_facts_upgrade(run->resumed.facts, run->training.config, error);
 }
 
+static bool note_lost_calibration(const folder_run *run, ae_error *error) {
+    ae_error ignored;
+    ae_model *saved = run->resumed.facts ? ae_model_read(run->folder, &ignored) : NULL;
+    const bool lost = saved && saved->calibration.is_recalibrated;
+    ae_model_free(saved);
+    return !lost || ae_say(run->training.listener, error,
+                           "note: the model in %s was calibrated, and the run replaces those thresholds with "
+                           "its own. Use `aetrain calibrate` again afterwards.",
+                           run->folder);
+}
+
 static bool resume_from_checkpoint(folder_run *run, unsigned flags, ae_error *error) {
     ae_training *training = &run->training;
     const ae_position *at = &run->resumed.snapshot.position;
@@ -167,10 +178,11 @@ bool ae_train_in_folder(const ae_config *config, const char *folder, unsigned fl
         return false;
     run->folder = folder;
     run->started = ae_now();
-    const bool ok =
-        ae_training_open(&run->training, config, listener, error) && claim_folder(run, flags, error) &&
-        ae_training_read(&run->training, error) && ae_training_resolve(&run->training, true, error) &&
-        resume_from_checkpoint(run, flags, error) && train(run, error) && finish_run(run, result, error);
+    const bool ok = ae_training_open(&run->training, config, listener, error) &&
+                    claim_folder(run, flags, error) && ae_training_read(&run->training, error) &&
+                    ae_training_resolve(&run->training, true, error) &&
+                    resume_from_checkpoint(run, flags, error) && note_lost_calibration(run, error) &&
+                    train(run, error) && finish_run(run, result, error);
     ae_worker_close(&run->writer.worker);
     ae_evaluation_clear(&run->evaluation);
     ae_training_close(&run->training);

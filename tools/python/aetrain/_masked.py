@@ -77,15 +77,19 @@ class Detector(OutlierMixin, MaskedEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    @classmethod
+    def load(cls, path: PathName) -> Self:
+        """From a model file or a run folder that has masked networks. It has the model's quantile."""
+        detector = super().load(path)
+        detector.quantile = detector.schema_["score_quantile"]
+        return detector
+
     def _training_keys(self) -> dict[str, object]:
         return {**super()._training_keys(), "apply.quantile": self.quantile}
 
     def _adopt(self, model: Model) -> Self:
         super()._adopt(model)
-        threshold = (
-            self.summary_["threshold"] if hasattr(self, "summary_") else self.schema_["score_threshold"]
-        )
-        self.offset_ = -float(np.float32(threshold))
+        self.offset_ = -float(np.float32(self.schema_["score_threshold"]))
         return self
 
     def score_samples(self, X: ArrayLike) -> NDArray[np.float64]:
