@@ -284,7 +284,8 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                        .help = "A page that shows the scores; `--report`."},
     [AE_KEY_DETAILS] =
         {"apply", "details", AE_VALUE_SWITCH, "no",
-         .help = "In C, give ae_score's array the score, the flag and each column's share, after the error."},
+         .help =
+             "In C, add scores, flags and shares to ae_score's array, and what was filled to ae_impute's."},
     [AE_KEY_DRAWS] = {"apply", "draws", AE_VALUE_INTEGER, "0",
                       "How many sampled fillings to write, or 0 for the best one; `--draws`.", .low = 0,
                       .high = 10000},
