@@ -22,11 +22,11 @@ static int clamp(double value, int low, int high) {
 /* ---- Reading ---- */
 
 static void vote(ae_affixes *leader, const ae_affixes *own) {
-    if (!leader->lead)
-        *leader = *own;
-    else if (strcmp(leader->before, own->before) == 0 && strcmp(leader->after, own->after) == 0)
+    if (strcmp(leader->before, own->before) == 0 && strcmp(leader->after, own->after) == 0)
         leader->lead++;
-    else if (!--leader->lead)
+    else if (leader->lead > 1)
+        leader->lead--;
+    else
         *leader = *own;
 }
 
