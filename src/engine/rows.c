@@ -23,7 +23,7 @@ ae_matrix ae_rows_plane(const ae_rows *rows, ae_matrix stored, ae_sparse_plane p
 
 ae_op ae_rows_expand(const ae_rows *rows, ae_matrix stored, ae_matrix order, ae_sparse_plane plane,
                      ae_matrix batch) {
-    const ae_sparse listed = {ae_rows_plane(rows, stored, AE_COLUMN_PLANE),
+    const ae_sparse_matrix listed = {ae_rows_plane(rows, stored, AE_COLUMN_PLANE),
                               ae_rows_plane(rows, stored, plane), 0};
     return ae_op_batched(ae_op_store("gather", ae_gathered_sparse_rows(listed, order), batch));
 }

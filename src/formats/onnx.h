@@ -18,7 +18,7 @@ const char *ae_onnx_constant(ae_onnx *graph, const char *name,
                              const ae_tensor *tensor); /* whose data must last */
 const char *ae_onnx_cast(ae_onnx *graph, const char *value, ae_type type);
 
-/* `inputs` ends with NULL. The product of a Gemm is with its second input transposed. */
+/* `inputs` ends with NULL. The product of a Gemm is with its second input transposed, and elements are gathered and scattered along rows. */
 const char *ae_onnx_node(ae_onnx *graph, const char *operation, const char *const *inputs);
 
 #define AE_ONNX(graph, operation, ...) ae_onnx_node(graph, operation, (const char *[]){__VA_ARGS__, NULL})

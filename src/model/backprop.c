@@ -12,7 +12,7 @@ typedef struct {
     ae_forward_pass pass;
     ae_sparsity_rows sparsity;
     ae_count_comparison counts;
-    ae_transposition transposition; /* of sparse rows */
+    ae_transpose transposition; /* of sparse rows */
     ae_ops ops;
 } backprop;
 
@@ -29,7 +29,7 @@ static void reserve(backprop *self) {
     if (layers[self->last].kind == AE_COUNT_LAYER)
         ae_counts_reserve(&self->counts, &layers[self->last], true, &step->workspace, rows);
     if (self->batch.sparse.columns.rows)
-        ae_transposition_reserve(&self->transposition, &step->workspace, rows, step->loader.rows->columns,
+        ae_transpose_reserve(&self->transposition, &step->workspace, rows, step->loader.rows->columns,
                                  self->batch.sparse.usual);
 }
 
@@ -86,7 +86,7 @@ static ae_source weight_gradient(backprop *self, size_t index) {
     const ae_signals *signals = &self->pass.of[index];
     if (!ae_is_matrix(signals->sparse_input.columns))
         return ae_methods_of(layer)->weight_gradient(layer, signals);
-    ae_transposition_add(&self->transposition, signals->sparse_input, &self->ops);
+    ae_transpose_add(&self->transposition, signals->sparse_input, &self->ops);
     return ae_sparse_product(self->transposition.lists, signals->delta);
 }
 

@@ -37,7 +37,7 @@ typedef struct {
     /* The data again. On a GPU the first layer has a small batch to itself, so that the next one can be
      * gathered while this one is still needed for the updates. */
     ae_matrix first_input;
-    ae_sparse sparse;  /* in place of those two, if the rows are sparse and the caller takes that */
+    ae_sparse_matrix sparse;  /* in place of those two, if the rows are sparse and the caller takes that */
     ae_matrix totals;  /* of rows of counts, whose target is the counts */
     ae_matrix batches; /* one-hot, if they were asked for */
     /* Private. */

@@ -71,10 +71,10 @@ typedef struct {
     ae_matrix totals;       /* one column, for a softmax */
     ae_matrix direct;       /* the bias, and what a shortcut adds to it */
     ae_matrix delta;        /* in training: the loss's gradient at the net input */
-    ae_sparse sparse_input; /* in place of the input, unless it is zeroed */
+    ae_sparse_matrix sparse_input; /* in place of the input, unless it is zeroed */
     ae_group_signals groups;
     ae_matrix maxima; /* of a top-k layer's chunks */
-    ae_sparse code;   /* what that layer keeps */
+    ae_sparse_matrix code;   /* what that layer keeps */
 } ae_signals;
 
 typedef struct {

@@ -44,7 +44,7 @@ typedef struct {
     ae_batch_loader loader;
     ae_arena workspace;
     ae_matrix output; /* [batch, width] */
-    ae_sparse code;
+    ae_sparse_matrix code;
     ae_row_errors errors;
     ae_column_errors columns;
     ae_plan *plan;

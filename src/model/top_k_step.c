@@ -12,7 +12,7 @@ typedef struct {
     ae_signals encoded;
     ae_matrix reconstruction, delta;
     ae_matrix code_delta, listed_deltas; /* at the code's entries, by row and by unit */
-    ae_transposition by_unit;
+    ae_transpose by_unit;
     ae_matrix firings, squares;
     ae_ops ops;
 } top_k;
@@ -26,7 +26,7 @@ static void reserve(top_k *self) {
     ae_arena_add(workspace, &self->delta, rows, ae_layer_width(self->output));
     ae_arena_add(workspace, &self->code_delta, rows, self->code->active);
     ae_arena_add(workspace, &self->listed_deltas, units, rows);
-    ae_transposition_reserve(&self->by_unit, workspace, rows, units, self->code->active);
+    ae_transpose_reserve(&self->by_unit, workspace, rows, units, self->code->active);
     ae_arena_add(workspace, &self->firings, 1, units);
     ae_arena_add(workspace, &self->squares, units, 1);
 }
@@ -45,14 +45,14 @@ static void add_forward(top_k *self) {
 static void add_backward(top_k *self) {
     ae_optimizer *optimizer = &self->step->optimizer;
     ae_ops *ops = &self->ops;
-    const ae_sparse code = self->encoded.code, lists = self->by_unit.lists,
+    const ae_sparse_matrix code = self->encoded.code, lists = self->by_unit.lists,
                     deltas = {code.columns, self->code_delta, code.usual},
                     listed_deltas = {lists.columns, self->listed_deltas, lists.usual};
-    ae_transposition_add(&self->by_unit, code, ops);
+    ae_transpose_add(&self->by_unit, code, ops);
     ae_ops_add(ops,
                ae_op_store("backward", ae_sampled_product(self->delta, self->output->weights, code.columns),
                            self->code_delta));
-    ae_ops_add(ops, ae_op_transpose(deltas, self->by_unit.marks, (ae_sparse){.values = self->listed_deltas}));
+    ae_ops_add(ops, ae_op_transpose(deltas, self->by_unit.marks, (ae_sparse_matrix){.values = self->listed_deltas}));
     ae_update_weights(optimizer, ops, self->output->weights, ae_sparse_product(lists, self->delta));
     ae_update_bias(optimizer, ops, self->output->bias, ae_column_sums(self->delta));
     ae_update_weights(optimizer, ops, self->code->weights,
@@ -75,7 +75,7 @@ static void add_revival(top_k *self, double boost) {
     const ae_revival rule = {(float)(MISSED_TURNS * ae_layer_width(self->code)) / (float)self->code->active,
                              (float)boost};
     ae_ops_add(&self->ops, ae_op_store("firings",
-                                       ae_sparse_sums((ae_sparse){self->by_unit.lists.columns,
+                                       ae_sparse_sums((ae_sparse_matrix){self->by_unit.lists.columns,
                                                                   .usual = self->by_unit.lists.usual}),
                                        self->firings));
     ae_ops_add(&self->ops, ae_op_all_reduce(self->firings));

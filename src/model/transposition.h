@@ -6,13 +6,13 @@
 #include "ops/sparse.h"
 
 typedef struct {
-    ae_sparse lists; /* [columns, the batch's rows] */
+    ae_sparse_matrix lists; /* [columns, the batch's rows] */
     ae_matrix marks;
-} ae_transposition;
+} ae_transpose;
 
 /* `usual` is about how many entries a row has. */
-void ae_transposition_reserve(ae_transposition *transposition, ae_arena *workspace, size_t rows,
+void ae_transpose_reserve(ae_transpose *transposition, ae_arena *workspace, size_t rows,
                               size_t columns, size_t usual);
-void ae_transposition_add(const ae_transposition *transposition, ae_sparse rows, ae_ops *ops);
+void ae_transpose_add(const ae_transpose *transposition, ae_sparse_matrix rows, ae_ops *ops);
 
 #endif

@@ -33,6 +33,15 @@ typedef struct {
     size_t places[AE_MAP_ROWS]; /* among the shown rows */
 } ae_code_map;
 
+enum { AE_EXCITING_ROWS = 5 };
+
+/* What one unit of a top-k code does on the training rows. */
+typedef struct {
+    size_t firings;
+    uint32_t rows[AE_EXCITING_ROWS]; /* in their file: those that excite it most, as many as it has fired on */
+    float values[AE_EXCITING_ROWS];
+} ae_unit_record;
+
 /* What was measured on the finished model. An error is NaN where its set is empty or PCA was left out. */
 typedef struct {
     size_t rows[AE_SET_COUNT];
@@ -43,9 +52,15 @@ typedef struct {
     ae_tally *columns, *pca_columns; /* the errors of the schema's columns; NULL for pictures */
     size_t *confusion;               /* a classifier's counts: [classes + 1 for other labels, classes] */
     ae_example_rows first, worst;
+    ae_unit_record *units; /* of a top-k code, or NULL */
+    size_t dead_units;
     ae_code_map map;
     ae_example_rows near; /* some of the map's rows, each followed by its nearest there */
 } ae_evaluation;
+
+static inline double ae_unexplained_variance(const ae_evaluation *evaluation) {
+    return evaluation->errors[evaluation->shown] / evaluation->error_of_means;
+}
 
 typedef struct {
     const char *title, *device, *engine, *precision;

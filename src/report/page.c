@@ -11,6 +11,7 @@
 #include "report/html.h"
 #include "report/picture.h"
 #include "report/table.h"
+#include "report/units.h"
 
 static void compare_with(FILE *stream, double error, double other, const char *name) {
     const double ratio = error / other;
@@ -69,18 +70,19 @@ static void write_heading(FILE *stream, const ae_page *page) {
 
 static void write_errors(FILE *stream, const ae_page *page) {
     const ae_evaluation *evaluation = page->evaluation;
-    fprintf(stream,
-            "<h2>Reconstruction error</h2><p>The squared difference between scaled input and output, summed "
-            "over columns and averaged over rows. Lower is better.</p><table class='errors'><tr><th><th>rows"
-            "<th>autoencoder<th>PCA, %zu components",
-            ae_min(ae_code_width(page->shape), page->shape->widths[0]));
+    const bool of_counts = page->scaling.gives_shares;
+    fprintf(stream, "<h2>Reconstruction error</h2><p>%s Lower is better.</p><table class='errors'><tr><th><th>rows<th>autoencoder",
+            of_counts ? "The Kullback-Leibler divergence of the output's shares from those of a row's counts, in nats, averaged over rows."
+                      : "The squared difference between scaled input and output, summed over columns and averaged over rows.");
+    if (!of_counts)
+        fprintf(stream, "<th>PCA, %zu components", ae_min(ae_code_size(page->shape), page->shape->widths[0]));
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {
         if (!evaluation->rows[set])
             continue;
         fprintf(stream, "<tr><th>%s<td>%zu<td><b>%.4g</b><td>", ae_set_word(set), evaluation->rows[set],
                 evaluation->errors[set]);
         if (isnan(evaluation->pca_errors[set]))
-            fputs("not computed", stream);
+            fputs(of_counts ? "" : "not computed", stream);
         else
             fprintf(stream, "%.4g", evaluation->pca_errors[set]);
     }
@@ -203,6 +205,8 @@ static bool write_reconstructions(FILE *stream, const ae_page *page, ae_error *e
     const ae_evaluation *evaluation = page->evaluation;
     const bool labelled = ae_any_tag_is_set(evaluation->first.labels);
     write_errors(stream, page);
+    if (!ae_write_units(stream, page, error))
+        return false;
     if (evaluation->columns && !ae_write_column_errors(stream, page, error))
         return false;
     fprintf(stream, "<h2>Reconstructions</h2><p>%s %s rows%s.%s</p>", labelled ? "Some" : "The first",

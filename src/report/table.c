@@ -33,10 +33,8 @@ bool ae_write_column_errors(FILE *stream, const ae_page *page, ae_error *error) 
         if (evaluation->columns[i].rows)
             ranks[count++] = (ranked){i, mean_of(page, evaluation->columns[i])};
     qsort(ranks, count, sizeof *ranks, largest_first);
-    fputs("<h2>Error of each column</h2><p>The mean over its known cells, once scaled. For a standardised "
-          "column, 1 "
-          "is no better than its mean.",
-          stream);
+    fputs(page->scaling.gives_shares ? "<h2>Error of each column</h2><p>Its mean part in a row's error."
+          : "<h2>Error of each column</h2><p>The mean over its known cells, once scaled. For a standardised column, 1 is no better than its mean.", stream);
     if (count > MOST)
         fprintf(stream, " These are the largest %d of %zu.", MOST, count);
     fprintf(stream,
@@ -69,7 +67,7 @@ static void write_misses(FILE *stream, const ae_page *page, const double *values
     enum { SHOWN = 3 };
     const ae_schema *schema = page->schema;
     size_t count = 0;
-    ae_unscale_row(page->scaling, outputs, schema->features, rebuilt);
+    ae_unscale_sized_row(page->scaling, outputs, schema->features, ae_row_size(page->scaling, values, schema->features), rebuilt);
     for (size_t i = 0; i < schema->count; i++) {
         ranks[count] = (ranked){i, errors[i]};
         count += !isnan(ranks[count].error);

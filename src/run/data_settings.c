@@ -129,6 +129,10 @@ bool ae_schema_from_config(ae_schema *schema, const ae_data *data, const ae_conf
             ae_error_prefix(error, "data.%s: ", AE_KEYS[ae_key_of_role(role)].name);
             return ae_config_blame_key(config, ae_key_of_role(role), error);
         }
+    if (!ae_schema_assign(schema, data, ae_config_text(config, AE_KEY_BATCH), AE_IGNORED, error)) {
+        ae_error_prefix(error, "data.batch: ");
+        return ae_config_blame_key(config, AE_KEY_BATCH, error);
+    }
     size_t labels = !ae_config_is_default(config, AE_KEY_TRAIN_LABELS);
     for (size_t i = 0; i < schema->count; i++)
         labels += schema->columns[i].role == AE_LABEL;

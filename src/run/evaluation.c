@@ -78,6 +78,41 @@ static bool measure_confusion(ae_layer_span span, const ae_rows *rows, size_t **
                         error);
 }
 
+typedef struct {
+    ae_subset rows;
+    ae_unit_record *units;
+} firing_tally;
+
+static void add_firing(void *user, size_t row, size_t unit, float value) {
+    const firing_tally *tally = user;
+    ae_unit_record *own = &tally->units[unit];
+    size_t place = ae_min(own->firings++, AE_EXCITING_ROWS);
+    for (; place > 0 && own->values[place - 1] < value; place--)
+        if (place < AE_EXCITING_ROWS) {
+            own->values[place] = own->values[place - 1];
+            own->rows[place] = own->rows[place - 1];
+        }
+    if (place < AE_EXCITING_ROWS) {
+        own->values[place] = value;
+        own->rows[place] = (uint32_t)ae_subset_number(tally->rows, row);
+    }
+}
+
+/* The same pass gives the training rows' error. */
+static bool measure_units(ae_evaluation *evaluation, const ae_network *network, const ae_inputs *inputs, ae_error *error) {
+    const size_t width = ae_code_width(&network->shape);
+    ae_tally errors = {0};
+    firing_tally tally = {inputs->scaled[AE_TRAINING].subset, evaluation->units = ae_alloc(width, sizeof *evaluation->units, error)};
+    if (!tally.units || !ae_span_run(ae_network_layers(network), &inputs->rows[AE_TRAINING],
+                                     (ae_pass_request){.entries = add_firing, .user = &tally, .tally = &errors}, error))
+        return false;
+    for (size_t i = 0; i < width; i++)
+        evaluation->dead_units += !tally.units[i].firings;
+    evaluation->rows[AE_TRAINING] = inputs->rows[AE_TRAINING].count;
+    evaluation->errors[AE_TRAINING] = errors.sum / (double)errors.rows;
+    return true;
+}
+
 bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network, const ae_model *model,
                            const ae_inputs *inputs, ae_error *error) {
     const ae_rows *rows = inputs->rows;
@@ -91,6 +126,7 @@ bool ae_evaluation_measure(ae_evaluation *evaluation, const ae_network *network,
     ae_pca pca = {0};
     bool ok = ae_host_buffer_create(&evaluation->row_errors, rows[shown].count * sizeof(float),
                                     rows->compute->budget, error) &&
+              (!model->shape.active || measure_units(evaluation, network, inputs, error)) &&
               (!with_pca || ae_pca_fit(&pca, &rows[AE_TRAINING], components, error));
     const ae_evaluation_context context = {model,
                                            ae_network_encoder(network),
@@ -152,6 +188,7 @@ bool ae_model_calibrate(ae_model *model, const ae_network *network, const ae_inp
 void ae_evaluation_clear(ae_evaluation *evaluation) {
     ae_host_buffer_release(&evaluation->row_errors);
     free(evaluation->confusion);
+    free(evaluation->units);
     free(evaluation->columns);
     free(evaluation->pca_columns);
     ae_example_rows_clear(&evaluation->first);

@@ -10,6 +10,8 @@
 #include "run/model_settings.h"
 #include "run/proposal.h"
 #include "run/recipe.h"
+#include "run/series_notes.h"
+#include "run/unit_proposal.h"
 
 typedef struct {
     ae_config *config;
@@ -31,6 +33,7 @@ static bool read_columns(init_state *state, ae_error *error) {
     return ae_propose_columns(&proposal, error) && ae_schema_fit(schema, state->data, state->config, error) &&
            ae_propose_window(state->config, schema, state->data->rows, state->comments, error) &&
            ae_view_open(&state->view, state->data, schema, NULL, error) &&
+           ae_series_announce(&state->view, state->listener, error) &&
            ae_view_fit_categories(&state->view, schema, ae_subset_all(&state->view),
                                   ae_config_whole(state->config, AE_KEY_MAX_CATEGORIES), error) &&
            ae_scaled_data_open(&state->scaled, ae_subset_all(&state->view), error);
@@ -38,7 +41,7 @@ static bool read_columns(init_state *state, ae_error *error) {
 
 /* The rows are measured again without their outliers, as training will see them. */
 static bool choose_scale(init_state *state, ae_error *error) {
-    if (!ae_propose_scale_key(state->config, &state->scaled, error))
+    if (!ae_propose_input(state->config, &state->scaled, state->comments, error) || !ae_propose_scale_key(state->config, &state->scaled, error))
         return false;
     if (ae_config_whole(state->config, AE_KEY_SCALE) != AE_SCALE_ROBUST)
         return true;
@@ -50,10 +53,10 @@ static bool choose_scale(init_state *state, ae_error *error) {
 
 static bool choose_settings(init_state *state, ae_error *error) {
     const ae_image_shape image = state->model.schema.image;
-    state->comments[AE_KEY_SCALE] = "robust, standard, minmax, bytes or none";
+    state->comments[AE_KEY_SCALE] = ae_count_scaling_of((ae_scale_method)ae_config_whole(state->config, AE_KEY_SCALE)) ? "totals, tfidf or log1p" : "robust, standard, minmax, centre, maxabs, bytes or none";
     state->code_choices = ae_describe_range(&AE_KEYS[AE_KEY_CODE]);
     state->comments[AE_KEY_CODE] = state->code_choices.text;
-    state->comments[AE_KEY_INPUT] = "gaussian, or logistic for values within [0, 1]";
+    state->comments[AE_KEY_INPUT] = ae_are_counts(ae_input_units(state->config)) ? "multinomial for words, or negative_binomial for cells" : "gaussian, logistic for values within [0, 1], or softmax for categories";
     if (!ae_config_is_default(state->config, AE_KEY_MISSING))
         state->comments[AE_KEY_MISSING] = "cells that are gaps; != marks one that is none";
     if (state->data->kind == AE_DATA_PICTURES) {
@@ -64,6 +67,7 @@ static bool choose_settings(init_state *state, ae_error *error) {
     }
     return ae_propose_methods(state->config, &state->scaled, state->comments, error) &&
            ae_fit_input(state->config, &state->scaled, &state->model, error) &&
+           ae_propose_lone_rbm(state->config, &state->model.schema, state->data->rows, state->comments, error) &&
            ae_propose(state->config,
                       (ae_data_traits){state->data->rows, ae_schema_width(&state->model.schema),
                                        strcmp(ae_config_text(state->config, AE_KEY_INPUT), "logistic") == 0},

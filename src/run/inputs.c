@@ -7,6 +7,8 @@
 #include "data/split.h"
 #include "run/data_settings.h"
 #include "run/labels.h"
+#include "run/series_notes.h"
+#include "run/batches.h"
 
 _Static_assert(AE_NO_LABEL == AE_NO_CLASS, "the device takes the numbers of classes as they are");
 
@@ -124,7 +126,23 @@ static bool read_classes(ae_inputs *inputs, const ae_config *config, ae_schema *
     return ok && check_training_classes(inputs, classes, error);
 }
 
-/* Chooses each set's rows, and measures them. `fits` says that the training rows decide the categories. */
+/* Only rows of the training file have batches. */
+static bool read_batches(ae_inputs *inputs, const ae_config *config, ae_error *error) {
+    ae_labelling labelling = {0};
+    ae_column names = {0};
+    bool ok = ae_batches_read(&labelling, inputs->files[AE_TRAINING], config, error) &&
+              ae_labelling_fit(&labelling, inputs->scaled[AE_TRAINING].subset, &names, error);
+    for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
+        ok = inputs->scaled[set].subset.view != &inputs->views[AE_TRAINING] ||
+             ae_labelling_number(&labelling, inputs->scaled[set].subset, &names, &inputs->classes[set], error);
+    inputs->batches = names.category_count;
+    ae_column_clear(&names);
+    ae_labelling_clear(&labelling);
+    return ok;
+}
+
+/* Chooses each set's rows, and measures them. `fits` says that the training rows decide the categories.
+ * Masked networks learn from the whole file, so then all of that does. */
 static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *schema, bool fits,
                         ae_error *error) {
     const double share = ae_config_number(config, AE_KEY_VALIDATION);
@@ -135,7 +153,9 @@ static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *s
     if (share > 0 && !ae_view_split(training, split, &inputs->split, &subsets[AE_TRAINING],
                                     &subsets[AE_VALIDATION], error))
         return ae_config_blame_key(config, AE_KEY_VALIDATION, error);
-    bool ok = (!fits || ae_view_fit_categories(training, schema, subsets[AE_TRAINING],
+    const bool masked = ae_config_whole(config, AE_KEY_MASKED) && !ae_config_whole(config, AE_KEY_CLASSIFIER);
+    bool ok = (!fits || ae_view_fit_categories(training, schema,
+                                               masked ? ae_subset_all(training) : subsets[AE_TRAINING],
                                                ae_config_whole(config, AE_KEY_MAX_CATEGORIES), error)) &&
               (ae_config_whole(config, AE_KEY_SCALE) != AE_SCALE_ROBUST ||
                (training->tails = inputs->tails = ae_tails_fit(subsets[AE_TRAINING], error)));
@@ -150,7 +170,7 @@ static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *s
         ok = ok && ae_scaled_data_open(&inputs->scaled[set], subsets[set], error);
     }
     const bool classifies = ae_config_whole(config, AE_KEY_CLASSIFIER) || schema->classes.category_count;
-    return ok && (!classifies || read_classes(inputs, config, schema, error));
+    return ok && (classifies ? read_classes(inputs, config, schema, error) : !ae_wants_batches(config) || read_batches(inputs, config, error));
 }
 
 bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
@@ -186,12 +206,13 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
     bool ok = true;
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
         ok =
-            (!inputs->files[set] || ae_data_announce(inputs->files[set], listener, error)) &&
+            (!inputs->files[set] || (ae_data_announce(inputs->files[set], listener, error) &&
+                                     ae_series_announce(&inputs->views[set], listener, error))) &&
             (!inputs->files[set] || set == AE_TEST ||
              ae_training_view_announce(&inputs->views[set], listener, error)) &&
             (set == AE_TEST || ae_check_training_range(&inputs->scaled[set], model, error)) &&
             ae_check_rows(&inputs->scaled[set], model, WORDS[set], listener, error) &&
-            ae_classes_announce(&inputs->classes[set], &model->schema.classes, WORDS[set], listener, error) &&
+            (inputs->batches || ae_classes_announce(&inputs->classes[set], &model->schema.classes, WORDS[set], listener, error)) &&
             ae_upload_rows(&inputs->scaled[set], model, compute, &inputs->rows[set], error);
         inputs->rows[set].source.classes = inputs->classes[set].bytes;
     }

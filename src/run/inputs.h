@@ -13,7 +13,8 @@ typedef struct {
     ae_view views[AE_SET_COUNT], label_views[AE_SET_COUNT];
     ae_host_buffer split;
     ae_tails *tails; /* under robust scaling: those of the training and validation views */
-    ae_host_buffer classes[AE_SET_COUNT]; /* for a classifier, as ae_labelling_number gives them */
+    ae_host_buffer classes[AE_SET_COUNT]; /* a classifier's, or else any batches, as ae_labelling_number gives them */
+    size_t batches;
     ae_scaled_data scaled[AE_SET_COUNT];
     ae_rows rows[AE_SET_COUNT];
 } ae_inputs;

@@ -5,6 +5,7 @@
 #include "data/outliers.h"
 #include "run/upload.h"
 #include "spec/losses.h"
+#include "run/batches.h"
 
 static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]) {
     ae_error unset;
@@ -161,6 +162,8 @@ static const char *shortcut_needs(const ae_config *config, const ae_model *model
         return "network.input = gaussian or softmax";
     if (ae_config_whole(config, AE_KEY_TIED))
         return "network.tied = no";
+    if (ae_wants_batches(config))
+        return "rows without batches, since PCA would put those into the code";
     if (model->schema.classes.category_count)
         return "a decoder, and a classifier has none";
     return ae_code_width(shape) > AE_MAX_PCA_COMPONENTS ? "a code of at most 512 units" : NULL;

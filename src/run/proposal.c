@@ -3,37 +3,17 @@
 #include <math.h>
 
 #include "base/memory.h"
-
-typedef struct {
-    ae_config *config;
-    const char **comments;
-    ae_error *error;
-    bool ok;
-} proposal;
-
-static void propose(proposal *draft, ae_key key, double value, const char *comment) {
-    draft->comments[key] = comment;
-    if (draft->ok && !draft->config->values[0][key].given)
-        draft->ok = ae_config_resolve(draft->config, key, draft->error, "%.10g", value);
-}
-
-static double clamp(double value, double low, double high) {
-    return fmin(fmax(value, low), high);
-}
-
-/* To two digits, or to one below 1, as a person would write it. */
-static double tidy(double value) {
-    const double unit = pow(10, floor(log10(value)) - (value >= 10));
-    return round(value / unit) * unit;
-}
+#include "run/draft.h"
+#include "run/unit_proposal.h"
+#include "run/model_settings.h"
 
 /* The code grows with the root of the width. Hidden layers are as wide as the rows can support, and with many
  * wide rows there are more of them. */
-static void propose_layers(proposal *draft, ae_data_traits data) {
+static void propose_layers(ae_draft *draft, ae_data_traits data) {
     const double features = (double)data.features, rows = (double)data.rows;
-    const size_t code = (size_t)clamp(round(sqrt(features)), 1, 64) - (data.features == 3);
+    const size_t code = (size_t)ae_clamp(round(sqrt(features)), 1, 64) - (data.features == 3);
     size_t first =
-        (size_t)exp2(round(log2(clamp(fmin(4 * features, rows / 2), fmax(32, 2 * (double)code), 512))));
+        (size_t)exp2(round(log2(ae_clamp(fmin(4 * features, rows / 2), fmax(32, 2 * (double)code), 512))));
     first += first == data.features ? first / 2 : 0;
     draft->comments[AE_KEY_LAYERS] = "the encoder, ending with the code";
     if (!draft->ok || !ae_config_is_default(draft->config, AE_KEY_LAYERS))
@@ -45,49 +25,47 @@ static void propose_layers(proposal *draft, ae_data_traits data) {
 }
 
 bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_KEY_COUNT], ae_error *error) {
-    proposal draft = {config, comments, error, true};
+    ae_draft draft = {config, comments, error, true};
     const double rows = (double)data.rows, features = (double)data.features;
     const double batch = data.rows < 2000 ? 32 : 100, steps_an_epoch = ceil(rows / batch);
     /* A network that starts as PCA needs fewer steps, and can take longer ones. */
     const bool from_pca = ae_config_whole(config, AE_KEY_SHORTCUT) != AE_SHORTCUT_NO && !data.logistic &&
                           ae_config_is_default(config, AE_KEY_CODE) && !ae_config_whole(config, AE_KEY_TIED);
-    const double steps = from_pca ? clamp(60 * steps_an_epoch, 3000, 10000) : 10000,
-                 epochs = tidy(ceil(clamp(steps / steps_an_epoch, 3, 1000)));
-    propose(&draft, AE_KEY_VALIDATION,
-            data.rows < 5 ? 0 : tidy(clamp(10000 / rows, 0.001, data.rows < 2000 ? 0.2 : 0.1)),
+    const double steps = from_pca ? ae_clamp(60 * steps_an_epoch, 3000, 10000) : 10000,
+                 epochs = ae_tidy(ceil(ae_clamp(steps / steps_an_epoch, 3, 1000)));
+    ae_draft_counts(&draft, data.rows, data.features);
+    ae_draft_top_k(&draft, data.rows, data.features);
+    ae_draft_number(&draft, AE_KEY_VALIDATION,
+            data.rows < 5 ? 0 : ae_tidy(ae_clamp(10000 / rows, 0.001, data.rows < 2000 ? 0.2 : 0.1)),
             "the share of rows held out, to choose the best epoch");
     propose_layers(&draft, data);
-    propose(&draft, AE_KEY_RBM_EPOCHS, tidy(ceil(clamp(steps / 5 / steps_an_epoch, 1, 100))), "for each RBM");
-    propose(&draft, AE_KEY_RBM_BATCH_SIZE, batch, "");
-    propose(&draft, AE_KEY_RBM_WEIGHT_SPREAD, tidy(fmin(0.1, (data.logistic ? 3 : 1) / sqrt(features))),
-            NULL);
-    propose(&draft, AE_KEY_EPOCHS, epochs, "");
+    ae_draft_number(&draft, AE_KEY_RBM_EPOCHS, ae_tidy(ceil(ae_clamp(steps / 5 / steps_an_epoch, 1, 100))), "for each RBM");
+    const bool pretrains = !ae_wants_top_k(config) && !ae_are_counts(ae_input_units(config));
+    if (pretrains) {
+        ae_draft_number(&draft, AE_KEY_RBM_BATCH_SIZE, batch, "");
+        ae_draft_number(&draft, AE_KEY_RBM_WEIGHT_SPREAD, ae_tidy(fmin(0.1, (data.logistic ? 3 : 1) / sqrt(features))), NULL);
+    }
+    ae_draft_number(&draft, AE_KEY_EPOCHS, epochs, "");
     if (ae_config_number(config, AE_KEY_VALIDATION) != 0)
-        propose(&draft, AE_KEY_PATIENCE, tidy(ceil(fmax(epochs / 4, 5))),
+        ae_draft_number(&draft, AE_KEY_PATIENCE, ae_tidy(ceil(fmax((pretrains ? epochs : ae_config_number(config, AE_KEY_EPOCHS)) / 4, 5))),
                 "stop after this many epochs without a gain");
     const bool searches = ae_config_whole(config, AE_KEY_OPTIMIZER) == AE_OPTIMIZER_CG;
-    propose(&draft, AE_KEY_BATCH_SIZE, searches ? 1000 : batch, "");
+    ae_draft_number(&draft, AE_KEY_BATCH_SIZE, searches ? 1000 : batch, "");
     if (!searches)
-        propose(&draft, AE_KEY_LEARNING_RATE,
-                tidy(from_pca ? fmin(0.02, 2 / features) : fmin(0.003, 3 / features)), "");
+        ae_draft_number(&draft, AE_KEY_LEARNING_RATE,
+                ae_tidy(from_pca ? fmin(0.02, 2 / features) : fmin(0.003, 3 / features)), "");
     return draft.ok;
-}
-
-static void propose_choice(proposal *draft, ae_key key, const char *choice, const char *comment) {
-    draft->comments[key] = comment;
-    if (draft->ok && !draft->config->values[0][key].given)
-        draft->ok = ae_config_resolve(draft->config, key, draft->error, "%s", choice);
 }
 
 /* One value alone has nothing to be compared with, and a window gives it its past. */
 bool ae_propose_window(ae_config *config, ae_schema *schema, size_t rows, const char *comments[AE_KEY_COUNT],
                        ae_error *error) {
     enum { LONGEST = 48, WINDOWS_AT_LEAST = 10 };
-    proposal draft = {config, comments, error, true};
+    ae_draft draft = {config, comments, error, true};
     const bool timed = ae_schema_find(schema, AE_TIME) != SIZE_MAX,
                single = schema->cells == 1 && !schema->image.height && (timed || schema->count == 1);
     if (single || timed)
-        propose(&draft, AE_KEY_WINDOW, single ? clamp(floor((double)rows / WINDOWS_AT_LEAST), 1, LONGEST) : 1,
+        ae_draft_number(&draft, AE_KEY_WINDOW, single ? ae_clamp(floor((double)rows / WINDOWS_AT_LEAST), 1, LONGEST) : 1,
                 "rows in one input; to change it, use init --set data.window=N");
     schema->window = ae_config_whole(config, AE_KEY_WINDOW);
     return draft.ok;
@@ -113,22 +91,24 @@ static bool suits_logistic(const ae_scaled_data *rows) {
 bool ae_propose_methods(ae_config *config, const ae_scaled_data *rows, const char *comments[AE_KEY_COUNT],
                         ae_error *error) {
     enum { FEWEST_ROWS = 10, WIDEST = 2048 };
-    proposal draft = {config, comments, error, true};
+    ae_draft draft = {config, comments, error, true};
     const ae_schema *schema = rows->subset.view->schema;
     const size_t width = ae_schema_width(schema);
-    if (ae_config_whole(config, AE_KEY_CLASSIFIER) || !ae_config_whole(config, AE_KEY_EPOCHS))
+    if (ae_config_whole(config, AE_KEY_CLASSIFIER) || !ae_config_whole(config, AE_KEY_EPOCHS) || ae_wants_top_k(config) || ae_are_counts(ae_input_units(config)))
         return true;
     if (!suits_logistic(rows) && ae_config_is_default(config, AE_KEY_LOSS) &&
         ae_config_is_default(config, AE_KEY_CODE))
-        propose_choice(&draft, AE_KEY_INPUT, "gaussian", comments[AE_KEY_INPUT]);
-    propose_choice(&draft, AE_KEY_SHORTCUT, "auto",
+        ae_draft_word(&draft, AE_KEY_INPUT, "gaussian", comments[AE_KEY_INPUT]);
+    ae_draft_word(&draft, AE_KEY_SHORTCUT, "auto",
                    "start as PCA, if the input is gaussian and the code linear");
     const bool pixels = (schema->image.height > 1 && schema->image.width > 1) ||
                         (ae_config_whole(config, AE_KEY_SCALE) == AE_SCALE_BYTES && width > 256);
+    if (ae_view_is_sparse(rows->subset.view) || ae_count_scaling_of((ae_scale_method)ae_config_whole(config, AE_KEY_SCALE)))
+        return draft.ok;
     if (!pixels && ae_window(schema) == 1)
-        propose_choice(&draft, AE_KEY_SPLIT, "distinct", "copies of a row stay on one side");
+        ae_draft_word(&draft, AE_KEY_SPLIT, "distinct", "copies of a row stay on one side");
     if (!pixels)
-        propose_choice(&draft, AE_KEY_MASKED,
+        ae_draft_word(&draft, AE_KEY_MASKED,
                        rows->subset.count >= FEWEST_ROWS && width <= WIDEST ? "yes" : "no",
                        "masked networks, for anomaly scores and filling gaps");
     return draft.ok;

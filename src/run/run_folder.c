@@ -9,9 +9,10 @@
 #include "base/memory.h"
 #include "report/metrics.h"
 #include "store/export.h"
+#include "report/units.h"
 
 static const char *const OWN_FILES[] = {AE_MODEL_FILE,  AE_CONFIG_FILE,    AE_METRICS_FILE,   AE_SUMMARY_FILE,
-                                        AE_REPORT_FILE, AE_WEIGHTS_FOLDER, AE_CHECKPOINT_FILE};
+                                        AE_REPORT_FILE, AE_WEIGHTS_FOLDER, AE_CHECKPOINT_FILE, AE_UNITS_FILE};
 
 bool ae_run_folder_lock(ae_folder_lock *lock, const char *folder, ae_error *error) {
     ae_path weights;
@@ -109,6 +110,8 @@ void ae_run_folder_drop_evaluation(const char *folder) {
     ae_error ignored;
     if (ae_path_format(&path, &ignored, "%s/" AE_SUMMARY_FILE, folder))
         unlink(path.text);
+    if (ae_path_format(&path, &ignored, "%s/" AE_UNITS_FILE, folder))
+        unlink(path.text);
     if (ae_path_format(&path, &ignored, "%s/" AE_REPORT_FILE, folder))
         unlink(path.text);
 }
@@ -132,5 +135,5 @@ bool ae_run_folder_save_report(const char *folder, const ae_model *model, const 
                           .history = history,
                           .evaluation = evaluation,
                           .notes = json_object_get(summary, "notes")};
-    return save(folder, AE_REPORT_FILE, ae_page_write, &page, error);
+    return (!evaluation->units || save(folder, AE_UNITS_FILE, ae_units_write, &page, error)) && save(folder, AE_REPORT_FILE, ae_page_write, &page, error);
 }

@@ -11,6 +11,7 @@
 #define AE_WEIGHTS_FOLDER "weights"
 #define AE_METRICS_FILE "metrics.csv"
 #define AE_SUMMARY_FILE "summary.json"
+#define AE_UNITS_FILE "units.csv"
 #define AE_REPORT_FILE "report.html"
 
 /* Zeroed means "not held". */

@@ -3,11 +3,13 @@
 #include "analysis/shortcut.h"
 #include "base/memory.h"
 #include "base/notify.h"
+#include "base/plural.h"
 #include "engine/choice.h"
 #include "run/evaluation.h"
 #include "run/ranks.h"
 #include "run/resume.h"
 #include "run/score_basis.h"
+#include "run/batches.h"
 
 /* Keeps the notes for the report. Ranks can only stop together, which is between blocks, so their wish to
  * stop at a message waits for that. */
@@ -106,9 +108,9 @@ static bool announce(const ae_training *run, ae_error *error) {
     const ae_masked_recipe *masked = &run->recipe.masked;
     const bool repeats = shape->widths[1] == shape->widths[0] || ae_code_width(shape) == shape->widths[0];
     return ae_say(run->listener, error,
-                  "data: %zu training, %zu validation and %zu test rows of %zu columns; scale = %s",
+                  "data: %zu training, %zu validation and %zu test rows of %zu column%s; scale = %s",
                   scaled[AE_TRAINING].subset.count, scaled[AE_VALIDATION].subset.count,
-                  scaled[AE_TEST].subset.count, run->model->schema.cells,
+                  scaled[AE_TEST].subset.count, AE_COUNTED(run->model->schema.cells),
                   ae_training_continues(run) ? "the model's" : ae_config_text(run->config, AE_KEY_SCALE)) &&
            ae_say(run->listener, error, "network: %s, %s input, %s code, %s%zu weights%s",
                   ae_architecture_describe(shape).text, ae_config_text(run->config, AE_KEY_INPUT),
@@ -133,6 +135,20 @@ static bool announce(const ae_training *run, ae_error *error) {
             ae_say(run->listener, error, "note: finetune.patience has no effect without data.validation."));
 }
 
+/* The model keeps no batches, since their mean goes into a bias when training ends. */
+static bool create_network(ae_training *run, ae_error *error) {
+    ae_queue *queue = &run->device.compute.queue;
+    ae_architecture shape = run->model->shape;
+    shape.batches = run->inputs.batches;
+    if (!ae_network_create(&run->network, queue, &shape, ae_config_whole(run->config, AE_KEY_TIED), error))
+        return false;
+    float *shares = shape.batches ? ae_batch_shares(&run->inputs.classes[AE_TRAINING], shape.batches, error) : NULL;
+    const bool ok = !shape.batches || (shares && ae_matrix_write(queue, run->network.layers[ae_depth(&shape)].batch_shares, shares, error) &&
+                    ae_say(run->listener, error, "batches: %zu, of which the decoder is told in training", shape.batches));
+    free(shares);
+    return ok;
+}
+
 static bool prepare_device(ae_training *run, ae_error *error) {
     ae_compute *compute = &run->device.compute;
     if (!ae_device_session_ready(&run->device, true, run->listener, error))
@@ -144,8 +160,7 @@ static bool prepare_device(ae_training *run, ae_error *error) {
            ae_config_resolve(run->config, AE_KEY_PRECISION, error, "%s",
                              ae_precision_name(compute->precision)) &&
            ae_recipe_fits(&run->recipe, &run->model->shape, &run->inputs, compute, error) &&
-           ae_network_create(&run->network, &compute->queue, &run->model->shape,
-                             ae_config_whole(run->config, AE_KEY_TIED), error) &&
+           create_network(run, error) &&
            ae_inputs_upload(&run->inputs, compute, run->model, run->listener, error) &&
            (ae_rows_stay(&run->inputs.rows[AE_TRAINING]) ||
             ae_source_is_sparse(&run->inputs.rows[AE_TRAINING].source) ||
@@ -212,8 +227,11 @@ bool ae_training_run(ae_training *run, ae_checkpointer *checkpointer, const ae_s
 }
 
 bool ae_training_calibrate(ae_training *run, ae_evaluation *evaluation, ae_error *error) {
-    return ae_model_calibrate(run->model, &run->network, &run->inputs, evaluation, error) &&
-           (!run->model->masked.members ||
+    if (!ae_model_calibrate(run->model, &run->network, &run->inputs, evaluation, error))
+        return false;
+    run->model->calibration.share = ae_config_number(run->config, AE_KEY_QUANTILE);
+    run->model->calibration.has_share = run->model->masked.members > 0;
+    return (!run->model->masked.members ||
             (ae_fit_scores(run->model, &run->folds, &run->device.compute, error) &&
              ae_note_few_rows(run->model->calibration.score_rows,
                               ae_config_number(run->config, AE_KEY_QUANTILE), run->listener, error)));

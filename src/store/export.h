@@ -28,4 +28,9 @@ bool ae_rows_need_doubles(const ae_model *model);
 
 bool ae_export_onnx(const ae_model *model, ae_part part, bool doubles, const char *path, ae_error *error);
 
+/* Writes a top-k model into a folder, as SAELens loads it. Its scaling must be linear. */
+#define AE_SAE_LENS_CONFIG "cfg.json"
+#define AE_SAE_LENS_WEIGHTS "sae_weights.safetensors"
+bool ae_export_sae_lens(const ae_model *model, const char *folder, ae_error *error);
+
 #endif

@@ -92,13 +92,47 @@ static const char *add_logs(ae_onnx_builder *builder, const char *rows, bool und
     return builder->type == AE_F64 ? value : ae_onnx_cast(graph, value, AE_F32);
 }
 
-const char *ae_onnx_scaled_rows(ae_onnx_builder *builder) {
+const char *ae_onnx_whole_numbers(ae_onnx_builder *builder, size_t count, const int64_t *numbers) {
+    const char *name = ae_onnx_table(builder, (ae_tensor){AE_I64, 1, {count}, NULL});
+    for (size_t i = 0; i < count; i++)
+        ae_onnx_set(builder, i, (double)numbers[i]);
+    return name;
+}
+
+static const char *add_feature_scaling(ae_onnx_builder *builder, const char *rows) {
     ae_onnx *graph = builder->graph;
-    const char *rows = ae_onnx_input(graph, "rows", builder->type, builder->model->shape.widths[0]),
-               *value = AE_ONNX(graph, "Mul",
-                                AE_ONNX(graph, "Sub", add_logs(builder, rows, false), builder->offset),
-                                builder->scale);
-    return builder->type == AE_F32 ? value : ae_onnx_cast(graph, value, AE_F32);
+    return AE_ONNX(graph, "Mul", AE_ONNX(graph, "Sub", add_logs(builder, rows, false), builder->offset), builder->scale);
+}
+
+static const char *add_row_sums(ae_onnx_builder *builder, const char *rows) {
+    return AE_ONNX(builder->graph, "ReduceSum", rows, ae_onnx_whole_numbers(builder, 1, (const int64_t[]){1}));
+}
+
+/* An empty row stays as it is. */
+static const char *divide_rows(ae_onnx_builder *builder, const char *rows, const char *sizes) {
+    return AE_ONNX(builder->graph, "Div", rows, AE_ONNX(builder->graph, "Max", sizes, ae_onnx_scalar(builder, builder->type, 1e-30)));
+}
+
+static const char *add_row_scaling(ae_onnx_builder *builder, const char *rows, ae_scaling scaling) {
+    ae_onnx *graph = builder->graph;
+    const char *filled = AE_ONNX(graph, "Where", AE_ONNX(graph, "IsNaN", ae_onnx_cast(graph, rows, AE_F32)), add_vector(builder, builder->type, scaling.mean, 0), rows);
+    builder->size = add_row_sums(builder, filled);
+    if (scaling.counts == AE_TOTALS)
+        rows = AE_ONNX(graph, "Mul", divide_rows(builder, rows, builder->size), ae_onnx_scalar(builder, builder->type, scaling.total));
+    rows = add_feature_scaling(builder, rows);
+    if (scaling.counts != AE_TF_IDF)
+        return rows;
+    filled = add_feature_scaling(builder, filled);
+    const char *length = AE_ONNX(graph, "Sqrt", add_row_sums(builder, AE_ONNX(graph, "Mul", filled, filled)));
+    builder->size = scaling.gives_shares ? builder->size : length;
+    return divide_rows(builder, rows, length);
+}
+
+const char *ae_onnx_scaled_rows(ae_onnx_builder *builder) {
+    const ae_scaling scaling = ae_model_scaling(builder->model);
+    const char *rows = ae_onnx_input(builder->graph, "rows", builder->type, builder->model->shape.widths[0]),
+               *value = ae_scales_by_row(scaling) ? add_row_scaling(builder, rows, scaling) : add_feature_scaling(builder, rows);
+    return builder->type == AE_F32 ? value : ae_onnx_cast(builder->graph, value, AE_F32);
 }
 
 const char *ae_onnx_scaled_means(ae_onnx_builder *builder) {
@@ -111,9 +145,18 @@ const char *ae_onnx_scaled_means(ae_onnx_builder *builder) {
     return name;
 }
 
+/* A decoder alone has no rows, and takes the usual size. */
 const char *ae_onnx_unscale(ae_onnx_builder *builder, const char *scaled) {
     ae_onnx *graph = builder->graph;
-    const char *value = AE_ONNX(
-        graph, "Div", builder->type == AE_F32 ? scaled : ae_onnx_cast(graph, scaled, AE_F64), builder->scale);
-    return add_logs(builder, AE_ONNX(graph, "Add", value, builder->offset), true);
+    const ae_scaling scaling = ae_model_scaling(builder->model);
+    const char *value = scaling.counts && !scaling.gives_shares ? AE_ONNX(graph, "Relu", scaled) : scaled;
+    value = builder->type == AE_F32 ? value : ae_onnx_cast(graph, value, AE_F64);
+    if (scaling.gives_shares)
+        return AE_ONNX(graph, "Mul", value, builder->size ? builder->size : ae_onnx_scalar(builder, builder->type, scaling.total));
+    if (scaling.counts == AE_TF_IDF && builder->size)
+        value = AE_ONNX(graph, "Mul", value, builder->size);
+    value = add_logs(builder, AE_ONNX(graph, "Add", AE_ONNX(graph, "Div", value, builder->scale), builder->offset), true);
+    if (scaling.counts == AE_TOTALS && builder->size)
+        value = AE_ONNX(graph, "Mul", value, divide_rows(builder, builder->size, ae_onnx_scalar(builder, builder->type, scaling.total)));
+    return value;
 }

@@ -16,6 +16,7 @@ typedef struct {
     ae_bundle constants;
     bool failed; /* memory ran out, which saving reports */
     const char *offset, *scale, *log_unit, *is_logged;
+    const char *size; /* of each row, as ae_row_size gives it, once the rows have been scaled */
 } ae_onnx_builder;
 
 /* Set the public fields first, but for the graph. Close it even if this fails. */
@@ -28,6 +29,8 @@ void ae_onnx_builder_close(ae_onnx_builder *builder);
 const char *ae_onnx_table(ae_onnx_builder *builder, ae_tensor like);
 void ae_onnx_set(ae_onnx_builder *builder, size_t index, double value);
 const char *ae_onnx_scalar(ae_onnx_builder *builder, ae_type type, double value);
+
+const char *ae_onnx_whole_numbers(ae_onnx_builder *builder, size_t count, const int64_t *numbers);
 
 /* One of the model's own tensors, PREFIX.KIND. */
 const char *ae_onnx_tensor(ae_onnx_builder *builder, const char *prefix, const char *kind);

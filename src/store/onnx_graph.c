@@ -3,6 +3,7 @@
 
 #include "store/export.h"
 #include "store/onnx_score.h"
+#include "store/onnx_units.h"
 
 /* A float cannot hold a value that is far larger than its spread. */
 bool ae_rows_need_doubles(const ae_model *model) {
@@ -19,12 +20,14 @@ static const char *add_layer(ae_onnx_builder *builder, size_t layer, const char 
     const ae_units units = shape->units[layer];
     ae_onnx *graph = builder->graph;
     const char *operation =
-        units == AE_UNITS_SOFTMAX ? "Softmax" : AE_ACTIVATIONS[ae_activation_of(units)].onnx_operator;
+        units == AE_UNITS_SOFTMAX || ae_are_counts(units) ? "Softmax" : AE_ACTIVATIONS[ae_activation_of(units)].onnx_operator;
     const char *weight = ae_onnx_tensor(builder, name.text, "weight"),
                *bias = ae_onnx_tensor(builder, name.text, "bias");
     if (ae_has_shortcut(shape, layer))
         bias = AE_ONNX(graph, "Gemm", start, ae_onnx_tensor(builder, name.text, "shortcut"), bias);
     value = AE_ONNX(graph, "Gemm", value, weight, bias);
+    if (units == AE_UNITS_TOP_K || units == AE_UNITS_GROUPS)
+        return (units == AE_UNITS_TOP_K ? ae_onnx_top_k : ae_onnx_groups)(builder, value);
     value = operation ? AE_ONNX(graph, operation, value) : value;
     if (AE_UNITS[units].state != AE_ROUNDED)
         return value;

@@ -77,15 +77,19 @@ class Detector(OutlierMixin, MaskedEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    @classmethod
+    def load(cls, path: PathName) -> Self:
+        """From a model file or a run folder that has masked networks. It has the model's quantile."""
+        detector = super().load(path)
+        detector.quantile = detector.schema_["score_quantile"]
+        return detector
+
     def _training_keys(self) -> dict[str, object]:
         return {**super()._training_keys(), "apply.quantile": self.quantile}
 
     def _adopt(self, model: Model) -> Self:
         super()._adopt(model)
-        threshold = (
-            self.summary_["threshold"] if hasattr(self, "summary_") else self.schema_["score_threshold"]
-        )
-        self.offset_ = -float(np.float32(threshold))
+        self.offset_ = -float(np.float32(self.schema_["score_threshold"]))
         return self
 
     def score_samples(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -140,14 +144,16 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, MaskedEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _fill(self, X: ArrayLike, keys: Mapping[str, object], copies: int = 1) -> list[Any]:
+        details, result = self._run("ae_impute", X, {**keys, "apply.details": "yes"})
+        return as_given(X, columns_of(self.schema_), details, result["texts"], copies)
+
     def transform(self, X: ArrayLike) -> Any:  # noqa: ANN401
-        features = self._run("ae_impute", X, {"apply.means": "yes" if self.means else "no"})[0]
-        return as_given(X, columns_of(self.schema_), features)
+        return self._fill(X, {"apply.means": "yes" if self.means else "no"})[0]
 
     def draw(self, X: ArrayLike, n_draws: int = 5) -> list[Any]:
         """Copies of X with sampled fillings, for multiple imputation."""
         check_is_fitted(self, "model_")
         if n_draws < 1:
             raise BadInputError(f"n_draws is {n_draws}, and must be at least 1")
-        features = self._run("ae_impute", X, {"apply.draws": n_draws, "run.seed": self._seed()})[0]
-        return [as_given(X, columns_of(self.schema_), own) for own in np.split(features, n_draws)]
+        return self._fill(X, {"apply.draws": n_draws, "run.seed": self._seed()}, n_draws)
