@@ -9,6 +9,7 @@
 #define AETRAIN_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -163,8 +164,9 @@ ae_status ae_model_tensor(const ae_model *model, const char *name, ae_array *arr
 ae_status ae_export(const ae_config *config, const ae_model *model, const char *path, ae_result **result,
                     ae_error *error);
 
-/* A table, an array or a folder of pictures. Uses run.memory, and the [data] keys for header, separator,
- * decimal mark, encoding, markers and patches. `config` may be NULL. */
+/* A table, an array, a sparse matrix or a folder of pictures. Uses run.memory, and the [data] keys for
+ * header, separator, decimal mark, encoding, markers, transposing, the tensor and patches. `config` may be
+ * NULL. */
 ae_status ae_data_open(const ae_config *config, const char *path, ae_data **data, ae_error *error);
 
 /* Opens data for a model to take. What the config leaves open is read as the model's training table was. */
@@ -180,6 +182,20 @@ ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae
  * copied. */
 ae_status ae_data_set_words(ae_data *data, size_t column, const char *const *words, size_t count,
                             ae_error *error);
+
+/* A sparse matrix in CSR form. Row i has the entries from starts[i] up to starts[i + 1], and starts[0] is 0.
+ */
+typedef struct {
+    const uint64_t *starts;  /* one more than the rows */
+    const uint32_t *indices; /* the column of each entry */
+    const float *values;     /* which must be finite */
+    size_t rows, columns;
+} ae_csr;
+
+/* Sparse rows in memory. The arrays must outlive the data, and stay as they are. They are copied only if a
+ * row has stored zeros, or indices that repeat or do not ascend; repeated entries are added. `names` is as
+ * above. */
+ae_status ae_data_from_csr(const ae_csr *matrix, const char *const *names, ae_data **data, ae_error *error);
 void ae_data_destroy(ae_data *data);
 
 enum {

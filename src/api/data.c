@@ -23,6 +23,11 @@ ae_status ae_data_from_array(const ae_array *array, const char *const *names, ae
     return ae_status_of(*data != NULL, error);
 }
 
+ae_status ae_data_from_csr(const ae_csr *matrix, const char *const *names, ae_data **data, ae_error *error) {
+    *data = ae_data_wrap_csr(matrix, names, error);
+    return ae_status_of(*data != NULL, error);
+}
+
 ae_status ae_data_set_words(ae_data *data, size_t column, const char *const *words, size_t count,
                             ae_error *error) {
     return ae_status_of(ae_data_attach_words(data, column, words, count, error), error);

@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/resources.h"
 
@@ -34,18 +33,27 @@ bool ae_host_buffer_map(ae_host_buffer *buffer, int file, size_t size, bool writ
     return true;
 }
 
+int ae_open_nameless_file(ae_path *folder, ae_error *error) {
+    ae_path path;
+    if (!ae_cache_folder(folder, "data", error) || !ae_path_format(&path, error, "%s/XXXXXX", folder->text))
+        return -1;
+    const int file = mkostemp(path.text, O_CLOEXEC);
+    if (file < 0)
+        ae_error_set(error, AE_SYSTEM, "cannot write to %s: %s. XDG_CACHE_HOME can name another folder",
+                     folder->text, strerror(errno));
+    else
+        unlink(path.text);
+    return file;
+}
+
 bool ae_host_buffer_create(ae_host_buffer *buffer, size_t size, size_t budget, ae_error *error) {
     *buffer = (ae_host_buffer){.size = size};
     if (!ae_host_buffer_is_large(size, budget))
         return (buffer->bytes = ae_alloc(size, 1, error));
-    ae_path folder, path;
-    if (!ae_cache_folder(&folder, "data", error) || !ae_path_format(&path, error, "%s/XXXXXX", folder.text))
-        return false;
-    const int file = mkostemp(path.text, O_CLOEXEC);
+    ae_path folder;
+    const int file = ae_open_nameless_file(&folder, error);
     if (file < 0)
-        return ae_fail(error, AE_SYSTEM, "cannot write to %s: %s. XDG_CACHE_HOME can name another folder",
-                       folder.text, strerror(errno));
-    unlink(path.text);
+        return false;
     const bool ok = ae_host_buffer_map(buffer, file, size, true, folder.text, error);
     close(file);
     return ok;

@@ -3,7 +3,7 @@
 #ifndef AE_BASE_HOST_BUFFER_H
 #define AE_BASE_HOST_BUFFER_H
 
-#include "base/error.h"
+#include "base/file.h"
 
 /* Zeroed means "none". */
 typedef struct {
@@ -17,6 +17,10 @@ size_t ae_default_budget(void);
 
 /* Whether a host buffer of this size belongs in a file, when `budget` bytes of data may be held at once. */
 bool ae_host_buffer_is_large(size_t size, size_t budget);
+
+/* Gives the descriptor of a new file in the cache, which goes when it is closed; or -1. `folder` is for
+ * messages. */
+int ae_open_nameless_file(ae_path *folder, ae_error *error);
 
 /* Makes a buffer of zeroed bytes. The file of a large one has no name, and so goes with the process. */
 bool ae_host_buffer_create(ae_host_buffer *buffer, size_t size, size_t budget, ae_error *error);

@@ -1,6 +1,5 @@
 #include "base/tensor.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,12 +12,19 @@ static const struct {
     const char *name;
     size_t size;
 } TYPES[AE_TYPE_COUNT] = {
-    [AE_U8] = {"uint8", 1},    [AE_I8] = {"int8", 1},
-    [AE_I16] = {"int16", 2},   [AE_I32] = {"int32", 4},
-    [AE_F32] = {"float32", 4}, [AE_F64] = {"float64", 8},
-    [AE_U16] = {"uint16", 2},  [AE_U32] = {"uint32", 4},
-    [AE_U64] = {"uint64", 8},  [AE_I64] = {"int64", 8},
-    [AE_F16] = {"float16", 2}, [AE_LONG_DOUBLE] = {"longdouble", sizeof(long double)},
+    [AE_U8] = {"uint8", 1},
+    [AE_I8] = {"int8", 1},
+    [AE_I16] = {"int16", 2},
+    [AE_I32] = {"int32", 4},
+    [AE_F32] = {"float32", 4},
+    [AE_F64] = {"float64", 8},
+    [AE_U16] = {"uint16", 2},
+    [AE_U32] = {"uint32", 4},
+    [AE_U64] = {"uint64", 8},
+    [AE_I64] = {"int64", 8},
+    [AE_F16] = {"float16", 2},
+    [AE_BFLOAT16] = {"bfloat16", 2},
+    [AE_LONG_DOUBLE] = {"longdouble", sizeof(long double)},
 };
 
 size_t ae_type_size(ae_type type) {
@@ -40,19 +46,45 @@ size_t ae_tensor_bytes(const ae_tensor *tensor) {
     return ae_times(ae_tensor_count(tensor), ae_type_size(tensor->type));
 }
 
-static double from_half(uint16_t bits) {
-    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    const double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                        : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                       : ldexp(fraction, -24);
-    return bits >> 15 ? -size : size;
+static inline float float_of(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
+static inline uint32_t bits_of(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* Masks stand for branches, so that a loop of these becomes vector code. No float in it is subnormal, which
+ * would be slow. */
+static inline double from_half(uint16_t bits) {
+    enum { SMALLEST_NORMAL = 0x400, INFINITE = 0x7C00, BIAS = (127 - 15) << 23 };
+    const int32_t size = bits & 0x7FFF;
+    const uint32_t is_small = -(uint32_t)(size < SMALLEST_NORMAL), is_special = -(uint32_t)(size >= INFINITE),
+                   normal = ((uint32_t)size << 13) + BIAS + (is_special & BIAS),
+                   small = bits_of((float)size * 0x1p-24F);
+    return float_of((small & is_small) | (normal & ~is_small) | (uint32_t)(bits & 0x8000) << 16);
+}
+
+static inline double from_bfloat(uint16_t bits) {
+    return float_of((uint32_t)bits << 16);
+}
+
+/* At -O2, compilers vectorise only loops of a known length. */
 static void read_native(const char *bytes, ae_type type, size_t count, double *values) {
+    enum { LANES = 16 };
+    size_t i = 0;
 #define CONVERT(tag, type, to_double)                                                                        \
     case tag:                                                                                                \
-        for (size_t i = 0; i < count; i++) {                                                                 \
-            type element;                                                                                    \
+        for (type block[LANES]; i + LANES <= count; i += LANES) {                                            \
+            memcpy(block, bytes + i * sizeof *block, sizeof block);                                          \
+            for (size_t j = 0; j < LANES; j++)                                                               \
+                values[i + j] = to_double(block[j]);                                                         \
+        }                                                                                                    \
+        for (type element; i < count; i++) {                                                                 \
             memcpy(&element, bytes + i * sizeof element, sizeof element);                                    \
             values[i] = to_double(element);                                                                  \
         }                                                                                                    \
@@ -67,6 +99,7 @@ static void read_native(const char *bytes, ae_type type, size_t count, double *v
         CONVERT(AE_U64, uint64_t, (double))
         CONVERT(AE_I64, int64_t, (double))
         CONVERT(AE_F16, uint16_t, from_half)
+        CONVERT(AE_BFLOAT16, uint16_t, from_bfloat)
         CONVERT(AE_F32, float, (double))
         CONVERT(AE_F64, double, (double))
         CONVERT(AE_LONG_DOUBLE, long double, (double))

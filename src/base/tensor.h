@@ -22,6 +22,7 @@ typedef enum {
     AE_U64,
     AE_I64,
     AE_F16,
+    AE_BFLOAT16,
     AE_LONG_DOUBLE,
     AE_TYPE_COUNT
 } ae_type;

@@ -23,6 +23,28 @@ static bool match_names(const ae_schema *schema, const ae_data *data, size_t *so
     return ok;
 }
 
+/* An SVMlight file has only the columns up to its highest index, and the others are zeros. Indices that the
+ * training file lacked are skipped, as a table's extra columns are. */
+static bool match_indices(const ae_schema *schema, const ae_data *data, size_t *sources, ae_error *error) {
+    const size_t own = data->indices.first, known = ae_first_index(schema),
+                 first = known == SIZE_MAX ? own : known;
+    for (size_t i = 0; i < schema->count; i++)
+        sources[i] = first + i >= own && first + i - own < data->columns ? first + i - own : SIZE_MAX;
+    return known != SIZE_MAX || data->columns <= schema->count ||
+           ae_fail(error, AE_BAD_INPUT, "%s has the index %zu, and the model takes %zu columns", data->path,
+                   own + data->columns - 1, schema->count);
+}
+
+static bool check_transposition(const ae_schema *schema, const ae_data *data, ae_error *error) {
+    return data->kind != AE_DATA_ARRAY || !data->storage.content.bytes || data->first_axis ||
+           data->columns == 1 || (data->rows != schema->count && data->rows != schema->cells) ||
+           ae_fail(
+               error, AE_BAD_INPUT,
+               "%s has %zu columns, and the model takes %zu, which is its number of rows. If its columns are "
+               "the examples, set data.transpose = %s",
+               data->path, data->columns, data->rows, data->transposed ? "no" : "yes");
+}
+
 /* Empty cells at the end of every line count if the model has columns for them. */
 static size_t count_columns(const ae_schema *schema, const ae_data *data) {
     const size_t most = data->table.dialect.cells;
@@ -44,12 +66,15 @@ bool ae_schema_match(const ae_schema *schema, const ae_data *data, size_t *sourc
             "the rows of %s start with a dimension of %zu, and the model takes pictures of height %zu, "
             "width %zu and %zu channels, in that order",
             data->path, data->first_axis, schema->image.height, schema->image.width, schema->image.channels);
+    if (data->indices.used)
+        return match_indices(schema, data, sources, error);
     if (ae_data_name(data, 0) && schema->columns[0].name)
         return match_names(schema, data, sources, error);
     const size_t columns = count_columns(schema, data);
     const bool whole = columns == schema->count;
     if (!whole && columns != schema->cells)
-        return schema->cells == schema->count
+        return !check_transposition(schema, data, error) ? false
+               : schema->cells == schema->count
                    ? ae_fail(error, AE_BAD_INPUT, "%s has %zu columns, and the model takes %zu", data->path,
                              columns, schema->cells)
                    : ae_fail(error, AE_BAD_INPUT,

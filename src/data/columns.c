@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "data/column_names.h"
 #include "data/content.h"
+#include "data/reading.h"
 
 bool ae_schema_start(ae_schema *schema, const ae_data *data, ae_image_shape shape, ae_error *error) {
     enum { MOST_PIXELS = 64 * 64 };
@@ -20,7 +21,7 @@ bool ae_schema_start(ae_schema *schema, const ae_data *data, ae_image_shape shap
     bool ok = ae_schema_create(schema, pictures ? ae_image_values(shape) : data->columns, error);
     for (size_t i = 0; ok && ae_data_name(data, i); i++)
         ok = (schema->columns[i].name = ae_format(error, "%s", ae_data_name(data, i)));
-    return ok;
+    return ok && ae_name_by_indices(schema, data, error);
 }
 
 typedef struct {

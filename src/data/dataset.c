@@ -6,11 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
 #include "base/memory.h"
-#include "data/matrix_file.h"
+#include "data/tenx.h"
 #include "formats/array_file.h"
 #include "formats/bitmap.h"
 #include "formats/matrix_market.h"
+#include "formats/safetensors.h"
+#include "formats/svmlight.h"
 #include "formats/text_format.h"
 
 static ae_image_shape image_shape(const ae_tensor *layout) {
@@ -49,17 +52,23 @@ static bool map_file(const char *path, size_t size, ae_host_buffer *buffer, ae_e
     return ok;
 }
 
-static bool open_array(ae_data *data, ae_input_file *file, ae_header_reader *reader, ae_error *error) {
+static bool open_array(ae_data *data, ae_input_file *file, ae_header_reader *reader, ae_read_options options,
+                       ae_error *error) {
     array_source source = {.data = data, .file = file};
     const ae_array_header *header = &source.header;
-    if (!ae_array_open(file, reader, &source.header, error))
+    data->transposed = options.transposition == AE_TRANSPOSED;
+    if (!ae_array_open(file, reader, (ae_array_request){options.tensor, data->transposed}, &source.header,
+                       error))
         return false;
     const size_t size = ae_tensor_bytes(&header->layout);
     const bool large = ae_host_buffer_is_large(size, data->budget),
-               in_place = large && !header->compressed && !header->column_major;
-    if (!(in_place ? map_file(data->path, header->offset + size, &data->storage.content, error)
-                   : ae_convert_once(&(ae_conversion){data->path, "array", 0, size, large, unpack, &source},
-                                     &data->storage, error)))
+               in_place = ae_host_buffer_is_large(header->before + size + header->after, data->budget) &&
+                          !header->compressed && !header->column_major;
+    const uint32_t recipe = ae_crc32(data->transposed, &header->offset, sizeof header->offset);
+    if (!(in_place
+              ? map_file(data->path, header->offset + size, &data->storage.content, error)
+              : ae_convert_once(&(ae_conversion){data->path, "array", recipe, size, large, unpack, &source},
+                                &data->storage, error)))
         return false;
     data->kind = AE_DATA_ARRAY;
     data->rows = header->layout.shape[0];
@@ -81,6 +90,10 @@ static bool open_matrix(ae_data *data, ae_text_file *file, ae_matrix_loader *loa
     data->columns = matrix.columns;
     data->storage = matrix.storage;
     data->sparse = matrix.sparse;
+    data->transposed = matrix.transposed;
+    data->names = matrix.names;
+    data->tags = matrix.tags;
+    data->indices = matrix.indices;
     data->values = ae_data_is_sparse(data)
                        ? (ae_values){NULL, AE_F32, false, data->columns}
                        : (ae_values){data->storage.content.bytes, AE_F64, false, data->columns};
@@ -89,7 +102,7 @@ static bool open_matrix(ae_data *data, ae_text_file *file, ae_matrix_loader *loa
 
 static bool open_table(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
     data->kind = AE_DATA_TABLE;
-    if (!ae_check_text_format(file, error))
+    if (!ae_check_text_format(file, error) || !ae_refuse_transposition(data->path, "a table", options, error))
         return false;
     if (!ae_table_open(&data->table, file, options, error))
         return ae_text_file_blame_damage(file, error);
@@ -98,12 +111,13 @@ static bool open_table(ae_data *data, ae_text_file *file, ae_read_options option
     return true;
 }
 
-static bool open_pictures(ae_data *data, ae_error *error) {
+static bool open_pictures(ae_data *data, ae_read_options options, ae_error *error) {
     data->kind = AE_DATA_PICTURES;
     data->pixels = true;
     const bool ok = ae_image_folder_open(&data->image_folder, data->path, error);
     data->rows = data->image_folder.count;
-    return ok;
+    return ok ? ae_refuse_transposition(data->path, "pictures", options, error)
+              : ae_tenx_blame_folder(data->path, error);
 }
 
 static bool open_text(ae_data *data, ae_text_file *file, ae_read_options options, ae_error *error) {
@@ -111,6 +125,8 @@ static bool open_text(ae_data *data, ae_text_file *file, ae_read_options options
     ae_text_file_peek(file, start, AE_CHUNK_BYTES);
     if (ae_is_matrix_market(start))
         return open_matrix(data, file, ae_load_matrix_market, options, error);
+    if (!options.separator && options.header == AE_HEADER_AUTO && ae_is_svmlight(start))
+        return open_matrix(data, file, ae_load_svmlight, options, error);
     return open_table(data, file, options, error);
 }
 
@@ -128,11 +144,13 @@ static bool open_by_content(ae_data *data, ae_text_file *file, ae_read_options o
         return input->origin.compression
                    ? ae_fail(error, AE_BAD_INPUT, "%s is %s that holds a picture. " AE_UNPACK_IT, data->path,
                              ae_compression_name(input->origin.compression))
-                   : open_pictures(data, error);
+                   : open_pictures(data, options, error);
     if (memcmp(input->start, "\x93NUMPY", 6) == 0)
-        return open_array(data, input, ae_npy_read_header, error);
+        return open_array(data, input, ae_npy_read_header, options, error);
+    if (ae_is_safetensors(input->start))
+        return open_array(data, input, ae_safetensors_read_header, options, error);
     return is_meant_as_idx(input->start, file->decoder.encoding)
-               ? open_array(data, input, ae_idx_read_header, error)
+               ? open_array(data, input, ae_idx_read_header, options, error)
                : open_text(data, file, options, error);
 }
 
@@ -144,7 +162,7 @@ static bool open_any(ae_data *data, ae_read_options options, ae_error *error) {
                            ? " tools/fetch-mnist.sh, beside the configs, fetches MNIST"
                            : "");
     if (S_ISDIR(status.st_mode))
-        return open_pictures(data, error);
+        return open_pictures(data, options, error);
     if (!S_ISREG(status.st_mode))
         return ae_fail(error, AE_BAD_INPUT,
                        "%s is a pipe or a device, and data is read twice; save it as a file", data->path);
@@ -180,6 +198,7 @@ void ae_data_free(ae_data *data) {
         json_decref(data->names);
         json_decref(data->words);
         ae_converted_release(&data->storage);
+        ae_host_buffer_release(&data->tags.storage);
         ae_table_close(&data->table);
         ae_image_folder_close(&data->image_folder);
         free(data->missing);

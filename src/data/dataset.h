@@ -5,8 +5,7 @@
 
 #include "base/tensor.h"
 #include "data/image_folder.h"
-#include "data/sparse.h"
-#include "data/table.h"
+#include "data/matrix_file.h"
 
 typedef enum { AE_DATA_ARRAY, AE_DATA_TABLE, AE_DATA_PICTURES } ae_data_kind;
 
@@ -37,6 +36,9 @@ struct ae_data {
     ae_converted storage; /* of an array */
     ae_values values;     /* of an array, pointing into its storage or the caller's memory */
     ae_sparse sparse;     /* in place of the values, which then give only the type and the columns */
+    bool transposed;
+    ae_row_tags tags;
+    ae_column_indices indices;
     ae_table table;
     ae_image_folder image_folder;
     json_t *names; /* of an array's columns, or NULL */

@@ -24,6 +24,22 @@ bool ae_blame_encoding(const char *encoding, ae_error *error) {
     return false;
 }
 
+/* ---- SVMlight's indices ---- */
+
+#define INDEX_PREFIX "f"
+
+bool ae_name_by_indices(ae_schema *schema, const ae_data *data, ae_error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && data->indices.used && i < schema->count; i++)
+        ok = (schema->columns[i].name = ae_format(error, INDEX_PREFIX "%zu", data->indices.first + i));
+    return ok;
+}
+
+size_t ae_first_index(const ae_schema *schema) {
+    const char *name = schema->columns[0].name ? schema->columns[0].name : "";
+    return strcmp(name, INDEX_PREFIX "0") == 0 ? 0 : strcmp(name, INDEX_PREFIX "1") == 0 ? 1 : SIZE_MAX;
+}
+
 /* ---- The header ---- */
 
 static bool is_name_in(const ae_schema *schema, const char *text) {
@@ -78,6 +94,8 @@ ae_data *ae_data_read_for(const ae_schema *schema, const char *path, ae_read_opt
                           ae_error *error) {
     const ae_reading *reading = &schema->reading;
     options.encoding = options.encoding ? options.encoding : reading->encoding;
+    if (options.transposition == AE_TRANSPOSITION_UNSAID)
+        options.transposition = AE_TRANSPOSED_IF_TENX;
     ae_data *data = ae_data_read(path, options, error), *again = NULL;
     const bool knows_header = schema->columns[0].name || reading->without_header;
     if (options.header == AE_HEADER_AUTO && knows_header &&
@@ -89,6 +107,9 @@ ae_data *ae_data_read_for(const ae_schema *schema, const char *path, ae_read_opt
         options.separator = reading->separator;
         again = read_again(schema, path, options);
     }
+    if (data && data->indices.used)
+        data->indices.in_doubt =
+            !data->indices.sure && ae_first_index(schema) == SIZE_MAX && data->columns != schema->count;
     if (again)
         ae_data_free(data);
     else if (!data)

@@ -16,6 +16,13 @@ ae_data *ae_data_read_for(const ae_schema *schema, const char *path, ae_read_opt
  * false. */
 bool ae_blame_encoding(const char *encoding, ae_error *error);
 
+/* The columns of an SVMlight file are named after their indices, which is how a model remembers where those
+ * start. Other data gets no names from this. */
+bool ae_name_by_indices(ae_schema *schema, const ae_data *data, ae_error *error);
+
+/* Gives the index of such a schema's first column, and SIZE_MAX for any other schema. */
+size_t ae_first_index(const ae_schema *schema);
+
 /* Whether a table was read without a header, and its first row has the schema's names. */
 bool ae_table_hides_header(const ae_data *data, const ae_schema *schema);
 

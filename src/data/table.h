@@ -9,7 +9,8 @@
 #include "formats/dialect.h"
 
 typedef enum {
-    AE_TRANSPOSITION_UNSAID, /* so a matrix is taken as it is, unless there is reason to doubt that */
+    AE_TRANSPOSITION_UNSAID, /* a matrix is taken as it is, but one in 10x's layout is refused */
+    AE_TRANSPOSED_IF_TENX,
     AE_NOT_TRANSPOSED,
     AE_TRANSPOSED
 } ae_transposition;
@@ -22,6 +23,7 @@ typedef struct {
     size_t budget;
     bool spaces_are_text; /* so they are never found to be the separator */
     ae_transposition transposition;
+    const char *tensor; /* of a safetensors file, or NULL if it must have only one */
 } ae_read_options;
 
 typedef struct {

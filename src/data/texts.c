@@ -39,6 +39,8 @@ ae_phrase ae_view_cell(const ae_view *view, size_t row, size_t column) {
         const char *name = data->image_folder.names[row], *slash = strrchr(name, '/');
         const size_t length = column == AE_FILE_NAMES ? strlen(name) : slash ? (size_t)(slash - name) : 0;
         snprintf(cell.text, sizeof cell.text, "%.*s", (int)length, name);
+    } else if (column == data->columns) {
+        snprintf(cell.text, sizeof cell.text, "%s", ae_row_tag(&data->tags, row));
     } else if (ae_data_words(data, column)) {
         describe_word(data, row, column, &cell);
     } else if (ae_data_is_sparse(data)) {
@@ -56,6 +58,11 @@ bool ae_texts_add(ae_texts *texts, size_t column, ae_error *error) {
         columns[texts->count++] = column;
     }
     return columns != NULL;
+}
+
+bool ae_texts_add_tags(ae_texts *texts, ae_role role, ae_error *error) {
+    const ae_data *data = texts->view->data;
+    return !data->tags.texts || data->tags.role != role || ae_texts_add(texts, data->columns, error);
 }
 
 void ae_texts_clear(ae_texts *texts) {
@@ -80,6 +87,8 @@ const char *ae_texts_name(ae_texts *texts, size_t index) {
     const size_t column = texts->columns[index];
     if (data->kind == AE_DATA_PICTURES)
         return column == AE_FILE_NAMES ? "file" : "label";
+    if (data->tags.texts && column == data->columns)
+        return data->tags.name;
     snprintf(texts->scratch.text, sizeof texts->scratch.text, "column_%zu", column);
     return ae_data_name(data, column) ? ae_data_name(data, column) : texts->scratch.text;
 }

@@ -21,6 +21,9 @@ typedef struct {
 
 /* Adds one of the data's columns. All must be added before the first cell is read. */
 bool ae_texts_add(ae_texts *texts, size_t column, ae_error *error);
+
+/* Adds the data's row tags, if they have this role. They count as a column after its last. */
+bool ae_texts_add_tags(ae_texts *texts, ae_role role, ae_error *error);
 void ae_texts_clear(ae_texts *texts);
 
 static inline void ae_texts_rewind(ae_texts *texts) {

@@ -139,6 +139,7 @@ uint32_t ae_view_checksum(const ae_view *view) {
         view->sparse.starts
             ? ae_sparse_checksum(&view->sparse, view->data->rows)
             : ae_crc32(0, values->bytes, view->data->rows * values->columns * ae_type_size(values->type));
+    sum = ae_crc32((uint32_t)sum, view->data->tags.texts, view->data->rows * view->data->tags.pitch);
     for (size_t i = 0; ae_data_name(view->data, i); i++)
         sum =
             crc32_z(sum, (const Bytef *)ae_data_name(view->data, i), strlen(ae_data_name(view->data, i)) + 1);

@@ -18,7 +18,7 @@ static bool check_size(const ae_input_file *file, const ae_array_header *header,
     if (rows > AE_MAX_ROWS || count / rows > AE_MAX_WIDTH)
         return ae_fail(error, AE_BAD_INPUT, "is past the limits of %d rows and %d columns", AE_MAX_ROWS,
                        AE_MAX_WIDTH);
-    const size_t promised = header->offset + bytes;
+    const size_t promised = header->offset + bytes + header->after;
     if (promised > file->most_bytes && header->compressed)
         return ae_fail(
             error, AE_BAD_INPUT,
@@ -32,18 +32,41 @@ static bool check_size(const ae_input_file *file, const ae_array_header *header,
     return header->compressed || file->file_size == promised || overlong(bytes, error);
 }
 
-bool ae_array_open(ae_input_file *file, ae_header_reader *reader, ae_array_header *header, ae_error *error) {
-    *header = (ae_array_header){.compressed = file->origin.compression != AE_UNCOMPRESSED};
-    const bool ok = reader(file, header, error);
-    header->offset = file->position;
+static bool transpose(ae_array_header *header, ae_error *error) {
+    size_t *shape = header->layout.shape;
+    const size_t rows = shape[1];
+    shape[1] = shape[0];
+    shape[0] = rows;
+    header->column_major = !header->column_major;
+    return header->layout.rank == 2 ||
+           ae_fail(error, AE_BAD_INPUT,
+                   "has %zu dimensions, and data.transpose is for a matrix, which has two",
+                   header->layout.rank);
+}
+
+bool ae_array_open(ae_input_file *file, ae_header_reader *reader, ae_array_request request,
+                   ae_array_header *header, ae_error *error) {
+    *header = (ae_array_header){request, .compressed = file->origin.compression != AE_UNCOMPRESSED};
+    const bool ok = reader(file, header, error) && (!request.transposed || transpose(header, error));
+    header->offset = file->position + header->before;
     return (ok && check_size(file, header, error)) || ae_fail_within(error, "%s ", file->origin.path);
+}
+
+static bool skip(ae_input_file *file, size_t size, ae_error *error) {
+    char bytes[1 << 14];
+    bool ok = true;
+    for (size_t done = 0; ok && done < size; done += sizeof bytes)
+        ok = ae_input_file_read_part(file, bytes, ae_min(size - done, sizeof bytes), "next tensor", error);
+    return ok;
 }
 
 bool ae_array_read(ae_input_file *file, const ae_array_header *header, void *values, ae_error *error) {
     const size_t bytes = ae_tensor_bytes(&header->layout);
     size_t more;
-    return (ae_input_file_read_part(file, values, bytes, "values", error) &&
-            ae_input_file_read(file, &(char){0}, 1, &more, error) && (!more || overlong(bytes, error))) ||
+    return (skip(file, header->before, error) &&
+            ae_input_file_read_part(file, values, bytes, "values", error) &&
+            skip(file, header->after, error) && ae_input_file_read(file, &(char){0}, 1, &more, error) &&
+            (!more || overlong(bytes, error))) ||
            ae_fail_within(error, "%s ", file->origin.path);
 }
 

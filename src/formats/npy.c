@@ -31,7 +31,7 @@ static bool read_type(const char *value, ae_array_header *header, ae_error *erro
         return damaged(error);
     header->big_endian = order == '>';
     for (ae_type type = 0; type < AE_TYPE_COUNT; type++)
-        if (strcmp(CODES[type], strcmp(code, "b1") == 0 ? "u1" : code) == 0) {
+        if (CODES[type] && strcmp(CODES[type], strcmp(code, "b1") == 0 ? "u1" : code) == 0) {
             header->layout.type = type;
             return true;
         }
@@ -85,16 +85,26 @@ bool ae_npy_read_header(ae_input_file *file, ae_array_header *header, ae_error *
     return ok;
 }
 
-void ae_npy_write_header(FILE *stream, const ae_tensor *layout) {
+static void write_dictionary(FILE *stream, const char *text) {
     enum { START = 10, ALIGNMENT = 64 };
+    const uint16_t length = (uint16_t)(ae_round_up(START + strlen(text) + 1, ALIGNMENT) - START);
+    fwrite("\x93NUMPY\1", 1, 8, stream);
+    fwrite(&length, sizeof length, 1, stream);
+    fprintf(stream, "%-*s\n", length - 1, text);
+}
+
+void ae_npy_write_header(FILE *stream, const ae_tensor *layout) {
     char text[320];
     size_t used = (size_t)snprintf(text, sizeof text, "{'descr': '<%s', 'fortran_order': False, 'shape': (",
                                    CODES[layout->type]);
     for (size_t axis = 0; axis < layout->rank; axis++)
         used += (size_t)snprintf(text + used, sizeof text - used, "%zu, ", layout->shape[axis]);
-    used += (size_t)snprintf(text + used, sizeof text - used, ")}");
-    const uint16_t length = (uint16_t)(ae_round_up(START + used + 1, ALIGNMENT) - START);
-    fwrite("\x93NUMPY\1", 1, 8, stream);
-    fwrite(&length, sizeof length, 1, stream);
-    fprintf(stream, "%-*s\n", length - 1, text);
+    snprintf(text + used, sizeof text - used, ")}");
+    write_dictionary(stream, text);
+}
+
+void ae_npy_write_word_header(FILE *stream, size_t length) {
+    char text[96];
+    snprintf(text, sizeof text, "{'descr': '|S%zu', 'fortran_order': False, 'shape': ()}", length);
+    write_dictionary(stream, text);
 }

@@ -8,11 +8,14 @@
 #include "base/checksum.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "formats/python_line.h"
 #include "spec/limits.h"
 
 static const char METADATA[] = "__metadata__";
 static const char *const TYPE_NAMES[] = {
-    [AE_U8] = "U8", [AE_I8] = "I8", [AE_I16] = "I16", [AE_I32] = "I32", [AE_F32] = "F32", [AE_F64] = "F64"};
+    [AE_U8] = "U8",   [AE_I8] = "I8",   [AE_I16] = "I16", [AE_I32] = "I32",
+    [AE_F32] = "F32", [AE_F64] = "F64", [AE_U16] = "U16", [AE_U32] = "U32",
+    [AE_U64] = "U64", [AE_I64] = "I64", [AE_F16] = "F16", [AE_BFLOAT16] = "BF16"};
 
 typedef struct {
     const ae_bundle *tensors;
@@ -82,7 +85,7 @@ static bool read_tensor(data_area *area, const char *name, json_t *entry, ae_bun
                         ae_error *error) {
     ae_tensor tensor;
     json_int_t begin;
-    if (!parse_entry(entry, &tensor, &begin))
+    if (!parse_entry(entry, &tensor, &begin) || tensor.type > AE_F64) /* the other types are for data */
         return ae_fail(error, AE_BAD_INPUT, "is damaged: the header's entry for %s makes no sense", name);
     const size_t bytes = ae_tensor_bytes(&tensor);
     if (bytes > area->size - area->claimed || (size_t)begin > area->size - bytes)
@@ -132,6 +135,101 @@ bool ae_safetensors_read(const char *path, ae_bundle *tensors, json_t **metadata
     fclose(area.stream);
     return ok || ae_fail_within(error, "%s ", path);
 }
+
+/* ---- One tensor as data ---- */
+
+bool ae_is_safetensors(const unsigned char start[AE_START_BYTES]) {
+    return memcmp(start + sizeof(uint32_t), "\0\0\0\0{", sizeof(uint32_t) + 1) == 0;
+}
+
+/* Gives the entries, without the metadata. */
+static json_t *read_entries(ae_input_file *file, ae_error *error) {
+    uint64_t length;
+    if (!ae_input_file_read_part(file, &length, sizeof length, "header", error))
+        return NULL;
+    if (length > AE_MAX_HEADER_BYTES) {
+        ae_error_set(error, AE_BAD_INPUT, "has a header of %zu bytes, and the limit is %d", (size_t)length,
+                     AE_MAX_HEADER_BYTES);
+        return NULL;
+    }
+    char *text = ae_alloc(length, 1, error);
+    json_t *entries = NULL;
+    if (text && ae_input_file_read_part(file, text, length, "header", error) &&
+        !(entries = json_loadb(text, length, JSON_REJECT_DUPLICATES, NULL)))
+        ae_error_set(error, AE_BAD_INPUT, "has a damaged safetensors header. " AE_COPY_AGAIN);
+    free(text);
+    json_object_del(entries, METADATA);
+    return entries;
+}
+
+static bool write_names(FILE *stream, const void *entries, ae_error *error) {
+    enum { MOST_LISTED = 12, LONGEST_NAME = 120 };
+    (void)error;
+    const char *name;
+    json_t *entry;
+    size_t count = 0;
+    json_object_foreach((json_t *)entries, name, entry) {
+        char start[LONGEST_NAME + 1];
+        if (count++ >= MOST_LISTED)
+            continue;
+        snprintf(start, sizeof start, "%s", name);
+        fputs(count > 1 ? ", " : "", stream);
+        ae_python_quote(stream, start, strlen(name) > LONGEST_NAME ? "..." : "");
+    }
+    if (count > MOST_LISTED)
+        fprintf(stream, " and %zu more", count - MOST_LISTED);
+    return true;
+}
+
+static json_t *choose_entry(json_t *entries, const char *name, ae_error *error) {
+    const size_t count = json_object_size(entries);
+    json_t *entry = name         ? json_object_get(entries, name)
+                    : count == 1 ? json_object_iter_value(json_object_iter(entries))
+                                 : NULL;
+    char *names = entry ? NULL : ae_write_string(write_names, entries, NULL, error);
+    if (names && !count)
+        ae_error_set(error, AE_BAD_INPUT, "holds no tensor");
+    else if (names && name)
+        ae_error_set(error, AE_BAD_INPUT, "has no tensor '%s'; data.tensor can name %s", name, names);
+    else if (names)
+        ae_error_set(error, AE_BAD_INPUT, "holds %zu tensors; set data.tensor to the one with the rows: %s",
+                     count, names);
+    free(names);
+    return entry;
+}
+
+static size_t find_data_end(json_t *entries) {
+    const char *name;
+    json_t *entry;
+    json_int_t last = 0;
+    json_object_foreach(entries, name, entry) {
+        const json_int_t end = json_integer_value(json_array_get(json_object_get(entry, "data_offsets"), 1));
+        last = end > last ? end : last;
+    }
+    return (size_t)last;
+}
+
+static bool place_tensor(json_t *entries, json_t *entry, ae_array_header *header, ae_error *error) {
+    json_int_t begin;
+    if (!parse_entry(entry, &header->layout, &begin))
+        return header->layout.type == AE_COUNT(TYPE_NAMES)
+                   ? ae_fail(error, AE_BAD_INPUT, "holds a tensor of %.16s; convert it to F32, F16 or BF16",
+                             json_string_value(json_object_get(entry, "dtype")))
+                   : ae_fail(error, AE_BAD_INPUT, "has a damaged safetensors header. " AE_COPY_AGAIN);
+    header->before = (size_t)begin;
+    header->after = find_data_end(entries) - header->before - ae_tensor_bytes(&header->layout);
+    return header->layout.rank || ae_fail(error, AE_BAD_INPUT, "holds a single number, and no rows");
+}
+
+bool ae_safetensors_read_header(ae_input_file *file, ae_array_header *header, ae_error *error) {
+    json_t *entries = read_entries(file, error),
+           *entry = entries ? choose_entry(entries, header->request.tensor, error) : NULL;
+    const bool ok = entry && place_tensor(entries, entry, header, error);
+    json_decref(entries);
+    return ok;
+}
+
+/* ---- Metadata ---- */
 
 bool ae_check_format_version(const char *version, int newest, ae_error *error) {
     const long number = strtol(version, NULL, 10);

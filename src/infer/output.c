@@ -9,7 +9,7 @@
 #include "formats/png_image.h"
 
 bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error) {
-    static const char *const EXTENSIONS[] = {".npy", ".csv", ".tsv", ".png"};
+    static const char *const EXTENSIONS[] = {".npy", ".csv", ".tsv", ".png", ".mtx", ".npz"};
     if (!path) {
         *format = AE_TO_MEMORY;
         return true;
@@ -18,8 +18,10 @@ bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *e
     for (*format = 0; dot && *format < AE_COUNT(EXTENSIONS); ++*format)
         if (strcasecmp(dot, EXTENSIONS[*format]) == 0)
             return true;
-    return ae_fail(error, AE_BAD_INPUT,
-                   "the name '%s' must end with .npy, .csv, .tsv or .png, to say what to write", path);
+    return ae_fail(
+        error, AE_BAD_INPUT,
+        "the name '%s' must end with .npy, .csv, .tsv or .png, or for a sparse matrix with .mtx or .npz",
+        path);
 }
 
 bool ae_table_separator_of(const char *path, char *separator, ae_error *error) {
@@ -109,8 +111,20 @@ static bool start_png(ae_output *output, ae_error *error) {
     return (output->scratch = ae_alloc(ae_image_values(sheet), 1, error));
 }
 
+static bool start_sparse(ae_output *output, ae_error *error) {
+    output->sparse = (ae_sparse_writer){.stream = output->line.stream,
+                                        .npz = output->format == AE_TO_NPZ,
+                                        .rows = output->rows,
+                                        .columns = output->model->schema.features,
+                                        .type = output->type,
+                                        .digits = output->digits};
+    return ae_sparse_writer_start(&output->sparse, error);
+}
+
 bool ae_output_start(ae_output *output, FILE *stream, ae_error *error) {
     output->line = (ae_csv_line){.stream = stream, .separator = output->format == AE_TO_TSV ? '\t' : ','};
+    if (ae_output_is_sparse(output))
+        return start_sparse(output, error);
     if (!ae_output_is_text(output))
         return output->format == AE_TO_PNG ? start_png(output, error) : start_array(output, error);
     const ae_schema *schema = &output->model->schema;
@@ -163,9 +177,18 @@ static void draw_row(const ae_output *output, const double *features) {
     }
 }
 
+static void write_sparse_row(ae_sparse_writer *writer, const double *features) {
+    for (size_t j = 0; j < writer->columns; j++)
+        if (features[j] != 0)
+            ae_sparse_writer_add(writer, j, features[j]);
+    ae_sparse_writer_end_row(writer);
+}
+
 void ae_output_row(ae_output *output, const double *features) {
     if (output->format == AE_TO_NPY || output->format == AE_TO_MEMORY) {
         write_array_row(output, features);
+    } else if (ae_output_is_sparse(output)) {
+        write_sparse_row(&output->sparse, features);
     } else if (output->format == AE_TO_PNG) {
         draw_row(output, features);
     } else {
@@ -194,5 +217,5 @@ bool ae_output_end(ae_output *output, bool ok, ae_error *error) {
         free(bytes);
     }
     free(output->scratch);
-    return ok;
+    return ae_output_is_sparse(output) ? ae_sparse_writer_end(&output->sparse, ok, error) : ok;
 }

@@ -5,9 +5,18 @@
 #include "base/file.h"
 #include "data/texts.h"
 #include "formats/csv_line.h"
+#include "formats/sparse_writer.h"
 #include "store/model.h"
 
-typedef enum { AE_TO_NPY, AE_TO_CSV, AE_TO_TSV, AE_TO_PNG, AE_TO_MEMORY } ae_output_format;
+typedef enum {
+    AE_TO_NPY,
+    AE_TO_CSV,
+    AE_TO_TSV,
+    AE_TO_PNG,
+    AE_TO_MTX,
+    AE_TO_NPZ,
+    AE_TO_MEMORY
+} ae_output_format;
 
 /* A path that is NULL stands for memory, here and below. */
 bool ae_output_format_of(const char *path, ae_output_format *format, ae_error *error);
@@ -23,13 +32,14 @@ typedef struct {
     ae_output_format format;
     const ae_model *model; /* which has the schema and the scaling of the features */
     size_t rows;
-    ae_type type; /* in NPY and memory: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
-    int digits;   /* in CSV */
+    ae_type type; /* in NPY, NPZ and memory: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
+    int digits;   /* in CSV and Matrix Market */
     ae_texts *identifiers, *times; /* which CSV carries along, before and after the features */
     size_t rows_a_draw; /* if not 0, CSV ends with a column `draw`, which counts up after so many rows */
     ae_tensor array;    /* in memory, for the caller to take or free */
     /* Private. */
     ae_csv_line line;
+    ae_sparse_writer sparse;
     size_t written, across;
     double white;
     unsigned char *scratch;
@@ -40,6 +50,10 @@ enum { AE_TABLE_DIGITS = 12 };
 
 static inline bool ae_output_is_text(const ae_output *output) {
     return output->format == AE_TO_CSV || output->format == AE_TO_TSV;
+}
+
+static inline bool ae_output_is_sparse(const ae_output *output) {
+    return output->format == AE_TO_MTX || output->format == AE_TO_NPZ;
 }
 
 /* Set the public fields first. Call ae_output_end even if this fails, with `ok` false. */

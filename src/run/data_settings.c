@@ -33,14 +33,15 @@ static ae_read_options read_options_of(const ae_config *config) {
         return (ae_read_options){.decimal = AE_DECIMAL_COUNT, .budget = ae_default_budget()};
     const size_t decimal = ae_config_whole(config, AE_KEY_DECIMAL);
     const char *encoding = ae_config_text(config, AE_KEY_ENCODING);
-    return (ae_read_options){.encoding = ae_config_is_default(config, AE_KEY_ENCODING) ? NULL : encoding,
-                             .separator = "\0,;\t| "[ae_config_whole(config, AE_KEY_SEPARATOR)],
-                             .header = (ae_header_choice)ae_config_whole(config, AE_KEY_HEADER),
-                             .decimal = decimal ? (ae_decimal)(decimal - 1) : AE_DECIMAL_COUNT,
-                             .transposition = transposition_of(config),
-                             .budget = ae_config_is_default(config, AE_KEY_MEMORY)
-                                           ? ae_default_budget()
-                                           : ae_config_whole(config, AE_KEY_MEMORY)};
+    return (ae_read_options){
+        .encoding = ae_config_is_default(config, AE_KEY_ENCODING) ? NULL : encoding,
+        .separator = "\0,;\t| "[ae_config_whole(config, AE_KEY_SEPARATOR)],
+        .header = (ae_header_choice)ae_config_whole(config, AE_KEY_HEADER),
+        .decimal = decimal ? (ae_decimal)(decimal - 1) : AE_DECIMAL_COUNT,
+        .transposition = transposition_of(config),
+        .tensor = ae_config_is_default(config, AE_KEY_TENSOR) ? NULL : ae_config_text(config, AE_KEY_TENSOR),
+        .budget = ae_config_is_default(config, AE_KEY_MEMORY) ? ae_default_budget()
+                                                              : ae_config_whole(config, AE_KEY_MEMORY)};
 }
 
 ae_data *ae_data_for_schema(const ae_config *config, const ae_schema *schema, const char *path,
@@ -100,6 +101,11 @@ bool ae_data_announce(const ae_data *data, const ae_listener *listener, ae_error
            (!data->image_folder.strays ||
             ae_say(listener, error, "note: %zu files in %s are not PNG, JPEG, TIFF or PNM, and are skipped.",
                    data->image_folder.strays, data->path)) &&
+           (!data->indices.in_doubt || ae_say(listener, error,
+                                              "note: %s has no index 0, so its indices are taken to count "
+                                              "from 1. If they count from 0, start "
+                                              "it with the line '# Column indices are zero-based'.",
+                                              data->path)) &&
            (!dialect->titles ||
             ae_say(listener, error, "note: what stands above line %zu of %s is taken for a title.",
                    dialect->header_line ? dialect->header_line : dialect->first_line, data->path));
