@@ -1,11 +1,11 @@
 """What all the scikit-learn estimators share. Each of their parameters stands for a config key."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from numbers import Integral
 from typing import Any, Self, TypeGuard
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._library import ELEMENT_NUMBERS, BadInputError, warn_of
 from ._model import Model, PathName
 from ._predictor import Prediction
-from ._rows import Rows, is_frame_of_objects, names_of, unmasked
+from ._rows import AnyRows, Matrix, Rows, is_frame_of_objects, names_of, rows_of, unmasked
 
 Seed = int | np.random.RandomState | None
 NUMBERS = {"dtype": (np.float64, np.float32, np.uint8), "order": "C"}
@@ -51,15 +51,19 @@ class Estimator(BaseEstimator):
             return self.random_state
         return check_random_state(self.random_state).randint(2**31 - 1)
 
-    def _rows(self, X: ArrayLike, reset: bool = False) -> Rows:
+    def _rows(self, X: Matrix, reset: bool = False) -> AnyRows:
         """A loaded model has no feature names here, and leaves the matching of columns to the library."""
         known = reset or hasattr(self, "n_features_in_")
         if is_frame_of_objects(X):
             return Rows.of_frame(validate_data(self, X, reset=reset, skip_check_array=True) if known else X)
         X = unmasked(X)
-        gaps = self.__sklearn_tags__().input_tags.allow_nan
-        checks = {**NUMBERS, "ensure_all_finite": "allow-nan" if gaps else True}
-        return Rows(
+        tags = self.__sklearn_tags__().input_tags
+        checks = {
+            **NUMBERS,
+            "ensure_all_finite": "allow-nan" if tags.allow_nan else True,
+            "accept_sparse": "csr" if tags.sparse else False,
+        }
+        return rows_of(
             validate_data(self, X, reset=reset, **checks) if known else check_array(X, **checks), names_of(X)
         )
 
@@ -70,26 +74,26 @@ class Estimator(BaseEstimator):
         return self
 
     def _run(
-        self, function: str, X: ArrayLike, keys: Mapping[str, object]
+        self, function: str, X: Matrix, keys: Mapping[str, object]
     ) -> tuple[NDArray[Any], dict[str, Any]]:
         check_is_fitted(self, "model_")
         with self._rows(X).open() as data:
             return self.model_.run(function, self._keys(keys), data)
 
-    def _details(self, X: ArrayLike) -> NDArray[np.float64]:
+    def _details(self, X: Matrix) -> NDArray[np.float64]:
         """Each row's error, score and flag, and then the share of each of the model's columns."""
         return self._run("ae_score", X, DETAILS)[0]
 
-    def _suits_predictor(self, rows: NDArray[Any]) -> bool:
+    def _suits_predictor(self, rows: Sized) -> bool:
         """A predictor has no use for the [apply] keys, and tells no profile."""
         return len(rows) <= self.model_.quick_rows and not (
             self.settings
             and any(key.lower().startswith(("apply.", "device.profile")) for key in self.settings)
         )
 
-    def _checked(self, kind: Prediction, X: ArrayLike) -> Rows:
+    def _checked(self, kind: Prediction, X: Matrix) -> AnyRows:
         if kind is Prediction.DECODINGS:
-            return Rows(check_array(unmasked(X), dtype=np.float64, order="C"))
+            return rows_of(check_array(unmasked(X), accept_sparse="csr", dtype=np.float64, order="C"))
         return self._rows(X)
 
     def _can_skip_checks(self, kind: Prediction, X: NDArray[Any]) -> bool:
@@ -100,13 +104,13 @@ class Estimator(BaseEstimator):
         width = getattr(self, "n_features_in_", X.shape[1])
         return bool(X.shape[1] == width) and not hasattr(self, "feature_names_in_")
 
-    def _predict(self, kind: Prediction, X: ArrayLike, element: np.dtype[Any]) -> NDArray[Any]:
+    def _predict(self, kind: Prediction, X: Matrix, element: np.dtype[Any]) -> NDArray[Any]:
         """`element` is the type that a predictor is to give."""
         if not hasattr(self, "model_"):
             check_is_fitted(self, "model_")
         unchecked = X if is_plain(X) and self._can_skip_checks(kind, X) and self._suits_predictor(X) else None
         rows = self._checked(kind, X) if unchecked is None else Rows(unchecked)
-        if unchecked is None and not self._suits_predictor(rows.values):
+        if unchecked is None and not self._suits_predictor(rows):
             function, keys = FUNCTIONS[kind]
             with rows.open() as data:
                 output = self.model_.run(function, self._keys(keys), data)[0]
@@ -123,7 +127,7 @@ class Estimator(BaseEstimator):
             warn_of(notes)
         return output
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: Matrix, y: object = None) -> Self:
         """Trains on the rows of X. y is ignored."""
         keys = self._keys({"run.seed": self._seed(), **self._training_keys()})
         self.__dict__.pop("model_", None)

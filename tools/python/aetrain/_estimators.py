@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -13,16 +13,17 @@ from ._base import FLOAT32, FLOAT64, Estimator, Seed
 from ._library import BadInputError
 from ._model import Model, PathName
 from ._predictor import Prediction
+from ._rows import Matrix
 
 
 class Encoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """What both have in common."""
 
-    def transform(self, X: ArrayLike) -> NDArray[np.float32]:
+    def transform(self, X: Matrix) -> NDArray[np.float32]:
         """Each row's code."""
         return self._predict(Prediction.CODES, X, FLOAT32)
 
-    def inverse_transform(self, X: ArrayLike) -> NDArray[Any]:
+    def inverse_transform(self, X: Matrix) -> NDArray[Any]:
         """The rows that codes stand for, in the data's own units, with categories one-hot."""
         pictures = getattr(self, "schema_", {}).get("image_shape")
         return self._predict(Prediction.DECODINGS, X, FLOAT32 if pictures else FLOAT64)
@@ -30,6 +31,7 @@ class Encoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
+        tags.input_tags.sparse = True
         return tags
 
 
@@ -95,15 +97,15 @@ class Autoencoder(Encoder):
             "data.scale": self.scale,
         }
 
-    def score_samples(self, X: ArrayLike) -> NDArray[np.float32]:
+    def score_samples(self, X: Matrix) -> NDArray[np.float32]:
         """Each row's reconstruction error, negated: the lower, the more anomalous."""
         return -self._predict(Prediction.SCORES, X, FLOAT32)[:, 0].astype(np.float32, copy=False)
 
-    def score(self, X: ArrayLike, y: object = None) -> float:
+    def score(self, X: Matrix, y: object = None) -> float:
         """The mean of those, over the rows that have a known value."""
         return float(np.nanmean(self.score_samples(X)))
 
-    def impute(self, X: ArrayLike) -> NDArray[Any]:
+    def impute(self, X: Matrix) -> NDArray[Any]:
         """The rows with their gaps filled, and with categories one-hot."""
         return self._run("ae_impute", X, {})[0]
 
@@ -185,18 +187,18 @@ class RBM(Encoder):
         self.intercept_visible_ = model.tensor("layers.1.bias")[0]
         return super()._adopt(model)
 
-    def score_samples(self, X: ArrayLike) -> NDArray[np.float32]:
+    def score_samples(self, X: Matrix) -> NDArray[np.float32]:
         """Each row's log-likelihood: exact if one side is small, and else by annealed importance sampling."""
         return self._run("ae_likelihood", X, {})[0][:, 2].astype(np.float32)
 
-    def score(self, X: ArrayLike, y: object = None) -> float:
+    def score(self, X: Matrix, y: object = None) -> float:
         """The mean of those."""
         return float(self._run("ae_likelihood", X, {})[1]["log_likelihood"])
 
-    def free_energy(self, X: ArrayLike) -> NDArray[np.float64]:
+    def free_energy(self, X: Matrix) -> NDArray[np.float64]:
         return self._run("ae_likelihood", X, {"apply.partition": "none"})[0][:, 0]
 
-    def pseudo_likelihood(self, X: ArrayLike) -> NDArray[np.float64]:
+    def pseudo_likelihood(self, X: Matrix) -> NDArray[np.float64]:
         """Its log for each row; NaN with Gaussian visible units."""
         return self._run("ae_likelihood", X, {"apply.partition": "none"})[0][:, 1]
 

@@ -49,6 +49,13 @@ class Array(Structure):
         return np.frombuffer(memoryview(values), element).reshape(self.rows, self.columns).copy()
 
 
+class Csr(Structure):
+    _fields_ = (
+        *((name, c_void_p) for name in ("starts", "indices", "values")),
+        *((name, c_size_t) for name in ("rows", "columns")),
+    )
+
+
 class Buffer(Structure):
     _fields_ = (("values", c_void_p), ("element", c_int), ("count", c_size_t))
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ._library import Array, Watch, call, config, handle, library, spell
 from ._predictor import Prediction, Predictor
-from ._rows import Rows
+from ._rows import AnyRows
 
 FIT_PROPOSE = 1
 Settings = Mapping[str, object]
@@ -43,7 +43,7 @@ class Model:
         return model
 
     @classmethod
-    def fit(cls, settings: Settings, rows: Rows, verbose: bool) -> tuple[Self, dict[str, Any]]:
+    def fit(cls, settings: Settings, rows: AnyRows, verbose: bool) -> tuple[Self, dict[str, Any]]:
         model, watch = cls(), Watch(verbose)
         with config(settings) as keys, rows.open() as data, handle("result") as result:
             watch.call(
@@ -81,7 +81,7 @@ class Model:
         return int(min(max(2**32 // weights, 1), 4096))
 
     def predict(
-        self, kind: Prediction, settings: Settings, rows: Rows, element: np.dtype[Any]
+        self, kind: Prediction, settings: Settings, rows: AnyRows, element: np.dtype[Any]
     ) -> tuple[NDArray[Any], list[str]]:
         """Threads that call at once get a predictor each. There is no lock, which a fork could leave held."""
         spelt = [(key, value if isinstance(value, str) else spell(value)) for key, value in settings.items()]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._library import ELEMENT_NUMBERS, Array, Buffer, Failure, call, config, library
-from ._rows import Rows
+from ._rows import AnyRows, SparseRows
 
 
 class Prediction(IntEnum):
@@ -38,16 +38,18 @@ class Predictor:
         self.array, self.buffer, self.failure = Array(), Buffer(), Failure()
         self.references = byref(self.array), byref(self.buffer), byref(self.failure)
 
-    def predict(self, kind: Prediction, rows: Rows, element: np.dtype[Any]) -> tuple[NDArray[Any], list[str]]:
+    def predict(
+        self, kind: Prediction, rows: AnyRows, element: np.dtype[Any]
+    ) -> tuple[NDArray[Any], list[str]]:
         """Returns the predictions, and the notes about the rows."""
         values, array, buffer = rows.values, self.array, self.buffer
-        output = np.empty((len(values), self.columns[kind]), element)
+        output = np.empty((len(rows), self.columns[kind]), element)
         buffer.values, buffer.element, buffer.count = (
             output.ctypes.data,
             ELEMENT_NUMBERS[element],
             output.size,
         )
-        if rows.names or rows.words:
+        if isinstance(rows, SparseRows) or rows.names or rows.words:
             with rows.open() as data:
                 call("ae_predict_data", self.pointer, kind, data, byref(buffer))
         else:
