@@ -42,5 +42,6 @@ fuzz() {
 export work fuzzer
 export -f fuzz seeds_of
 # shellcheck disable=SC2086 # one word for each target
-printf '%s\n' ${TARGETS:-table init idx npy png jpeg tiff pnm compressed encoding labels config model index run} |
+printf '%s\n' ${TARGETS:-table init idx npy mtx sparse svmlight tenx tensors png jpeg tiff pnm \
+    compressed encoding labels config model index run} |
     xargs -P "${JOBS:-$(nproc)}" -I {} bash -c 'fuzz "$@"' fuzz {} "$@"

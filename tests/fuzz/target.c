@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "data/columns.h"
 #include "data/label_file.h"
+#include "data/tenx.h"
 #include "data/texts.h"
 #include "formats/bitmap.h"
 #include "report/metrics.h"
@@ -101,6 +102,48 @@ static void read_compressed(const char *path) {
         read_rows(path);
 }
 
+/* Whatever is accepted must be CSR as data/sparse.h describes it, both ways round. */
+static void read_matrix(const char *path) {
+    for (int turned = 0; turned < 2; turned++) {
+        ae_data *data =
+            ae_data_read(path,
+                         (ae_read_options){.decimal = AE_DECIMAL_COUNT,
+                                           .budget = SIZE_MAX,
+                                           .transposition = turned ? AE_TRANSPOSED : AE_NOT_TRANSPOSED},
+                         &error);
+        for (size_t i = 0; data && ae_data_is_sparse(data) && i < data->rows; i++) {
+            const ae_sparse_row row = ae_sparse_get_row(&data->sparse, i);
+            for (size_t k = 0; k < row.count; k++)
+                if (row.columns[k] >= data->columns || (k && row.columns[k] <= row.columns[k - 1]) ||
+                    !isnormal((double)row.values[k]))
+                    abort();
+            if (data->tags.texts && strlen(ae_row_tag(&data->tags, i)) >= data->tags.pitch)
+                abort();
+        }
+        ae_data_destroy(data);
+    }
+}
+
+/* The input is both the list of genes and that of barcodes. */
+static void read_tenx_lists(const char *path) {
+    static const char *const NAMES[] = {"features.tsv", "barcodes.tsv", "matrix.mtx"};
+    ae_path paths[AE_COUNT(NAMES)];
+    for (size_t i = 0; i < AE_COUNT(NAMES); i++)
+        insist(ae_path_format(&paths[i], &error, P_tmpdir "/aetrain-fuzz-%d-%s", getpid(), NAMES[i]) &&
+               symlink(path, paths[i].text) == 0);
+    ae_tenx lists;
+    json_t *names = NULL;
+    ae_row_tags barcodes = {0};
+    if (ae_tenx_find(&lists, paths[2].text, &error) &&
+        ae_tenx_read(&lists, SIZE_MAX, &names, &barcodes, &error) &&
+        json_array_size(names) != lists.cells.lines)
+        abort();
+    json_decref(names);
+    ae_host_buffer_release(&barcodes.storage);
+    for (size_t i = 0; i < AE_COUNT(NAMES); i++)
+        unlink(paths[i].text);
+}
+
 static void read_picture(const char *path) {
     ae_bitmap bitmap;
     float pixels[2 * 3 * 3];
@@ -177,6 +220,11 @@ static const struct {
     {"init", "", 0, propose_and_read},
     {"idx", "\0\0", 2, read_rows},
     {"npy", "\x93NUMPY", 6, read_rows},
+    {"mtx", "%%MatrixMarket", 14, read_matrix},
+    {"sparse", "PK", 2, read_matrix},
+    {"svmlight", "", 0, read_matrix},
+    {"tenx", "", 0, read_tenx_lists},
+    {"tensors", "", 0, read_rows},
     {"png", "\x89PNG", 4, read_rows},
     {"jpeg", "\xFF\xD8\xFF", 3, read_rows},
     {"tiff", "", 0, read_picture},
