@@ -121,7 +121,9 @@ static node *add_node(ae_onnx *graph, const char *operation, const char *const *
 }
 
 const char *ae_onnx_node(ae_onnx *graph, const char *operation, const char *const *inputs) {
-    const char *attribute = strcmp(operation, "Gemm") == 0 ? "transB" : strstr(operation, "Elements") ? "axis" : NULL;
+    const char *attribute = strcmp(operation, "Gemm") == 0  ? "transB"
+                            : strstr(operation, "Elements") ? "axis"
+                                                            : NULL;
     return add_node(graph, operation, inputs, attribute, 1)->name;
 }
 

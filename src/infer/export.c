@@ -63,9 +63,12 @@ static bool check_score(const ae_model *model, size_t format, ae_error *error) {
 static bool export_sae_lens(const ae_model *model, ae_part part, const char *folder, ae_error *error) {
     ae_path weights;
     if (!model->shape.active || part != AE_BOTH_PARTS)
-        return ae_fail(error, AE_BAD_INPUT, "--format saelens needs both parts of a model with network.code = topk");
+        return ae_fail(error, AE_BAD_INPUT,
+                       "--format saelens needs both parts of a model with network.code = topk");
     if (model->log_unit || ae_window(&model->schema) > 1)
-        return ae_fail(error, AE_BAD_INPUT, "SAELens takes no logarithms and no windows; train %s with data.scale = centre", ae_model_name(model));
+        return ae_fail(error, AE_BAD_INPUT,
+                       "SAELens takes no logarithms and no windows; train %s with data.scale = centre",
+                       ae_model_name(model));
     return ae_path_format(&weights, error, "%s/" AE_SAE_LENS_WEIGHTS, folder) &&
            (!holds_files(folder) || access(weights.text, F_OK) == 0 ||
             ae_fail(error, AE_BAD_INPUT, "%s holds other files; choose a new or empty folder", folder)) &&
@@ -89,8 +92,9 @@ bool ae_export_model(const ae_config *config, const ae_model *model, const char 
            (part != AE_DECODER_PART || ae_check_decoder(model, error)) &&
            (part != AE_SCORE_PART || check_score(model, format, error)) &&
            ae_check_output(path, model, NULL, error) &&
-           (format == AE_FORMAT_ONNX
-                ? ae_export_onnx(model, part, doubles, path, error) : format == AE_FORMAT_SAE_LENS ? export_sae_lens(model, part, path, error)
+           (format == AE_FORMAT_ONNX ? ae_export_onnx(model, part, doubles, path, error)
+            : format == AE_FORMAT_SAE_LENS
+                ? export_sae_lens(model, part, path, error)
                 : check_folder(path, error) &&
                       ae_export_arrays(model, part, format == AE_FORMAT_NPY, path, error)) &&
            ae_result_create(

@@ -30,7 +30,7 @@ static void reserve(backprop *self) {
         ae_counts_reserve(&self->counts, &layers[self->last], true, &step->workspace, rows);
     if (self->batch.sparse.columns.rows)
         ae_transpose_reserve(&self->transposition, &step->workspace, rows, step->loader.rows->columns,
-                                 self->batch.sparse.usual);
+                             self->batch.sparse.usual);
 }
 
 static void add_forward(backprop *self) {

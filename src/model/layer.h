@@ -67,14 +67,14 @@ static inline size_t ae_span_classes(ae_layer_span span) {
 /* What passes through a layer. Each matrix has a row for each of the batch's. */
 typedef struct {
     ae_matrix input, activation;
-    ae_matrix state;        /* what the layer passes on, if not its activation */
-    ae_matrix totals;       /* one column, for a softmax */
-    ae_matrix direct;       /* the bias, and what a shortcut adds to it */
-    ae_matrix delta;        /* in training: the loss's gradient at the net input */
+    ae_matrix state;               /* what the layer passes on, if not its activation */
+    ae_matrix totals;              /* one column, for a softmax */
+    ae_matrix direct;              /* the bias, and what a shortcut adds to it */
+    ae_matrix delta;               /* in training: the loss's gradient at the net input */
     ae_sparse_matrix sparse_input; /* in place of the input, unless it is zeroed */
     ae_group_signals groups;
-    ae_matrix maxima; /* of a top-k layer's chunks */
-    ae_sparse_matrix code;   /* what that layer keeps */
+    ae_matrix maxima;      /* of a top-k layer's chunks */
+    ae_sparse_matrix code; /* what that layer keeps */
 } ae_signals;
 
 typedef struct {

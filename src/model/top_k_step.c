@@ -46,13 +46,14 @@ static void add_backward(top_k *self) {
     ae_optimizer *optimizer = &self->step->optimizer;
     ae_ops *ops = &self->ops;
     const ae_sparse_matrix code = self->encoded.code, lists = self->by_unit.lists,
-                    deltas = {code.columns, self->code_delta, code.usual},
-                    listed_deltas = {lists.columns, self->listed_deltas, lists.usual};
+                           deltas = {code.columns, self->code_delta, code.usual},
+                           listed_deltas = {lists.columns, self->listed_deltas, lists.usual};
     ae_transpose_add(&self->by_unit, code, ops);
     ae_ops_add(ops,
                ae_op_store("backward", ae_sampled_product(self->delta, self->output->weights, code.columns),
                            self->code_delta));
-    ae_ops_add(ops, ae_op_transpose(deltas, self->by_unit.marks, (ae_sparse_matrix){.values = self->listed_deltas}));
+    ae_ops_add(
+        ops, ae_op_transpose(deltas, self->by_unit.marks, (ae_sparse_matrix){.values = self->listed_deltas}));
     ae_update_weights(optimizer, ops, self->output->weights, ae_sparse_product(lists, self->delta));
     ae_update_bias(optimizer, ops, self->output->bias, ae_column_sums(self->delta));
     ae_update_weights(optimizer, ops, self->code->weights,
@@ -76,7 +77,7 @@ static void add_revival(top_k *self, double boost) {
                              (float)boost};
     ae_ops_add(&self->ops, ae_op_store("firings",
                                        ae_sparse_sums((ae_sparse_matrix){self->by_unit.lists.columns,
-                                                                  .usual = self->by_unit.lists.usual}),
+                                                                         .usual = self->by_unit.lists.usual}),
                                        self->firings));
     ae_ops_add(&self->ops, ae_op_all_reduce(self->firings));
     ae_ops_add(ae_after_updates(&self->step->optimizer),

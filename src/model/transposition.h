@@ -11,8 +11,8 @@ typedef struct {
 } ae_transpose;
 
 /* `usual` is about how many entries a row has. */
-void ae_transpose_reserve(ae_transpose *transposition, ae_arena *workspace, size_t rows,
-                              size_t columns, size_t usual);
+void ae_transpose_reserve(ae_transpose *transposition, ae_arena *workspace, size_t rows, size_t columns,
+                          size_t usual);
 void ae_transpose_add(const ae_transpose *transposition, ae_sparse_matrix rows, ae_ops *ops);
 
 #endif

@@ -38,7 +38,8 @@ enum { AE_EXCITING_ROWS = 5 };
 /* What one unit of a top-k code does on the training rows. */
 typedef struct {
     size_t firings;
-    uint32_t rows[AE_EXCITING_ROWS]; /* in their file: those that excite it most, as many as it has fired on */
+    uint32_t
+        rows[AE_EXCITING_ROWS]; /* in their file: those that excite it most, as many as it has fired on */
     float values[AE_EXCITING_ROWS];
 } ae_unit_record;
 

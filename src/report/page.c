@@ -71,9 +71,13 @@ static void write_heading(FILE *stream, const ae_page *page) {
 static void write_errors(FILE *stream, const ae_page *page) {
     const ae_evaluation *evaluation = page->evaluation;
     const bool of_counts = page->scaling.gives_shares;
-    fprintf(stream, "<h2>Reconstruction error</h2><p>%s Lower is better.</p><table class='errors'><tr><th><th>rows<th>autoencoder",
-            of_counts ? "The Kullback-Leibler divergence of the output's shares from those of a row's counts, in nats, averaged over rows."
-                      : "The squared difference between scaled input and output, summed over columns and averaged over rows.");
+    fprintf(stream,
+            "<h2>Reconstruction error</h2><p>%s Lower is better.</p><table "
+            "class='errors'><tr><th><th>rows<th>autoencoder",
+            of_counts ? "The Kullback-Leibler divergence of the output's shares from those of a row's "
+                        "counts, in nats, averaged over rows."
+                      : "The squared difference between scaled input and output, summed over columns and "
+                        "averaged over rows.");
     if (!of_counts)
         fprintf(stream, "<th>PCA, %zu components", ae_min(ae_code_size(page->shape), page->shape->widths[0]));
     for (ae_set set = 0; set < AE_SET_COUNT; set++) {

@@ -14,25 +14,29 @@ static bool read_column(ae_labelling *labelling, const ae_view *view, size_t col
 static bool read_file(ae_labelling *labelling, const ae_data *data, const char *path, ae_error *error) {
     ae_view view = {0};
     ae_data *file = ae_labels_read(path, data, error);
-    const bool ok = file && ae_view_open_labels(&view, file, error) && read_column(labelling, &view, file->columns - 1, error);
+    const bool ok = file && ae_view_open_labels(&view, file, error) &&
+                    read_column(labelling, &view, file->columns - 1, error);
     ae_view_close(&view);
     ae_data_free(file);
     return ok;
 }
 
 /* The view has that column as its label, and nothing to learn. */
-static bool read_named_column(ae_labelling *labelling, const ae_data *data, const char *name, ae_error *error) {
+static bool read_named_column(ae_labelling *labelling, const ae_data *data, const char *name,
+                              ae_error *error) {
     ae_schema schema = {0};
     ae_view view = {0};
     size_t named = 0;
-    bool ok = ae_schema_start(&schema, data, (ae_image_shape){0}, error) && ae_schema_assign(&schema, data, name, AE_LABEL, error);
+    bool ok = ae_schema_start(&schema, data, (ae_image_shape){0}, error) &&
+              ae_schema_assign(&schema, data, name, AE_LABEL, error);
     for (size_t i = 0; ok && i < schema.count; i++) {
         named += schema.columns[i].role == AE_LABEL;
         schema.columns[i].role = schema.columns[i].role == AE_LABEL ? AE_LABEL : AE_IGNORED;
     }
     ae_schema_lay_out(&schema);
     ok = ok && (named == 1 || ae_fail(error, AE_BAD_INPUT, "data.batch must name one column")) &&
-         ae_view_open(&view, data, &schema, NULL, error) && read_column(labelling, &view, ae_schema_find(&schema, AE_LABEL), error);
+         ae_view_open(&view, data, &schema, NULL, error) &&
+         read_column(labelling, &view, ae_schema_find(&schema, AE_LABEL), error);
     ae_view_close(&view);
     ae_schema_clear(&schema);
     return ok;
@@ -40,8 +44,10 @@ static bool read_named_column(ae_labelling *labelling, const ae_data *data, cons
 
 bool ae_batches_read(ae_labelling *labelling, const ae_data *data, const ae_config *config, ae_error *error) {
     const ae_key key = ae_config_is_default(config, AE_KEY_BATCH) ? AE_KEY_TRAIN_BATCHES : AE_KEY_BATCH;
-    return ((key == AE_KEY_BATCH ? read_named_column : read_file)(labelling, data, ae_config_text(config, key), error) &&
-            (labelling->keys.count || ae_fail(error, AE_BAD_INPUT, "no row of %s has a batch", data->path))) ||
+    return ((key == AE_KEY_BATCH ? read_named_column : read_file)(labelling, data,
+                                                                  ae_config_text(config, key), error) &&
+            (labelling->keys.count ||
+             ae_fail(error, AE_BAD_INPUT, "no row of %s has a batch", data->path))) ||
            ae_config_blame_key(config, key, error);
 }
 

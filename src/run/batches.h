@@ -1,5 +1,6 @@
-/* The batches of a training file: groups of rows, such as the days or the labs of an experiment, whose differences the code
- * should leave out. The decoder is told each row's batch, so the code need not carry it. */
+/* The batches of a training file: groups of rows, such as the days or the labs of an experiment, whose
+ * differences the code should leave out. The decoder is told each row's batch, so the code need not carry it.
+ */
 #ifndef AE_RUN_BATCHES_H
 #define AE_RUN_BATCHES_H
 

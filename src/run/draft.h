@@ -1,4 +1,5 @@
-/* A config that is being proposed. A key that has been set keeps its value, so the first proposal for each counts. */
+/* A config that is being proposed. A key that has been set keeps its value, so the first proposal for each
+ * counts. */
 #ifndef AE_RUN_DRAFT_H
 #define AE_RUN_DRAFT_H
 

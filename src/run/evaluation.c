@@ -99,12 +99,15 @@ static void add_firing(void *user, size_t row, size_t unit, float value) {
 }
 
 /* The same pass gives the training rows' error. */
-static bool measure_units(ae_evaluation *evaluation, const ae_network *network, const ae_inputs *inputs, ae_error *error) {
+static bool measure_units(ae_evaluation *evaluation, const ae_network *network, const ae_inputs *inputs,
+                          ae_error *error) {
     const size_t width = ae_code_width(&network->shape);
     ae_tally errors = {0};
-    firing_tally tally = {inputs->scaled[AE_TRAINING].subset, evaluation->units = ae_alloc(width, sizeof *evaluation->units, error)};
-    if (!tally.units || !ae_span_run(ae_network_layers(network), &inputs->rows[AE_TRAINING],
-                                     (ae_pass_request){.entries = add_firing, .user = &tally, .tally = &errors}, error))
+    firing_tally tally = {inputs->scaled[AE_TRAINING].subset,
+                          evaluation->units = ae_alloc(width, sizeof *evaluation->units, error)};
+    if (!tally.units ||
+        !ae_span_run(ae_network_layers(network), &inputs->rows[AE_TRAINING],
+                     (ae_pass_request){.entries = add_firing, .user = &tally, .tally = &errors}, error))
         return false;
     for (size_t i = 0; i < width; i++)
         evaluation->dead_units += !tally.units[i].firings;

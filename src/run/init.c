@@ -41,7 +41,8 @@ static bool read_columns(init_state *state, ae_error *error) {
 
 /* The rows are measured again without their outliers, as training will see them. */
 static bool choose_scale(init_state *state, ae_error *error) {
-    if (!ae_propose_input(state->config, &state->scaled, state->comments, error) || !ae_propose_scale_key(state->config, &state->scaled, error))
+    if (!ae_propose_input(state->config, &state->scaled, state->comments, error) ||
+        !ae_propose_scale_key(state->config, &state->scaled, error))
         return false;
     if (ae_config_whole(state->config, AE_KEY_SCALE) != AE_SCALE_ROBUST)
         return true;
@@ -53,10 +54,16 @@ static bool choose_scale(init_state *state, ae_error *error) {
 
 static bool choose_settings(init_state *state, ae_error *error) {
     const ae_image_shape image = state->model.schema.image;
-    state->comments[AE_KEY_SCALE] = ae_count_scaling_of((ae_scale_method)ae_config_whole(state->config, AE_KEY_SCALE)) ? "totals, tfidf or log1p" : "robust, standard, minmax, centre, maxabs, bytes or none";
+    state->comments[AE_KEY_SCALE] =
+        ae_count_scaling_of((ae_scale_method)ae_config_whole(state->config, AE_KEY_SCALE))
+            ? "totals, tfidf or log1p"
+            : "robust, standard, minmax, centre, maxabs, bytes or none";
     state->code_choices = ae_describe_range(&AE_KEYS[AE_KEY_CODE]);
     state->comments[AE_KEY_CODE] = state->code_choices.text;
-    state->comments[AE_KEY_INPUT] = ae_are_counts(ae_input_units(state->config)) ? "multinomial for words, or negative_binomial for cells" : "gaussian, logistic for values within [0, 1], or softmax for categories";
+    state->comments[AE_KEY_INPUT] =
+        ae_are_counts(ae_input_units(state->config))
+            ? "multinomial for words, or negative_binomial for cells"
+            : "gaussian, logistic for values within [0, 1], or softmax for categories";
     if (!ae_config_is_default(state->config, AE_KEY_MISSING))
         state->comments[AE_KEY_MISSING] = "cells that are gaps; != marks one that is none";
     if (state->data->kind == AE_DATA_PICTURES) {
@@ -67,7 +74,8 @@ static bool choose_settings(init_state *state, ae_error *error) {
     }
     return ae_propose_methods(state->config, &state->scaled, state->comments, error) &&
            ae_fit_input(state->config, &state->scaled, &state->model, error) &&
-           ae_propose_lone_rbm(state->config, &state->model.schema, state->data->rows, state->comments, error) &&
+           ae_propose_lone_rbm(state->config, &state->model.schema, state->data->rows, state->comments,
+                               error) &&
            ae_propose(state->config,
                       (ae_data_traits){state->data->rows, ae_schema_width(&state->model.schema),
                                        strcmp(ae_config_text(state->config, AE_KEY_INPUT), "logistic") == 0},

@@ -5,10 +5,10 @@
 #include "data/label_file.h"
 #include "data/outliers.h"
 #include "data/split.h"
+#include "run/batches.h"
 #include "run/data_settings.h"
 #include "run/labels.h"
 #include "run/series_notes.h"
-#include "run/batches.h"
 
 _Static_assert(AE_NO_LABEL == AE_NO_CLASS, "the device takes the numbers of classes as they are");
 
@@ -133,8 +133,9 @@ static bool read_batches(ae_inputs *inputs, const ae_config *config, ae_error *e
     bool ok = ae_batches_read(&labelling, inputs->files[AE_TRAINING], config, error) &&
               ae_labelling_fit(&labelling, inputs->scaled[AE_TRAINING].subset, &names, error);
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++)
-        ok = inputs->scaled[set].subset.view != &inputs->views[AE_TRAINING] ||
-             ae_labelling_number(&labelling, inputs->scaled[set].subset, &names, &inputs->classes[set], error);
+        ok =
+            inputs->scaled[set].subset.view != &inputs->views[AE_TRAINING] ||
+            ae_labelling_number(&labelling, inputs->scaled[set].subset, &names, &inputs->classes[set], error);
     inputs->batches = names.category_count;
     ae_column_clear(&names);
     ae_labelling_clear(&labelling);
@@ -170,7 +171,8 @@ static bool select_rows(ae_inputs *inputs, const ae_config *config, ae_schema *s
         ok = ok && ae_scaled_data_open(&inputs->scaled[set], subsets[set], error);
     }
     const bool classifies = ae_config_whole(config, AE_KEY_CLASSIFIER) || schema->classes.category_count;
-    return ok && (classifies ? read_classes(inputs, config, schema, error) : !ae_wants_batches(config) || read_batches(inputs, config, error));
+    return ok && (classifies ? read_classes(inputs, config, schema, error)
+                             : !ae_wants_batches(config) || read_batches(inputs, config, error));
 }
 
 bool ae_inputs_read(ae_inputs *inputs, const ae_config *config, ae_schema *schema, ae_error *error) {
@@ -205,15 +207,15 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
     static const char *const WORDS[AE_SET_COUNT] = {"training ", "validation ", "test "};
     bool ok = true;
     for (ae_set set = 0; ok && set < AE_SET_COUNT; set++) {
-        ok =
-            (!inputs->files[set] || (ae_data_announce(inputs->files[set], listener, error) &&
-                                     ae_series_announce(&inputs->views[set], listener, error))) &&
-            (!inputs->files[set] || set == AE_TEST ||
-             ae_training_view_announce(&inputs->views[set], listener, error)) &&
-            (set == AE_TEST || ae_check_training_range(&inputs->scaled[set], model, error)) &&
-            ae_check_rows(&inputs->scaled[set], model, WORDS[set], listener, error) &&
-            (inputs->batches || ae_classes_announce(&inputs->classes[set], &model->schema.classes, WORDS[set], listener, error)) &&
-            ae_upload_rows(&inputs->scaled[set], model, compute, &inputs->rows[set], error);
+        ok = (!inputs->files[set] || (ae_data_announce(inputs->files[set], listener, error) &&
+                                      ae_series_announce(&inputs->views[set], listener, error))) &&
+             (!inputs->files[set] || set == AE_TEST ||
+              ae_training_view_announce(&inputs->views[set], listener, error)) &&
+             (set == AE_TEST || ae_check_training_range(&inputs->scaled[set], model, error)) &&
+             ae_check_rows(&inputs->scaled[set], model, WORDS[set], listener, error) &&
+             (inputs->batches || ae_classes_announce(&inputs->classes[set], &model->schema.classes,
+                                                     WORDS[set], listener, error)) &&
+             ae_upload_rows(&inputs->scaled[set], model, compute, &inputs->rows[set], error);
         inputs->rows[set].source.classes = inputs->classes[set].bytes;
     }
     return ok;

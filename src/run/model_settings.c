@@ -3,9 +3,9 @@
 #include "analysis/pca.h"
 #include "base/memory.h"
 #include "data/outliers.h"
+#include "run/batches.h"
 #include "run/upload.h"
 #include "spec/losses.h"
-#include "run/batches.h"
 
 static size_t listed_widths(const ae_config *config, size_t widths[AE_MAX_DEPTH]) {
     ae_error unset;

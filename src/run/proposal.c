@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "run/draft.h"
-#include "run/unit_proposal.h"
 #include "run/model_settings.h"
+#include "run/unit_proposal.h"
 
 /* The code grows with the root of the width. Hidden layers are as wide as the rows can support, and with many
  * wide rows there are more of them. */
@@ -36,24 +36,28 @@ bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_
     ae_draft_counts(&draft, data.rows, data.features);
     ae_draft_top_k(&draft, data.rows, data.features);
     ae_draft_number(&draft, AE_KEY_VALIDATION,
-            data.rows < 5 ? 0 : ae_tidy(ae_clamp(10000 / rows, 0.001, data.rows < 2000 ? 0.2 : 0.1)),
-            "the share of rows held out, to choose the best epoch");
+                    data.rows < 5 ? 0 : ae_tidy(ae_clamp(10000 / rows, 0.001, data.rows < 2000 ? 0.2 : 0.1)),
+                    "the share of rows held out, to choose the best epoch");
     propose_layers(&draft, data);
-    ae_draft_number(&draft, AE_KEY_RBM_EPOCHS, ae_tidy(ceil(ae_clamp(steps / 5 / steps_an_epoch, 1, 100))), "for each RBM");
+    ae_draft_number(&draft, AE_KEY_RBM_EPOCHS, ae_tidy(ceil(ae_clamp(steps / 5 / steps_an_epoch, 1, 100))),
+                    "for each RBM");
     const bool pretrains = !ae_wants_top_k(config) && !ae_are_counts(ae_input_units(config));
     if (pretrains) {
         ae_draft_number(&draft, AE_KEY_RBM_BATCH_SIZE, batch, "");
-        ae_draft_number(&draft, AE_KEY_RBM_WEIGHT_SPREAD, ae_tidy(fmin(0.1, (data.logistic ? 3 : 1) / sqrt(features))), NULL);
+        ae_draft_number(&draft, AE_KEY_RBM_WEIGHT_SPREAD,
+                        ae_tidy(fmin(0.1, (data.logistic ? 3 : 1) / sqrt(features))), NULL);
     }
     ae_draft_number(&draft, AE_KEY_EPOCHS, epochs, "");
     if (ae_config_number(config, AE_KEY_VALIDATION) != 0)
-        ae_draft_number(&draft, AE_KEY_PATIENCE, ae_tidy(ceil(fmax((pretrains ? epochs : ae_config_number(config, AE_KEY_EPOCHS)) / 4, 5))),
-                "stop after this many epochs without a gain");
+        ae_draft_number(
+            &draft, AE_KEY_PATIENCE,
+            ae_tidy(ceil(fmax((pretrains ? epochs : ae_config_number(config, AE_KEY_EPOCHS)) / 4, 5))),
+            "stop after this many epochs without a gain");
     const bool searches = ae_config_whole(config, AE_KEY_OPTIMIZER) == AE_OPTIMIZER_CG;
     ae_draft_number(&draft, AE_KEY_BATCH_SIZE, searches ? 1000 : batch, "");
     if (!searches)
         ae_draft_number(&draft, AE_KEY_LEARNING_RATE,
-                ae_tidy(from_pca ? fmin(0.02, 2 / features) : fmin(0.003, 3 / features)), "");
+                        ae_tidy(from_pca ? fmin(0.02, 2 / features) : fmin(0.003, 3 / features)), "");
     return draft.ok;
 }
 
@@ -65,8 +69,9 @@ bool ae_propose_window(ae_config *config, ae_schema *schema, size_t rows, const 
     const bool timed = ae_schema_find(schema, AE_TIME) != SIZE_MAX,
                single = schema->cells == 1 && !schema->image.height && (timed || schema->count == 1);
     if (single || timed)
-        ae_draft_number(&draft, AE_KEY_WINDOW, single ? ae_clamp(floor((double)rows / WINDOWS_AT_LEAST), 1, LONGEST) : 1,
-                "rows in one input; to change it, use init --set data.window=N");
+        ae_draft_number(&draft, AE_KEY_WINDOW,
+                        single ? ae_clamp(floor((double)rows / WINDOWS_AT_LEAST), 1, LONGEST) : 1,
+                        "rows in one input; to change it, use init --set data.window=N");
     schema->window = ae_config_whole(config, AE_KEY_WINDOW);
     return draft.ok;
 }
@@ -94,22 +99,24 @@ bool ae_propose_methods(ae_config *config, const ae_scaled_data *rows, const cha
     ae_draft draft = {config, comments, error, true};
     const ae_schema *schema = rows->subset.view->schema;
     const size_t width = ae_schema_width(schema);
-    if (ae_config_whole(config, AE_KEY_CLASSIFIER) || !ae_config_whole(config, AE_KEY_EPOCHS) || ae_wants_top_k(config) || ae_are_counts(ae_input_units(config)))
+    if (ae_config_whole(config, AE_KEY_CLASSIFIER) || !ae_config_whole(config, AE_KEY_EPOCHS) ||
+        ae_wants_top_k(config) || ae_are_counts(ae_input_units(config)))
         return true;
     if (!suits_logistic(rows) && ae_config_is_default(config, AE_KEY_LOSS) &&
         ae_config_is_default(config, AE_KEY_CODE))
         ae_draft_word(&draft, AE_KEY_INPUT, "gaussian", comments[AE_KEY_INPUT]);
     ae_draft_word(&draft, AE_KEY_SHORTCUT, "auto",
-                   "start as PCA, if the input is gaussian and the code linear");
+                  "start as PCA, if the input is gaussian and the code linear");
     const bool pixels = (schema->image.height > 1 && schema->image.width > 1) ||
                         (ae_config_whole(config, AE_KEY_SCALE) == AE_SCALE_BYTES && width > 256);
-    if (ae_view_is_sparse(rows->subset.view) || ae_count_scaling_of((ae_scale_method)ae_config_whole(config, AE_KEY_SCALE)))
+    if (ae_view_is_sparse(rows->subset.view) ||
+        ae_count_scaling_of((ae_scale_method)ae_config_whole(config, AE_KEY_SCALE)))
         return draft.ok;
     if (!pixels && ae_window(schema) == 1)
         ae_draft_word(&draft, AE_KEY_SPLIT, "distinct", "copies of a row stay on one side");
     if (!pixels)
         ae_draft_word(&draft, AE_KEY_MASKED,
-                       rows->subset.count >= FEWEST_ROWS && width <= WIDEST ? "yes" : "no",
-                       "masked networks, for anomaly scores and filling gaps");
+                      rows->subset.count >= FEWEST_ROWS && width <= WIDEST ? "yes" : "no",
+                      "masked networks, for anomaly scores and filling gaps");
     return draft.ok;
 }

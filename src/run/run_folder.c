@@ -8,11 +8,12 @@
 
 #include "base/memory.h"
 #include "report/metrics.h"
-#include "store/export.h"
 #include "report/units.h"
+#include "store/export.h"
 
-static const char *const OWN_FILES[] = {AE_MODEL_FILE,  AE_CONFIG_FILE,    AE_METRICS_FILE,   AE_SUMMARY_FILE,
-                                        AE_REPORT_FILE, AE_WEIGHTS_FOLDER, AE_CHECKPOINT_FILE, AE_UNITS_FILE};
+static const char *const OWN_FILES[] = {AE_MODEL_FILE,      AE_CONFIG_FILE, AE_METRICS_FILE,
+                                        AE_SUMMARY_FILE,    AE_REPORT_FILE, AE_WEIGHTS_FOLDER,
+                                        AE_CHECKPOINT_FILE, AE_UNITS_FILE};
 
 bool ae_run_folder_lock(ae_folder_lock *lock, const char *folder, ae_error *error) {
     ae_path weights;
@@ -135,5 +136,6 @@ bool ae_run_folder_save_report(const char *folder, const ae_model *model, const 
                           .history = history,
                           .evaluation = evaluation,
                           .notes = json_object_get(summary, "notes")};
-    return (!evaluation->units || save(folder, AE_UNITS_FILE, ae_units_write, &page, error)) && save(folder, AE_REPORT_FILE, ae_page_write, &page, error);
+    return (!evaluation->units || save(folder, AE_UNITS_FILE, ae_units_write, &page, error)) &&
+           save(folder, AE_REPORT_FILE, ae_page_write, &page, error);
 }

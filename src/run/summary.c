@@ -27,8 +27,10 @@ json_t *ae_summary_create(const ae_evaluation *evaluation, const ae_architecture
         failures |=
             json_object_set_new(summary, "classes", json_integer((json_int_t)shape->widths[shape->layers]));
     if (evaluation->units)
-        failures |= json_object_update_new(summary, json_pack("{so sI}", "unexplained_variance", ae_json_number(ae_unexplained_variance(evaluation)),
-                                                              "dead_units", (json_int_t)evaluation->dead_units));
+        failures |=
+            json_object_update_new(summary, json_pack("{so sI}", "unexplained_variance",
+                                                      ae_json_number(ae_unexplained_variance(evaluation)),
+                                                      "dead_units", (json_int_t)evaluation->dead_units));
     if (!failures)
         return summary;
     json_decref(summary);
@@ -52,6 +54,8 @@ bool ae_summary_describe(FILE *stream, const void *summary, ae_error *error) {
             fputc('\n', stream);
     }
     if (json_object_get(summary, "dead_units"))
-        fprintf(stream, "unexplained variance %.4g; dead units %.0f\n", ae_json_get_number(summary, "unexplained_variance"), ae_json_get_number(summary, "dead_units"));
+        fprintf(stream, "unexplained variance %.4g; dead units %.0f\n",
+                ae_json_get_number(summary, "unexplained_variance"),
+                ae_json_get_number(summary, "dead_units"));
     return true;
 }

@@ -5,11 +5,11 @@
 #include "base/notify.h"
 #include "base/plural.h"
 #include "engine/choice.h"
+#include "run/batches.h"
 #include "run/evaluation.h"
 #include "run/ranks.h"
 #include "run/resume.h"
 #include "run/score_basis.h"
-#include "run/batches.h"
 
 /* Keeps the notes for the report. Ranks can only stop together, which is between blocks, so their wish to
  * stop at a message waits for that. */
@@ -142,9 +142,14 @@ static bool create_network(ae_training *run, ae_error *error) {
     shape.batches = run->inputs.batches;
     if (!ae_network_create(&run->network, queue, &shape, ae_config_whole(run->config, AE_KEY_TIED), error))
         return false;
-    float *shares = shape.batches ? ae_batch_shares(&run->inputs.classes[AE_TRAINING], shape.batches, error) : NULL;
-    const bool ok = !shape.batches || (shares && ae_matrix_write(queue, run->network.layers[ae_depth(&shape)].batch_shares, shares, error) &&
-                    ae_say(run->listener, error, "batches: %zu, of which the decoder is told in training", shape.batches));
+    float *shares =
+        shape.batches ? ae_batch_shares(&run->inputs.classes[AE_TRAINING], shape.batches, error) : NULL;
+    const bool ok =
+        !shape.batches ||
+        (shares &&
+         ae_matrix_write(queue, run->network.layers[ae_depth(&shape)].batch_shares, shares, error) &&
+         ae_say(run->listener, error, "batches: %zu, of which the decoder is told in training",
+                shape.batches));
     free(shares);
     return ok;
 }

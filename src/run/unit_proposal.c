@@ -29,8 +29,10 @@ static void survey_row(void *user, const float *columns, const float *values, si
 static bool may_hold_counts(const ae_scaled_data *rows) {
     enum { WIDE = 200 };
     const ae_view *view = rows->subset.view;
-    bool may = !rows->statistics.gaps && ae_window(view->schema) == 1 && ae_schema_find(view->schema, AE_CATEGORY) == SIZE_MAX &&
-               (ae_view_is_sparse(view) || (view->schema->features >= WIDE && !view->schema->image.height && ae_choose_scale(view, &rows->statistics) != AE_SCALE_BYTES));
+    bool may = !rows->statistics.gaps && ae_window(view->schema) == 1 &&
+               ae_schema_find(view->schema, AE_CATEGORY) == SIZE_MAX &&
+               (ae_view_is_sparse(view) || (view->schema->features >= WIDE && !view->schema->image.height &&
+                                            ae_choose_scale(view, &rows->statistics) != AE_SCALE_BYTES));
     for (size_t j = 0; may && j < view->schema->features; j++)
         may = rows->statistics.features[j].lowest >= 0;
     return may;
@@ -40,11 +42,14 @@ static bool may_hold_counts(const ae_scaled_data *rows) {
 static bool propose_counts(ae_draft *draft, const ae_scaled_data *rows) {
     enum { SURVEYED = 2000, LONG_ROW = 300 };
     count_survey survey = {0};
-    draft->ok = ae_visit_entries(rows->subset, ae_divide_up(rows->subset.count, SURVEYED), survey_row, &survey, draft->error);
-    const bool sparse = ae_view_is_sparse(rows->subset.view) || 2 * survey.entries <= survey.rows * rows->subset.view->schema->features;
+    draft->ok = ae_visit_entries(rows->subset, ae_divide_up(rows->subset.count, SURVEYED), survey_row,
+                                 &survey, draft->error);
+    const bool sparse = ae_view_is_sparse(rows->subset.view) ||
+                        2 * survey.entries <= survey.rows * rows->subset.view->schema->features;
     if (survey.other_values || !survey.repeats || !sparse)
         return false;
-    ae_draft_word(draft, AE_KEY_INPUT, survey.total < LONG_ROW * (double)survey.rows ? "multinomial" : "negative_binomial", "");
+    ae_draft_word(draft, AE_KEY_INPUT,
+                  survey.total < LONG_ROW * (double)survey.rows ? "multinomial" : "negative_binomial", "");
     return true;
 }
 
@@ -52,18 +57,24 @@ static bool is_given(const ae_config *config, ae_key key) {
     return !ae_config_is_default(config, key);
 }
 
-bool ae_propose_input(ae_config *config, const ae_scaled_data *rows, const char *comments[AE_KEY_COUNT], ae_error *error) {
+bool ae_propose_input(ae_config *config, const ae_scaled_data *rows, const char *comments[AE_KEY_COUNT],
+                      ae_error *error) {
     ae_draft draft = {config, comments, error, true};
     const ae_scale_method scale = (ae_scale_method)ae_config_whole(config, AE_KEY_SCALE);
     if (is_given(config, AE_KEY_INPUT) || is_given(config, AE_KEY_LOSS) || ae_wants_top_k(config) ||
-        ae_config_whole(config, AE_KEY_OPTIMIZER) == AE_OPTIMIZER_CG || ae_config_whole(config, AE_KEY_CLASSIFIER))
+        ae_config_whole(config, AE_KEY_OPTIMIZER) == AE_OPTIMIZER_CG ||
+        ae_config_whole(config, AE_KEY_CLASSIFIER))
         return true;
-    const bool wants_rbm = !ae_config_whole(config, AE_KEY_EPOCHS) || is_given(config, AE_KEY_RBM_METHOD) ||
-                           (config->values[0][AE_KEY_RBM_EPOCHS].given && ae_config_whole(config, AE_KEY_RBM_EPOCHS));
-    if (!wants_rbm && !ae_config_whole(config, AE_KEY_MASKED) && ae_config_whole(config, AE_KEY_SHORTCUT) != AE_SHORTCUT_YES &&
-        (scale == AE_SCALE_AUTO || ae_count_scaling_of(scale)) && may_hold_counts(rows) && propose_counts(&draft, rows))
+    const bool wants_rbm =
+        !ae_config_whole(config, AE_KEY_EPOCHS) || is_given(config, AE_KEY_RBM_METHOD) ||
+        (config->values[0][AE_KEY_RBM_EPOCHS].given && ae_config_whole(config, AE_KEY_RBM_EPOCHS));
+    if (!wants_rbm && !ae_config_whole(config, AE_KEY_MASKED) &&
+        ae_config_whole(config, AE_KEY_SHORTCUT) != AE_SHORTCUT_YES &&
+        (scale == AE_SCALE_AUTO || ae_count_scaling_of(scale)) && may_hold_counts(rows) &&
+        propose_counts(&draft, rows))
         return draft.ok;
-    if (ae_schema_find(rows->subset.view->schema, AE_CATEGORY) != SIZE_MAX && ae_config_whole(config, AE_KEY_RBM_METHOD) != AE_BY_TEMPERING)
+    if (ae_schema_find(rows->subset.view->schema, AE_CATEGORY) != SIZE_MAX &&
+        ae_config_whole(config, AE_KEY_RBM_METHOD) != AE_BY_TEMPERING)
         ae_draft_word(&draft, AE_KEY_INPUT, "softmax", "");
     return draft.ok;
 }
@@ -72,17 +83,23 @@ static double epochs_for(double steps, size_t rows, double batch, double least, 
     return ae_tidy(ceil(ae_clamp(steps / ceil((double)rows / batch), least, most)));
 }
 
-bool ae_propose_lone_rbm(ae_config *config, const ae_schema *schema, size_t rows, const char *comments[AE_KEY_COUNT], ae_error *error) {
+bool ae_propose_lone_rbm(ae_config *config, const ae_schema *schema, size_t rows,
+                         const char *comments[AE_KEY_COUNT], ae_error *error) {
     ae_draft draft = {config, comments, error, true};
     const ae_architecture shape = ae_shape_of_config(config, 1);
-    const bool groups = shape.input == AE_UNITS_GROUPS, gaussians = groups ? ae_count_measurements(schema) > 0 : shape.input == AE_UNITS_LINEAR,
-               discrete = groups ? ae_count_measurements(schema) < schema->cells : shape.input == AE_UNITS_LOGISTIC;
+    const bool groups = shape.input == AE_UNITS_GROUPS,
+               gaussians = groups ? ae_count_measurements(schema) > 0 : shape.input == AE_UNITS_LINEAR,
+               discrete =
+                   groups ? ae_count_measurements(schema) < schema->cells : shape.input == AE_UNITS_LOGISTIC;
     const ae_units code = ae_units_named(ae_config_text(config, AE_KEY_CODE));
-    const bool untuned = !ae_config_whole(config, AE_KEY_EPOCHS), logistic = ae_activation_of(code) == AE_LOGISTIC;
+    const bool untuned = !ae_config_whole(config, AE_KEY_EPOCHS),
+               logistic = ae_activation_of(code) == AE_LOGISTIC;
     const bool free_code = !config->values[0][AE_KEY_CODE].given;
-    if (ae_depth(&shape) != 1 || !ae_can_be_pretrained(&shape) || ae_config_whole(config, AE_KEY_CLASSIFIER) ||
-        ae_config_whole(config, AE_KEY_TIED) || ae_config_whole(config, AE_KEY_RBM_METHOD) == AE_BY_AUTOENCODER ||
-        !(logistic || (free_code && (untuned || (groups && !gaussians)))) || (!untuned && !groups && !gaussians))
+    if (ae_depth(&shape) != 1 || !ae_can_be_pretrained(&shape) ||
+        ae_config_whole(config, AE_KEY_CLASSIFIER) || ae_config_whole(config, AE_KEY_TIED) ||
+        ae_config_whole(config, AE_KEY_RBM_METHOD) == AE_BY_AUTOENCODER ||
+        !(logistic || (free_code && (untuned || (groups && !gaussians)))) ||
+        (!untuned && !groups && !gaussians))
         return true;
     const double batch = 100, steps = 20000;
     ae_draft_word(&draft, AE_KEY_CODE, "logistic", comments[AE_KEY_CODE]);
@@ -93,8 +110,10 @@ bool ae_propose_lone_rbm(ae_config *config, const ae_schema *schema, size_t rows
     ae_draft_number(&draft, AE_KEY_RBM_LEARNING_RATE, gaussians ? 0.01 : 0.05, "");
     if (gaussians)
         ae_draft_word(&draft, AE_KEY_VARIANCE, "learnt", "of each number");
-    if (discrete && !gaussians && rows >= 5 && !(config->values[0][AE_KEY_VALIDATION].given && ae_config_is_default(config, AE_KEY_VALIDATION)))
-        ae_draft_word(&draft, AE_KEY_RBM_KEEP, "best", "the epoch with the highest validation pseudo-likelihood");
+    if (discrete && !gaussians && rows >= 5 &&
+        !(config->values[0][AE_KEY_VALIDATION].given && ae_config_is_default(config, AE_KEY_VALIDATION)))
+        ae_draft_word(&draft, AE_KEY_RBM_KEEP, "best",
+                      "the epoch with the highest validation pseudo-likelihood");
     return draft.ok;
 }
 
@@ -119,9 +138,12 @@ void ae_draft_top_k(ae_draft *draft, size_t rows, size_t features) {
     if (!ae_wants_top_k(draft->config))
         return;
     const double batch = exp2(round(log2(ae_clamp((double)rows / 256, 64, 4096))));
-    ae_draft_number(draft, AE_KEY_LAYERS, exp2(round(log2(fmax(fmin(16 * (double)features, (double)rows / 32), 16)))), "");
-    ae_draft_number(draft, AE_KEY_ACTIVE, ae_clamp(floor(fmin((double)features, ae_shape_of_config(draft->config, 1).widths[1]) / 4), 1, 32),
-                    "units of the code that may be above 0");
+    ae_draft_number(draft, AE_KEY_LAYERS,
+                    exp2(round(log2(fmax(fmin(16 * (double)features, (double)rows / 32), 16)))), "");
+    ae_draft_number(
+        draft, AE_KEY_ACTIVE,
+        ae_clamp(floor(fmin((double)features, ae_shape_of_config(draft->config, 1).widths[1]) / 4), 1, 32),
+        "units of the code that may be above 0");
     ae_draft_number(draft, AE_KEY_RBM_EPOCHS, 0, "");
     ae_draft_number(draft, AE_KEY_BATCH_SIZE, batch, "");
     ae_draft_number(draft, AE_KEY_EPOCHS, epochs_for(2500, rows, batch, 1, 200), "");

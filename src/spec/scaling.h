@@ -4,6 +4,7 @@
 #ifndef AE_SPEC_SCALING_H
 #define AE_SPEC_SCALING_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A scaled value is cut off here. Its square, summed over columns, still fits a float. */

@@ -101,24 +101,29 @@ const char *ae_onnx_whole_numbers(ae_onnx_builder *builder, size_t count, const 
 
 static const char *add_feature_scaling(ae_onnx_builder *builder, const char *rows) {
     ae_onnx *graph = builder->graph;
-    return AE_ONNX(graph, "Mul", AE_ONNX(graph, "Sub", add_logs(builder, rows, false), builder->offset), builder->scale);
+    return AE_ONNX(graph, "Mul", AE_ONNX(graph, "Sub", add_logs(builder, rows, false), builder->offset),
+                   builder->scale);
 }
 
 static const char *add_row_sums(ae_onnx_builder *builder, const char *rows) {
-    return AE_ONNX(builder->graph, "ReduceSum", rows, ae_onnx_whole_numbers(builder, 1, (const int64_t[]){1}));
+    return AE_ONNX(builder->graph, "ReduceSum", rows,
+                   ae_onnx_whole_numbers(builder, 1, (const int64_t[]){1}));
 }
 
 /* An empty row stays as it is. */
 static const char *divide_rows(ae_onnx_builder *builder, const char *rows, const char *sizes) {
-    return AE_ONNX(builder->graph, "Div", rows, AE_ONNX(builder->graph, "Max", sizes, ae_onnx_scalar(builder, builder->type, 1e-30)));
+    return AE_ONNX(builder->graph, "Div", rows,
+                   AE_ONNX(builder->graph, "Max", sizes, ae_onnx_scalar(builder, builder->type, 1e-30)));
 }
 
 static const char *add_row_scaling(ae_onnx_builder *builder, const char *rows, ae_scaling scaling) {
     ae_onnx *graph = builder->graph;
-    const char *filled = AE_ONNX(graph, "Where", AE_ONNX(graph, "IsNaN", ae_onnx_cast(graph, rows, AE_F32)), add_vector(builder, builder->type, scaling.mean, 0), rows);
+    const char *filled = AE_ONNX(graph, "Where", AE_ONNX(graph, "IsNaN", ae_onnx_cast(graph, rows, AE_F32)),
+                                 add_vector(builder, builder->type, scaling.mean, 0), rows);
     builder->size = add_row_sums(builder, filled);
     if (scaling.counts == AE_TOTALS)
-        rows = AE_ONNX(graph, "Mul", divide_rows(builder, rows, builder->size), ae_onnx_scalar(builder, builder->type, scaling.total));
+        rows = AE_ONNX(graph, "Mul", divide_rows(builder, rows, builder->size),
+                       ae_onnx_scalar(builder, builder->type, scaling.total));
     rows = add_feature_scaling(builder, rows);
     if (scaling.counts != AE_TF_IDF)
         return rows;
@@ -131,7 +136,8 @@ static const char *add_row_scaling(ae_onnx_builder *builder, const char *rows, a
 const char *ae_onnx_scaled_rows(ae_onnx_builder *builder) {
     const ae_scaling scaling = ae_model_scaling(builder->model);
     const char *rows = ae_onnx_input(builder->graph, "rows", builder->type, builder->model->shape.widths[0]),
-               *value = ae_scales_by_row(scaling) ? add_row_scaling(builder, rows, scaling) : add_feature_scaling(builder, rows);
+               *value = ae_scales_by_row(scaling) ? add_row_scaling(builder, rows, scaling)
+                                                  : add_feature_scaling(builder, rows);
     return builder->type == AE_F32 ? value : ae_onnx_cast(builder->graph, value, AE_F32);
 }
 
@@ -152,11 +158,15 @@ const char *ae_onnx_unscale(ae_onnx_builder *builder, const char *scaled) {
     const char *value = scaling.counts && !scaling.gives_shares ? AE_ONNX(graph, "Relu", scaled) : scaled;
     value = builder->type == AE_F32 ? value : ae_onnx_cast(graph, value, AE_F64);
     if (scaling.gives_shares)
-        return AE_ONNX(graph, "Mul", value, builder->size ? builder->size : ae_onnx_scalar(builder, builder->type, scaling.total));
+        return AE_ONNX(graph, "Mul", value,
+                       builder->size ? builder->size : ae_onnx_scalar(builder, builder->type, scaling.total));
     if (scaling.counts == AE_TF_IDF && builder->size)
         value = AE_ONNX(graph, "Mul", value, builder->size);
-    value = add_logs(builder, AE_ONNX(graph, "Add", AE_ONNX(graph, "Div", value, builder->scale), builder->offset), true);
+    value = add_logs(
+        builder, AE_ONNX(graph, "Add", AE_ONNX(graph, "Div", value, builder->scale), builder->offset), true);
     if (scaling.counts == AE_TOTALS && builder->size)
-        value = AE_ONNX(graph, "Mul", value, divide_rows(builder, builder->size, ae_onnx_scalar(builder, builder->type, scaling.total)));
+        value = AE_ONNX(
+            graph, "Mul", value,
+            divide_rows(builder, builder->size, ae_onnx_scalar(builder, builder->type, scaling.total)));
     return value;
 }

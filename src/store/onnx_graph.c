@@ -19,8 +19,9 @@ static const char *add_layer(ae_onnx_builder *builder, size_t layer, const char 
     const ae_architecture_text name = ae_layer_name(shape, layer);
     const ae_units units = shape->units[layer];
     ae_onnx *graph = builder->graph;
-    const char *operation =
-        units == AE_UNITS_SOFTMAX || ae_are_counts(units) ? "Softmax" : AE_ACTIVATIONS[ae_activation_of(units)].onnx_operator;
+    const char *operation = units == AE_UNITS_SOFTMAX || ae_are_counts(units)
+                                ? "Softmax"
+                                : AE_ACTIVATIONS[ae_activation_of(units)].onnx_operator;
     const char *weight = ae_onnx_tensor(builder, name.text, "weight"),
                *bias = ae_onnx_tensor(builder, name.text, "bias");
     if (ae_has_shortcut(shape, layer))

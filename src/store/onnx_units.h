@@ -1,4 +1,5 @@
-/* The units whose outputs depend on each other, as parts of an ONNX graph. Each takes a layer's net inputs. */
+/* The units whose outputs depend on each other, as parts of an ONNX graph. Each takes a layer's net inputs.
+ */
 #ifndef AE_STORE_ONNX_UNITS_H
 #define AE_STORE_ONNX_UNITS_H
 

@@ -1,4 +1,5 @@
-/* A top-k model in the layout of SAELens. The scaling is folded into the weights, so that it takes and gives the file's units. */
+/* A top-k model in the layout of SAELens. The scaling is folded into the weights, so that it takes and gives
+ * the file's units. */
 #include "base/file.h"
 #include "formats/json_file.h"
 #include "formats/safetensors.h"
@@ -37,13 +38,17 @@ bool ae_export_sae_lens(const ae_model *model, const char *folder, ae_error *err
     ae_bundle tensors = {0};
     ae_path path;
     json_t *metadata = json_pack("{ss}", "format", "pt"),
-           *config = json_pack("{ss sI sI sI ss ss sb ss ss sb s{ss}}", "architecture", "topk", "d_in", (json_int_t)model->shape.widths[0],
-                               "d_sae", (json_int_t)model->shape.widths[1], "k", (json_int_t)model->shape.active, "dtype", "float32",
-                               "device", "cpu", "apply_b_dec_to_input", true, "normalize_activations", "none",
-                               "reshape_activations", "none", "rescale_acts_by_decoder_norm", false, "metadata", "sae_lens_version", "6.0.0");
+           *config = json_pack(
+               "{ss sI sI sI ss ss sb ss ss sb s{ss}}", "architecture", "topk", "d_in",
+               (json_int_t)model->shape.widths[0], "d_sae", (json_int_t)model->shape.widths[1], "k",
+               (json_int_t)model->shape.active, "dtype", "float32", "device", "cpu", "apply_b_dec_to_input",
+               true, "normalize_activations", "none", "reshape_activations", "none",
+               "rescale_acts_by_decoder_norm", false, "metadata", "sae_lens_version", "6.0.0");
     const bool ok = add_tensors(model, &tensors, error) && ae_make_folder(folder, error) &&
-                    ae_path_format(&path, error, "%s/" AE_SAE_LENS_WEIGHTS, folder) && ae_safetensors_write(path.text, &tensors, metadata, error) &&
-                    ae_path_format(&path, error, "%s/" AE_SAE_LENS_CONFIG, folder) && ae_write_file(path.text, ae_json_write, config, error);
+                    ae_path_format(&path, error, "%s/" AE_SAE_LENS_WEIGHTS, folder) &&
+                    ae_safetensors_write(path.text, &tensors, metadata, error) &&
+                    ae_path_format(&path, error, "%s/" AE_SAE_LENS_CONFIG, folder) &&
+                    ae_write_file(path.text, ae_json_write, config, error);
     json_decref(metadata);
     json_decref(config);
     ae_bundle_clear(&tensors);
