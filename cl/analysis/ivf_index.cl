@@ -1,5 +1,6 @@
 /* Sorting codes into bins around centres, and searching them. A code is WORDS words: floats padded with zeros
- * to whole vectors, or packed bits if BITS is 1. Nothing is atomic, so every order is fixed. */
+ * to whole vectors, or packed bits if BITS is 1. If COSINE is 1, a code has length 1, or is zero. Nothing is
+ * atomic, so every order is fixed. */
 
 /* Squared, for floats. */
 INLINE float distance_between(global const uint *a, global const uint *b) {
@@ -166,6 +167,7 @@ typedef struct {
     uint parts, wanted;
     uint count, bins, probes; /* of the codes, of all bins, and of those to scan */
     uint near_pitch;          /* from one query's near bins to the next's */
+    uint needed;              /* with fewer codes than this in those, all are scanned */
 } inquiry;
 
 /* An item is a place in a heap. */
@@ -184,7 +186,14 @@ kernel void count_candidates(slice own, inquiry is, global const uint *starts,
     uint total = 0;
     for (uint i = 0; i < is.probes && near_bins[i].number < is.bins; i++)
         total += starts[near_bins[i].number + 1] - starts[near_bins[i].number];
-    candidates[query] = total < is.wanted ? is.count : total;
+    candidates[query] = total < is.needed ? is.count : total;
+}
+
+INLINE bool is_zero(global const uint *code) {
+    uint word = 0;
+    while (word < WORDS && as_float(code[word]) == 0)
+        word++;
+    return word == WORDS;
 }
 
 /* Offers every `parts`th code from `first` to before `end`, and returns the one that would come next. */
@@ -192,8 +201,12 @@ INLINE uint scan(inquiry is, global const uint *query, global const uint *codes,
                  uint first, uint end, global neighbour *heap) {
     float bound = heap[0].distance;
     for (; first < end; first += is.parts) {
-        const float distance = distance_between(query, codes + (size_t)first * WORDS);
+        global const uint *code = codes + (size_t)first * WORDS;
+        float distance = distance_between(query, code);
         if (distance <= bound) {
+            /* A zero has no direction, so it counts as at right angles to all. Centres have no numbers. */
+            if (COSINE && numbers && (is_zero(query) || is_zero(code)))
+                distance = 2;
             offer(heap, is.wanted, (neighbour){distance, numbers ? numbers[first] : first});
             bound = heap[0].distance;
         }

@@ -21,6 +21,7 @@ typedef struct {
     cl_uint parts, wanted;
     cl_uint count, bins, probes;
     cl_uint near_pitch;
+    cl_uint needed;
 } inquiry;
 
 ae_ivf_index ae_ivf_shape(size_t count, size_t width, bool bits) {
@@ -37,10 +38,56 @@ void ae_ivf_pack(const ae_ivf_index *index, const float *units, size_t width, ui
         words[j / 32] |= (uint32_t)(units[j] > 0.5F) << j % 32;
 }
 
+static double unit_at(const uint32_t *word) {
+    float unit;
+    memcpy(&unit, word, sizeof unit);
+    return unit;
+}
+
+bool ae_ivf_find_mean(const ae_ivf_index *index, ae_error *error) {
+    double *sums = ae_alloc(index->words, sizeof *sums, error);
+    if (!sums)
+        return false;
+    for (size_t i = 0; i < index->count; i++)
+        for (size_t j = 0; j < index->words; j++)
+            sums[j] += unit_at(index->codes + i * index->words + j);
+    for (size_t j = 0; j < index->words; j++)
+        index->mean[j] = (float)(sums[j] / (double)index->count);
+    free(sums);
+    return true;
+}
+
+static void normalise(const ae_ivf_index *index, uint32_t *code) {
+    double squares = 0;
+    for (size_t j = 0; j < index->words; j++) {
+        const double centred = unit_at(code + j) - index->mean[j];
+        squares += centred * centred;
+    }
+    const double factor = squares > 0 ? 1 / sqrt(squares) : 0;
+    for (size_t j = 0; j < index->words; j++) {
+        const float unit = (float)((unit_at(code + j) - index->mean[j]) * factor);
+        memcpy(code + j, &unit, sizeof unit);
+    }
+}
+
+void ae_ivf_normalise(const ae_ivf_index *index, uint32_t *codes, size_t count) {
+    for (size_t i = 0; index->mean && i < count; i++)
+        normalise(index, codes + i * index->words);
+}
+
+/* Between vectors of length 1, half the squared distance is 1 - cosine, and is precise at small angles too.
+ */
+float ae_ivf_distance(const ae_ivf_index *index, ae_neighbour neighbour) {
+    if (index->mean)
+        return fminf(neighbour.distance / 2, 2);
+    return index->bits ? neighbour.distance : sqrtf(neighbour.distance);
+}
+
 static bool create_kernel(ae_kernel *kernel, const ae_ivf_index *index, ae_compute *compute, const char *name,
                           ae_error *error) {
     char defines[64];
-    snprintf(defines, sizeof defines, "-DBITS=%d -DWORDS=%zu", index->bits, index->words);
+    snprintf(defines, sizeof defines, "-DBITS=%d -DCOSINE=%d -DWORDS=%zu", index->bits, index->mean != NULL,
+             index->words);
     cl_program program =
         ae_compute_program(compute, (const char *[]){"analysis/ivf_index.cl", NULL}, defines, error);
     return program && ae_kernel_create(kernel, &compute->queue, program, name,
@@ -293,7 +340,8 @@ bool ae_searcher_run(const ae_searcher *searcher, const uint32_t *queries, size_
         searcher, {.wanted = near, .count = bins}, count, asked, .codes = arrays[CENTRES]};
     bool ok = asked && (!near || find_nearest(&centres, error));
     search_stage codes = {searcher,
-                          {0, (cl_uint)wanted, (cl_uint)index->count, bins, near, centres.is.parts * near},
+                          {0, (cl_uint)wanted, (cl_uint)index->count, bins, near, centres.is.parts * near,
+                           (cl_uint)(wanted - searcher->spare)},
                           count,
                           asked,
                           arrays[CODES],

@@ -56,6 +56,7 @@ enum {
     PART,
     DRAWS,
     SCORE_REPORT,
+    METRIC,
     OPTION_END
 };
 
@@ -70,7 +71,7 @@ static const struct {
     {"apply.packed", 1 << ENCODE},
     {"apply.quantile", 1 << SCORE},
     {"apply.threshold", 1 << SCORE},
-    {"apply.labels", 1 << SCORE | 1 << CLASSIFY},
+    {"apply.labels", 1 << SCORE | 1 << CLASSIFY | 1 << INDEX | 1 << SEARCH},
     {"apply.anomalous", 1 << SCORE},
     {"apply.neighbours", 1 << SEARCH},
     {"apply.exact", 1 << SEARCH},
@@ -82,6 +83,7 @@ static const struct {
     {"apply.part", 1 << EXPORT},
     {"apply.draws", 1 << IMPUTE},
     {"apply.report", 1 << SCORE},
+    {"apply.metric", 1 << INDEX | 1 << SEARCH},
 };
 
 static const struct option OPTIONS[] = {
@@ -107,6 +109,7 @@ static const struct option OPTIONS[] = {
     {"part", required_argument, NULL, PART},
     {"draws", required_argument, NULL, DRAWS},
     {"report", required_argument, NULL, SCORE_REPORT},
+    {"metric", required_argument, NULL, METRIC},
     {"json", no_argument, NULL, JSON},
     {"quiet", no_argument, NULL, 'q'},
     {"help", no_argument, NULL, 'h'},

@@ -219,8 +219,8 @@ TEST(a_refusal_leaves_no_file_and_spoils_none) {
     ck_assert_int_ne(access("out.npy", F_OK), 0);
 }
 
-static ae_status search(const char *index_path, const char *data_path, const char *neighbours,
-                        const char *path) {
+static ae_status search_with(const char *index_path, const char *data_path, const char *const *settings,
+                             const char *path) {
     ae_index *index;
     ae_data *data;
     API_OK(ae_data_open(NULL, data_path, &data, &error));
@@ -228,11 +228,15 @@ static ae_status search(const char *index_path, const char *data_path, const cha
     ae_result_destroy(result);
     result = NULL;
     if (status == AE_OK)
-        status = ae_search(make_config(NULL, SETTINGS("apply.neighbours", neighbours)), index, data, path,
-                           NULL, &result, &error);
+        status = ae_search(make_config(NULL, settings), index, data, path, NULL, &result, &error);
     ae_index_destroy(index);
     ae_data_destroy(data);
     return status;
+}
+
+static ae_status search(const char *index_path, const char *data_path, const char *neighbours,
+                        const char *path) {
+    return search_with(index_path, data_path, SETTINGS("apply.neighbours", neighbours), path);
 }
 
 TEST(an_index_stands_alone_and_finds_each_row_itself_first) {
@@ -253,6 +257,25 @@ TEST(an_index_stands_alone_and_finds_each_row_itself_first) {
     FILE *file = fopen("rows.index", "r+");
     ck_assert(fseek(file, -3, SEEK_END) == 0 && fputc('x', file) != EOF && fclose(file) == 0);
     REFUSED(search("rows.index", "t.csv", "2", NULL) == AE_OK, "rows.index is damaged");
+}
+
+/* No two rows share a label, so a row could only count itself. tests/python/test_search.py has the figures.
+ */
+TEST(a_labelled_cosine_index_does_not_count_a_row_as_its_own_neighbour) {
+    train_on_a_line();
+    FILE *labels = fopen("labels.txt", "w");
+    for (int row = 0; row < 300; row++)
+        fprintf(labels, "%d\n", row);
+    ck_assert_int_eq(fclose(labels), 0);
+    API_OK(apply(ae_index_build, "t.csv", "rows.index",
+                 SETTINGS("apply.metric", "cosine", "apply.labels", "labels.txt")));
+    API_OK(search_with("rows.index", "t.csv",
+                       SETTINGS("apply.labels", "labels.txt", "apply.neighbours", "299"), NULL));
+    ck_assert_double_eq(ae_result_number(result, "labelled"), 300);
+    ck_assert_double_eq(ae_result_number(result, "precision"), 0);
+    ck_assert_double_eq(ae_result_number(result, "pca_precision"), 0);
+    REFUSED(search_with("rows.index", "t.csv", SETTINGS("apply.metric", "euclidean"), NULL) == AE_OK,
+            "by cosine distance");
 }
 
 TEST(a_version_1_index_opens) {
