@@ -17,6 +17,7 @@ if importlib.util.find_spec("torch") is None:
     )
 
 import peers
+import top_k
 import torch
 
 Result = dict[str, Any]
@@ -44,10 +45,21 @@ def parse_arguments() -> argparse.Namespace:
         help="time only what device.precision = fastest chooses, against PyTorch's best precision",
     )
     parser.add_argument("--json", type=Path, help="a file to save the figures in, for chart.py")
-    parser.add_argument("--jobs", nargs="+", choices=[*peers.JOBS, "products"])
+    parser.add_argument(
+        "--jobs",
+        nargs="+",
+        choices=[*peers.JOBS, "products", "top-k"],
+        help="on a CPU, top-k runs only if named",
+    )
+    parser.add_argument("--activations", type=Path, help="an NPY file for top-k (default: synthetic rows)")
+    top_k.add_arguments(parser)
     options = parser.parse_args()
-    options.jobs = options.jobs or [*peers.JOBS, *([] if options.fastest else ["products"])]
-    if not options.data.is_file():
+    options.jobs = options.jobs or [
+        *peers.JOBS,
+        *([] if options.fastest else ["products"]),
+        *(["top-k"] if options.device == "gpu" else []),
+    ]
+    if options.jobs != ["top-k"] and not options.data.is_file():
         parser.error(f"there is no file {options.data}; `make data` fetches MNIST")
     return options
 
@@ -130,12 +142,25 @@ def compile_for_gpu(options: argparse.Namespace, forms: list[tuple[str, str]]) -
             for precision in peers.precisions("cuda"):
                 pool.submit(peers.compile_for_gpu, job, precision)
         for name in options.jobs:
-            for form in forms:
+            for form in [] if name == "top-k" else forms:
                 bench(options, name, *form)
 
 
-def compare_device(options: argparse.Namespace, mnist: torch.Tensor) -> Result:
-    """Prints the table for `options.threads`."""
+def compare_on_mnist(options: argparse.Namespace, forms: list[tuple[str, str]]) -> Result:
+    mnist = peers.load_rows(options.data, "cuda" if options.device == "gpu" else "cpu")
+    if options.device == "gpu":
+        compile_for_gpu(options, forms)
+    print_row("job", "trainer", "s an epoch", "speed over PyTorch's", "of ceiling", "without zeros")
+    print_row(*["---"] * 6)
+    jobs = {name: compare_job(options, name, forms, mnist) for name in options.jobs if name in peers.JOBS}
+    if "products" in options.jobs:
+        jobs["products"] = compare_products(options)
+    print()
+    return jobs
+
+
+def compare_device(options: argparse.Namespace) -> Result:
+    """Prints the tables for `options.threads`."""
     torch.set_num_threads(options.threads)
     listed = run_aetrain(options, ["devices"])["devices"]
     device = next((device for device in listed if device["kind"] == options.device), None)
@@ -144,25 +169,20 @@ def compare_device(options: argparse.Namespace, mnist: torch.Tensor) -> Result:
     options.index = str(listed.index(device))
     offered = [(engine, kind) for engine, kinds in device["engines"].items() for kind in kinds]
     forms = [("auto", "fastest")] if options.fastest else offered
-    if options.device == "gpu":
-        compile_for_gpu(options, forms)
     print(f"{device['name']}, {device['compute_units']} compute units; PyTorch {torch.__version__}\n")
-    print_row("job", "trainer", "s an epoch", "speed over PyTorch's", "of ceiling", "without zeros")
-    print_row(*["---"] * 6)
-    jobs = {name: compare_job(options, name, forms, mnist) for name in options.jobs if name in peers.JOBS}
-    if "products" in options.jobs:
-        jobs["products"] = compare_products(options)
-    print()
+    jobs = {} if options.jobs == ["top-k"] else compare_on_mnist(options, forms)
+    if "top-k" in options.jobs:
+        jobs["top-k"] = top_k.compare(options)
+        print()
     return {"device": device["name"], "kind": options.device, "threads": options.threads, "jobs": jobs}
 
 
 def main() -> None:
     options = parse_arguments()
-    mnist = peers.load_rows(options.data, "cuda" if options.device == "gpu" else "cpu")
     tables = []
     for threads in options.thread_counts:
         options.threads = threads
-        tables.append(compare_device(options, mnist))
+        tables.append(compare_device(options))
         if options.json:
             options.json.write_text(json.dumps({"pytorch": torch.__version__, "tables": tables}, indent=2))
 
