@@ -146,6 +146,16 @@ static double group_total(const evaluation *run, size_t row, size_t group) {
     return width ? log(sum) : 0;
 }
 
+static double group_choice(const evaluation *run, size_t row, size_t group) {
+    const size_t first = group_field(run, AE_GROUP_FIRST, group),
+                 end = first + group_field(run, AE_GROUP_WIDTH, group);
+    double left = run->memory[word(run->op->source.b[1], row, group)];
+    size_t column = first;
+    while (column + 1 < end && (left -= run->memory[word(run->op->source.a[0], row, column)]) >= 0)
+        column++;
+    return first < end ? (double)column + 1 : 0;
+}
+
 static double group_error(const evaluation *run, size_t row, size_t group) {
     const size_t first = group_field(run, AE_GROUP_FIRST, group),
                  end = first + group_field(run, AE_GROUP_WIDTH, group);
@@ -183,6 +193,8 @@ static double addend(const evaluation *run, size_t term, size_t row, size_t colu
         return run->memory[word(op->source.a[0], row, whole_number(run, op->source.b[0], 0, column))];
     case AE_FROM_GROUP_TOTALS:
         return group_total(run, row, column);
+    case AE_FROM_GROUP_CHOICES:
+        return group_choice(run, row, column);
     case AE_FROM_CLASSES:
         return one_hot(run, row, column);
     case AE_FROM_PICTURES:
@@ -196,6 +208,10 @@ static bool add_term(const evaluation *run, size_t term, ae_error *error) {
     const size_t columns = run->extent.columns;
     if (run->op->source.kind == AE_FROM_PRODUCT)
         return add_product(run, term, error);
+    if (ae_reference_is_sparse(run->op->source.kind)) {
+        ae_reference_sparse_sums(run->op, run->step, run->memory, run->sums, run->magnitudes);
+        return true;
+    }
     for (size_t i = 0; i < run->extent.rows * columns; i++)
         for (size_t k = 0; k < run->extent.depth; k++) {
             const double value = addend(run, term, i / columns, i % columns, k);
@@ -224,16 +240,15 @@ static double draw(const evaluation *run, size_t row, size_t column) {
  * and on its middle, where a function may turn. */
 static void bound_element(const evaluation *run, size_t row, size_t column, ae_interval *bounds) {
     const size_t index = row * run->extent.columns + column;
-    const double slack = run->op->epilogue.kind == AE_SWAP || run->op->epilogue.kind == AE_HIDE
-                             ? 0
-                             : SUM_SLACK * (1 + run->magnitudes[index]),
+    const ae_epilogue_kind kind = run->op->epilogue.kind;
+    const bool compares = kind == AE_SWAP || kind == AE_HIDE || kind == AE_GROUP_STATES || kind == AE_REVIVE;
+    const double slack = compares ? 0 : SUM_SLACK * (1 + run->magnitudes[index]),
                  drawn = draw(run, row, column);
-    /* The sparsity's cost is a difference, times the rows. A deviation's gradient is one of numbers near 1.
-     */
-    const double scale =
-        run->op->epilogue.kind == AE_GAUSSIAN_GRADIENT
-            ? 1
-            : 0.25 * (run->op->epilogue.kind == AE_SPARSITY ? run->step->rows + run->step->other_rows : 1);
+    /* The sparsity's cost is a difference, times the rows. The gradients of deviations and dispersions are
+     * differences of numbers near 1. */
+    const double scale = kind == AE_GAUSSIAN_GRADIENT || kind == AE_DEVIATION || kind == AE_COUNTS
+                             ? 1
+                             : 0.25 * (kind == AE_SPARSITY ? run->step->rows + run->step->other_rows : 1);
     double in[AE_PORTS] = {0}, below[AE_PORTS] = {0}, middle[AE_PORTS] = {0}, above[AE_PORTS] = {0};
     for (size_t port = 0; port < AE_PORTS && run->op->in[port].buffer; port++)
         in[port] = run->memory[word(run->op->in[port], row, column)];
@@ -265,6 +280,10 @@ static void expect_row(const evaluation *run, size_t row, ae_interval *expected)
 
 bool ae_reference_run(const ae_op *op, const ae_step *step, ae_precision precision, const float *memory,
                       ae_interval *expected, ae_error *error) {
+    if (AE_SOURCES[op->source.kind].scatters) {
+        ae_reference_scatter(op, memory, expected);
+        return true;
+    }
     evaluation run = {op, step, precision, memory, ae_op_extent(op), NULL, NULL};
     const size_t count = run.extent.rows * run.extent.columns;
     bool ok = (run.sums = ae_alloc(count, sizeof(double), error)) &&

@@ -13,6 +13,7 @@ typedef struct {
 } ae_interval;
 
 #define AE_A_GAP ((ae_interval){INFINITY, -INFINITY}) /* the value must be NaN */
+#define AE_ANYTHING ((ae_interval){-INFINITY, INFINITY})
 
 /* All of the op's matrices lie in one buffer, of which `memory` is a copy. Sets the element of `expected`
  * for each word that the op writes. A product's operands are first rounded to `precision`. */
@@ -25,5 +26,15 @@ double ae_reference_loss(ae_loss loss, double output, double target);
 /* One element. `drawn` is its random number, if the epilogue takes one. */
 void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
                            double drawn, double *out);
+
+static inline bool ae_reference_is_sparse(ae_source_kind source) {
+    return AE_SOURCES[source].has_length || source == AE_FROM_SPARSE_ROWS || source == AE_FROM_ENTRIES;
+}
+
+/* For such a source: adds to each sum and to the magnitudes of its terms; or if it scatters, sets `expected`.
+ */
+void ae_reference_sparse_sums(const ae_op *op, const ae_step *step, const float *memory, double *sums,
+                              double *magnitudes);
+void ae_reference_scatter(const ae_op *op, const float *memory, ae_interval *expected);
 
 #endif

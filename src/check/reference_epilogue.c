@@ -36,7 +36,7 @@ static double state(const ae_epilogue *epilogue, double x, double drawn) {
 }
 
 double ae_reference_loss(ae_loss loss, double output, double target) {
-    const double values[] = {
+    const double values[AE_LOSS_COUNT] = {
         [AE_CROSS_ENTROPY] = target * log1p(exp(-output)) + (1 - target) * log1p(exp(output)),
         [AE_SQUARED_ERROR] = pow(output - target, 2),
     };
@@ -44,7 +44,7 @@ double ae_reference_loss(ae_loss loss, double output, double target) {
 }
 
 static double loss_gradient(const ae_epilogue *epilogue, double y, double target) {
-    const double gradients[] = {
+    const double gradients[AE_LOSS_COUNT] = {
         [AE_CROSS_ENTROPY] = miss(y, target),
         [AE_SQUARED_ERROR] = 2 * miss(y, target) * slope(epilogue, y),
     };
@@ -84,6 +84,31 @@ static void gaussian_gradient(const ae_epilogue *epilogue, double x, double mean
     out[1] = epilogue->of.gaussian.mean_weight * deviation * off / pow(deviation, 2);
 }
 
+/* For a whole count, the difference of the two digamma functions is a plain sum. */
+static void counts(ae_loss loss, double total, double share, double count, double size, double *out) {
+    const double mean = total * share, own = count / total;
+    double digammas = 0;
+    for (size_t i = 0; i < (size_t)count; i++)
+        digammas += 1 / (size + (double)i);
+    out[0] = sqrt((count > 0 ? own * log(own / share) : 0) - own + share);
+    out[1] = loss == AE_MULTINOMIAL ? mean - count : total * (count / mean - (count + size) / (mean + size));
+    out[2] = size * (log((size + mean) / size) - 1 + (size + count) / (size + mean) - digammas);
+}
+
+static void group_means(double total, double x, double kind, double target, double *out) {
+    out[0] = kind == AE_GAUSSIAN_UNIT ? x : kind == AE_LOGISTIC_UNIT ? logistic(x) : exp(x) / exp(total);
+    out[1] = miss(out[0], target) * (kind == AE_GAUSSIAN_UNIT ? 2 : 1);
+}
+
+static void learnt_deviation(double value, double parameter, double mean, double kind, double *out) {
+    const double deviation = AE_LEAST_SPREAD + (1.0 - AE_LEAST_SPREAD) * exp(parameter);
+    out[0] = value / deviation;
+    out[1] = mean * deviation;
+    out[2] = kind == AE_GAUSSIAN_UNIT
+                 ? pow(fmin(deviation, 1), 2) * (1 - value * (value - out[1]) / pow(deviation, 2))
+                 : 0;
+}
+
 void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
                            double drawn, double *out) {
     const double rows = step->rows + step->other_rows,
@@ -110,6 +135,11 @@ void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, dou
         [AE_SWAP] = in[sum != 0],
         [AE_HIDE] = sum < in[1] ? NAN : in[0],
         [AE_RAMP] = isnan(sum) ? 0 : fmin(fmax((sum - in[0]) * in[1], -in[2]), in[2]),
+        [AE_GROUP_STATES] = in[1] == AE_GAUSSIAN_UNIT   ? in[0] + in[2]
+                            : in[1] == AE_LOGISTIC_UNIT ? drawn < in[0]
+                                                        : sum == in[1],
+        [AE_NORMALISE] = in[0] / sqrt(sum),
+        [AE_REVIVE] = sum > 0 ? 0 : fmin(in[0] + rows / epilogue->of.revive.patience, 1),
     };
     out[0] = firsts[epilogue->kind];
     if (epilogue->kind == AE_MOMENTUM_UPDATE || epilogue->kind == AE_NESTEROV_UPDATE ||
@@ -127,4 +157,12 @@ void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, dou
         out[1] = sum < in[1] ? in[0] : NAN;
     else if (epilogue->kind == AE_GAUSSIAN_GRADIENT)
         gaussian_gradient(epilogue, sum + in[0], in[1], in[2], out);
+    else if (epilogue->kind == AE_GROUP_MEANS)
+        group_means(sum, in[0], in[1], in[2], out);
+    else if (epilogue->kind == AE_COUNTS)
+        counts((ae_loss)epilogue->loss, sum, in[0], in[1], exp(in[2]), out);
+    else if (epilogue->kind == AE_DEVIATION)
+        learnt_deviation(sum, in[0], in[1], in[2], out);
+    else if (epilogue->kind == AE_REVIVE)
+        out[1] = in[1] + (out[0] >= 1 ? epilogue->of.revive.boost : 0);
 }

@@ -5,42 +5,12 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "check/cases.h"
+#include "check/layout.h"
 #include "check/reference.h"
 #include "engine/plan.h"
 #include "ops/epilogues.h"
 
-enum { MOST_MATRICES = 5 + 2 * AE_PORTS, FIRST_ROW = 3 };
-
-typedef enum {
-    SIGNED,
-    SPARSE,
-    GAPPY,
-    POSITIVE,
-    ONE_HOT,
-    GROUP_TARGETS,
-    GROUPS,
-    BYTES,
-    ROW_NUMBERS,
-    COLUMN_NUMBERS,
-    NOT_A_NUMBER
-} filling;
-
-typedef struct {
-    ae_op op;
-    ae_matrix bias; /* with AE_CASE_IN_STEP */
-    ae_step step;
-    ae_arena arena;
-    size_t count, stored_rows;
-    ae_matrix *matrices[MOST_MATRICES], guards[MOST_MATRICES];
-    filling fillings[MOST_MATRICES];
-} layout;
-
-static void place(layout *test, ae_matrix *matrix, size_t rows, size_t columns, filling content) {
-    ae_arena_add(&test->arena, matrix, rows, columns);
-    ae_arena_add(&test->arena, &test->guards[test->count], 1, AE_ROW_ALIGN);
-    test->matrices[test->count] = matrix;
-    test->fillings[test->count++] = content;
-}
+enum { FIRST_ROW = 3 };
 
 static void place_operands(layout *test, const ae_case *spec, ae_case_size size) {
     ae_op *op = &test->op;
@@ -60,10 +30,14 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
         } else if (spec->source == AE_FROM_CLASSES) {
             place(test, &op->source.a[0], 1, test->stored_rows, ROW_NUMBERS);
         } else if (spec->source != AE_FROM_NOTHING) {
-            const bool positive = spec->epilogue == AE_CLIP || spec->epilogue == AE_SPARSITY;
+            const bool positive = spec->epilogue == AE_CLIP || spec->epilogue == AE_SPARSITY,
+                       near_one = spec->epilogue == AE_COUNTS || spec->epilogue == AE_NORMALISE;
             place(test, &op->source.a[term], size.rows, size.columns,
                   spec->flags & AE_CASE_SPARSE              ? SPARSE
                   : gaps && spec->source == AE_FROM_COLUMNS ? GAPPY
+                  : spec->source == AE_FROM_GROUP_CHOICES   ? COARSE
+                  : spec->epilogue == AE_GROUP_STATES       ? KINDS
+                  : near_one                                ? NEAR_ONE
                   : positive                                ? POSITIVE
                                                             : SIGNED);
         }
@@ -77,7 +51,9 @@ static void place_operands(layout *test, const ae_case *spec, ae_case_size size)
         place(test, &op->source.b[0], size.rows, size.columns, GROUP_TARGETS);
         place(test, &op->source.b[1], AE_GROUP_FIELDS, size.columns, GROUPS);
     }
-    if (spec->source == AE_FROM_GROUP_TOTALS)
+    if (spec->source == AE_FROM_GROUP_CHOICES)
+        place(test, &op->source.b[1], size.rows, size.columns, COARSE);
+    if (spec->source == AE_FROM_GROUP_TOTALS || spec->source == AE_FROM_GROUP_CHOICES)
         place(test, &op->source.b[0], AE_GROUP_FIELDS, size.columns, GROUPS);
     if (spec->source == AE_FROM_COLUMNS)
         place(test, &op->source.b[0], 1, size.columns, COLUMN_NUMBERS);
@@ -94,15 +70,26 @@ static size_t ports_in_place(ae_epilogue_kind kind) {
                : 0;
 }
 
+/* For the epilogues whose inputs are always alike. */
+static const struct {
+    bool listed;
+    unsigned single_rows; /* a bit for each port */
+    filling contents[AE_PORTS];
+} INPUTS[AE_EPILOGUE_COUNT] = {[AE_RAMP] = {true, 7, {SIGNED, POSITIVE, POSITIVE}},
+                               [AE_HIDE] = {true, 0, {GAPPY, SIGNED}},
+                               [AE_GAUSSIAN_GRADIENT] = {true, 1, {SIGNED, SIGNED, GAPPY}},
+                               [AE_GROUP_MEANS] = {true, 2, {SIGNED, KINDS, GAPPY}},
+                               [AE_GROUP_STATES] = {true, 2, {POSITIVE, KINDS, SIGNED}},
+                               [AE_COUNTS] = {true, 4, {POSITIVE, COUNTS, SIGNED}},
+                               [AE_DEVIATION] = {true, 5, {SIGNED, SIGNED, KINDS}},
+                               [AE_NORMALISE] = {true, 0, {SIGNED}},
+                               [AE_REVIVE] = {true, 0, {POSITIVE, SIGNED}}};
+
 static void place_inputs(layout *test, const ae_case *spec, size_t rows, size_t columns) {
     const ae_epilogue_kind kind = spec->epilogue;
-    for (size_t port = 0; port < AE_EPILOGUES[kind].inputs.most; port++)
-        if (kind == AE_RAMP)
-            place(test, &test->op.in[port], 1, columns, port ? POSITIVE : SIGNED);
-        else if (kind == AE_HIDE)
-            place(test, &test->op.in[port], rows, columns, port ? SIGNED : GAPPY);
-        else if (kind == AE_GAUSSIAN_GRADIENT)
-            place(test, &test->op.in[port], port ? rows : 1, columns, port == 2 ? GAPPY : SIGNED);
+    for (size_t port = 0; INPUTS[kind].listed && port < AE_EPILOGUES[kind].inputs.most; port++)
+        place(test, &test->op.in[port], INPUTS[kind].single_rows >> port & 1 ? 1 : rows, columns,
+              INPUTS[kind].contents[port]);
     if (kind == AE_LOSS_GRADIENT) {
         place(test, &test->op.in[0], rows, columns, spec->flags & AE_CASE_GAPS ? GAPPY : POSITIVE);
         place(test, &test->op.in[1], 1, columns, SIGNED);
@@ -127,9 +114,12 @@ static void place_ports(layout *test, const ae_case *spec, ae_case_size size) {
         place(test, &op->out[0], 1, test->stored_rows, NOT_A_NUMBER);
     else if (!ports_in_place(spec->epilogue))
         place(test, &op->out[0], rows, columns, NOT_A_NUMBER);
-    if ((spec->epilogue == AE_ACTIVATE && spec->state != AE_NO_STATE) ||
-        (AE_EPILOGUES[spec->epilogue].outputs.least == 2 && !ports_in_place(spec->epilogue)))
-        place(test, &op->out[1], rows, columns, NOT_A_NUMBER);
+    const bool gives_fewer =
+        (spec->epilogue == AE_ACTIVATE && spec->state == AE_NO_STATE) || spec->loss == AE_MULTINOMIAL;
+    for (size_t port = 1;
+         !ports_in_place(spec->epilogue) && port + gives_fewer < AE_EPILOGUES[spec->epilogue].outputs.most;
+         port++)
+        place(test, &op->out[port], rows, columns, NOT_A_NUMBER);
     place_inputs(test, spec, rows, columns);
 }
 
@@ -154,6 +144,8 @@ static ae_epilogue epilogue_of(const ae_case *spec, size_t batch, uint64_t seed)
         epilogue.of.accept.beta_gap = 0.75F;
     } else if (spec->epilogue == AE_GAUSSIAN_GRADIENT) {
         epilogue.of.gaussian = (ae_gaussian_parameters){0.125F, 1.25F, 0.75F, 0.625F};
+    } else if (spec->epilogue == AE_REVIVE) {
+        epilogue.of.revive = (ae_revival){4 * (float)batch, 0.375F};
     } else {
         epilogue.of.noise.spread = 1.5F;
     }
@@ -179,8 +171,12 @@ static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_
         test->op.source.parameters.pictures = changes;
         size.columns = (size_t)changes.height * changes.width * (seed % 2 ? 3 : 1);
     }
-    place_operands(test, spec, size);
-    place_ports(test, spec, size);
+    if (ae_reference_is_sparse(spec->source))
+        size = ae_place_sparse(test, spec, size);
+    else
+        place_operands(test, spec, size);
+    if (!AE_SOURCES[spec->source].scatters)
+        place_ports(test, spec, size);
     if (spec->flags & AE_CASE_IN_STEP)
         place(test, &test->bias, 1, test->op.source.b[0].columns, NOT_A_NUMBER);
     if (!ae_arena_commit(&test->arena, queue, "the check's matrices", error))
@@ -192,6 +188,12 @@ static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_
 static void fill_word(const layout *test, filling content, uint32_t random, float *word) {
     const float unit = (float)(random >> 8) * 0x1p-24F;
     *word = content == SIGNED ? unit - 0.5F : content == POSITIVE ? unit : NAN;
+    if (content == NEAR_ONE || content == COARSE)
+        *word = content == NEAR_ONE ? unit + 0.5F : (float)(random % 64) / 256;
+    if (content == COUNTS)
+        *word = random % 16 ? 0 : (float)(3 + (random >> 27));
+    if (content == KINDS)
+        *word = (float)(random % 4) - 1;
     if (content == GAPPY)
         *word = random % 4 ? unit : NAN;
     if (content == GROUP_TARGETS)
@@ -232,6 +234,9 @@ static void fill(const layout *test, uint64_t seed, float *memory) {
                 else
                     fill_word(test, test->fillings[i], words[column % 4], word);
             }
+        for (uint32_t row = 0; test->fillings[i] == ENTRY_COLUMNS && row < matrix->rows; row++)
+            ae_fill_entry_columns(test, seed, row, matrix->columns,
+                                  &memory[matrix->offset + row * matrix->stride]);
         for (size_t column = 0; column < AE_ROW_ALIGN; column++)
             memory[test->guards[i].offset + column] = NAN;
     }
@@ -248,6 +253,8 @@ static void compare(const float *before, const float *after, const ae_interval *
                     ae_case_outcome *outcome) {
     for (size_t i = 0; i < words; i++) {
         const bool untouched = isnan(expected[i].low);
+        if (expected[i].low == AE_ANYTHING.low)
+            continue;
         if (untouched ? bits_of(&after[i]) == bits_of(&before[i])
             : expected[i].low > expected[i].high
                 ? isnan(after[i]) != 0
@@ -290,6 +297,8 @@ static bool run_on_device(ae_compute *compute, const layout *test, const float *
     ae_ops ops = {0};
     if (ae_is_matrix(test->bias))
         add_rest_of_step(test, &ops);
+    if (AE_SOURCES[test->op.source.kind].scatters)
+        ae_prepare_scattering(test, &ops);
     ae_ops_add(&ops, test->op);
     ae_plan *plan = ae_plan_create(compute, &ops, compute->precision, error);
     bool ok = plan && ae_matrix_write(&compute->queue, all, before, error) &&

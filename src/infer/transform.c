@@ -30,10 +30,11 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     const ae_model *output_model = self->output_model;
     for (size_t row = first; row < first + count; row++, outputs += width) {
         /* A code comes from no row of a series, and stands for the last of its window. */
-        ae_unscale(output_model,
-                   outputs + ae_place_in_window(&output_model->schema,
-                                                self->kind == AE_DECODINGS ? AE_MAX_WINDOW : row),
-                   self->features);
+        if (self->kind == AE_RECONSTRUCTIONS)
+            ae_view_unscale(&self->job.view, ae_model_scaling(output_model), row, outputs, self->features);
+        else
+            ae_unscale(output_model, outputs + ae_place_in_window(&output_model->schema, AE_MAX_WINDOW),
+                       self->features);
         ae_output_row(&self->output, self->features);
     }
     return true;

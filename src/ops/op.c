@@ -25,10 +25,7 @@ bool ae_ops_write(const ae_ops *ops, ae_matrix matrix) {
 }
 
 ae_op_set ae_ops_used(const ae_ops *ops) {
-    const ae_op_set common = ae_common_ops(), also = ops->also;
-    ae_op_set set = {common.sources | also.sources, common.epilogues | also.epilogues,
-                     common.activations | also.activations, common.states | also.states,
-                     common.losses | also.losses};
+    ae_op_set set = ae_op_set_union(ae_common_ops(), ops->also);
     for (size_t i = 0; i < ops->count; i++) {
         const ae_op *op = &ops->items[i];
         set.sources |= 1U << op->source.kind;
@@ -41,7 +38,7 @@ ae_op_set ae_ops_used(const ae_ops *ops) {
             set.activations |= 1U << op->source.parameters.row_sum.activation;
         }
     }
-    return set;
+    return ae_op_set_widened(set);
 }
 
 ae_extent ae_op_extent(const ae_op *op) {

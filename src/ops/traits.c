@@ -92,6 +92,33 @@ ae_op_set ae_common_ops(void) {
     return set;
 }
 
+ae_op_set ae_op_set_union(ae_op_set a, ae_op_set b) {
+    return (ae_op_set){a.sources | b.sources, a.epilogues | b.epilogues, a.activations | b.activations,
+                       a.states | b.states, a.losses | b.losses};
+}
+
+#define FROM(source) (1U << AE_FROM_##source)
+#define BIT(member) (1U << AE_##member)
+
+ae_op_set ae_op_set_widened(ae_op_set set) {
+    const uint32_t rows = FROM(FIRST_COLUMN) | FROM(ROW_SUM) | FROM(GROUP_ERRORS),
+                   lists = rows | FROM(SPARSE_PRODUCT) | FROM(MARKS) | FROM(TRANSPOSITION);
+    const ae_op_set top_k = {lists | FROM(CHUNK_MAXIMA) | FROM(LARGEST) | FROM(ENTRIES) | FROM(SPARSE_SUMS) |
+                                 FROM(SAMPLED_PRODUCT),
+                             .epilogues = BIT(NORMALISE) | BIT(REVIVE) | BIT(BLEND)},
+                    counts = {lists | FROM(SPARSE_ROWS) | FROM(CLASSES),
+                              BIT(COUNTS) | BIT(SOFTMAX) | BIT(MASK), BIT(TANH) | BIT(RECTIFIED),
+                              .losses = BIT(MULTINOMIAL) | BIT(NEGATIVE_BINOMIAL)},
+                    groups = {rows | FROM(COLUMNS) | FROM(GROUP_TOTALS) | FROM(GROUP_CHOICES),
+                              .epilogues = BIT(GROUP_MEANS) | BIT(GROUP_STATES) | BIT(TEMPER) |
+                                           BIT(DEVIATION) | BIT(BLEND)};
+    if (set.sources & FROM(LARGEST) || set.epilogues & BIT(NORMALISE))
+        return ae_op_set_union(set, top_k);
+    if (set.sources & (FROM(SPARSE_ROWS) | FROM(SPARSE_PRODUCT)) || set.epilogues & BIT(COUNTS))
+        return ae_op_set_union(set, counts);
+    return set.epilogues & (BIT(GROUP_MEANS) | BIT(DEVIATION)) ? ae_op_set_union(set, groups) : set;
+}
+
 ae_op_defines ae_op_set_defines(ae_op_set set) {
     unsigned updates = 0, draws = 0;
     unsigned long long inputs = 0, outputs = 0;

@@ -47,6 +47,11 @@ typedef struct {
 
 ae_op_set ae_common_ops(void);
 
+ae_op_set ae_op_set_union(ae_op_set a, ae_op_set b);
+
+/* Adds the ops that usually come with some of these, for the same reason. */
+ae_op_set ae_op_set_widened(ae_op_set set);
+
 #define AE_ALL_OPS ((ae_op_set){~0U, ~0U, ~0U, ~0U, ~0U})
 
 typedef struct {
