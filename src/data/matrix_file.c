@@ -82,6 +82,12 @@ static bool heed_tenx(const ae_tenx *lists, const char *path, ae_matrix_size siz
                path, size.rows, size.columns);
 }
 
+static bool name_from_tenx(ae_loaded_matrix *matrix, const ae_tenx *lists, size_t budget, ae_error *error) {
+    return !ae_tenx_fits(lists, matrix->rows, matrix->columns) ||
+           (ae_tenx_read_barcodes(lists, budget, &matrix->tags, error) &&
+            (matrix->columns > AE_MOST_NAMED_COLUMNS || ae_tenx_read_genes(lists, &matrix->names, error)));
+}
+
 bool ae_load_matrix_market(ae_loaded_matrix *matrix, ae_text_file *file, ae_read_options options,
                            ae_error *error) {
     ae_matrix_market reader;
@@ -94,8 +100,7 @@ bool ae_load_matrix_market(ae_loaded_matrix *matrix, ae_text_file *file, ae_read
                                             matrix, error)
                                   : load_sparse(&job, matrix, error));
     ae_matrix_market_close(&reader);
-    return ok && (!ae_tenx_fits(&lists, matrix->rows, matrix->columns) ||
-                  ae_tenx_read(&lists, options.budget, &matrix->names, &matrix->tags, error));
+    return ok && name_from_tenx(matrix, &lists, options.budget, error);
 }
 
 static bool read_npz(void *archive, ae_entry_sink sink, ae_error *error) {

@@ -7,6 +7,9 @@
 #include "data/sparse.h"
 #include "data/table.h"
 
+/* A named column takes about 100 bytes of a model's header, so a wider matrix goes without names. */
+enum { AE_MOST_NAMED_COLUMNS = 1 << 18 };
+
 /* How an SVMlight file numbers its columns. It does not say how many there are, and may lack the last. */
 typedef struct {
     bool used;

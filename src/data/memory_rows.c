@@ -54,13 +54,15 @@ static bool check_starts(const ae_csr *matrix, ae_error *error) {
     for (size_t row = 0; row < matrix->rows; row++)
         if (matrix->starts[row + 1] < matrix->starts[row])
             return ae_fail(error, AE_BAD_INPUT, "row %zu (from 0) of the matrix ends before it starts", row);
-    return !matrix->starts[matrix->rows] || (matrix->indices && matrix->values) ||
-           ae_fail(error, AE_BAD_INPUT, "the matrix has no indices, or no values");
+    return true;
 }
 
 /* `usable` says whether the arrays can serve as they are. */
 static bool check_entries(const ae_csr *matrix, bool *usable, ae_error *error) {
     *usable = matrix->indices && matrix->values;
+    if (!*usable)
+        return !matrix->starts[matrix->rows] ||
+               ae_fail(error, AE_BAD_INPUT, "the matrix has no indices, or no values");
     for (size_t row = 0, i = 0; row < matrix->rows; row++)
         for (; i < matrix->starts[row + 1]; i++) {
             if (matrix->indices[i] >= matrix->columns)

@@ -30,7 +30,8 @@ bool ae_blame_encoding(const char *encoding, ae_error *error) {
 
 bool ae_name_by_indices(ae_schema *schema, const ae_data *data, ae_error *error) {
     bool ok = true;
-    for (size_t i = 0; ok && data->indices.used && i < schema->count; i++)
+    for (size_t i = 0;
+         ok && data->indices.used && schema->count <= AE_MOST_NAMED_COLUMNS && i < schema->count; i++)
         ok = (schema->columns[i].name = ae_format(error, INDEX_PREFIX "%zu", data->indices.first + i));
     return ok;
 }

@@ -74,6 +74,14 @@ static bool name_gene(void *user, const ae_lines *lines, size_t index, char *lin
             ae_lines_refuse(lines, error, "the name is not UTF-8"));
 }
 
+bool ae_tenx_read_genes(const ae_tenx *lists, json_t **names, ae_error *error) {
+    gene_names genes = {.names = *names = json_array()};
+    const bool ok = visit_lines(lists->genes.path.text, name_gene, &genes, error);
+    ae_string_table_clear(&genes.taken);
+    return ok && (json_array_size(*names) == lists->genes.lines ||
+                  ae_fail(error, AE_BAD_INPUT, "%s changed while it was being read", lists->genes.path.text));
+}
+
 static bool keep_barcode(void *user, const ae_lines *lines, size_t index, char *line, ae_error *error) {
     const ae_row_tags *tags = user;
     if ((index + 1) * tags->pitch > tags->storage.size)
@@ -83,19 +91,12 @@ static bool keep_barcode(void *user, const ae_lines *lines, size_t index, char *
     return true;
 }
 
-bool ae_tenx_read(const ae_tenx *lists, size_t budget, json_t **names, ae_row_tags *barcodes,
-                  ae_error *error) {
-    gene_names genes = {.names = *names = json_array()};
+bool ae_tenx_read_barcodes(const ae_tenx *lists, size_t budget, ae_row_tags *barcodes, ae_error *error) {
     *barcodes = (ae_row_tags){AE_IDENTIFIER, "barcode", .pitch = lists->cells.longest + 1};
-    const bool ok =
-        visit_lines(lists->genes.path.text, name_gene, &genes, error) &&
-        (json_array_size(*names) == lists->genes.lines ||
-         ae_fail(error, AE_BAD_INPUT, "%s changed while it was being read", lists->genes.path.text)) &&
-        ae_host_buffer_create(&barcodes->storage, lists->cells.lines * barcodes->pitch, budget, error) &&
-        visit_lines(lists->cells.path.text, keep_barcode, barcodes, error);
+    if (!ae_host_buffer_create(&barcodes->storage, lists->cells.lines * barcodes->pitch, budget, error))
+        return false;
     barcodes->texts = barcodes->storage.bytes;
-    ae_string_table_clear(&genes.taken);
-    return ok;
+    return visit_lines(lists->cells.path.text, keep_barcode, barcodes, error);
 }
 
 bool ae_tenx_blame_folder(const char *folder, ae_error *error) {

@@ -25,10 +25,10 @@ static inline bool ae_tenx_fits(const ae_tenx *lists, size_t cells, size_t genes
     return lists->cells.lines && lists->cells.lines == cells && lists->genes.lines == genes;
 }
 
-/* A gene's name is its symbol, or its identifier if an earlier gene has that symbol. The caller releases both
- * results, even if this fails. */
-bool ae_tenx_read(const ae_tenx *lists, size_t budget, json_t **names, ae_row_tags *barcodes,
-                  ae_error *error);
+/* The caller releases each result, even if this fails. A gene's name is its symbol, or its identifier if an
+ * earlier gene has that symbol. */
+bool ae_tenx_read_genes(const ae_tenx *lists, json_t **names, ae_error *error);
+bool ae_tenx_read_barcodes(const ae_tenx *lists, size_t budget, ae_row_tags *barcodes, ae_error *error);
 
 /* If the folder has 10x's matrix, this replaces the error by one that says how to read that. It returns
  * false. */

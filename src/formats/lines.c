@@ -31,7 +31,7 @@ static bool refill(ae_lines *lines, ae_error *error) {
         lines->buffer = larger;
         lines->room = 2 * needed;
     }
-    if (lines->next)
+    if (lines->buffer && lines->next)
         memmove(lines->buffer, lines->buffer + lines->next, kept);
     const size_t size = ae_text_file_read(lines->file, lines->buffer + kept);
     lines->next = 0;

@@ -245,3 +245,13 @@ TESTS(a_later_matrix_gets_the_columns_of_the_model, AE_COUNT(LATER)) {
     ae_view_close(&view);
     ae_data_free(data);
 }
+
+TEST(a_very_wide_file_gives_the_model_no_names) {
+    write_text("narrow", "1 1:1 262144:1\n");
+    write_text("wide", "1 1:1 262145:1\n");
+    const loaded_rows *rows = load_rows("narrow", SETTINGS("data.validation", "0"));
+    OK(rows);
+    ck_assert_str_eq(rows->schema.columns[AE_MOST_NAMED_COLUMNS - 1].name, "f262144");
+    OK(rows = load_rows("wide", SETTINGS("data.validation", "0")));
+    ck_assert_ptr_null(rows->schema.columns[0].name);
+}

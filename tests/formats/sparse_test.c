@@ -373,3 +373,35 @@ TEST(every_float16_converts_exactly) {
     }
     ck_assert_uint_eq(wrong, 0);
 }
+
+/* The fuzzer's seeds, with a few bytes changed or the end cut off. */
+TESTS(a_damaged_matrix_is_refused_or_read_as_a_valid_one, 6) {
+    enum { TRIALS = 400, CHANGES = 2 };
+    static const char *const SEEDS[] = {"general.mtx",     "pattern.mtx", "array.mtx",
+                                        "ranked.svmlight", "csr.sparse",  "halves.tensors"};
+    static const char LETTERS[] = "0123456789 \n:-.e#%";
+    ae_path path;
+    OK(ae_path_format(&path, &error, "tests/fuzz/seeds/%s", SEEDS[_i]));
+    size_t size, faults = 0, read = 0;
+    const unsigned char *seed = read_bytes(source_path(path.text), &size);
+    unsigned char *bytes = scratch(size, 1);
+    const double *draw = random_values((uint64_t)_i, (size_t)TRIALS * (2 * CHANGES + 1), 0, 1);
+    for (int trial = 0; trial < TRIALS; trial++, draw++) {
+        memcpy(bytes, seed, size);
+        for (int i = 0; i <= trial % CHANGES; i++, draw += 2)
+            bytes[(size_t)(draw[0] * (double)size)] =
+                (unsigned char)LETTERS[(size_t)(draw[1] * sizeof LETTERS)];
+        put_bytes("t", "w", bytes, trial % 5 ? size : (size_t)(*draw * (double)size));
+        const ae_data *data = open_with("t", NULL);
+        read += data != NULL;
+        faults += !data && error.status != AE_BAD_INPUT;
+        for (size_t i = 0; data && ae_data_is_sparse(data) && i < data->rows; i++) {
+            const ae_sparse_row row = ae_sparse_get_row(&data->sparse, i);
+            for (size_t k = 0; k < row.count; k++)
+                faults += row.columns[k] >= data->columns || (k && row.columns[k] <= row.columns[k - 1]) ||
+                          !isnormal((double)row.values[k]);
+        }
+    }
+    ck_assert_uint_eq(faults, 0);
+    ck_assert(read > 0 && read < TRIALS);
+}

@@ -135,8 +135,8 @@ static void read_tenx_lists(const char *path) {
     json_t *names = NULL;
     ae_row_tags barcodes = {0};
     if (ae_tenx_find(&lists, paths[2].text, &error) &&
-        ae_tenx_read(&lists, SIZE_MAX, &names, &barcodes, &error) &&
-        json_array_size(names) != lists.cells.lines)
+        ae_tenx_read_barcodes(&lists, SIZE_MAX, &barcodes, &error) &&
+        ae_tenx_read_genes(&lists, &names, &error) && json_array_size(names) != lists.cells.lines)
         abort();
     json_decref(names);
     ae_host_buffer_release(&barcodes.storage);
