@@ -303,7 +303,8 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
          "The score above which a row is an anomaly; `--threshold`. auto goes by the quantile.", .low = -1e30,
          .high = 1e30},
     [AE_KEY_LABELS] = {"apply", "labels", AE_VALUE_PATH, "",
-                       .help = "A label for each row that is scored or classified; `--labels`."},
+                       .help =
+                           "A label for each row that is scored, classified, indexed or sought; `--labels`."},
     [AE_KEY_ANOMALOUS] = {"apply", "anomalous", AE_VALUE_TEXT, "auto",
                           .help = "The label that marks anomalies, for the ROC AUC; `--anomalous`."},
     [AE_KEY_REPORT] = {"apply", "report", AE_VALUE_PATH, "",

@@ -102,7 +102,7 @@ static bool check_method(const ae_config *config, const ae_architecture *shape, 
     enum { MOST_SWEEPS = 200 };
     const ae_value *value = ae_config_layer_value(config, AE_KEY_RBM_METHOD, (int)layer);
     const ae_pretrain_method method = (ae_pretrain_method)value->number;
-    const bool groups = ae_units_below(shape, layer) == AE_UNITS_GROUPS; /* which ae_check_units looks into */
+    const bool groups = ae_units_below(shape, layer) == AE_UNITS_GROUPS;
     const ae_activation below = groups ? AE_LOGISTIC : ae_activation_of(ae_units_below(shape, layer)),
                         above = ae_activation_of(shape->units[layer]);
     if (!ae_can_be_pretrained(shape))
@@ -125,11 +125,12 @@ static bool check_method(const ae_config *config, const ae_architecture *shape, 
     }
     if (method != AE_BY_TEMPERING)
         return true;
-    if (below != AE_LOGISTIC || above != AE_LOGISTIC)
+    if (below == AE_RECTIFIED || above != AE_LOGISTIC)
         ae_error_set(error, AE_BAD_INPUT,
-                     "parallel tempering needs logistic units on both sides, and RBM %zu has others; give "
-                     "[pretrain.%zu] another method%s",
-                     layer, layer, !layer && below == AE_LINEAR ? ", or set data.scale = minmax" : "");
+                     "parallel tempering needs logistic hidden units and no relu visible ones, and RBM %zu "
+                     "has others; give "
+                     "[pretrain.%zu] another method",
+                     layer, layer);
     else if (layer_number(config, AE_KEY_RBM_TEMPERATURES, layer) *
                  layer_number(config, AE_KEY_RBM_GIBBS_STEPS, layer) >
              MOST_SWEEPS)
@@ -236,11 +237,6 @@ bool ae_check_units(const ae_config *config, const ae_model *model, ae_error *er
          gaussians && shape->layers == 2 && !ae_classifies(shape) && !ae_config_whole(config, AE_KEY_TIED) &&
              ae_activation_of(ae_code_units(shape)) == AE_LOGISTIC && method->number != AE_BY_AUTOENCODER,
          "one untied layer, which is an RBM with Gaussian visible units and a logistic or binary code"}};
-    if (shape->input == AE_UNITS_GROUPS && gaussians && method->number == AE_BY_TEMPERING)
-        return refuse(method,
-                      (rule){AE_KEY_RBM_METHOD, false,
-                             "to be another than pt, for a table that has numbers beside its categories"},
-                      error);
     return obey(config, rules, AE_COUNT(rules), error) &&
            (!shape->active || check_top_k(config, shape, error));
 }

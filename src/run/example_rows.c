@@ -27,6 +27,8 @@ static void read_tags(const ae_evaluation_context *context, ae_role role, const 
     for (size_t i = 0; i < view->schema->count; i++)
         if (view->schema->columns[i].role == role && (column == SIZE_MAX || ae_is_index_column(data, column)))
             column = view->sources[i];
+    if (column == SIZE_MAX && data->tags.texts && data->tags.role == role)
+        column = data->columns;
     if (data->kind == AE_DATA_PICTURES)
         column = role == AE_LABEL ? AE_SUBFOLDERS : AE_FILE_NAMES;
     if (role == AE_LABEL && context->labels->data) {

@@ -42,6 +42,7 @@ static bool read_columns(init_state *state, ae_error *error) {
 /* The rows are measured again without their outliers, as training will see them. */
 static bool choose_scale(init_state *state, ae_error *error) {
     if (!ae_propose_input(state->config, &state->scaled, state->comments, error) ||
+        !ae_propose_rbm_scale(state->config, &state->model.schema, state->comments, error) ||
         !ae_propose_scale_key(state->config, &state->scaled, error))
         return false;
     if (ae_config_whole(state->config, AE_KEY_SCALE) != AE_SCALE_ROBUST)

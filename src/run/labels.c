@@ -49,7 +49,7 @@ bool ae_list_columns(const ae_view *view, const ae_config *config, ae_role role,
         ok = schema->columns[i].role != role || source == SIZE_MAX || ae_texts_add(texts, source, error);
     }
     ae_schema_clear(&own);
-    return ok;
+    return ok && ae_texts_add_tags(texts, role, error);
 }
 
 bool ae_list_labels(const ae_view *view, const ae_config *config, const ae_view *file, ae_texts *texts,

@@ -33,7 +33,7 @@ bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_
                           ae_config_is_default(config, AE_KEY_CODE) && !ae_config_whole(config, AE_KEY_TIED);
     const double steps = from_pca ? ae_clamp(60 * steps_an_epoch, 3000, 10000) : 10000,
                  epochs = ae_tidy(ceil(ae_clamp(steps / steps_an_epoch, 3, 1000)));
-    ae_draft_counts(&draft, data.rows, data.features);
+    ae_draft_counts(&draft, data.rows);
     ae_draft_top_k(&draft, data.rows, data.features);
     ae_draft_number(&draft, AE_KEY_VALIDATION,
                     data.rows < 5 ? 0 : ae_tidy(ae_clamp(10000 / rows, 0.001, data.rows < 2000 ? 0.2 : 0.1)),
@@ -106,7 +106,7 @@ bool ae_propose_methods(ae_config *config, const ae_scaled_data *rows, const cha
         ae_config_is_default(config, AE_KEY_CODE))
         ae_draft_word(&draft, AE_KEY_INPUT, "gaussian", comments[AE_KEY_INPUT]);
     ae_draft_word(&draft, AE_KEY_SHORTCUT, "auto",
-                  "start as PCA, if the input is gaussian and the code linear");
+                  "start as PCA, if the input is gaussian or softmax and the code linear");
     const bool pixels = (schema->image.height > 1 && schema->image.width > 1) ||
                         (ae_config_whole(config, AE_KEY_SCALE) == AE_SCALE_BYTES && width > 256);
     if (ae_view_is_sparse(rows->subset.view) ||

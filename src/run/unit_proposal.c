@@ -73,8 +73,7 @@ bool ae_propose_input(ae_config *config, const ae_scaled_data *rows, const char 
         (scale == AE_SCALE_AUTO || ae_count_scaling_of(scale)) && may_hold_counts(rows) &&
         propose_counts(&draft, rows))
         return draft.ok;
-    if (ae_schema_find(rows->subset.view->schema, AE_CATEGORY) != SIZE_MAX &&
-        ae_config_whole(config, AE_KEY_RBM_METHOD) != AE_BY_TEMPERING)
+    if (ae_schema_find(rows->subset.view->schema, AE_CATEGORY) != SIZE_MAX)
         ae_draft_word(&draft, AE_KEY_INPUT, "softmax", "");
     return draft.ok;
 }
@@ -83,54 +82,74 @@ static double epochs_for(double steps, size_t rows, double batch, double least, 
     return ae_tidy(ceil(ae_clamp(steps / ceil((double)rows / batch), least, most)));
 }
 
-bool ae_propose_lone_rbm(ae_config *config, const ae_schema *schema, size_t rows,
-                         const char *comments[AE_KEY_COUNT], ae_error *error) {
-    ae_draft draft = {config, comments, error, true};
+/* One layer is meant as an RBM if its units are logistic and nothing else would make it a good distribution:
+ * there is no fine-tuning, or the visible units are not plain bits. Categories alone get logistic units
+ * unless a key says otherwise. */
+static bool is_lone_rbm(const ae_config *config, const ae_schema *schema, ae_units input) {
     const ae_architecture shape = ae_shape_of_config(config, 1);
-    const bool groups = shape.input == AE_UNITS_GROUPS,
-               gaussians = groups ? ae_count_measurements(schema) > 0 : shape.input == AE_UNITS_LINEAR,
-               discrete =
-                   groups ? ae_count_measurements(schema) < schema->cells : shape.input == AE_UNITS_LOGISTIC;
-    const ae_units code = ae_units_named(ae_config_text(config, AE_KEY_CODE));
     const bool untuned = !ae_config_whole(config, AE_KEY_EPOCHS),
-               logistic = ae_activation_of(code) == AE_LOGISTIC;
-    const bool free_code = !config->values[0][AE_KEY_CODE].given;
+               categories = input == AE_UNITS_GROUPS && !ae_count_measurements(schema);
     if (ae_depth(&shape) != 1 || !ae_can_be_pretrained(&shape) ||
         ae_config_whole(config, AE_KEY_CLASSIFIER) || ae_config_whole(config, AE_KEY_TIED) ||
-        ae_config_whole(config, AE_KEY_RBM_METHOD) == AE_BY_AUTOENCODER ||
-        !(logistic || (free_code && (untuned || (groups && !gaussians)))) ||
-        (!untuned && !groups && !gaussians))
+        ae_config_whole(config, AE_KEY_RBM_METHOD) == AE_BY_AUTOENCODER)
+        return false;
+    if (!config->values[0][AE_KEY_CODE].given)
+        return untuned || categories;
+    return ae_activation_of(ae_code_units(&shape)) == AE_LOGISTIC && (untuned || input != AE_UNITS_LOGISTIC);
+}
+
+/* A deviation is learnt fastest if it starts as the data's own. */
+bool ae_propose_rbm_scale(ae_config *config, const ae_schema *schema, const char *comments[AE_KEY_COUNT],
+                          ae_error *error) {
+    const ae_units input = ae_input_units(config);
+    ae_draft draft = {config, comments, error, true};
+    if (input == AE_UNITS_LINEAR && is_lone_rbm(config, schema, input))
+        ae_draft_word(&draft, AE_KEY_SCALE, "standard", "");
+    return draft.ok;
+}
+
+/* Narrow Gaussians leave deep valleys between the modes, which chains cross only with tempering. */
+bool ae_propose_lone_rbm(ae_config *config, const ae_schema *schema, size_t rows,
+                         const char *comments[AE_KEY_COUNT], ae_error *error) {
+    const ae_units input = ae_input_units(config);
+    if (!is_lone_rbm(config, schema, input))
         return true;
-    const double batch = 100, steps = 20000;
+    ae_draft draft = {config, comments, error, true};
+    const bool gaussians =
+                   input == AE_UNITS_LINEAR || (input == AE_UNITS_GROUPS && ae_count_measurements(schema)),
+               validates = rows >= 5 && (!config->values[0][AE_KEY_VALIDATION].given ||
+                                         is_given(config, AE_KEY_VALIDATION));
+    const double weights = (double)ae_schema_width(schema) * (double)ae_shape_of_config(config, 1).widths[1],
+                 steps = ae_clamp((gaussians ? 4e8 : 1e9) / weights, 2000, gaussians ? 10000 : 15000);
     ae_draft_word(&draft, AE_KEY_CODE, "logistic", comments[AE_KEY_CODE]);
-    ae_draft_word(&draft, AE_KEY_RBM_METHOD, "pcd", "persistent chains");
-    ae_draft_number(&draft, AE_KEY_RBM_GIBBS_STEPS, 3, "");
-    ae_draft_number(&draft, AE_KEY_RBM_BATCH_SIZE, batch, "");
-    ae_draft_number(&draft, AE_KEY_RBM_EPOCHS, epochs_for(steps, rows, batch, 3, 5000), "");
-    ae_draft_number(&draft, AE_KEY_RBM_LEARNING_RATE, gaussians ? 0.01 : 0.05, "");
+    ae_draft_word(&draft, AE_KEY_RBM_METHOD, gaussians ? "pt" : "pcd", "cd, pcd or pt");
+    if (!gaussians)
+        ae_draft_number(&draft, AE_KEY_RBM_GIBBS_STEPS, 3, "");
+    ae_draft_number(&draft, AE_KEY_RBM_BATCH_SIZE, 100, "");
+    ae_draft_number(&draft, AE_KEY_RBM_EPOCHS, epochs_for(steps, rows, 100, 3, 2000), "");
+    ae_draft_number(&draft, AE_KEY_RBM_LEARNING_RATE, gaussians ? 0.02 : 0.05, "");
     if (gaussians)
         ae_draft_word(&draft, AE_KEY_VARIANCE, "learnt", "of each number");
-    if (discrete && !gaussians && rows >= 5 &&
-        !(config->values[0][AE_KEY_VALIDATION].given && ae_config_is_default(config, AE_KEY_VALIDATION)))
+    else if (validates)
         ae_draft_word(&draft, AE_KEY_RBM_KEEP, "best",
                       "the epoch with the highest validation pseudo-likelihood");
     return draft.ok;
 }
 
-void ae_draft_counts(ae_draft *draft, size_t rows, size_t features) {
+void ae_draft_counts(ae_draft *draft, size_t rows) {
     const ae_units input = ae_input_units(draft->config);
-    const bool words = input == AE_UNITS_MULTINOMIAL;
     if (!ae_are_counts(input))
         return;
-    (void)features;
-    ae_draft_word(draft, AE_KEY_LAYERS, words ? "512, 256, 32" : "128, 16", "");
+    ae_draft_word(draft, AE_KEY_LAYERS,
+                  input == AE_UNITS_MULTINOMIAL && rows >= 5000 ? "512, 256, 32" : "128, 16", "");
     const ae_architecture shape = ae_shape_of_config(draft->config, 1);
     if (ae_depth(&shape) > 1)
         ae_draft_word(draft, AE_KEY_HIDDEN, "tanh", "");
     ae_draft_number(draft, AE_KEY_RBM_EPOCHS, 0, "");
     ae_draft_number(draft, AE_KEY_BATCH_SIZE, 100, "");
-    ae_draft_number(draft, AE_KEY_EPOCHS, epochs_for(2000, rows, 100, 2, 200), "");
-    ae_draft_number(draft, AE_KEY_LEARNING_RATE, 0.002, "");
+    ae_draft_number(draft, AE_KEY_EPOCHS, epochs_for(4000, rows, 100, 1, 400), "");
+    ae_draft_number(draft, AE_KEY_LEARNING_RATE, ae_tidy(ae_clamp(1 / (double)shape.widths[1], 0.001, 0.004)),
+                    "");
     ae_draft_number(draft, AE_KEY_MASK_NOISE, 0.5, "the share of the counts that the encoder does not see");
 }
 

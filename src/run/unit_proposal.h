@@ -11,13 +11,13 @@
 bool ae_propose_input(ae_config *config, const ae_scaled_data *rows, const char *comments[AE_KEY_COUNT],
                       ae_error *error);
 
-/* Gives a network of one layer that is meant as an RBM a training that makes it a good distribution. Call it
- * once the input units are chosen. */
+/* Give a network of one layer that is meant as an RBM a training that makes it a good distribution. Call the first before the scale is chosen, and the second once the input units are. */
+bool ae_propose_rbm_scale(ae_config *config, const ae_schema *schema, const char *comments[AE_KEY_COUNT], ae_error *error);
 bool ae_propose_lone_rbm(ae_config *config, const ae_schema *schema, size_t rows,
                          const char *comments[AE_KEY_COUNT], ae_error *error);
 
 /* Each does nothing for a config that has other units. */
-void ae_draft_counts(ae_draft *draft, size_t rows, size_t features);
+void ae_draft_counts(ae_draft *draft, size_t rows);
 void ae_draft_top_k(ae_draft *draft, size_t rows, size_t features);
 
 #endif
