@@ -8,7 +8,7 @@ tiny_rbm *make_tiny_rbm(ae_compute *compute, size_t visible, ae_units visible_un
                       .hidden_bias = random_values(40 + hidden, hidden, -reach, reach)};
     OK(ae_rbm_create(
         &rbm->device, &compute->queue,
-        &(ae_architecture){1, {visible, hidden}, {hidden_units}, visible_units, 1, AE_RECONSTRUCT, false}, 0,
+        &(ae_architecture){1, {visible, hidden}, {hidden_units}, visible_units, .encoder_layers = 1}, 0,
         &error));
     put_tiny_rbm(compute, rbm);
     return rbm;

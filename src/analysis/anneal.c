@@ -25,11 +25,67 @@ static bool set_base(ae_annealer *self, ae_queue *queue, ae_error *error) {
     return ok;
 }
 
+static bool set_ones(ae_annealer *self, ae_queue *queue, ae_error *error) {
+    float *ones = ae_alloc(self->ones.columns, sizeof *ones, error);
+    for (size_t i = 0; ones && i < self->ones.columns; i++)
+        ones[i] = 1;
+    const bool ok = ones && ae_matrix_write(queue, self->ones, ones, error);
+    free(ones);
+    return ok;
+}
+
+static ae_layer sampling(const ae_annealer *self, ae_layer layer, uint32_t number) {
+    return ae_layer_sampling(layer, (ae_stream){self->seed, AE_DRAW_ANNEALING, number});
+}
+
 /* A step's rate is how much the RBM counts, and its momentum how much it counted at the step before. */
+static void add_step_from_base(const ae_annealer *self, ae_ops *ops) {
+    const ae_rbm *rbm = self->rbm;
+    const ae_layer up = sampling(self, ae_rbm_up(rbm), 0), down = sampling(self, ae_rbm_down(rbm), 1);
+    ae_ops_add(ops, ae_op_net_input(&up, self->visible, self->hidden_input));
+    if (self->weighs) {
+        ae_ops_add(ops, ae_op_accumulate("row sums", ae_row_mass_gains(rbm->hidden, self->hidden_input),
+                                         self->log_weights));
+        ae_ops_add(ops,
+                   ae_op_accumulate("row sums", ae_row_dots(self->visible, self->lean), self->log_weights));
+    }
+    ae_ops_add(ops,
+               ae_op_temper(self->hidden_input, AE_NO_MATRIX, up.activation, up.stream, 0, 1, self->hidden));
+    ae_ops_add(ops, ae_op_net_input(&down, self->hidden, self->visible_input));
+    ae_rbm_temper_visible(rbm, &self->groups, self->visible_input, self->base, down.stream, 0, 1,
+                          self->visible, ops);
+}
+
+/* The base is all zeros here. */
+static void add_discrete_scaling(const ae_annealer *self, ae_matrix values, ae_ops *ops) {
+    if (self->rbm->groups)
+        ae_ops_add(ops, ae_op_scale("temper", ae_elements(values), self->base, self->factors, values));
+}
+
+/* Narrow Gaussians freeze into their modes early. The path from a base would weigh the modes wrongly there,
+ * since a Gaussian unit's share of the energy grows with the square of the rate. On this path the whole
+ * energy does, so the hidden biases and the discrete units take the rate twice. */
+static void add_step_of_whole_energy(const ae_annealer *self, ae_ops *ops) {
+    const ae_rbm *rbm = self->rbm;
+    ae_layer up = sampling(self, ae_rbm_up(rbm), 0);
+    const ae_layer down = sampling(self, ae_rbm_down(rbm), 1);
+    ae_ops_add(ops, ae_op_temper_inputs(up.bias, AE_NO_MATRIX, 0, 1, self->hidden_bias));
+    up.bias = self->hidden_bias;
+    if (rbm->groups)
+        ae_ops_add(ops, ae_op_temper_inputs(self->ones, rbm->groups->gaussians, 0, 1, self->factors));
+    add_discrete_scaling(self, self->visible, ops);
+    ae_ops_add(ops, ae_op_net_input(&up, self->visible, self->hidden_input));
+    ae_ops_add(ops,
+               ae_op_temper(self->hidden_input, AE_NO_MATRIX, up.activation, up.stream, 0, 1, self->hidden));
+    ae_ops_add(ops, ae_op_net_input(&down, self->hidden, self->visible_input));
+    add_discrete_scaling(self, self->visible_input, ops);
+    ae_rbm_temper_visible(rbm, &self->groups, self->visible_input, AE_NO_MATRIX, down.stream, 0, 1,
+                          self->visible, ops);
+}
+
 bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
     const ae_rbm *rbm = self->rbm;
-    const ae_layer up = ae_layer_sampling(ae_rbm_up(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 0}),
-                   down = ae_layer_sampling(ae_rbm_down(rbm), (ae_stream){self->seed, AE_DRAW_ANNEALING, 1});
+    const bool whole_energy = !self->weighs && ae_is_matrix(rbm->spreads);
     ae_arena_add(&self->arena, &self->hidden, self->chains, rbm->weights.columns);
     ae_arena_add(&self->arena, &self->hidden_input, self->chains, rbm->weights.columns);
     ae_arena_add(&self->arena, &self->visible, self->chains, rbm->weights.rows);
@@ -37,24 +93,16 @@ bool ae_annealer_open(ae_annealer *self, ae_compute *compute, ae_error *error) {
     ae_arena_add(&self->arena, &self->log_weights, self->chains, 1);
     ae_arena_add(&self->arena, &self->base, 1, rbm->weights.rows);
     ae_arena_add(&self->arena, &self->lean, 1, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->hidden_bias, 1, rbm->weights.columns);
+    ae_arena_add(&self->arena, &self->ones, 1, rbm->weights.rows);
+    ae_arena_add(&self->arena, &self->factors, 1, rbm->weights.rows);
     if (rbm->groups)
         ae_groups_reserve(rbm->groups, &self->groups, true, &self->arena, self->chains);
     if (!ae_arena_commit(&self->arena, &compute->queue, "the chains", error) ||
-        !set_base(self, &compute->queue, error))
+        !(whole_energy ? set_ones : set_base)(self, &compute->queue, error))
         return false;
     ae_ops ops = {0};
-    ae_ops_add(&ops, ae_op_net_input(&up, self->visible, self->hidden_input));
-    if (self->weighs) {
-        ae_ops_add(&ops, ae_op_accumulate("row sums", ae_row_mass_gains(rbm->hidden, self->hidden_input),
-                                          self->log_weights));
-        ae_ops_add(&ops,
-                   ae_op_accumulate("row sums", ae_row_dots(self->visible, self->lean), self->log_weights));
-    }
-    ae_ops_add(&ops,
-               ae_op_temper(self->hidden_input, AE_NO_MATRIX, up.activation, up.stream, 0, 1, self->hidden));
-    ae_ops_add(&ops, ae_op_net_input(&down, self->hidden, self->visible_input));
-    ae_rbm_temper_visible(rbm, &self->groups, self->visible_input, self->base, down.stream, 0, 1,
-                          self->visible, &ops);
+    (whole_energy ? add_step_of_whole_energy : add_step_from_base)(self, &ops);
     return (self->plan = ae_plan_create(compute, &ops, AE_FP32, error));
 }
 

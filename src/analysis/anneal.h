@@ -1,5 +1,6 @@
 /* Chains that start in a simple distribution, and are led step by step into an RBM's. In the simple one the
- * weights and hidden biases are 0, and the visible biases give the units chosen means. */
+ * weights and hidden biases are 0, and the visible biases give the units chosen means. An RBM that has learnt
+ * deviations starts from no biases at all, unless the chains are weighed. */
 #ifndef AE_ANALYSIS_ANNEAL_H
 #define AE_ANALYSIS_ANNEAL_H
 
@@ -21,7 +22,7 @@ typedef struct {
     ae_matrix log_weights; /* one column */
     double log_partition;  /* of the simple distribution */
     /* Private. */
-    ae_matrix visible, visible_input, hidden_input, base, lean;
+    ae_matrix visible, visible_input, hidden_input, base, lean, hidden_bias, ones, factors;
     ae_group_signals groups;
     ae_arena arena;
     ae_plan *plan;

@@ -90,7 +90,7 @@ static void counts(ae_loss loss, double total, double share, double count, doubl
     double digammas = 0;
     for (size_t i = 0; i < (size_t)count; i++)
         digammas += 1 / (size + (double)i);
-    out[0] = sqrt((count > 0 ? own * log(own / share) : 0) - own + share);
+    out[0] = sqrt(fmax((count > 0 ? own * log(own / share) : 0) - own + share, 0));
     out[1] = loss == AE_MULTINOMIAL ? mean - count : total * (count / mean - (count + size) / (mean + size));
     out[2] = size * (log((size + mean) / size) - 1 + (size + count) / (size + mean) - digammas);
 }

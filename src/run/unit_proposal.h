@@ -11,8 +11,10 @@
 bool ae_propose_input(ae_config *config, const ae_scaled_data *rows, const char *comments[AE_KEY_COUNT],
                       ae_error *error);
 
-/* Give a network of one layer that is meant as an RBM a training that makes it a good distribution. Call the first before the scale is chosen, and the second once the input units are. */
-bool ae_propose_rbm_scale(ae_config *config, const ae_schema *schema, const char *comments[AE_KEY_COUNT], ae_error *error);
+/* Give a network of one layer that is meant as an RBM a training that makes it a good distribution. Call the
+ * first before the scale is chosen, and the second once the input units are. */
+bool ae_propose_rbm_scale(ae_config *config, const ae_schema *schema, const char *comments[AE_KEY_COUNT],
+                          ae_error *error);
 bool ae_propose_lone_rbm(ae_config *config, const ae_schema *schema, size_t rows,
                          const char *comments[AE_KEY_COUNT], ae_error *error);
 

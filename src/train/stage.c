@@ -227,8 +227,8 @@ static bool restore_best(const stage_run *run, ae_error *error) {
         return false;
     if (!at->best_epoch)
         return ae_say(run->stage->trainer->listener, error,
-                      "note: no epoch beat PCA on the validation rows, so the autoencoder stays as it "
-                      "started, which is PCA.");
+                      "note: no epoch beat the start from PCA on the validation rows, so the autoencoder "
+                      "stays as it started.");
     return ae_say(run->stage->trainer->listener, error, "%skeeping epoch %zu of %zu, whose validation %s",
                   at->epoch < run->stage->epochs ? "stopping early, by finetune.patience, and " : "",
                   at->best_epoch, at->epoch,

@@ -102,7 +102,8 @@ TESTS(a_spread_at_rounding_level_is_a_constant, 4) {
 }
 
 TEST(scaling_a_row_and_undoing_it_gives_the_row_and_cuts_off_only_the_extreme) {
-    const ae_scaling scaling = {(double[]){3, 2, 0}, (double[]){0.5, 4, 1e20}, NULL, (double[]){0, 0.01, 0}};
+    const ae_scaling scaling = {
+        .offset = (double[]){3, 2, 0}, .scale = (double[]){0.5, 4, 1e20}, .log_unit = (double[]){0, 0.01, 0}};
     const double *values = random_values(3, 100, -100, 100);
     for (size_t i = 0; i < 100; i++) {
         float scaled[3];

@@ -30,7 +30,7 @@ TEST(scaling_is_exact_far_from_zero_skips_gaps_and_keeps_a_constant_column) {
     const loaded_rows *read = table(AE_F64, 3, 2, (double[]){NAN, 7, 1e12 + 1, 7, 1e12 + 5, 7}, NULL);
     const ae_scaled_data *scaled_data = &read->inputs.scaled[AE_TRAINING];
     double offset[2], scale[2], mean[2];
-    const ae_scaling scaling = {offset, scale, mean, NULL};
+    const ae_scaling scaling = {.offset = offset, .scale = scale, .mean = mean};
     ck_assert_int_eq(ae_choose_scale(scaled_data->subset.view, &scaled_data->statistics), AE_SCALE_STANDARD);
     OK(ae_scaling_fit(scaling, scaled_data->subset, &scaled_data->statistics, AE_SCALE_STANDARD, false,
                       &error));
@@ -81,8 +81,8 @@ TEST(pictures_that_will_be_augmented_are_scaled_by_channel) {
     const loaded_rows *read = load_rows("pixels.csv", SETTINGS("data.image_shape", "1x2x3"));
     OK(read);
     const ae_scaled_data *scaled_data = &read->inputs.scaled[AE_TRAINING];
-    OK(ae_scaling_fit((ae_scaling){offset, scale, mean, NULL}, scaled_data->subset, &scaled_data->statistics,
-                      AE_SCALE_STANDARD, true, &error));
+    OK(ae_scaling_fit((ae_scaling){.offset = offset, .scale = scale, .mean = mean}, scaled_data->subset,
+                      &scaled_data->statistics, AE_SCALE_STANDARD, true, &error));
     for (size_t j = 0; j < 6; j++) {
         ck_assert_double_eq_tol(offset[j], ((double[]){4, 20, -5})[j % 3], 1e-12);
         ck_assert_double_eq_tol(1 / scale[j], ((double[]){sqrt(5), 10, 1})[j % 3], 1e-12);

@@ -49,8 +49,10 @@ TEST(a_series_is_validated_on_its_last_rows_and_its_windows_are_never_copied) {
     double offsets[3] = {0}, scales[3] = {1, 1, 1}, room[3];
     ae_scaled_data training = read->inputs.scaled[AE_TRAINING];
     ae_rows windows;
-    OK(ae_rows_open(&windows, open_compute(FUSED),
-                    ae_scaled_data_source(&training, (ae_scaling){offsets, scales, offsets, NULL}), &error));
+    OK(ae_rows_open(
+        &windows, open_compute(FUSED),
+        ae_scaled_data_source(&training, (ae_scaling){.offset = offsets, .scale = scales, .mean = offsets}),
+        &error));
     ck_assert(!ae_rows_stay(&windows) && windows.count == read->rows && windows.columns == 15);
     for (uint32_t row = 0; row < read->rows; row++) {
         float input[15];

@@ -14,9 +14,14 @@ seeds_of() {
     compressed) echo tests/fuzz/seeds/*.{gz,bz2,xz,zst,zip,npz} ;;
     encoding) echo tests/fuzz/seeds/*.{text,csv,json,idx,npy} ;;
     config) echo configs/*.ini tests/fixtures/{,*/}*.ini tests/fuzz/seeds/*.ini ;;
-    model) echo tests/fixtures/*model*.safetensors tests/fixtures/classifier* tests/fixtures/*/model.safetensors ;;
+    model) echo tests/fixtures/*model*.safetensors tests/fixtures/classifier* tests/fixtures/*/*model.safetensors ;;
     # Without its checksum, a changed file gets as far as the index's own reader.
-    index) LC_ALL=C sed 's/"crc32"/"spare"/' tests/fixtures/index-v1.safetensors >"$work/index-seed" && echo "$work/index-seed" ;;
+    index)
+        for seed in index-v1 version-2/index; do
+            LC_ALL=C sed 's/"crc32"/"spare"/' "tests/fixtures/$seed.safetensors" >"$work/${seed#*/}-seed"
+            echo "$work/${seed#*/}-seed"
+        done
+        ;;
     run) echo tests/fixtures/{,*/}checkpoint*.safetensors tests/fuzz/seeds/metrics.txt ;;
     *) echo tests/fuzz/seeds/*."$1" ;;
     esac

@@ -125,10 +125,10 @@ TESTS(two_cd_steps_match_the_textbook_given_the_same_draws, ENGINE_COUNT *AE_COU
     const ae_rows rows = put_rows(compute, data, ROWS, VISIBLE);
     ae_rbm rbm;
     ae_training_step step;
-    OK(ae_rbm_create(&rbm, &compute->queue,
-                     &(ae_architecture){
-                         1, {VISIBLE, HIDDEN}, {expected.hidden}, expected.visible, 1, AE_RECONSTRUCT, false},
-                     0, &error));
+    OK(ae_rbm_create(
+        &rbm, &compute->queue,
+        &(ae_architecture){1, {VISIBLE, HIDDEN}, {expected.hidden}, expected.visible, .encoder_layers = 1}, 0,
+        &error));
     put_matrix(compute, rbm.weights, expected.parameters);
     put_matrix(compute, rbm.visible_bias, expected.parameters + WEIGHTS);
     put_matrix(compute, rbm.hidden_bias, expected.parameters + WEIGHTS + VISIBLE);

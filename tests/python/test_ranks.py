@@ -97,6 +97,34 @@ def test_ranks_agree_on_masked_networks_and_the_shortcut(aetrain, train, table):
     np.testing.assert_allclose(pd.read_csv("3.csv")["score"], pd.read_csv("1.csv")["score"], atol=1e-3)
 
 
+UNITS = {
+    "counts": {
+        "network__input": "negative_binomial",
+        "network__hidden": "tanh",
+        "pretrain__epochs": 0,
+        "finetune__mask_noise": 0.3,
+        "data__train_batches": "labels.npy",
+    },
+    "top-k": {"network__code": "topk", "network__layers": 50, "network__active": 4, "pretrain__epochs": 0},
+}
+
+
+@pytest.mark.parametrize("units", UNITS)
+def test_ranks_agree_on_counts_and_top_k_codes(train, pictures, units):
+    np.save("rows.npy", pictures // 30)
+    for count in 1, 3:
+        train("rows.npy", str(count), launcher=ranks(count), **SMALL, **UNITS[units])
+    assert_same_run("1", "3")
+
+
+def test_ranks_agree_on_softmax_groups_and_learnt_variances(train, table):
+    keys = {"network__input": "softmax", "network__layers": 6, "network__code": "logistic", "data__id": "id"}
+    keys |= {"network__variance": "learnt", "pretrain__method": "pcd", "pretrain__keep": "best", **SMALL}
+    for count in 1, 3:
+        train("table.csv", str(count), launcher=ranks(count), **keys)
+    assert_same_run("1", "3")
+
+
 def children_of(pid):
     found = [
         int(child)

@@ -45,10 +45,13 @@ def test_the_network_starts_as_numpys_pca(aetrain, train):
 
 def test_a_run_that_cannot_beat_pca_ends_as_pca_and_says_so(train):
     save_linear(40, 300)
-    assert "no epoch beat PCA" in train("rows.npy", finetune__learning_rate=0.1, **SHORTCUT).stderr
+    assert (
+        "no epoch beat the start from PCA"
+        in train("rows.npy", finetune__learning_rate=0.1, **SHORTCUT).stderr
+    )
     assert summary()["validation_error"] == pytest.approx(summary()["pca_validation_error"], rel=1e-6)
     page = Path("run/report.html").read_text()
-    assert "as good as PCA, and no better" in page and "Note: no epoch beat PCA" in page
+    assert "as good as PCA, and no better" in page and "Note: no epoch beat the start from PCA" in page
 
 
 def test_inits_config_beats_pca_on_a_curve_and_refining_and_exports_follow(aetrain):
