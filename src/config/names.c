@@ -93,7 +93,8 @@ bool ae_find_key(ae_section section, const char *typed, ae_key *key, ae_error *e
     for (ae_key candidate = 0; candidate < AE_KEY_COUNT; candidate++) {
         /* Another section's key is suggested only if it is much nearer. */
         const size_t edits = remoteness(typed, AE_KEYS[candidate].name);
-        const size_t score = strcmp(AE_KEYS[candidate].section, section.name) == 0 ? edits : 2 * edits + 1;
+        const size_t score =
+            strcmp(AE_KEYS[candidate].section, section.name) == 0 ? 2 * edits : 4 * edits + 3;
         if (score < best) {
             best = score;
             *key = candidate;

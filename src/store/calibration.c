@@ -95,8 +95,8 @@ static bool add_scores(const ae_calibration *calibration, json_t *object) {
            (json_object_set_new(
                 object, "score_threshold",
                 json_real(ae_score_threshold(calibration, ae_calibration_share(calibration)))) == 0 &&
-            json_object_set_new(object, "score_quantile", json_real(ae_calibration_share(calibration))) ==
-                0 &&
+            (!calibration->has_share ||
+             json_object_set_new(object, "score_quantile", json_real(calibration->share)) == 0) &&
             add_count(object, "score_rows", calibration->score_rows) &&
             add_list(object, "score_quantiles", calibration->score_quantiles, AE_QUANTILE_STEPS + 1));
 }

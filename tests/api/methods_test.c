@@ -98,7 +98,7 @@ TEST(what_the_rows_cannot_take_is_refused_by_name) {
     REFUSED(train_crosses("run", 0, NULL, SETTINGS("finetune.shift", "6")) == AE_OK,
             "less than the pictures' height");
     REFUSED(train_crosses("run", 0, NULL, SETTINGS("data.patch", "7")) == AE_OK, "which are 6 by 6");
-    REFUSED(train_crosses("run", 0, NULL, SETTINGS("pretrain.0.method", "pt", "data.scale", "standard")) ==
+    REFUSED(train_crosses("run", 0, NULL, SETTINGS("pretrain.0.method", "pt", "network.hidden", "relu")) ==
                 AE_OK,
             "RBM 0 has others");
     API_OK(train_crosses("first", 0, NULL, SETTINGS("data.scale", "standard", "finetune.epochs", "1")));

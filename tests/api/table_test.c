@@ -128,7 +128,7 @@ static double expected_error(const ae_model *model, const double *features) {
 TEST(gaps_unseen_categories_and_outliers_count_as_documented) {
     ae_model *model;
     write_orders("t.csv");
-    API_OK(run_init("t.csv", SETTINGS("data.scale", "minmax")));
+    API_OK(run_init("t.csv", SETTINGS("data.scale", "minmax", "network.input", "logistic")));
     API_OK(run_config("my.ini", "run", 0, NULL, BRIEFLY));
     API_OK(ae_model_load("run", &model, &error));
     write_text("later.csv", "colour,weight,<b>size</b>\nblue,NA,0.5\n,9000,0.25\nNA,NA,NA\ngreen,3,0\n");

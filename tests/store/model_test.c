@@ -84,8 +84,8 @@ TEST(a_damaged_or_newer_model_is_refused_by_name) {
     REFUSED(opens(bytes, size), "not finite");
     strstr(bytes + 8, "logistic")[0] = 'L';
     REFUSED(opens(bytes, size), "an activation that this aetrain does not know");
-    strstr(bytes + 8, "version\":\"1")[10] = '4';
-    REFUSED(opens(bytes, size), "format version 4");
+    strstr(bytes + 8, "version\":\"1")[10] = '9';
+    REFUSED(opens(bytes, size), "format version 9");
     free(bytes);
 }
 
