@@ -4,6 +4,9 @@
 #ifdef LOCAL_DESCRIPTIONS
 #define DESCRIBED local
 #define BUFFERS_SPACE local
+#elif defined(PRIVATE_DESCRIPTIONS)
+#define DESCRIBED private
+#define BUFFERS_SPACE private
 #else
 #define DESCRIBED global
 #define BUFFERS_SPACE private
@@ -29,8 +32,9 @@ typedef struct {
 } matrix;
 
 INLINE matrix locate(BUFFERS_SPACE const buffers *all, ae_place place) {
-#ifdef ON_RUSTICL
-    /* It crashes on an array of pointers with an index that is not a constant. */
+#if defined(ON_RUSTICL) || defined(PRIVATE_DESCRIPTIONS)
+    /* An index that is not yet a constant crashes rusticl, and keeps a private description out of registers.
+     */
     global float *start = all->slots[0];
     UNROLL for (uint slot = 1; slot < AE_SLOTS; slot++) {
         start = place.slot == slot ? all->slots[slot] : start;

@@ -149,7 +149,7 @@ INLINE floatv read_any_source(DESCRIBED const ae_record *op, BUFFERS_SPACE const
         return multiply_entries(from, row_of(all, op->b[1], row), op->parameters.sparse.length,
                                 locate(all, op->b[0]), column);
     if (IS(SOURCES, source, AE_FROM_SPARSE_SUMS))
-        return read_sparse_sums(op, all, column, op->parameters.sparse.counts);
+        return read_sparse_sums(op, all, column);
     if (IS(SOURCES, source, AE_FROM_SAMPLED_PRODUCT))
         return read_sampled_product(from + column, row_of(all, op->b[1], row), locate(all, op->b[0]),
                                     op->parameters.sparse.length);

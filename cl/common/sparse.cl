@@ -47,24 +47,35 @@ INLINE floatv multiply_entries(global const float *columns, global const float *
     return sum;
 }
 
-INLINE floatv read_sparse_sums(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column,
-                               bool counts) {
+/* Of a row's entries from `first`, which is aligned, to `end`. `goes_on` tells that none of them ended the
+ * list. */
+INLINE float add_entries(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
+                         uint first, uint end, bool *goes_on) {
+    const bool counts = op->parameters.sparse.counts;
+    global const float *columns = row_of(all, op->a[0], row),
+                       *values = counts ? columns : row_of(all, op->b[1], row);
+    float sum = 0;
+    bool more = true;
+    for (; more && first < end; first += AE_ROW_ALIGN) {
+        UNROLL for (uint i = 0; i < AE_ROW_ALIGN; i += 4) {
+            const float4 listed = *(global const float4 *)(columns + first + i),
+                         four = counts ? (float4)1 : *(global const float4 *)(values + first + i);
+            sum += (more &= listed.x != 0) ? four.x : 0;
+            sum += (more &= listed.y != 0) ? four.y : 0;
+            sum += (more &= listed.z != 0) ? four.z : 0;
+            sum += (more &= listed.w != 0) ? four.w : 0;
+        }
+    }
+    *goes_on = more;
+    return sum;
+}
+
+INLINE floatv read_sparse_sums(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint column) {
     lane_array sums;
     sums.vector = 0;
-    for (uint lane = 0; lane < LANES && column + lane < op->columns; lane++) {
-        global const float *columns = row_of(all, op->a[0], column + lane),
-                           *values = counts ? columns : row_of(all, op->b[1], column + lane);
-        float sum = 0;
-        bool more = true;
-        for (uint first = 0; more && first < op->parameters.sparse.length; first += AE_ROW_ALIGN) {
-            UNROLL for (uint i = 0; i < AE_ROW_ALIGN; i++) {
-                const float value = values[first + i];
-                more &= columns[first + i] != 0;
-                sum += more ? (counts ? 1 : value) : 0;
-            }
-        }
-        sums.lanes[lane] = sum;
-    }
+    bool goes_on;
+    for (uint lane = 0; lane < LANES && column + lane < op->columns; lane++)
+        sums.lanes[lane] = add_entries(op, all, column + lane, 0, op->parameters.sparse.length, &goes_on);
     return sums.vector;
 }
 
@@ -155,7 +166,7 @@ INLINE void move_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffer
                        float value) {
     global const float *marks = row_of(all, op->b[0], column);
     floatv before = 0, total = 0;
-    for (uint word = 0; word < divide_up(op->rows, 32); word += LANES) {
+    _Pragma("unroll 8") for (uint word = 0; word < divide_up(op->rows, 32); word += LANES) {
         const floatv counts = convert_floatv(as_intv(popcount(as_uintv(load(marks + word)))));
         before += LANE_NUMBERS < (int)(row / 32 - word) ? counts : (floatv)0;
         total += counts;
@@ -176,6 +187,15 @@ INLINE bool scatters(uint source) {
            IS(SOURCES, source, AE_FROM_TRANSPOSITION);
 }
 
+INLINE void scatter_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
+                          uint entry) {
+    const uint column = (uint)row_of(all, op->a[0], row)[entry] - 1;
+    if (IS(SOURCES, op->source, AE_FROM_MARKS))
+        atomic_or((volatile global uint *)at(locate(all, op->out[0]), column, row / 32), 1U << row % 32);
+    else
+        move_entry(op, all, row, column, row_of(all, op->b[1], row)[entry]);
+}
+
 /* Does what such a source has to do for one vector of a's entries, whose lists end in zeros. */
 INLINE void scatter(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row, uint column) {
     global const float *columns = row_of(all, op->a[0], row);
@@ -184,9 +204,5 @@ INLINE void scatter(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *
         return;
     }
     for (uint i = column; i < column + LANES && columns[i] != 0; i++)
-        if (IS(SOURCES, op->source, AE_FROM_MARKS))
-            atomic_or((volatile global uint *)at(locate(all, op->out[0]), (uint)columns[i] - 1, row / 32),
-                      1U << row % 32);
-        else
-            move_entry(op, all, row, (uint)columns[i] - 1, row_of(all, op->b[1], row)[i]);
+        scatter_entry(op, all, row, i);
 }

@@ -96,10 +96,34 @@ INLINE void finish_each_vector(local const tile_descriptor *work, ports self, gl
                                  column += WIDE_BLOCK_SIDE) {
             float4 in[AE_PORTS];
             fetch_inputs(&self, row, column, in);
-            finish_vector(self.epilogue.kind, work, &self, operands, row, column,
+            finish_vector(self.epilogue.kind, &work->op, &self, operands, row, column,
                           *(local const float4 *)(sums + (row * sums_pitch(work->tile.columns) + column)),
                           in);
         }
+    }
+}
+
+/* Adds the biases and finds the maxima, of chunks that are WARP_COLUMNS long. A warp takes one at a time. */
+INLINE void finish_with_maxima(local const tile_descriptor *work, local const buffers *all,
+                               local const float *sums, uint first_row, uint end_row) {
+    local const ae_record *op = &work->op;
+    const matrix net_inputs = locate(all, op->out[0]), maxima = locate(all, op->out[1]);
+    const uint chunks = work->tile.columns / WARP_COLUMNS, warp = item_number() / WARP_SIZE,
+               start = work->tile.column + warp % chunks * WARP_COLUMNS,
+               column = start + item_number() % WARP_SIZE * 4, pitch = sums_pitch(work->tile.columns),
+               live_rows = op->batched ? work->step.rows : op->rows;
+    const int live = (int)(op->columns - column);
+    const float4 bias = live > 0 ? load(locate(all, op->in[0]).start + column) : (float4)0;
+    _Pragma("unroll 4") for (uint row = first_row + warp / chunks; row < end_row; row += WARPS / chunks) {
+        const float4 sum = *(local const float4 *)(sums + (row * pitch + column)),
+                     value = LANE_NUMBERS < (row < live_rows ? live : 0) ? sum + bias : (float4)0;
+        const float largest = largest_lane(value);
+        uint most = largest > 0 ? as_uint(largest) : 0;
+        __asm__ volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(most));
+        if (live > 0)
+            store(at(net_inputs, row, column), value);
+        if (live > 0 && column == start)
+            *at(maxima, row, start / WARP_COLUMNS) = as_float(most);
     }
 }
 
@@ -119,6 +143,10 @@ INLINE void finish_large_tile(local const tile_descriptor *work, local const buf
                                 min(tile.column + tile.columns, op->columns)};
     const bool logistic = op->epilogue.activation == AE_LOGISTIC;
     sums -= (tile.row + first) * sums_pitch(tile.columns) + tile.column;
+    if (HAS(SOURCES, AE_FROM_CHUNK_MAXIMA) && op->finds_maxima) {
+        finish_with_maxima(work, all, sums, tile.row + first, place.end_row);
+        return;
+    }
     if (column >= op->columns)
         return;
 #define PORTS open_ports(op, all, &work->step)

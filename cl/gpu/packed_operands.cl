@@ -68,6 +68,17 @@ INLINE void store_packed(global element *address, float4 value) {
 #endif
 }
 
+INLINE void finish_vector(uint kind, DESCRIBED const ae_record *op, const ports *self,
+                          global element *operands, uint row, uint column, float4 sum, const float4 *in) {
+    float4 out[AE_PORTS];
+    finish(kind, self, row, column, sum, in, out);
+    UNROLL for (uint port = 0; port < PACKED_PORTS; port++) {
+        const ae_place place = op->out[port];
+        if ((port == 0 || (port < most_outputs(kind) && !is_update(kind))) && place.packed)
+            store_packed(packed_at(operands, place, row, column), out[port]);
+    }
+}
+
 kernel void pack_operand(global const float *buffer, ae_place place, uint rows, global element *operands) {
     const uint quads = place.stride / 4, row = get_global_id(0) / quads,
                column = get_global_id(0) % quads * 4;

@@ -63,7 +63,7 @@ INLINE void finish_rows(uint kind, local const tile_descriptor *work, ports self
         UNROLL for (int i = 0; i < ROWS_AT_ONCE; i++) {
             const int row = first + i * share.skip;
             if (row < share.end)
-                finish_vector(kind, work, &self, operands, tile.row + row, tile.column + share.column,
+                finish_vector(kind, &work->op, &self, operands, tile.row + row, tile.column + share.column,
                               product_at(tile, row, share.column, scratch), in[i]);
         }
     }
@@ -76,8 +76,8 @@ INLINE void finish_each_row(local const tile_descriptor *work, ports self, globa
     _Pragma("unroll 1") for (int row = share.first; row < share.end; row += share.skip) {
         float4 in[AE_PORTS];
         fetch_inputs(&self, tile.row + row, tile.column + share.column, in);
-        finish_vector(self.epilogue.kind, work, &self, operands, tile.row + row, tile.column + share.column,
-                      product_at(tile, row, share.column, scratch), in);
+        finish_vector(self.epilogue.kind, &work->op, &self, operands, tile.row + row,
+                      tile.column + share.column, product_at(tile, row, share.column, scratch), in);
     }
 }
 

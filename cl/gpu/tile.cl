@@ -26,7 +26,7 @@ INLINE void start_tile(local const tile_descriptor *work, local const buffers *a
 
 /* `count` is 1, 2, 4 or 8. */
 INLINE float4 add_partial_sums(local const float *first, uint count, uint pitch) {
-#define PART(i) (*(local const float4 *)(first + (i) * pitch))
+#define PART(i) (*(local const float4 *)(first + (i)*pitch))
     if (count == 1)
         return PART(0);
     if (count == 2)
@@ -63,17 +63,6 @@ INLINE tile_share share_of(ae_tile tile, uint rows, uint columns) {
                         tile.column + column < columns ? min((int)tile.rows, (int)(rows - tile.row)) : 0};
 }
 
-INLINE void finish_vector(uint kind, local const tile_descriptor *work, const ports *self,
-                          global element *operands, uint row, uint column, float4 sum, const float4 *in) {
-    float4 out[AE_PORTS];
-    finish(kind, self, row, column, sum, in, out);
-    UNROLL for (uint port = 0; port < PACKED_PORTS; port++) {
-        const ae_place place = work->op.out[port];
-        if ((port == 0 || (port < most_outputs(kind) && !is_update(kind))) && place.packed)
-            store_packed(packed_at(operands, place, row, column), out[port]);
-    }
-}
-
 /* Gathered rows are two loads away and in no cache, so all the first loads go before any second. */
 INLINE void finish_gather(uint source, local const tile_descriptor *work, local const buffers *all,
                           ports self, global element *operands) {
@@ -96,7 +85,7 @@ INLINE void finish_gather(uint source, local const tile_descriptor *work, local 
     UNROLL for (int i = 0; i < GATHERED_ROWS; i++) {
         const int row = share.first + i * share.skip;
         if (row < share.end)
-            finish_vector(kind, work, &self, operands, tile.row + row, column, values[i], scaling);
+            finish_vector(kind, &work->op, &self, operands, tile.row + row, column, values[i], scaling);
     }
 }
 
@@ -119,7 +108,7 @@ INLINE void finish_any(local const tile_descriptor *work, local const buffers *a
                                : read_any_source(&work->op, all, &self.step, source,
                                                  source_row(&work->op, all, &self.step, tile.row + row),
                                                  tile.row + row, column);
-        finish_vector(self.epilogue.kind, work, &self, operands, tile.row + row, column, sum, in);
+        finish_vector(self.epilogue.kind, &work->op, &self, operands, tile.row + row, column, sum, in);
     }
 }
 

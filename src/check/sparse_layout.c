@@ -30,8 +30,8 @@ static ae_case_size place_selection(layout *test, const ae_case *spec, ae_case_s
 
 ae_case_size ae_place_sparse(layout *test, const ae_case *spec, ae_case_size size) {
     ae_source *source = &test->op.source;
-    const size_t length = ae_min(size.depth, 43);
     test->has_leftovers = spec->source == AE_FROM_SPARSE_PRODUCT || spec->source == AE_FROM_SPARSE_SUMS;
+    const size_t length = ae_min(size.depth, test->has_leftovers && size.depth > 2000 ? 1201 : 43);
     switch (spec->source) {
     case AE_FROM_SPARSE_ROWS:
         place_lists(test, test->stored_rows, length, size.columns, true);

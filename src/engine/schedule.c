@@ -87,19 +87,24 @@ static bool upload_waits(ae_schedule_tables *tables, const ae_device_plan *plan,
                 ae_buffer_upload(&plan->compute->queue, waits, used * sizeof *waits, "the waits", error));
 }
 
+/* Launched alone, an op's tiles form a ring for each group. They go down first if b is the larger operand, so
+ * that the groups share few blocks of it, and all of a stays in the cache. */
 static void add_tiles(ae_schedule_tables *tables, const ae_record *op, const node *entry, ae_tile *tiles) {
-    const ae_word rows = (ae_word)entry->shape.rows, columns = (ae_word)entry->shape.columns;
-    for (ae_word row = 0; row < op->rows; row += rows)
-        for (ae_word column = 0; column < op->columns; column += columns, tables->tile_count++)
-            tiles[tables->tile_count] = (ae_tile){(ae_word)entry->op,
-                                                  row,
-                                                  column,
-                                                  rows,
-                                                  columns,
-                                                  (ae_word)entry->first_wait,
-                                                  (ae_word)entry->wait_count,
-                                                  (ae_word)tables->tile_count,
-                                                  {entry->writers[0], entry->writers[1]}};
+    const size_t across = ae_divide_up(op->columns, entry->shape.columns), down = entry->tiles / across,
+                 rings = tables->launches_ops ? tables->groups : entry->tiles;
+    const bool down_first = tables->launches_ops && op->columns > op->rows;
+    for (size_t i = 0; i < entry->tiles; i++)
+        tiles[tables->tile_count + i] =
+            (ae_tile){(ae_word)entry->op,
+                      (ae_word)((down_first ? i % down : i / across) * entry->shape.rows),
+                      (ae_word)((down_first ? i / down : i % across) * entry->shape.columns),
+                      (ae_word)entry->shape.rows,
+                      (ae_word)entry->shape.columns,
+                      (ae_word)entry->first_wait,
+                      (ae_word)entry->wait_count,
+                      (ae_word)(tables->tile_count + (i + rings < entry->tiles ? i + rings : i % rings)),
+                      {entry->writers[0], entry->writers[1]}};
+    tables->tile_count += entry->tiles;
 }
 
 static bool upload_assignment(ae_schedule_tables *tables, const ae_device_plan *plan, const ae_tile *tiles,
@@ -121,11 +126,14 @@ static bool upload_tiles(ae_schedule_tables *tables, const ae_device_plan *plan,
         total += nodes[i].tiles;
     qsort(nodes, plan->ops.count, sizeof *nodes, by_urgency);
     tables->phases = ae_alloc(plan->ops.count, sizeof *tables->phases, error);
-    ae_tile *tiles = tables->phases ? ae_alloc(total, sizeof *tiles, error) : NULL;
+    tables->ops = ae_alloc(plan->ops.count, sizeof *tables->ops, error);
+    ae_tile *tiles = tables->phases && tables->ops ? ae_alloc(total, sizeof *tiles, error) : NULL;
     for (const node *entry = nodes; tiles && entry < nodes + plan->ops.count; entry++) {
+        tables->ops[entry->op] =
+            (ae_phase){(cl_uint)tables->tile_count, (cl_uint)(tables->tile_count + entry->tiles),
+                       ae_op_label(&plan->ops.items[entry->op])};
         if (entry->level == tables->phase_count)
-            tables->phases[tables->phase_count++] =
-                (ae_phase){(cl_uint)tables->tile_count, 0, ae_op_label(&plan->ops.items[entry->op])};
+            tables->phases[tables->phase_count++] = tables->ops[entry->op];
         add_tiles(tables, &plan->records[entry->op], entry, tiles);
         tables->phases[entry->level].end_tile = (cl_uint)tables->tile_count;
     }
@@ -160,6 +168,7 @@ bool ae_schedule_build(ae_schedule_tables *tables, const ae_device_plan *plan, a
 
 void ae_schedule_release(ae_schedule_tables *tables) {
     free(tables->phases);
+    free(tables->ops);
     ae_buffer_destroy(tables->tiles);
     ae_buffer_destroy(tables->assignment);
     ae_buffer_destroy(tables->waits);
@@ -187,6 +196,15 @@ static ae_word spin_limit(void) {
     return wish ? (ae_word)strtoul(wish, NULL, 10) : 1 << 20;
 }
 
+bool ae_schedule_launch_phase(const ae_schedule_tables *tables, const ae_device_plan *plan,
+                              const ae_kernel *kernel, const ae_phase *phase, size_t step, ae_error *error) {
+    return launch(
+        plan, kernel, tables->tiles,
+        (ae_launch_range){phase->first_tile, phase->end_tile, (ae_word)step, 1, false, 0},
+        ae_min(phase->end_tile - phase->first_tile, tables->launches_ops ? tables->groups : SIZE_MAX),
+        phase->label.text, error);
+}
+
 bool ae_schedule_launch(const ae_schedule_tables *tables, const ae_device_plan *plan, const ae_kernel *kernel,
                         size_t count, bool resident, ae_error *error) {
     if (resident)
@@ -197,9 +215,7 @@ bool ae_schedule_launch(const ae_schedule_tables *tables, const ae_device_plan *
                    tables->groups, "whole steps", error);
     for (size_t step = 0; step < count; step++)
         for (const ae_phase *phase = tables->phases; phase < tables->phases + tables->phase_count; phase++)
-            if (!launch(plan, kernel, tables->tiles,
-                        (ae_launch_range){phase->first_tile, phase->end_tile, (ae_word)step, 1, false, 0},
-                        phase->end_tile - phase->first_tile, phase->label.text, error))
+            if (!ae_schedule_launch_phase(tables, plan, kernel, phase, step, error))
                 return false;
     return true;
 }

@@ -17,14 +17,16 @@ typedef struct {
 } ae_phase;
 
 typedef struct {
+    bool launches_ops; /* set by the caller, which then launches each of `ops` alone, and never whole steps */
     ae_phase *phases;
+    ae_phase *ops; /* the tiles of each op alone */
     size_t phase_count, tile_count, most_waits;
     size_t groups; /* of a resident launch */
     cl_mem tiles, assignment, waits, counters;
 } ae_schedule_tables;
 
-/* With a `timer`, each group of a resident launch gets a fixed share of the tiles. `tables` starts zeroed;
- * release it even if this fails. */
+/* With a `timer`, each group of a resident launch gets a fixed share of the tiles. `tables` starts zeroed but
+ * for `launches_ops`; release it even if this fails. */
 bool ae_schedule_build(ae_schedule_tables *tables, const ae_device_plan *plan, ae_tiler *tiler,
                        ae_tile_timer *timer, ae_error *error);
 void ae_schedule_release(ae_schedule_tables *tables);
@@ -39,5 +41,9 @@ bool ae_schedule_bind(const ae_schedule_tables *tables, const ae_device_plan *pl
  * each tile, inside which nothing waits. */
 bool ae_schedule_launch(const ae_schedule_tables *tables, const ae_device_plan *plan, const ae_kernel *kernel,
                         size_t count, bool resident, ae_error *error);
+
+/* Queues one such launch. */
+bool ae_schedule_launch_phase(const ae_schedule_tables *tables, const ae_device_plan *plan,
+                              const ae_kernel *kernel, const ae_phase *phase, size_t step, ae_error *error);
 
 #endif

@@ -242,6 +242,7 @@ typedef struct {
     ae_word sparse_terms; /* on a CPU, bit t is set if a[t] is likely to hold many zeros */
     ae_word owns_state;   /* on a GPU: a gradient that updates matrices which no other op touches */
     ae_word keeps_state;  /* the last of those, whose matrices may stay in local memory between steps */
+    ae_word finds_maxima; /* on a GPU: a product that also writes the maxima of its chunks to out[1] */
     ae_word inputs, outputs;
     ae_place a[2], b[2], in[AE_PORTS], out[AE_PORTS];
     ae_source_parameters parameters;

@@ -38,7 +38,7 @@ ae_source ae_sampled_product(ae_matrix a, ae_matrix b, ae_matrix columns) {
 }
 
 size_t ae_chunk_length(size_t columns) {
-    return ae_round_up((size_t)ceil(sqrt((double)columns)), AE_ROW_ALIGN);
+    return columns >= 4096 ? 128 : ae_round_up((size_t)ceil(sqrt((double)columns)), AE_ROW_ALIGN);
 }
 
 ae_source ae_chunk_maxima(ae_matrix matrix) {

@@ -25,7 +25,8 @@ ae_source ae_sparse_sums(ae_sparse_matrix matrix);
 /* a times the transpose of b, only where `columns` has entries. */
 ae_source ae_sampled_product(ae_matrix a, ae_matrix b, ae_matrix columns);
 
-/* Selection goes through chunks of about the root of a row's length. */
+/* Selection goes through chunks of about the root of a row's length. Long rows have chunks of 128, which fit
+ * a GPU's tiles. */
 size_t ae_chunk_length(size_t columns);
 ae_source ae_chunk_maxima(ae_matrix matrix);
 

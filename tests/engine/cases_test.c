@@ -30,6 +30,17 @@ TESTS(every_case_matches_the_reference_at_awkward_and_random_sizes, KERNEL_FORM_
     }
 }
 
+/* With few groups, a GPU gives each op that has a kernel of its own a launch. The longest lists take several
+ * rounds. */
+TEST(the_kernels_for_single_ops_match_the_reference) {
+    static const ae_case_size SIZES[] = {
+        {1, 1, 1}, {37, 67, 131}, {203, 211, 397}, {13, 139, 2901}, {9, 4201, 7}};
+    ae_compute *compute = open_compute(FUSED_AS_GPU);
+    compute->most_groups = 1;
+    for (size_t i = 0; i < AE_COUNT(SIZES); i++)
+        check_cases(compute, SIZES[i], i, false);
+}
+
 /* With one core, a tile is as large as it can be, and this one's b is too deep to stay in L2. */
 TESTS(a_product_that_outgrows_the_caches_matches_the_reference, CPU_FORM_COUNT) {
     const ae_case contrast = {"contrast", AE_FROM_PRODUCT, .flags = AE_CASE_TRANSPOSE_A | AE_CASE_TWO_TERMS};

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include "engine/gpu/geometry.h"
+#include "engine/gpu/op_launches.h"
 #include "engine/gpu/packed_operands.h"
 #include "engine/gpu/variants.h"
 #include <stdio.h>
@@ -23,6 +24,7 @@ typedef struct {
     ae_kernel kernel;
     ae_schedule_tables tables;
     ae_packed_operands operands;
+    ae_op_launch *op_launches; /* or NULL, if all ops run as tiles */
     bool resident;
     cl_mem failures;
     cl_mem backups[AE_SLOTS]; /* of the buffers that carry something from one step to the next */
@@ -131,19 +133,22 @@ static bool prepare(ae_device_plan *plan, ae_error *error) {
         variant = ae_gpu_variant_for(plan);
         program = build_kernel(plan, variant, error);
     }
-    const bool ok =
-        program &&
-        (state->kernel.group == GROUP_SIZE ||
-         ae_fail(error, AE_DEVICE,
-                 "the fused engine needs groups of %d work items; set device.engine = clblast",
-                 GROUP_SIZE)) &&
-        ae_packed_operands_create(&state->operands, plan, variant->large_batch ? WIDE_BLOCK_SIDE : BLOCK_SIDE,
-                                  program, error) &&
-        ae_schedule_build(&state->tables, plan, variant->tile_of, variant->clocks_of, error) &&
-        (state->failures =
-             ae_buffer_create(&compute->queue, FAILURE_KINDS * sizeof(cl_uint), "the flags", error));
+    const bool by_op = state->tables.launches_ops = ae_prefers_op_launches(plan),
+               ok = program &&
+                    (state->kernel.group == GROUP_SIZE ||
+                     ae_fail(error, AE_DEVICE,
+                             "the fused engine needs groups of %d work items; set device.engine = clblast",
+                             GROUP_SIZE)) &&
+                    ae_packed_operands_create(&state->operands, plan,
+                                              variant->large_batch ? WIDE_BLOCK_SIDE : BLOCK_SIDE, program,
+                                              error) &&
+                    ae_schedule_build(&state->tables, plan, variant->tile_of,
+                                      by_op ? NULL : variant->clocks_of, error) &&
+                    (!by_op || ae_op_launches_create(&state->op_launches, plan, variant, error)) &&
+                    (state->failures = ae_buffer_create(&compute->queue, FAILURE_KINDS * sizeof(cl_uint),
+                                                        "the flags", error));
     /* A profile needs a launch for each phase, to tell them apart. */
-    state->resident = ae_compute_device(compute)->groups_can_wait && !compute->queue.profile &&
+    state->resident = !by_op && ae_compute_device(compute)->groups_can_wait && !compute->queue.profile &&
                       !compute->waits_timed_out && state->tables.most_waits <= MOST_WAITS;
     return ok && (!state->resident || create_backups(plan, error));
 }
@@ -153,7 +158,10 @@ static bool run_steps(ae_device_plan *plan, size_t count, const ae_host_callback
     const gpu_state *state = plan->state;
     ae_queue *queue = &plan->compute->queue;
     return ae_packed_operands_refresh(&state->operands, queue, error) &&
-           ae_schedule_launch(&state->tables, plan, &state->kernel, count, state->resident, error) &&
+           (state->op_launches
+                ? ae_op_launches_run(state->op_launches, plan, &state->tables, &state->kernel,
+                                     state->operands.buffer, count, error)
+                : ae_schedule_launch(&state->tables, plan, &state->kernel, count, state->resident, error)) &&
            ae_plan_finish(plan, callback, error) &&
            ae_region_read(queue, ae_byte_range(state->failures, 0, FAILURE_KINDS * sizeof *failures),
                           failures, error) &&
@@ -181,6 +189,7 @@ static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *call
 static void release(ae_device_plan *plan) {
     gpu_state *state = plan->state;
     ae_kernel_destroy(&state->kernel);
+    ae_op_launches_release(state->op_launches, plan);
     ae_schedule_release(&state->tables);
     ae_packed_operands_release(&state->operands);
     ae_buffer_destroy(state->failures);

@@ -6,6 +6,15 @@
 #define WARP_SIZE 32
 #define WARPS (GROUP_SIZE / WARP_SIZE)
 
+/* The columns of which each lane of a warp has one vector. */
+#define WARP_COLUMNS (4 * WARP_SIZE)
+
+/* The work items that share a short sum, in a kernel for one op. A long one has a warp. */
+#define FEW_PARTS 8
+
+/* Lists differ in length, and a long one holds up only its own group. */
+#define LIST_GROUP_SIZE 64
+
 /* Products read square blocks of their operands, and a warp computes one such block of sums. */
 #define BLOCK_SIDE 32
 

@@ -1,0 +1,155 @@
+#include "engine/gpu/op_launches.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "engine/gpu/geometry.h"
+
+/* What a kernel has a work item, or several, for. */
+typedef enum { BY_VECTOR, BY_ENTRY, BY_FEW_PARTS, BY_MANY_PARTS, BY_ROW } division;
+
+typedef struct {
+    const char *name;
+    ae_source_kind source;
+    ae_epilogue_kind epilogue;
+    division work;
+} op_kernel;
+
+static const op_kernel KERNELS[] = {
+    {"gather_rows", AE_FROM_ROWS, AE_STORE, BY_VECTOR},
+    {"clear", AE_FROM_NOTHING, AE_STORE, BY_VECTOR},
+    {"normalise", AE_FROM_FIRST_COLUMN, AE_NORMALISE, BY_VECTOR},
+    {"revive_units", AE_FROM_MATRIX, AE_REVIVE, BY_VECTOR},
+    {"mark_entries", AE_FROM_MARKS, AE_STORE, BY_ENTRY},
+    {"transpose_entries", AE_FROM_TRANSPOSITION, AE_STORE, BY_ENTRY},
+    {"chunk_maxima", AE_FROM_CHUNK_MAXIMA, AE_STORE, BY_FEW_PARTS},
+    {"sparse_sums", AE_FROM_SPARSE_SUMS, AE_STORE, BY_FEW_PARTS},
+    {"update_by_sparse_sums", AE_FROM_SPARSE_SUMS, AE_ADAM_UPDATE, BY_FEW_PARTS},
+    {"sampled_product", AE_FROM_SAMPLED_PRODUCT, AE_STORE, BY_MANY_PARTS},
+    {"row_sums", AE_FROM_ROW_SUM, AE_STORE, BY_MANY_PARTS},
+    {"row_errors", AE_FROM_ROW_ERROR, AE_STORE, BY_MANY_PARTS},
+    {"sparse_product", AE_FROM_SPARSE_PRODUCT, AE_STORE, BY_VECTOR},
+    {"sparse_forward", AE_FROM_SPARSE_PRODUCT, AE_ACTIVATE, BY_VECTOR},
+    {"sparse_loss", AE_FROM_SPARSE_PRODUCT, AE_LOSS_GRADIENT, BY_VECTOR},
+    {"sparse_update", AE_FROM_SPARSE_PRODUCT, AE_ADAM_UPDATE, BY_VECTOR},
+    {"largest_values", AE_FROM_LARGEST, AE_STORE, BY_ROW}};
+
+static const op_kernel *kernel_for(const ae_record *op) {
+    for (const op_kernel *kernel = KERNELS; kernel < KERNELS + AE_COUNT(KERNELS); kernel++)
+        if (kernel->source == op->source && kernel->epilogue == op->epilogue.kind)
+            return kernel;
+    return NULL;
+}
+
+static size_t items_for(division work, size_t rows, size_t columns) {
+    const size_t vectors = ae_divide_up(columns, 4), elements = rows * (columns == 1 ? 1 : 4 * vectors);
+    return (size_t[]){[BY_VECTOR] = rows * vectors,
+                      [BY_ENTRY] = rows * columns,
+                      [BY_FEW_PARTS] = elements * FEW_PARTS,
+                      [BY_MANY_PARTS] = elements * WARP_SIZE,
+                      [BY_ROW] = rows * WARP_SIZE}[work];
+}
+
+/* A check with few groups reaches every one of the kernels. */
+bool ae_prefers_op_launches(const ae_device_plan *plan) {
+    const double least = 2e5 * (double)ae_compute_groups(plan->compute);
+    bool all_have_kernels = true;
+    for (const ae_record *op = plan->records; op < plan->records + plan->ops.count; op++) {
+        if (kernel_for(op) && AE_SOURCES[op->source].has_length &&
+            (double)op->rows * op->columns * op->depth >= least)
+            return true;
+        all_have_kernels = all_have_kernels && kernel_for(op);
+    }
+    return all_have_kernels && plan->compute->most_groups;
+}
+
+/* A large tile holds whole chunks in local memory, which saves reading all the net inputs again. */
+static bool can_find_maxima(const ae_device_plan *plan, const ae_gpu_variant *variant, size_t index) {
+    const ae_record *op = &plan->records[index], *next = op + 1;
+    return variant->large_batch && op->source == AE_FROM_PRODUCT && op->epilogue.kind == AE_ACTIVATE &&
+           op->epilogue.activation == AE_LINEAR && op->inputs == 1 && !op->in[0].stride && op->outputs == 1 &&
+           !op->out[0].packed && variant->tile_of(plan, op).columns % WARP_COLUMNS == 0 &&
+           next->source == AE_FROM_CHUNK_MAXIMA && next->epilogue.kind == AE_STORE && !next->batched &&
+           !next->out[0].packed && next->parameters.sparse.chunk == WARP_COLUMNS &&
+           ae_same_matrix(plan->ops.items[index].out[0], plan->ops.items[index + 1].source.a[0]);
+}
+
+static cl_program build_program(const ae_device_plan *plan, const ae_gpu_variant *variant, ae_error *error) {
+    char defines[sizeof(ae_defines) + 64];
+    snprintf(defines, sizeof defines, "%s -DPRIVATE_DESCRIPTIONS -DLARGE_BATCH=%d",
+             ae_mma_defines(plan->compute, plan->precision).text, variant->large_batch);
+    return ae_plan_program(
+        plan, (const char *[]){"engine/gpu/geometry.h", "gpu/packed_operands.cl", "gpu/op_kernels.cl", NULL},
+        defines, error);
+}
+
+/* An op whose kernel cannot have its whole group runs as tiles. */
+static bool create_kernel(ae_op_launch *launch, const ae_record *op, ae_queue *queue, cl_program program,
+                          ae_error *error) {
+    const op_kernel *kernel = kernel_for(op);
+    if (!kernel)
+        return true;
+    const size_t group = kernel->work == BY_ROW                 ? WARP_SIZE
+                         : op->source == AE_FROM_SPARSE_PRODUCT ? LIST_GROUP_SIZE
+                                                                : GROUP_SIZE;
+    launch->items = items_for(kernel->work, op->rows, op->columns);
+    if (!ae_kernel_create(&launch->kernel, queue, program, kernel->name, group, error))
+        return false;
+    if (launch->kernel.group != group)
+        ae_kernel_destroy(&launch->kernel);
+    return true;
+}
+
+bool ae_op_launches_create(ae_op_launch **launches, ae_device_plan *plan, const ae_gpu_variant *variant,
+                           ae_error *error) {
+    ae_op_launch *all = *launches = ae_alloc(plan->ops.count, sizeof *all, error);
+    cl_program program = all ? build_program(plan, variant, error) : NULL;
+    bool ok = program != NULL;
+    for (size_t i = 0; ok && i < plan->ops.count; i++) {
+        all[i].label = ae_op_label(&plan->ops.items[i]);
+        if (i > 0 && can_find_maxima(plan, variant, i - 1)) {
+            plan->records[i - 1].finds_maxima = all[i].is_skipped = true;
+            plan->records[i - 1].out[1] = plan->records[i].out[0];
+        }
+        ok = create_kernel(&all[i], &plan->records[i], &plan->compute->queue, program, error);
+    }
+    return ok;
+}
+
+void ae_op_launches_release(ae_op_launch *launches, const ae_device_plan *plan) {
+    for (size_t i = 0; launches && i < plan->ops.count; i++)
+        ae_kernel_destroy(&launches[i].kernel);
+    free(launches);
+}
+
+/* All of OP_ARGUMENTS but the first. */
+static bool bind(const ae_kernel *kernel, const ae_device_plan *plan, const ae_record *op, cl_mem operands,
+                 ae_error *error) {
+    const ae_place places[] = {op->a[0],  op->a[1],  op->b[0],   op->b[1],   op->in[0],
+                               op->in[1], op->in[2], op->out[0], op->out[1], op->out[2]};
+    ae_argument arguments[3 + AE_COUNT(places)] = {AE_BUFFER(plan->device_steps), AE_ARGUMENT(*op),
+                                                   AE_BUFFER(operands)};
+    for (size_t i = 0; i < AE_COUNT(places); i++)
+        arguments[3 + i] = AE_BUFFER(plan->slots[places[i].slot]);
+    return ae_kernel_bind(kernel, 1, arguments, AE_COUNT(arguments), error);
+}
+
+bool ae_op_launches_run(const ae_op_launch *launches, const ae_device_plan *plan,
+                        const ae_schedule_tables *tables, const ae_kernel *for_tiles, cl_mem operands,
+                        size_t count, ae_error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < plan->ops.count; i++)
+        ok =
+            !launches[i].kernel.handle || bind(&launches[i].kernel, plan, &plan->records[i], operands, error);
+    for (cl_uint step = 0; ok && step < count; step++)
+        for (size_t i = 0; ok && i < plan->ops.count; i++) {
+            const ae_op_launch *own = &launches[i];
+            if (own->is_skipped)
+                continue;
+            ok = own->kernel.handle
+                     ? ae_kernel_bind(&own->kernel, 0, &AE_ARGUMENT(step), 1, error) &&
+                           ae_launch(&plan->compute->queue, &own->kernel, own->items, own->label.text, error)
+                     : ae_schedule_launch_phase(tables, plan, for_tiles, &tables->ops[i], step, error);
+        }
+    return ok;
+}
