@@ -31,11 +31,13 @@ INLINE floatv digamma_less_log(floatv z) {
            quotient(2 * z + 3, y) - quotient(2 * z + 3, y + 2);
 }
 
+#define LEAST_SHARE 1e-20f
+
 /* See AE_COUNTS. Most counts are 0, and a vector of those needs little arithmetic. */
 INLINE void compare_counts(uint loss, floatv total, floatv share, floatv count, floatv log_size,
                            floatv *out) {
     const bool any_count = largest_lane(count) > 0;
-    share = share < 1e-20f ? (floatv)1e-20f : share;
+    share = share < LEAST_SHARE ? (floatv)LEAST_SHARE : share;
     const floatv mean = total * share;
     floatv part = total > 0 ? share : (floatv)0;
     if (any_count) {

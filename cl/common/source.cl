@@ -5,7 +5,7 @@
 INLINE uint source_row_number(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
                               const ae_step *step, uint row) {
     if (op->source != AE_FROM_ROWS && op->source != AE_FROM_BYTE_ROWS &&
-        !IS(SOURCES, op->source, AE_FROM_SPARSE_ROWS))
+        !IS(SOURCES, op->source, AE_FROM_SPARSE_ROWS) && !IS(SOURCES, op->source, AE_FROM_COUNT_LOSS))
         return row;
     row = step->first_row + min(row, step->rows - 1);
     return op->has_b ? ((global const uint *)locate(all, op->b[0]).start)[row] : row;
@@ -145,6 +145,8 @@ INLINE floatv read_any_source(DESCRIBED const ae_record *op, BUFFERS_SPACE const
         return read_sparse_row(op, all, step, from, row, column);
     if (IS(SOURCES, source, AE_FROM_ENTRIES))
         return expand_entries(from, row_of(all, op->b[1], row), 0, op->parameters.sparse.length, column);
+    if (IS(SOURCES, source, AE_FROM_SPARSE_PRODUCT) && op->transpose_a)
+        return multiply_transposed(op, all, row, column);
     if (IS(SOURCES, source, AE_FROM_SPARSE_PRODUCT))
         return multiply_entries(from, row_of(all, op->b[1], row), op->parameters.sparse.length,
                                 locate(all, op->b[0]), column);
@@ -162,6 +164,25 @@ INLINE floatv read_any_source(DESCRIBED const ae_record *op, BUFFERS_SPACE const
     return read_source(source, from, column);
 }
 
+INLINE bool scatters(uint source) {
+    return IS(SOURCES, source, AE_FROM_LARGEST) || IS(SOURCES, source, AE_FROM_MARKS) ||
+           IS(SOURCES, source, AE_FROM_TRANSPOSITION) || IS(SOURCES, source, AE_FROM_COUNT_LOSS);
+}
+
+/* Does what such a source has to do for a row, or for one vector of a's entries, whose lists end in zeros. */
+INLINE void scatter(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
+                    uint row, uint column) {
+    if (IS(SOURCES, op->source, AE_FROM_LARGEST))
+        select_largest(op, all, row);
+    else if (IS(SOURCES, op->source, AE_FROM_COUNT_LOSS))
+        for (uint i = row * AE_ROWS_TOGETHER;
+             i < min((row + 1) * AE_ROWS_TOGETHER, op->parameters.sparse.most); i++)
+            run_count_loss(op, all, i, source_row_number(op, all, step, i), i < step->rows);
+    else
+        for (uint i = column; i < column + LANES && row_of(all, op->a[0], row)[i] != 0; i++)
+            scatter_entry(op, all, row, i);
+}
+
 /* One work item runs a rectangle of an op. A product's sums are read from `product`. */
 INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
                           DESCRIBED const ae_step *step, matrix product, uint2 rows, uint2 columns) {
@@ -177,7 +198,7 @@ INLINE void run_rectangle(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
             source == AE_FROM_PRODUCT ? at(product, row, 0) : source_row(op, all, &self.step, row);
         for (uint column = columns.x; column < min(columns.y, self.columns); column += LANES) {
             if (scatters(source)) {
-                scatter(op, all, row, column);
+                scatter(op, all, &self.step, row, column);
                 continue;
             }
             floatv in[AE_PORTS], out[AE_PORTS];

@@ -47,6 +47,19 @@ INLINE floatv multiply_entries(global const float *columns, global const float *
     return sum;
 }
 
+INLINE floatv multiply_transposed(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
+                                  uint column) {
+    const uint length = op->parameters.sparse.length;
+    floatv sum = 0;
+    for (uint other = 0; other < op->parameters.sparse.most; other++) {
+        global const float *columns = row_of(all, op->a[0], other);
+        const uint entry = first_entry(columns, length, row);
+        if (entry < length && columns[entry] == row + 1)
+            sum += row_of(all, op->b[1], other)[entry] * load(row_of(all, op->b[0], other) + column);
+    }
+    return sum;
+}
+
 /* Of a row's entries from `first`, which is aligned, to `end`. `goes_on` tells that none of them ended the
  * list. */
 INLINE float add_entries(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
@@ -182,11 +195,6 @@ INLINE void move_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffer
         listed[1] = 0;
 }
 
-INLINE bool scatters(uint source) {
-    return IS(SOURCES, source, AE_FROM_LARGEST) || IS(SOURCES, source, AE_FROM_MARKS) ||
-           IS(SOURCES, source, AE_FROM_TRANSPOSITION);
-}
-
 INLINE void scatter_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row,
                           uint entry) {
     const uint column = (uint)row_of(all, op->a[0], row)[entry] - 1;
@@ -194,15 +202,4 @@ INLINE void scatter_entry(DESCRIBED const ae_record *op, BUFFERS_SPACE const buf
         atomic_or((volatile global uint *)at(locate(all, op->out[0]), column, row / 32), 1U << row % 32);
     else
         move_entry(op, all, row, column, row_of(all, op->b[1], row)[entry]);
-}
-
-/* Does what such a source has to do for one vector of a's entries, whose lists end in zeros. */
-INLINE void scatter(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint row, uint column) {
-    global const float *columns = row_of(all, op->a[0], row);
-    if (IS(SOURCES, op->source, AE_FROM_LARGEST)) {
-        select_largest(op, all, row);
-        return;
-    }
-    for (uint i = column; i < column + LANES && columns[i] != 0; i++)
-        scatter_entry(op, all, row, i);
 }

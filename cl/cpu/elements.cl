@@ -21,50 +21,6 @@ INLINE void add_rows(floatv *sums, global const ae_record *op, const buffers *al
     }
 }
 
-INLINE void expand_row(floatv *sums, global const ae_record *op, const buffers *all, uint number,
-                       uint2 part) {
-    global const float *columns = row_of(all, op->a[0], number), *values = row_of(all, op->b[1], number);
-    const uint length = op->parameters.sparse.length;
-    for (uint i = 0; i * LANES < part.y - part.x; i++)
-        sums[i] = 0;
-    for (uint i = first_entry(columns, length, part.x); i < length && columns[i] != 0 && columns[i] <= part.y;
-         i++)
-        ((float *)sums)[(uint)columns[i] - 1 - part.x] = values[i];
-}
-
-/* Each entry is read once for several vectors of sums. A short last group repeats its last vector. */
-INLINE void multiply_row(floatv *sums, global const ae_record *op, const buffers *all, uint row, uint2 part) {
-    enum { GROUP = 8 };
-    global const float *columns = row_of(all, op->a[0], row), *values = row_of(all, op->b[1], row);
-    const matrix b = locate(all, op->b[0]);
-    const uint vectors = divide_up(part.y - part.x, LANES), length = op->parameters.sparse.length;
-    for (uint first = 0; first < vectors; first += GROUP) {
-        floatv tile[GROUP] = {0};
-        for (uint i = 0; i < length && columns[i] != 0; i++) {
-            global const float *from = at(b, (uint)columns[i] - 1, part.x);
-            UNROLL for (uint j = 0; j < GROUP; j++) {
-                tile[j] += values[i] * load(from + min(first + j, vectors - 1) * LANES);
-            }
-        }
-        UNROLL for (uint j = 0; j < GROUP; j++) {
-            sums[min(first + j, vectors - 1)] = tile[j];
-        }
-    }
-}
-
-INLINE bool lists_entries(uint source) {
-    return IS(SOURCES, source, AE_FROM_SPARSE_ROWS) || IS(SOURCES, source, AE_FROM_SPARSE_PRODUCT);
-}
-
-APART void read_entries(floatv *sums, global const ae_record *op, const buffers *all, const ports *self,
-                        uint2 rows, uint2 columns) {
-    for (uint row = rows.x; row < min(rows.y, self->live_rows); row++, sums += SUMS_PITCH)
-        if (op->source == AE_FROM_SPARSE_ROWS)
-            expand_row(sums, op, all, source_row_number(op, all, &self->step, row), columns);
-        else
-            multiply_row(sums, op, all, row, columns);
-}
-
 INLINE void read_rows(floatv *sums, global const ae_record *op, const buffers *all, const ports *self,
                       uint2 rows, uint2 columns) {
     const uint source = op->source, per_float = source == AE_FROM_BYTE_ROWS ? sizeof(float) : 1;
@@ -103,6 +59,9 @@ APART void run_elements(global const ae_record *op, const buffers *all, global f
         pack_outputs(op, &self, packed, rows, columns);
         return;
     }
+    uint guesses[MOST_GUESSES];
+    for (uint i = 0; lists_entries(op->source) && op->transpose_a && i < MOST_GUESSES; i++)
+        guesses[i] = 0;
     for (uint row = rows.x; row < rows.y; row += AE_STRIP, next_strip(&self, op, packed))
         for (uint column = columns.x; column < columns.y; column += AE_MOST_COLUMNS) {
             const uint2 strip = (uint2)(row, min(row + AE_STRIP, rows.y)),
@@ -110,7 +69,7 @@ APART void run_elements(global const ae_record *op, const buffers *all, global f
             if (op->source == AE_FROM_COLUMN_SUM)
                 add_rows(sums, op, all, packed, part);
             else if (lists_entries(op->source))
-                read_entries(sums, op, all, &self, strip, part);
+                read_entries(sums, op, all, &self, strip, part, guesses);
             else
                 read_rows(sums, op, all, &self, strip, part);
             finish_strip(&self, sums, strip, part);

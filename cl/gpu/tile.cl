@@ -96,7 +96,7 @@ INLINE void finish_any(local const tile_descriptor *work, local const buffers *a
     const uint source = work->op.source, column = tile.column + share.column;
     _Pragma("unroll 1") for (int row = share.first; row < share.end; row += share.skip) {
         if (scatters(source)) {
-            scatter(&work->op, all, tile.row + row, column);
+            scatter(&work->op, all, &self.step, tile.row + row, column);
             continue;
         }
         float4 in[AE_PORTS];

@@ -15,6 +15,7 @@ typedef enum {
     NEAR_ONE,
     COARSE, /* with many ties, and sums that are exact */
     COUNTS,
+    WHOLE, /* counts that are not 0 */
     KINDS, /* of units, or their groups' choices */
     ONE_HOT,
     GROUP_TARGETS,

@@ -280,6 +280,8 @@ static void expect_row(const evaluation *run, size_t row, ae_interval *expected)
 
 bool ae_reference_run(const ae_op *op, const ae_step *step, ae_precision precision, const float *memory,
                       ae_interval *expected, ae_error *error) {
+    if (op->source.kind == AE_FROM_COUNT_LOSS)
+        return ae_reference_count_loss(op, step, memory, expected, error);
     if (AE_SOURCES[op->source.kind].scatters) {
         ae_reference_scatter(op, memory, expected);
         return true;

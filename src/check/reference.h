@@ -36,5 +36,7 @@ static inline bool ae_reference_is_sparse(ae_source_kind source) {
 void ae_reference_sparse_sums(const ae_op *op, const ae_step *step, const float *memory, double *sums,
                               double *magnitudes);
 void ae_reference_scatter(const ae_op *op, const float *memory, ae_interval *expected);
+bool ae_reference_count_loss(const ae_op *op, const ae_step *step, const float *memory, ae_interval *expected,
+                             ae_error *error);
 
 #endif

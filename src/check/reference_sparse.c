@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "check/reference.h"
 
 static size_t word(ae_matrix matrix, size_t row, size_t column) {
@@ -33,7 +34,8 @@ static void add_entries(const ae_source *source, const float *memory, size_t row
         if (source->kind == AE_FROM_SPARSE_SUMS)
             add(out, 0, ae_is_matrix(other) ? memory[word(other, row, i)] : 1);
         for (size_t j = 0; source->kind == AE_FROM_SPARSE_PRODUCT && j < b.columns; j++)
-            add(out, j, (double)memory[word(other, row, i)] * memory[word(b, column, j)]);
+            add(out, source->transpose_a ? column * b.columns + j : j,
+                (double)memory[word(other, row, i)] * memory[word(b, source->transpose_a ? row : column, j)]);
         for (size_t j = 0; source->kind == AE_FROM_SAMPLED_PRODUCT && j < b.columns; j++)
             add(out, i, (double)memory[word(other, row, j)] * memory[word(b, column, j)]);
     }
@@ -44,7 +46,9 @@ void ae_reference_sparse_sums(const ae_op *op, const ae_step *step, const float 
     const ae_source *source = &op->source;
     const ae_matrix a = source->a[0];
     const bool gathers = source->kind == AE_FROM_SPARSE_ROWS;
-    const size_t pitch = source->kind == AE_FROM_SPARSE_SUMS ? 1 : op->out[0].columns;
+    const size_t pitch = source->transpose_a                   ? 0
+                         : source->kind == AE_FROM_SPARSE_SUMS ? 1
+                                                               : op->out[0].columns;
     for (size_t row = 0; row < (gathers ? step->rows : a.rows); row++) {
         uint32_t number = (uint32_t)row + (gathers ? step->first_row : 0);
         if (gathers && ae_is_matrix(source->b[0]))
@@ -108,4 +112,57 @@ void ae_reference_scatter(const ae_op *op, const float *memory, ae_interval *exp
             select_largest(op, &memory[word(op->source.a[0], row, 0)], row, expected);
         else
             transpose_column(op, memory, row, expected);
+}
+
+static ae_interval around(double value, double scale) {
+    const double slack = 2e-5 * (fabs(value) + scale);
+    return (ae_interval){value - slack, value + slack};
+}
+
+/* Goes through AE_COUNTS for each column, and then back through the softmax. */
+static void expect_count_row(const ae_op *op, const ae_step *step, const float *memory, size_t row,
+                             const double *counts, ae_interval *expected) {
+    const bool has_sizes = ae_is_matrix(op->in[1]);
+    const ae_epilogue epilogue = {AE_COUNTS, .loss = has_sizes ? AE_NEGATIVE_BINOMIAL : AE_MULTINOMIAL};
+    const size_t width = op->out[0].columns;
+    const float *logits = &memory[word(op->in[0], row, 0)];
+    double total = 0, powers = 0, divergence = 0, dot = 0;
+    for (size_t j = 0; j < width; j++) {
+        total += counts[j];
+        powers += exp((double)logits[j]);
+    }
+    for (size_t i = 0; i < 2 * width; i++) {
+        const size_t j = i % width;
+        const double in[AE_PORTS] = {exp((double)logits[j]) / powers, counts[j],
+                                     has_sizes ? memory[word(op->in[1], 0, j)] : 0};
+        double out[AE_PORTS] = {0};
+        if (total > 0)
+            ae_reference_epilogue(&epilogue, step, total, in, 0, out);
+        divergence += i < width ? out[0] * out[0] : 0;
+        dot += i < width ? out[1] * in[0] : 0;
+        expected[word(op->out[0], row, j)] =
+            around(has_sizes ? (dot - out[1]) * in[0] : out[1], total * in[0]);
+        if (has_sizes && i < width) {
+            ae_interval *sum = &expected[word(op->out[2], row / AE_ROWS_TOGETHER, j)];
+            const ae_interval own = around(out[2], 1);
+            *sum = row % AE_ROWS_TOGETHER ? (ae_interval){sum->low + own.low, sum->high + own.high} : own;
+        }
+    }
+    const ae_interval squares = around(divergence, 1);
+    expected[word(op->out[1], row, 0)] = (ae_interval){sqrt(fmax(squares.low, 0)), sqrt(squares.high)};
+}
+
+bool ae_reference_count_loss(const ae_op *op, const ae_step *step, const float *memory, ae_interval *expected,
+                             ae_error *error) {
+    const size_t rows = op->out[0].rows, width = op->out[0].columns;
+    double *counts = ae_alloc(2 * rows * width, sizeof *counts, error);
+    if (!counts)
+        return false;
+    ae_op gather = *op;
+    gather.source.kind = AE_FROM_SPARSE_ROWS;
+    ae_reference_sparse_sums(&gather, step, memory, counts, counts + rows * width);
+    for (size_t row = 0; row < rows; row++)
+        expect_count_row(op, step, memory, row, counts + row * width, expected);
+    free(counts);
+    return true;
 }

@@ -181,7 +181,8 @@ static bool lay_out(layout *test, ae_queue *queue, const ae_case *spec, ae_case_
         place(test, &test->bias, 1, test->op.source.b[0].columns, NOT_A_NUMBER);
     if (!ae_arena_commit(&test->arena, queue, "the check's matrices", error))
         return false;
-    memcpy(test->op.in, test->op.out, ports_in_place(spec->epilogue) * sizeof(ae_matrix));
+    memcpy(test->op.in, test->op.out,
+           (spec->source == AE_FROM_COUNT_LOSS ? 1 : ports_in_place(spec->epilogue)) * sizeof(ae_matrix));
     return true;
 }
 
@@ -192,6 +193,8 @@ static void fill_word(const layout *test, filling content, uint32_t random, floa
         *word = content == NEAR_ONE ? unit + 0.5F : (float)(random % 64) / 256;
     if (content == COUNTS)
         *word = random % 16 ? 0 : (float)(3 + (random >> 27));
+    if (content == WHOLE)
+        *word = (float)(1 + random % 7);
     if (content == KINDS)
         *word = (float)(random % 4) - 1;
     if (content == GAPPY)

@@ -28,9 +28,26 @@ static ae_case_size place_selection(layout *test, const ae_case *spec, ae_case_s
     return (ae_case_size){size.rows, chunks, 1};
 }
 
+static void place_count_loss(layout *test, const ae_case *spec, ae_case_size size, size_t length) {
+    ae_op *op = &test->op;
+    place_lists(test, test->stored_rows, length, size.columns, false);
+    place(test, &op->source.b[1], test->stored_rows, length, WHOLE);
+    op->source.parameters.sparse.usual = (ae_word)size.columns;
+    op->source.parameters.sparse.most = (ae_word)size.rows;
+    if (spec->flags & AE_CASE_ORDERED)
+        place(test, &op->source.b[0], 1, test->stored_rows, ROW_NUMBERS);
+    place(test, &op->out[0], size.rows, size.columns, SIGNED);
+    place(test, &op->out[1], size.rows, 1, NOT_A_NUMBER);
+    if (spec->loss == AE_NEGATIVE_BINOMIAL) {
+        place(test, &op->in[1], 1, size.columns, SIGNED);
+        place(test, &op->out[2], ae_divide_up(size.rows, AE_ROWS_TOGETHER), size.columns, NOT_A_NUMBER);
+    }
+}
+
 ae_case_size ae_place_sparse(layout *test, const ae_case *spec, ae_case_size size) {
     ae_source *source = &test->op.source;
-    test->has_leftovers = spec->source == AE_FROM_SPARSE_PRODUCT || spec->source == AE_FROM_SPARSE_SUMS;
+    test->has_leftovers = (spec->source == AE_FROM_SPARSE_PRODUCT && !source->transpose_a) ||
+                          spec->source == AE_FROM_SPARSE_SUMS;
     const size_t length = ae_min(size.depth, test->has_leftovers && size.depth > 2000 ? 1201 : 43);
     switch (spec->source) {
     case AE_FROM_SPARSE_ROWS:
@@ -39,8 +56,10 @@ ae_case_size ae_place_sparse(layout *test, const ae_case *spec, ae_case_size siz
             place(test, &source->b[0], 1, test->stored_rows, ROW_NUMBERS);
         return size;
     case AE_FROM_SPARSE_PRODUCT:
-        place_lists(test, size.rows, length, size.depth, true);
+        place_lists(test, source->transpose_a ? size.depth : size.rows, length,
+                    source->transpose_a ? size.rows : size.depth, true);
         place(test, &source->b[0], size.depth, size.columns, SIGNED);
+        source->parameters.sparse.most = (ae_word)size.depth;
         return size;
     case AE_FROM_SPARSE_SUMS:
         place_lists(test, size.columns, length, size.depth, !(spec->flags & AE_CASE_SPARSE));
@@ -51,6 +70,9 @@ ae_case_size ae_place_sparse(layout *test, const ae_case *spec, ae_case_size siz
         place(test, &source->b[1], size.rows, size.columns, SIGNED);
         source->parameters = ae_sampled_product(source->b[1], source->b[0], source->a[0]).parameters;
         return (ae_case_size){size.rows, length, 1};
+    case AE_FROM_COUNT_LOSS:
+        place_count_loss(test, spec, size, length);
+        return size;
     case AE_FROM_CHUNK_MAXIMA:
     case AE_FROM_LARGEST:
         return place_selection(test, spec, size);
@@ -82,8 +104,8 @@ void ae_prepare_scattering(const layout *test, ae_ops *ops) {
     const ae_source *source = &test->op.source, zeros = {.kind = AE_FROM_NOTHING};
     if (source->kind == AE_FROM_LARGEST) {
         ae_ops_add(ops, ae_op_store("maxima", ae_chunk_maxima(source->a[0]), source->b[0]));
-        return;
+    } else if (source->kind == AE_FROM_TRANSPOSITION) {
+        ae_ops_add(ops, ae_op_store("clear", zeros, source->b[0]));
+        ae_ops_add(ops, ae_op_mark(source->a[0], source->b[0]));
     }
-    ae_ops_add(ops, ae_op_store("clear", zeros, source->b[0]));
-    ae_ops_add(ops, ae_op_mark(source->a[0], source->b[0]));
 }

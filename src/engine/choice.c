@@ -6,6 +6,10 @@ const char *ae_compute_engine_name(const ae_compute *compute) {
     return compute->engine->name;
 }
 
+bool ae_compute_is_fused_on_cpu(const ae_compute *compute) {
+    return compute->engine == &AE_FUSED_CPU_ENGINE;
+}
+
 /* A CPU's kernel needs a large stack, and groups that are threads, which OpenCL does not promise. CLBlast is
  * tuned for many other GPUs, and the fused engine has not been timed on them. */
 static bool fused_is_known_better(const ae_device_info *info) {

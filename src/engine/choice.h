@@ -12,5 +12,6 @@ bool ae_compute_open(ae_compute *compute, const ae_device_info *info, ae_compute
 bool ae_device_offers(const ae_device_info *info, ae_engine_choice engine, ae_precision precision);
 
 const char *ae_compute_engine_name(const ae_compute *compute);
+bool ae_compute_is_fused_on_cpu(const ae_compute *compute);
 
 #endif

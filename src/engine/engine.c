@@ -6,9 +6,11 @@
 
 cl_program ae_plan_program(const ae_device_plan *plan, const char *const *files, const char *defines,
                            ae_error *error) {
-    static const char *const SHARED[] = {"threefry.h",       "common/random.cl",  "common/epilogue.cl",
-                                         "common/op.cl",     "common/row_sum.cl", "common/augmentation.cl",
-                                         "common/sparse.cl", "common/source.cl",  NULL};
+    static const char *const SHARED[] = {"threefry.h",         "common/random.cl",
+                                         "common/epilogue.cl", "common/op.cl",
+                                         "common/row_sum.cl",  "common/augmentation.cl",
+                                         "common/sparse.cl",   "common/count_loss.cl",
+                                         "common/source.cl",   NULL};
     const ae_op_set used = ae_ops_used(&plan->ops), common = ae_common_ops();
     const bool takes_all = plan->compute->compiles_all_ops && memcmp(&used, &common, sizeof used) != 0;
     return ae_compute_program_with(plan->compute, takes_all ? AE_ALL_OPS : used,

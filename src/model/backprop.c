@@ -1,5 +1,6 @@
 #include "model/backprop.h"
 
+#include "engine/choice.h"
 #include "model/counts.h"
 #include "model/forward.h"
 #include "model/transposition.h"
@@ -12,7 +13,7 @@ typedef struct {
     ae_forward_pass pass;
     ae_sparsity_rows sparsity;
     ae_count_comparison counts;
-    ae_transpose transposition; /* of sparse rows */
+    ae_transpose transposition; /* of sparse rows, unless the engine does without */
     ae_ops ops;
 } backprop;
 
@@ -20,6 +21,8 @@ static void reserve(backprop *self) {
     const ae_layer *layers = self->objective->span.layers;
     ae_training_step *step = self->step;
     const size_t rows = step->loader.batch;
+    self->batch.needs_no_target = self->counts.row_by_row =
+        layers[self->last].kind == AE_COUNT_LAYER && ae_compute_is_fused_on_cpu(step->loader.compute);
     ae_batch_reserve(&self->batch, &step->workspace, &step->loader);
     ae_row_errors_reserve(&step->errors, &step->workspace, rows);
     ae_forward_reserve(&self->pass, &step->workspace, rows);
@@ -28,7 +31,7 @@ static void reserve(backprop *self) {
     ae_loss_reserve(&step->loss, &layers[self->last], &step->workspace, rows);
     if (layers[self->last].kind == AE_COUNT_LAYER)
         ae_counts_reserve(&self->counts, &layers[self->last], true, &step->workspace, rows);
-    if (self->batch.sparse.columns.rows)
+    if (self->batch.sparse.columns.rows && !ae_compute_is_fused_on_cpu(step->loader.compute))
         ae_transpose_reserve(&self->transposition, &step->workspace, rows, step->loader.rows->columns,
                              self->batch.sparse.usual);
 }
@@ -41,8 +44,12 @@ static void add_forward(backprop *self) {
     const ae_matrix hidden = ae_forward_add(&self->pass, 0, self->last, self->batch.first_input, &self->ops);
     const ae_layer last = ae_forward_enter(&self->pass, self->last, hidden, &self->ops);
     if (last.kind == AE_COUNT_LAYER) {
-        ae_methods_of(&last)->forward(&last, output, &self->ops);
-        ae_counts_compare(&self->counts, &last, output, &self->batch, &self->ops);
+        if (self->counts.row_by_row) {
+            ae_counts_add_loss(&self->counts, &last, output, &step->loader, &self->ops);
+        } else {
+            ae_methods_of(&last)->forward(&last, output, &self->ops);
+            ae_counts_compare(&self->counts, &last, output, &self->batch, &self->ops);
+        }
         ae_row_errors_add(&step->errors, &step->loader, self->counts.residuals, self->counts.zeros,
                           &self->ops);
         return;
@@ -86,6 +93,8 @@ static ae_source weight_gradient(backprop *self, size_t index) {
     const ae_signals *signals = &self->pass.of[index];
     if (!ae_is_matrix(signals->sparse_input.columns))
         return ae_methods_of(layer)->weight_gradient(layer, signals);
+    if (!ae_is_matrix(self->transposition.marks))
+        return ae_transposed_sparse_product(signals->sparse_input, signals->delta, layer->weights.rows);
     ae_transpose_add(&self->transposition, signals->sparse_input, &self->ops);
     return ae_sparse_product(self->transposition.lists, signals->delta);
 }

@@ -46,6 +46,8 @@ ae_extent ae_op_extent(const ae_op *op) {
     ae_extent extent = {out.rows, out.columns, 1, op->source.a[1].buffer ? 2 : 1};
     if (op->source.kind == AE_FROM_ROW_ERROR)
         return (ae_extent){a.rows, 1, a.columns, 1};
+    if (op->source.kind == AE_FROM_COUNT_LOSS)
+        return (ae_extent){ae_divide_up(out.rows, AE_ROWS_TOGETHER), 1, out.columns * AE_ROWS_TOGETHER, 1};
     if (AE_SOURCES[op->source.kind].scatters)
         extent = (ae_extent){a.rows, op->source.kind == AE_FROM_LARGEST ? 1 : a.columns, 1, 1};
     if (AE_SOURCES[op->source.kind].has_length)

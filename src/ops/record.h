@@ -46,7 +46,7 @@ typedef enum {
     AE_FROM_GROUP_CHOICES, /* for each such group, the column, from 1, at which a's running sum passes b[1] */
     AE_FROM_SPARSE_ROWS,   /* as AE_FROM_ROWS, of a sparse matrix whose columns ascend and end in zeros */
     AE_FROM_ENTRIES,       /* a sparse matrix itself */
-    AE_FROM_SPARSE_PRODUCT, /* a sparse matrix times b */
+    AE_FROM_SPARSE_PRODUCT, /* a sparse matrix times b; transposed, it must be as AE_FROM_SPARSE_ROWS needs */
     AE_FROM_SPARSE_SUMS,    /* one row: the sum of each row of a sparse matrix, or without b[1] its entries */
     AE_FROM_SAMPLED_PRODUCT, /* b[1] times the transpose of b, at the entries that a lists */
     AE_FROM_CHUNK_MAXIMA,    /* the largest value in each chunk of a's columns, or 0 if that is larger */
@@ -57,9 +57,16 @@ typedef enum {
     AE_FROM_LARGEST,
     AE_FROM_MARKS,
     AE_FROM_TRANSPOSITION,
+    /* No epilogue. The logits in in[0], which is out[0], become the gradients of a loss of counts, which are
+     * gathered as by AE_FROM_SPARSE_ROWS. The one column of out[1] gets the root of each row's divergence.
+     * With log sizes in in[1] the loss is the negative binomial, and each row of out[2] gets their gradients
+     * for AE_ROWS_TOGETHER rows; see AE_COUNTS. */
+    AE_FROM_COUNT_LOSS,
     AE_FROM_RANKS, /* no epilogue, and no kernel: out[0] becomes its sum over all ranks */
     AE_SOURCE_COUNT
 } ae_source_kind;
+
+enum { AE_ROWS_TOGETHER = 5 };
 
 #define AE_NO_CLASS 0xFFFFFFFFU
 
@@ -104,9 +111,10 @@ typedef union {
     struct {
         ae_word
             length; /* of the rows that are gone through: a's, or those that a sampled product multiplies */
-        ae_word usual;  /* about how many of their words count, for estimates of the work */
+        ae_word usual;  /* about how many of their words count, for estimates of the work; or a count loss's
+                           columns */
         ae_word chunk;  /* a multiple of AE_ROW_ALIGN */
-        ae_word most;   /* of the largest values */
+        ae_word most;   /* of the largest values; or the rows of a count loss, or of a transposed a */
         ae_word counts; /* whether sums take 1 in place of each value */
     } sparse;
 } ae_source_parameters;

@@ -24,6 +24,14 @@ ae_source ae_sparse_product(ae_sparse_matrix a, ae_matrix b) {
     return of_entries(AE_FROM_SPARSE_PRODUCT, a, b);
 }
 
+ae_source ae_transposed_sparse_product(ae_sparse_matrix a, ae_matrix b, size_t columns) {
+    a.usual = ae_divide_up(b.rows * a.usual, columns);
+    ae_source source = ae_sparse_product(a, b);
+    source.transpose_a = true;
+    source.parameters.sparse.most = (ae_word)b.rows;
+    return source;
+}
+
 ae_source ae_sparse_sums(ae_sparse_matrix matrix) {
     ae_source source = of_entries(AE_FROM_SPARSE_SUMS, matrix, AE_NO_MATRIX);
     source.parameters.sparse.counts = !ae_is_matrix(matrix.values);
@@ -56,6 +64,15 @@ ae_op ae_op_largest(ae_matrix matrix, ae_matrix maxima, ae_sparse_matrix out) {
     source.parameters.sparse.most = (ae_word)out.values.columns;
     source.parameters.sparse.usual *= 2 * source.parameters.sparse.most;
     return (ae_op){"largest", source, .out = {out.values, out.columns}};
+}
+
+ae_op ae_op_count_loss(ae_source counts, ae_matrix logits, ae_matrix log_sizes, ae_matrix root_divergences,
+                       ae_matrix size_gradients) {
+    counts.kind = AE_FROM_COUNT_LOSS;
+    counts.parameters.sparse.usual = (ae_word)logits.columns;
+    counts.parameters.sparse.most = (ae_word)logits.rows;
+    return (ae_op){"count loss", counts, .in = {logits, log_sizes},
+                   .out = {logits, root_divergences, size_gradients}};
 }
 
 ae_op ae_op_mark(ae_matrix columns, ae_matrix marks) {

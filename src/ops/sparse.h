@@ -19,6 +19,9 @@ ae_source ae_entries(ae_sparse_matrix matrix);
 
 ae_source ae_sparse_product(ae_sparse_matrix a, ae_matrix b);
 
+/* The transpose of a, whose columns ascend, times b. Only a CPU's fused engine is quick at this. */
+ae_source ae_transposed_sparse_product(ae_sparse_matrix a, ae_matrix b, size_t columns);
+
 /* One row, with the sum of each of the matrix's rows; or with no values, the number of its entries. */
 ae_source ae_sparse_sums(ae_sparse_matrix matrix);
 
@@ -33,6 +36,10 @@ ae_source ae_chunk_maxima(ae_matrix matrix);
 /* Keeps each row's largest values above 0, as many as `out` has room for. Of equal ones it takes the first.
  * It spoils the matrix and its chunks' maxima. */
 ae_op ae_op_largest(ae_matrix matrix, ae_matrix maxima, ae_sparse_matrix out);
+
+/* `counts` gathers sparse rows. The log sizes and their gradients may be no matrices. */
+ae_op ae_op_count_loss(ae_source counts, ae_matrix logits, ae_matrix log_sizes, ae_matrix root_divergences,
+                       ae_matrix size_gradients);
 
 /* Marks have a row for each column of a sparse matrix, with a bit for each of its rows. They must start as
  * zeros. */

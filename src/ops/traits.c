@@ -34,6 +34,8 @@ const ae_source_traits AE_SOURCES[AE_SOURCE_COUNT] = {
     [AE_FROM_MARKS] = {"marks", AE_REQUIRED, .no_epilogue = true, .scatters = true},
     [AE_FROM_TRANSPOSITION] = {"a transposition", AE_REQUIRED, AE_REQUIRED, .no_epilogue = true,
                                .scatters = true, .has_length = true},
+    [AE_FROM_COUNT_LOSS] = {"a loss of counts", AE_REQUIRED, AE_OPTIONAL, .no_epilogue = true,
+                            .scatters = true, .has_length = true},
     [AE_FROM_RANKS] = {"a sum across ranks", .no_epilogue = true},
 };
 
@@ -106,7 +108,7 @@ ae_op_set ae_op_set_widened(ae_op_set set) {
     const ae_op_set top_k = {lists | FROM(CHUNK_MAXIMA) | FROM(LARGEST) | FROM(ENTRIES) | FROM(SPARSE_SUMS) |
                                  FROM(SAMPLED_PRODUCT),
                              .epilogues = BIT(NORMALISE) | BIT(REVIVE) | BIT(BLEND)},
-                    counts = {lists | FROM(SPARSE_ROWS) | FROM(CLASSES),
+                    counts = {lists | FROM(SPARSE_ROWS) | FROM(COUNT_LOSS) | FROM(CLASSES),
                               BIT(COUNTS) | BIT(SOFTMAX) | BIT(MASK), BIT(TANH) | BIT(RECTIFIED),
                               .losses = BIT(MULTINOMIAL) | BIT(NEGATIVE_BINOMIAL)},
                     groups = {rows | FROM(COLUMNS) | FROM(GROUP_TOTALS) | FROM(GROUP_CHOICES),

@@ -61,11 +61,12 @@ static bool term_fits(const ae_source *source, size_t term, ae_extent sum) {
         return a.rows == sum.rows && has_shape(b, AE_GROUP_FIELDS, sum.columns, false) &&
                has_shape(source->b[1], sum.rows, sum.columns, false);
     case AE_FROM_SPARSE_ROWS:
+    case AE_FROM_COUNT_LOSS:
         return has_values;
     case AE_FROM_ENTRIES:
         return has_values && a.rows == sum.rows;
     case AE_FROM_SPARSE_PRODUCT:
-        return has_values && a.rows == sum.rows && b.columns == sum.columns;
+        return has_values && a.rows == (source->transpose_a ? b.rows : sum.rows) && b.columns == sum.columns;
     case AE_FROM_SPARSE_SUMS:
         return (has_values || !ae_is_matrix(source->b[1])) && sum.rows == 1 && a.rows == sum.columns;
     case AE_FROM_SAMPLED_PRODUCT:
@@ -130,6 +131,15 @@ static bool check_epilogue(const ae_op *op, ae_error *error) {
     return true;
 }
 
+static bool count_loss_fits(const ae_op *op) {
+    const ae_matrix *out = op->out;
+    return ae_same_matrix(op->in[0], *out) && has_shape(out[1], out->rows, 1, false) &&
+           (ae_is_matrix(op->in[1])
+                ? has_shape(op->in[1], 1, out->columns, false) &&
+                      has_shape(out[2], ae_divide_up(out->rows, AE_ROWS_TOGETHER), out->columns, false)
+                : !ae_is_matrix(out[2]));
+}
+
 static bool check_scattering(const ae_op *op, ae_error *error) {
     const ae_source *source = &op->source;
     const ae_matrix *out = op->out;
@@ -139,7 +149,9 @@ static bool check_scattering(const ae_op *op, ae_error *error) {
         : source->kind == AE_FROM_LARGEST
             ? has_shape(*out, rows, source->parameters.sparse.most, false) && ae_is_matrix(out[1])
             : has_shape(*out, source->b[0].rows, rows, false);
-    return (fits && (!ae_is_matrix(out[1]) || has_shape(out[1], out->rows, out->columns, false))) ||
+    return (source->kind == AE_FROM_COUNT_LOSS
+                ? count_loss_fits(op)
+                : fits && (!ae_is_matrix(out[1]) || has_shape(out[1], out->rows, out->columns, false))) ||
            ae_op_refuse(op, error, "the outputs of %s have the wrong shape", AE_SOURCES[source->kind].name);
 }
 

@@ -53,13 +53,9 @@ static cl_program build_program(const ae_device_plan *plan, const ae_microkernel
                                 ae_error *error) {
     static const char *const PACKING[] = {"common/schedule.cl", "cpu/layout.cl", "cpu/prefetch.cl",
                                           "cpu/pack.cl", NULL};
-    static const char *const RUNNING[] = {"cpu/few_rows.cl",
-                                          "cpu/draws.cl",
-                                          "cpu/finish.cl",
-                                          "cpu/product.cl",
-                                          "cpu/elements.cl",
-                                          "cpu/run_tiles.cl",
-                                          NULL};
+    static const char *const RUNNING[] = {
+        "cpu/few_rows.cl", "cpu/draws.cl",    "cpu/finish.cl",    "cpu/product.cl",
+        "cpu/entries.cl",  "cpu/elements.cl", "cpu/run_tiles.cl", NULL};
     const ae_tiling *tiling = microkernel->tiling;
     const char *files[AE_COUNT(microkernel->files) + AE_COUNT(PACKING) + AE_COUNT(tiling->files) +
                       AE_COUNT(RUNNING)] = {0};

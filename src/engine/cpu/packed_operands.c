@@ -103,6 +103,14 @@ static bool can_replace(const ae_cpu_operands *set, const ae_cpu_operand *operan
     return !operand->in_parts && !operand->external && !is_read_itself(operand->matrix, plan);
 }
 
+/* Whether an earlier op has had the operand packed, since anything wrote to it. */
+static bool is_still_packed(const ae_cpu_operand *operand, const ae_device_plan *plan, size_t reader) {
+    for (size_t i = reader; i-- > 0 && !ae_op_writes(&plan->ops.items[i], operand->matrix);)
+        if (reads_copy(&plan->records[i], operand))
+            return true;
+    return false;
+}
+
 /* The schedule takes such an op for one that writes the operand, and so orders it among the others. */
 static bool add_packing_ops(const ae_cpu_operands *set, ae_device_plan *plan, ae_error *error) {
     ae_record *records = ae_alloc(plan->ops.count * (1 + OPERANDS_AN_OP), sizeof *records, error);
@@ -111,7 +119,8 @@ static bool add_packing_ops(const ae_cpu_operands *set, ae_device_plan *plan, ae
         return false;
     for (size_t i = 0; i < plan->ops.count; i++) {
         for (const ae_cpu_operand *operand = set->operands; operand < set->operands + set->count; operand++)
-            if (operand->in_parts && reads_copy(&plan->records[i], operand)) {
+            if (operand->in_parts && reads_copy(&plan->records[i], operand) &&
+                !is_still_packed(operand, plan, i)) {
                 records[ops.count] = (ae_record){.source = AE_FROM_NOTHING,
                                                  .rows = (ae_word)operand->matrix.rows,
                                                  .columns = (ae_word)operand->matrix.columns,

@@ -1,8 +1,8 @@
 /* The copies of operands that a CPU's products read: rounded, and laid out as cl/cpu/layout.cl says.
  *
  * An op that writes an operand whole writes its copies too, so an update leaves the weights packed for the
- * next step. Where some op writes only part of an operand, each product that reads it gets an op before it
- * that has no outputs, and only packs. What a step reads before writing it is packed before a run. */
+ * next step. Where some op writes only part of an operand, the next product that reads it gets an op before
+ * it that has no outputs, and only packs. What a step reads before writing it is packed before a run. */
 #ifndef AE_ENGINE_CPU_PACKED_OPERANDS_H
 #define AE_ENGINE_CPU_PACKED_OPERANDS_H
 

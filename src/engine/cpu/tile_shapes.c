@@ -64,7 +64,7 @@ static ae_tile_shape element_tile(size_t workers, const ae_record *op) {
 
 ae_tile_shape ae_cpu_tile(const ae_microkernel *microkernel, size_t workers, const ae_record *op) {
     /* Workers that marked side by side would fight for the same cache lines. */
-    if (AE_SOURCES[op->source].scatters && op->source != AE_FROM_LARGEST)
+    if (op->source == AE_FROM_MARKS || op->source == AE_FROM_TRANSPOSITION)
         return (ae_tile_shape){op->rows, ae_round_up(op->columns, AE_STRIP)};
     return op->source == AE_FROM_PRODUCT ? product_tile(microkernel, workers, op) : element_tile(workers, op);
 }

@@ -36,7 +36,7 @@ static const op_kernel KERNELS[] = {
 
 static const op_kernel *kernel_for(const ae_record *op) {
     for (const op_kernel *kernel = KERNELS; kernel < KERNELS + AE_COUNT(KERNELS); kernel++)
-        if (kernel->source == op->source && kernel->epilogue == op->epilogue.kind)
+        if (kernel->source == op->source && kernel->epilogue == op->epilogue.kind && !op->transpose_a)
             return kernel;
     return NULL;
 }

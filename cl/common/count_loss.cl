@@ -1,0 +1,131 @@
+/* AE_FROM_COUNT_LOSS, for one row, which stays in a core's cache throughout. Every column is first taken to
+ * have no count, and the entries then put their own right.
+ *
+ * A column's "pull" is its share times minus the loss's gradient at that share. The gradient at its logit is
+ * its share of all the pulls, less its own. */
+
+typedef struct {
+    global float *values;          /* logits, then shares, and then gradients */
+    global const float *log_sizes; /* unless the loss is multinomial */
+    global float *size_gradients;
+    global const float *columns, *counts;
+    uint loss, width, entries;
+    float total;
+} count_row;
+
+/* Leaves the powers of a softmax, and returns their sum. */
+INLINE float exponentiate(const count_row *row) {
+    floatv most = -FLT_MAX, sum = 0;
+    for (uint column = 0; column < row->width; column += LANES) {
+        const floatv x = LANE_NUMBERS < (int)(row->width - column) ? load(row->values + column) : most;
+        most = LARGER(x, most);
+    }
+    const float largest = largest_lane(most);
+    for (uint column = 0; column < row->width; column += LANES) {
+        const floatv power = LANE_NUMBERS < (int)(row->width - column)
+                                 ? exponential(load(row->values + column) - largest)
+                                 : (floatv)0;
+        store(row->values + column, power);
+        sum += power;
+    }
+    return add_lanes(sum);
+}
+
+INLINE floatv pull_without_count(const count_row *row, floatv share, floatv log_size) {
+    if (!IS(LOSSES, row->loss, AE_NEGATIVE_BINOMIAL))
+        return 0;
+    const floatv size = exponential(cut_off(log_size, 8)), mean = row->total * share;
+    return -size * quotient(mean, size + mean);
+}
+
+/* Of the entries from `first` on. Lanes past the last have no count. */
+typedef struct {
+    lane_array share, count, log_size;
+    floatv pull, divergence, size_gradient;
+} count_entries;
+
+INLINE count_entries compare_entries(const count_row *row, uint first, float factor) {
+    count_entries some;
+    for (uint lane = 0; lane < LANES; lane++) {
+        const uint entry = min(first + lane, row->entries - 1), column = (uint)row->columns[entry] - 1;
+        some.share.lanes[lane] = factor * row->values[column];
+        some.count.lanes[lane] = entry == first + lane ? row->counts[entry] : 0;
+        some.log_size.lanes[lane] = row->log_sizes[column];
+    }
+    floatv out[AE_PORTS] = {0};
+    some.share.vector = LARGER(some.share.vector, (floatv)LEAST_SHARE);
+    compare_counts(row->loss, row->total, some.share.vector, some.count.vector, some.log_size.vector, out);
+    some.divergence = out[0] * out[0];
+    some.pull = IS(LOSSES, row->loss, AE_NEGATIVE_BINOMIAL) ? out[1] * some.share.vector : some.count.vector;
+    some.size_gradient = out[2];
+    return some;
+}
+
+/* Returns the sum of the pulls, and the row's divergence. */
+INLINE float2 add_pulls(const count_row *row, float factor) {
+    floatv pulls = 0, divergence = 0;
+    for (uint column = 0; IS(LOSSES, row->loss, AE_NEGATIVE_BINOMIAL) && column < row->width; column += LANES)
+        pulls += pull_without_count(row, factor * load(row->values + column), load(row->log_sizes + column));
+    for (uint first = 0; first < row->entries; first += LANES) {
+        const count_entries some = compare_entries(row, first, factor);
+        const intv counts = some.count.vector > 0;
+        pulls +=
+            counts ? some.pull - pull_without_count(row, some.share.vector, some.log_size.vector) : (floatv)0;
+        divergence += counts ? some.divergence - some.share.vector : (floatv)0;
+    }
+    return (float2)(add_lanes(pulls), row->total > 0 ? fmax(1 + add_lanes(divergence), 0.0f) : 0);
+}
+
+/* An entry's power is made negative, so that the pass over all columns knows to leave it. */
+INLINE void write_gradients(const count_row *row, float factor, float pulls) {
+    const bool has_sizes = IS(LOSSES, row->loss, AE_NEGATIVE_BINOMIAL);
+    for (uint i = 0; i < row->entries; i++)
+        row->values[(uint)row->columns[i] - 1] = -LARGER(row->values[(uint)row->columns[i] - 1], FLT_MIN);
+    for (uint column = 0; column < row->width; column += LANES) {
+        const floatv power = load(row->values + column), share = factor * fabs(power);
+        floatv gradient = share * pulls;
+        if (has_sizes) {
+            const floatv size = exponential(cut_off(load(row->log_sizes + column), 8)),
+                         mean = row->total * share, lack = quotient(mean, size + mean);
+            gradient += size * lack;
+            const floatv own = size * (logarithm(1 + quotient(mean, size)) - lack);
+            store(row->size_gradients + column,
+                  load(row->size_gradients + column) + (power < 0 ? (floatv)0 : own));
+        }
+        store(row->values + column, power < 0 ? -power : gradient);
+    }
+    for (uint first = 0; first < row->entries; first += LANES) {
+        const count_entries some = compare_entries(row, first, factor);
+        lane_array gradients, size_gradients;
+        gradients.vector = some.share.vector * pulls - some.pull;
+        size_gradients.vector = some.size_gradient;
+        for (uint lane = 0; lane < min(row->entries - first, (uint)LANES); lane++) {
+            const uint column = (uint)row->columns[first + lane] - 1;
+            row->values[column] = gradients.lanes[lane];
+            if (has_sizes)
+                row->size_gradients[column] += size_gradients.lanes[lane];
+        }
+    }
+}
+
+/* `number` is the row's among the counts. A row past the batch has no entries, and so gets zeros. */
+INLINE void run_count_loss(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, uint place,
+                           uint number, bool is_live) {
+    const bool has_sizes = op->inputs == 2;
+    count_row row = {at(locate(all, op->out[0]), place, 0)};
+    row.log_sizes = has_sizes ? locate(all, op->in[1]).start : row.values;
+    row.size_gradients = at(locate(all, op->out[2]), place / AE_ROWS_TOGETHER, 0);
+    row.columns = row_of(all, op->a[0], number);
+    row.counts = row_of(all, op->b[1], number);
+    row.loss = has_sizes ? AE_NEGATIVE_BINOMIAL : AE_MULTINOMIAL;
+    row.width = op->parameters.sparse.usual;
+    row.entries = is_live ? first_entry(row.columns, op->parameters.sparse.length, row.width) : 0;
+    for (uint i = 0; i < row.entries; i++)
+        row.total += row.counts[i];
+    for (uint column = 0; has_sizes && place % AE_ROWS_TOGETHER == 0 && column < row.width; column += LANES)
+        store(row.size_gradients + column, 0);
+    const float factor = 1 / exponentiate(&row);
+    const float2 sums = add_pulls(&row, factor);
+    write_gradients(&row, factor, sums.x);
+    *at(locate(all, op->out[1]), place, 0) = sqrt(sums.y);
+}
