@@ -308,7 +308,8 @@ const ae_model *ae_index_model(const ae_index *index);
 
 /* Writes each query's nearest rows to a CSV file. If `path` is NULL, the result has that file's first four
  * columns as a float64 array: query, rank, row and distance. Uses the [device] and [apply] keys. The result
- * has "queries", "neighbours" and "search_seconds". */
+ * has "queries", "neighbours", "metric" and "search_seconds". If both sides have labels, "precision" and
+ * "pca_precision" are the shares of neighbours with their query's label, over the "labelled" queries. */
 ae_status ae_search(const ae_config *config, const ae_index *index, const ae_data *queries, const char *path,
                     const ae_listener *listener, ae_result **result, ae_error *error);
 

@@ -60,6 +60,26 @@ TEST(a_version_3_model_opens_whole_and_scores_and_fills_as_it_did) {
     ae_model_destroy(model);
 }
 
+TESTS(a_version_4_model_opens_whole_and_has_the_error_that_it_had, 3) {
+    static const struct {
+        const char *model, *rows;
+        double error;
+    } FILES[] = {
+        {"tests/fixtures/version-4/counts-model.safetensors", "tests/fixtures/version-4/rows.csv",
+         2.92189306},
+        {"tests/fixtures/version-4/top-k-model.safetensors", "tests/fixtures/version-4/rows.csv", 58.5753046},
+        {"tests/fixtures/version-4/groups-model.safetensors", "tests/fixtures/version-4/table.csv",
+         2.14686454}};
+    ae_model *model;
+    API_OK(ae_model_load(source_path(FILES[_i].model), &model, &error));
+    ck_assert_int_eq(ae_model_version(model), 4);
+    API_OK(ae_model_save(model, "again", &error));
+    ck_assert(same_files("again", source_path(FILES[_i].model)));
+    API_OK(run_eval("again", source_path(FILES[_i].rows)));
+    ck_assert_double_eq_tol(ae_result_number(result, "error") / FILES[_i].error, 1, 1e-5);
+    ae_model_destroy(model);
+}
+
 static bool opens(const char *bytes, size_t size) {
     ae_model *model;
     FILE *file = fopen("model", "wb");
