@@ -5,10 +5,10 @@
  * its share of all the pulls, less its own. */
 
 typedef struct {
-    global float *values;          /* logits, then shares, and then gradients */
-    global const float *log_sizes; /* unless the loss is multinomial */
-    global float *size_gradients;
-    global const float *columns, *counts;
+    global float *values;                 /* logits, then shares, and then gradients */
+    global const float *log_sizes;        /* for a multinomial, any row: they are loaded, and not used */
+    global float *size_gradients;         /* which a multinomial leaves alone */
+    global const float *columns, *counts; /* of the entries; the columns count from 1 */
     uint loss, width, entries;
     float total;
 } count_row;

@@ -11,8 +11,9 @@ INLINE void expand_row(floatv *sums, global const ae_record *op, const buffers *
         ((float *)sums)[(uint)columns[i] - 1 - part.x] = values[i];
 }
 
-/* Adds a row's entries from `entry` on, until one is past the column `last`, and returns that one. Each is
- * read once for several vectors of sums. A short last group repeats its last vector. */
+/* Adds a row's entries from `entry` on, until one is past the column `last`, and returns that one. Before
+ * entry 0, the sums count as zeros. Each is read once for several vectors of sums. A short last group repeats
+ * its last vector. */
 INLINE uint multiply_row(floatv *sums, global const ae_record *op, const buffers *all, uint row, uint2 part,
                          uint entry, float last) {
     enum { GROUP = 8, AHEAD = 4 };

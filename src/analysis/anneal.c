@@ -56,7 +56,7 @@ static void add_step_from_base(const ae_annealer *self, ae_ops *ops) {
                           self->visible, ops);
 }
 
-/* The base is all zeros here. */
+/* This path never writes the base, so that is still the zeros that an arena starts with. */
 static void add_discrete_scaling(const ae_annealer *self, ae_matrix values, ae_ops *ops) {
     if (self->rbm->groups)
         ae_ops_add(ops, ae_op_scale("temper", ae_elements(values), self->base, self->factors, values));

@@ -94,7 +94,7 @@ bool ae_find_key(ae_section section, const char *typed, ae_key *key, ae_error *e
         /* Another section's key is suggested only if it is much nearer. */
         const size_t edits = remoteness(typed, AE_KEYS[candidate].name);
         const size_t score =
-            strcmp(AE_KEYS[candidate].section, section.name) == 0 ? 2 * edits : 4 * edits + 3;
+            strcmp(AE_KEYS[candidate].section, section.name) == 0 ? 2 * edits : 4 * edits + 5;
         if (score < best) {
             best = score;
             *key = candidate;

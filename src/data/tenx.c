@@ -59,25 +59,38 @@ bool ae_tenx_find(ae_tenx *lists, const char *matrix_path, ae_error *error) {
 
 typedef struct {
     json_t *names;
-    ae_string_table taken;
+    ae_string_table symbols, shared;
 } gene_names;
+
+static bool note_symbol(void *user, const ae_lines *lines, size_t index, char *line, ae_error *error) {
+    (void)lines;
+    (void)index;
+    gene_names *genes = user;
+    strsep(&line, "\t");
+    const char *symbol = strsep(&line, "\t");
+    return !symbol || ae_string_table_intern(ae_string_table_find(&genes->symbols, symbol) == AE_NO_STRING
+                                                 ? &genes->symbols
+                                                 : &genes->shared,
+                                             symbol, strlen(symbol), error) != AE_NO_STRING;
+}
 
 static bool name_gene(void *user, const ae_lines *lines, size_t index, char *line, ae_error *error) {
     (void)index;
     gene_names *genes = user;
     const char *identifier = strsep(&line, "\t"), *symbol = strsep(&line, "\t"),
-               *name = symbol && *symbol && ae_string_table_find(&genes->taken, symbol) == AE_NO_STRING
+               *name = symbol && *symbol && ae_string_table_find(&genes->shared, symbol) == AE_NO_STRING
                            ? symbol
                            : identifier;
-    return ae_string_table_intern(&genes->taken, name, strlen(name), error) != AE_NO_STRING &&
-           (json_array_append_new(genes->names, json_string(name)) == 0 ||
-            ae_lines_refuse(lines, error, "the name is not UTF-8"));
+    return json_array_append_new(genes->names, json_string(name)) == 0 ||
+           ae_lines_refuse(lines, error, "the name is not UTF-8");
 }
 
 bool ae_tenx_read_genes(const ae_tenx *lists, json_t **names, ae_error *error) {
     gene_names genes = {.names = *names = json_array()};
-    const bool ok = visit_lines(lists->genes.path.text, name_gene, &genes, error);
-    ae_string_table_clear(&genes.taken);
+    const bool ok = visit_lines(lists->genes.path.text, note_symbol, &genes, error) &&
+                    visit_lines(lists->genes.path.text, name_gene, &genes, error);
+    ae_string_table_clear(&genes.symbols);
+    ae_string_table_clear(&genes.shared);
     return ok && (json_array_size(*names) == lists->genes.lines ||
                   ae_fail(error, AE_BAD_INPUT, "%s changed while it was being read", lists->genes.path.text));
 }

@@ -25,8 +25,8 @@ static inline bool ae_tenx_fits(const ae_tenx *lists, size_t cells, size_t genes
     return lists->cells.lines && lists->cells.lines == cells && lists->genes.lines == genes;
 }
 
-/* The caller releases each result, even if this fails. A gene's name is its symbol, or its identifier if an
- * earlier gene has that symbol. */
+/* The caller releases each result, even if this fails. A gene's name is its symbol, or its identifier if
+ * another gene has that symbol too, so that no name depends on the genes' order. */
 bool ae_tenx_read_genes(const ae_tenx *lists, json_t **names, ae_error *error);
 bool ae_tenx_read_barcodes(const ae_tenx *lists, size_t budget, ae_row_tags *barcodes, ae_error *error);
 

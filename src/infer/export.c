@@ -53,10 +53,10 @@ static size_t count_layers(const ae_model *model, ae_part part) {
 
 static bool check_score(const ae_model *model, size_t format, ae_error *error) {
     if (!model->masked.members)
-        return ae_fail(
-            error, AE_BAD_INPUT,
-            "--part score needs masked networks, and %s has none; train it with network.masked = yes",
-            ae_model_name(model));
+        return ae_fail(error, AE_BAD_INPUT,
+                       "--part score needs masked networks, and %s has none; a table gets them with "
+                       "network.masked = yes",
+                       ae_model_name(model));
     return format == AE_FORMAT_ONNX || ae_fail(error, AE_BAD_INPUT, "--part score needs --format onnx");
 }
 

@@ -192,9 +192,10 @@ static bool check_request(const impute_job *self, const ae_model *model, const a
     if (self->draws && self->gives_means)
         return ae_fail(error, AE_BAD_INPUT, "--means and --draws ask for different fillings; leave one out");
     if (self->draws && !model->masked.members)
-        return ae_fail(error, AE_BAD_INPUT,
-                       "--draws needs masked networks, and %s has none; train it with network.masked = yes",
-                       ae_model_name(model));
+        return ae_fail(
+            error, AE_BAD_INPUT,
+            "--draws needs masked networks, and %s has none; a table gets them with network.masked = yes",
+            ae_model_name(model));
     return ae_times(self->draws, data->rows) <= AE_MAX_ROWS ||
            ae_fail(error, AE_BAD_INPUT, "%zu draws of %zu rows are past the limit of %d rows", self->draws,
                    data->rows, AE_MAX_ROWS);

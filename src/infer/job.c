@@ -89,8 +89,8 @@ bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_tal
             ae_sink_to_host, &sink, error);
     if (kind != AE_FILLINGS)
         return ae_fail(error, AE_BAD_INPUT,
-                       "only a linear or logistic code of at most %d units, with a decoder, can be refined; "
-                       "leave out --refine",
+                       "only a linear or logistic code of at most %d units, with a decoder that is not one "
+                       "of counts, can be refined; leave out --refine",
                        AE_MAX_UNKNOWNS);
     return ae_say(
                job->listener, error,

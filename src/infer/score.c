@@ -41,7 +41,8 @@ static void rank_causes(float *parts, size_t count, ae_cause causes[AE_CAUSES]) 
         size_t largest = 0;
         for (size_t i = 1; i < count; i++)
             largest = isnan(parts[largest]) || parts[i] > parts[largest] ? i : largest;
-        causes[rank] = (ae_cause){isnan(parts[largest]) ? SIZE_MAX : largest, parts[largest] / total};
+        causes[rank] =
+            (ae_cause){isnan(parts[largest]) || total == 0 ? SIZE_MAX : largest, parts[largest] / total};
         parts[largest] = NAN;
     }
 }

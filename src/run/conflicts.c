@@ -202,17 +202,22 @@ bool ae_check_conflicts(const ae_config *config, ae_error *error) {
            (!shape.layers || check_pretraining(config, &shape, error));
 }
 
+bool ae_check_top_k_layer(const ae_config *config, const ae_architecture *shape, ae_error *error) {
+    const bool fits = shape->active <= ae_code_width(shape);
+    const rule rules[] = {{AE_KEY_CODE, ae_depth(shape) == 1, "to be the only layer, if it is topk"},
+                          {AE_KEY_ACTIVE, fits, "to be at most the units of network.layers"},
+                          {AE_KEY_CODE, fits, "at least as many units as network.active, if it is topk"}};
+    return obey(config, rules, AE_COUNT(rules), error);
+}
+
 static bool check_top_k(const ae_config *config, const ae_architecture *shape, ae_error *error) {
     static const char OTHER[] = "another code than topk";
-    const rule rules[] = {{AE_KEY_CODE, ae_depth(shape) == 1, "to be the only layer, if it is topk"},
-                          {AE_KEY_CODE, shape->active <= ae_code_width(shape),
-                           "at least as many units as network.active, if it is topk"},
-                          {AE_KEY_INPUT, shape->input == AE_UNITS_LINEAR, "to be gaussian for a topk code"},
+    const rule rules[] = {{AE_KEY_INPUT, shape->input == AE_UNITS_LINEAR, "to be gaussian for a topk code"},
                           {AE_KEY_TIED, false, OTHER},
                           {AE_KEY_CLASSIFIER, false, OTHER},
                           {AE_KEY_BATCH, false, OTHER},
                           {AE_KEY_TRAIN_BATCHES, false, OTHER}};
-    return obey(config, rules, AE_COUNT(rules), error);
+    return ae_check_top_k_layer(config, shape, error) && obey(config, rules, AE_COUNT(rules), error);
 }
 
 bool ae_check_units(const ae_config *config, const ae_model *model, ae_error *error) {

@@ -15,4 +15,7 @@ bool ae_check_augmentation(const ae_config *config, const ae_model *model, ae_er
 /* Likewise for the keys that some input units, scalings and codes cannot have. */
 bool ae_check_units(const ae_config *config, const ae_model *model, ae_error *error);
 
+/* The part of that which is about the size of a top-k code. */
+bool ae_check_top_k_layer(const ae_config *config, const ae_architecture *shape, ae_error *error);
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "config/value.h"
 #include "data/entries.h"
+#include "run/conflicts.h"
 #include "run/model_settings.h"
 #include "train/trainer.h"
 
@@ -82,9 +83,9 @@ static double epochs_for(double steps, size_t rows, double batch, double least, 
     return ae_tidy(ceil(ae_clamp(steps / ceil((double)rows / batch), least, most)));
 }
 
-/* One layer is meant as an RBM if its units are logistic and nothing else would make it a good distribution:
- * there is no fine-tuning, or the visible units are not plain bits. Categories alone get logistic units
- * unless a key says otherwise. */
+/* Whether the one layer is meant as an RBM in its own right. With no code given, it is if there is no
+ * fine-tuning or all columns are categories. A given code must be logistic, and then it is unless the layer
+ * is fine-tuned on logistic input. */
 static bool is_lone_rbm(const ae_config *config, const ae_schema *schema, ae_units input) {
     const ae_architecture shape = ae_shape_of_config(config, 1);
     const bool untuned = !ae_config_whole(config, AE_KEY_EPOCHS),
@@ -157,8 +158,11 @@ void ae_draft_top_k(ae_draft *draft, size_t rows, size_t features) {
     if (!ae_wants_top_k(draft->config))
         return;
     const double batch = exp2(round(log2(ae_clamp((double)rows / 256, 64, 4096))));
+    const double least =
+        is_given(draft->config, AE_KEY_ACTIVE) ? 8 * ae_config_number(draft->config, AE_KEY_ACTIVE) : 0;
     ae_draft_number(draft, AE_KEY_LAYERS,
-                    exp2(round(log2(fmax(fmin(16 * (double)features, (double)rows / 32), 16)))), "");
+                    exp2(round(log2(fmax(fmin(16 * (double)features, (double)rows / 32), fmax(least, 16))))),
+                    "");
     ae_draft_number(
         draft, AE_KEY_ACTIVE,
         ae_clamp(floor(fmin((double)features, ae_shape_of_config(draft->config, 1).widths[1]) / 4), 1, 32),
@@ -168,4 +172,6 @@ void ae_draft_top_k(ae_draft *draft, size_t rows, size_t features) {
     ae_draft_number(draft, AE_KEY_EPOCHS, epochs_for(2500, rows, batch, 1, 200), "");
     ae_draft_number(draft, AE_KEY_LEARNING_RATE, ae_tidy(fmin(0.01, 0.06 / sqrt((double)features))), "");
     ae_draft_number(draft, AE_KEY_WEIGHT_DECAY, 0, NULL);
+    const ae_architecture shape = ae_shape_of_config(draft->config, 1);
+    draft->ok = draft->ok && ae_check_top_k_layer(draft->config, &shape, draft->error);
 }

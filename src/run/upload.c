@@ -46,12 +46,21 @@ static ae_phrase furthest_column(const ae_view *view, ae_scaled_range range) {
     return ae_describe_column(view->schema->columns[range.column].name, view->sources[range.column]);
 }
 
+static bool has_a_count(const ae_scaled_data *scaled) {
+    for (size_t j = 0; j < scaled->subset.view->schema->features; j++)
+        if (scaled->statistics.features[j].highest > 0)
+            return true;
+    return false;
+}
+
 bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error) {
     if (!scaled->subset.count)
         return true;
     const ae_view *view = scaled->subset.view;
     const ae_scaled_range range =
         ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
+    if (ae_are_counts(model->shape.input) && !has_a_count(scaled))
+        return ae_fail(error, AE_BAD_INPUT, "%s has no count above 0 to learn from", view->data->path);
     return fabs(furthest_of(range)) <= AE_LARGEST_SCALED ||
            ae_fail(error, AE_BAD_INPUT,
                    "%s: %s reaches %g once scaled, and the limit in training is %g. Set data.scale = robust, "
@@ -71,17 +80,17 @@ bool ae_check_counts(const ae_scaled_data *scaled, bool modelled, ae_error *erro
                            view->data->path, ae_describe_column(column->name, view->sources[i]).text,
                            own->lowest);
         if (own && modelled && own->known < scaled->subset.count)
-            return ae_fail(
-                error, AE_BAD_INPUT,
-                "%s: %s has a gap, and a row of counts must be whole. Write 0 where nothing was counted",
-                view->data->path, ae_describe_column(column->name, view->sources[i]).text);
+            return ae_fail(error, AE_BAD_INPUT,
+                           "%s: %s has a gap, and counts can have none. Write 0 where nothing was counted",
+                           view->data->path, ae_describe_column(column->name, view->sources[i]).text);
     }
     return true;
 }
 
 bool ae_check_rows(const ae_scaled_data *scaled, const ae_model *model, const char *which,
                    const ae_listener *listener, ae_error *error) {
-    return !scaled->subset.count || (note_missing(scaled, which, listener, error) &&
+    const bool refuses_gaps = ae_are_counts(model->shape.input);
+    return !scaled->subset.count || ((refuses_gaps || note_missing(scaled, which, listener, error)) &&
                                      ae_check_range(scaled, model, which, listener, error));
 }
 

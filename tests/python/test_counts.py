@@ -184,3 +184,13 @@ def test_python_fits_counts_and_refuses_negative_ones():
     )
     with pytest.raises(BadInputError, match="never negative"):
         fitted.transform(-counts)
+
+
+def test_an_empty_row_has_no_causes_and_a_matrix_of_them_is_refused(aetrain, train):
+    counts, _ = make_counts()
+    keys = RECIPE | {"network__input": "multinomial"}
+    train("counts.npz", **keys)
+    aetrain("score", "run", "counts.npz", "-o", "scores.csv")
+    np.testing.assert_array_equal(pd.read_csv("scores.csv")["cause_1"].isna(), counts.sum(1) == 0)
+    np.save("zeros.npy", 0 * counts)
+    assert "no count above 0" in train("zeros.npy", "other", code=2, **keys).stderr

@@ -117,11 +117,12 @@ def test_sparse_outputs_hold_what_dense_ones_do(ending, read, aetrain, encode):
 
 
 def write_tenx(folder, genes):
+    """Genes 5 and 9 share a symbol."""
     Path(folder).mkdir()
     with gzip.open(f"{folder}/matrix.mtx.gz", "wb") as file:
         scipy.io.mmwrite(file, sp.coo_array(COUNTS[:, genes].T))
     lists = {
-        "features": [f"ENSG{gene}\tG{gene}\tGene Expression" for gene in genes],
+        "features": [f"ENSG{gene}\tG{5 if gene == 9 else gene}\tGene Expression" for gene in genes],
         "barcodes": [f"AC{cell}-1" for cell in range(len(COUNTS))],
     }
     for name, lines in lists.items():
@@ -138,7 +139,9 @@ def test_a_model_of_tenx_takes_later_cells_without_a_key_and_finds_their_genes(a
     for folder in "first", "later":
         aetrain("reconstruct", "run", f"{folder}/matrix.mtx.gz", "-o", f"{folder}.csv")
     assert Path("first.csv").read_text() == Path("later.csv").read_text()
-    assert pd.read_csv("later.csv").columns[-16:].tolist() == [f"G{gene}" for gene in range(16)]
+    assert pd.read_csv("later.csv").columns[-16:].tolist() == [
+        f"{'ENS' * (gene in (5, 9))}G{gene}" for gene in range(16)
+    ]
 
 
 def test_a_matrix_that_fits_only_transposed_names_the_key(aetrain, encode, model):

@@ -104,7 +104,7 @@ def test_streamed_and_resumed_rows_give_the_same_bytes(train):
     ("keys", "message"),
     [
         ({"network__layers": "9, 70"}, "to be the only layer"),
-        ({"network__active": 71}, "at least as many units as network.active"),
+        ({"network__active": 71}, "at most the units of network.layers"),
         ({"network__tied": "yes"}, "another code than topk"),
         ({"pretrain__epochs": 1}, "pretrain.epochs needs to be 0"),
         ({"network__code": "relu"}, "network.active needs network.code = topk"),
@@ -113,3 +113,13 @@ def test_streamed_and_resumed_rows_give_the_same_bytes(train):
 def test_what_a_top_k_code_cannot_have_is_refused(train, keys, message):
     save_mixtures(20)
     assert message in train("rows.npy", code=2, **TOP_K | keys).stderr
+
+
+def test_init_makes_room_for_the_active_units_and_refuses_what_training_would(aetrain):
+    save_mixtures(100)
+    aetrain("init", "rows.npy", "-o", "my.ini", network__code="topk", network__active=64)
+    assert "layers = 512" in Path("my.ini").read_text()
+    refusal = aetrain(
+        "init", "rows.npy", "-o", "two.ini", code=2, network__code="topk", network__layers="9,5"
+    )
+    assert "the only layer" in refusal.stderr and not Path("two.ini").exists()

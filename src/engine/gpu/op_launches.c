@@ -50,9 +50,10 @@ static size_t items_for(division work, size_t rows, size_t columns) {
                       [BY_ROW] = rows * WARP_SIZE}[work];
 }
 
-/* A check with few groups reaches every one of the kernels. */
+/* A launch is worth its cost if a sparse op gives each multiprocessor enough multiply-adds. A check, which
+ * asks for few groups, also gets these kernels for small ops, so that it reaches them all. */
 bool ae_prefers_op_launches(const ae_device_plan *plan) {
-    const double least = 2e5 * (double)ae_compute_groups(plan->compute);
+    const double LEAST_A_GROUP = 2e5, least = LEAST_A_GROUP * (double)ae_compute_groups(plan->compute);
     bool all_have_kernels = true;
     for (const ae_record *op = plan->records; op < plan->records + plan->ops.count; op++) {
         if (kernel_for(op) && AE_SOURCES[op->source].has_length &&
@@ -63,15 +64,16 @@ bool ae_prefers_op_launches(const ae_device_plan *plan) {
     return all_have_kernels && plan->compute->most_groups;
 }
 
-/* A large tile holds whole chunks in local memory, which saves reading all the net inputs again. */
-static bool can_find_maxima(const ae_device_plan *plan, const ae_gpu_variant *variant, size_t index) {
-    const ae_record *op = &plan->records[index], *next = op + 1;
+/* Whether the product before this op can find the op's maxima. A large tile holds whole chunks in local
+ * memory, which saves reading all the net inputs again. */
+static bool follows_from_product(const ae_device_plan *plan, const ae_gpu_variant *variant, size_t index) {
+    const ae_record *next = &plan->records[index], *op = next - 1;
     return variant->large_batch && op->source == AE_FROM_PRODUCT && op->epilogue.kind == AE_ACTIVATE &&
            op->epilogue.activation == AE_LINEAR && op->inputs == 1 && !op->in[0].stride && op->outputs == 1 &&
            !op->out[0].packed && variant->tile_of(plan, op).columns % WARP_COLUMNS == 0 &&
            next->source == AE_FROM_CHUNK_MAXIMA && next->epilogue.kind == AE_STORE && !next->batched &&
            !next->out[0].packed && next->parameters.sparse.chunk == WARP_COLUMNS &&
-           ae_same_matrix(plan->ops.items[index].out[0], plan->ops.items[index + 1].source.a[0]);
+           ae_same_matrix(plan->ops.items[index - 1].out[0], plan->ops.items[index].source.a[0]);
 }
 
 static cl_program build_program(const ae_device_plan *plan, const ae_gpu_variant *variant, ae_error *error) {
@@ -107,7 +109,7 @@ bool ae_op_launches_create(ae_op_launch **launches, ae_device_plan *plan, const 
     bool ok = program != NULL;
     for (size_t i = 0; ok && i < plan->ops.count; i++) {
         all[i].label = ae_op_label(&plan->ops.items[i]);
-        if (i > 0 && can_find_maxima(plan, variant, i - 1)) {
+        if (i > 0 && follows_from_product(plan, variant, i)) {
             plan->records[i - 1].finds_maxima = all[i].is_skipped = true;
             plan->records[i - 1].out[1] = plan->records[i].out[0];
         }
