@@ -152,7 +152,8 @@ const ae_key_info AE_KEYS[AE_KEY_COUNT] = {
                         "How many networks. auto is 5, or 1 from 50,000 rows on.", .low = 1,
                         .high = AE_MAX_MEMBERS},
     [AE_KEY_MASKED_UNITS] = {"masked", "units", AE_VALUE_INTEGER, "auto",
-                             "In each of the two hidden layers. auto is 96, or 128 for a lone member.",
+                             "In each of the two hidden layers. auto is 64; 96 with categories or a window; "
+                             "or 128 for a lone member.",
                              .low = 1, .high = 4096},
     [AE_KEY_RAMPS] =
         {"masked", "ramps", AE_VALUE_INTEGER, "auto",

@@ -35,7 +35,12 @@ bool ae_masked_resolve(ae_masked_recipe *recipe, ae_config *config, const ae_mod
         numbers += (schema->columns[i].role == AE_NUMBER) * ae_window(schema);
     bool ok = true;
     recipe->members = settle(config, AE_KEY_MEMBERS, rows < MANY_ROWS ? 5 : 1, &ok, error);
-    recipe->units = settle(config, AE_KEY_MASKED_UNITS, recipe->members > 1 ? 96 : 128, &ok, error);
+    const bool is_plain = ae_schema_find(schema, AE_CATEGORY) == SIZE_MAX && ae_window(schema) == 1;
+    recipe->units = settle(config, AE_KEY_MASKED_UNITS,
+                           recipe->members == 1 ? 128
+                           : is_plain           ? 64
+                                                : 96,
+                           &ok, error);
     recipe->ramps = settle(config, AE_KEY_RAMPS, clamp(96 / ae_max(numbers, 1), 1, 16), &ok, error);
     const size_t batch =
                      settle(config, AE_KEY_MASKED_BATCH_SIZE,

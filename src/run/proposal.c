@@ -31,7 +31,7 @@ bool ae_propose(ae_config *config, ae_data_traits data, const char *comments[AE_
     /* A network that starts as PCA needs fewer steps, and can take longer ones. */
     const bool from_pca = ae_config_whole(config, AE_KEY_SHORTCUT) != AE_SHORTCUT_NO && !data.logistic &&
                           ae_config_is_default(config, AE_KEY_CODE) && !ae_config_whole(config, AE_KEY_TIED);
-    const double steps = from_pca ? ae_clamp(60 * steps_an_epoch, 3000, 10000) : 10000,
+    const double steps = from_pca ? ae_clamp(50 * steps_an_epoch, 2000, 10000) : 10000,
                  epochs = ae_tidy(ceil(ae_clamp(steps / steps_an_epoch, 3, 1000)));
     ae_draft_counts(&draft, data.rows);
     ae_draft_top_k(&draft, data.rows, data.features);
