@@ -4,8 +4,10 @@
  */
 INLINE uint source_row_number(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
                               const ae_step *step, uint row) {
-    if (op->source != AE_FROM_ROWS && op->source != AE_FROM_BYTE_ROWS &&
-        !IS(SOURCES, op->source, AE_FROM_SPARSE_ROWS) && !IS(SOURCES, op->source, AE_FROM_COUNT_LOSS))
+    const bool gathers = op->source == AE_FROM_ROWS || op->source == AE_FROM_BYTE_ROWS ||
+                         IS(SOURCES, op->source, AE_FROM_SPARSE_ROWS) ||
+                         IS(SOURCES, op->source, AE_FROM_COUNT_LOSS);
+    if (!gathers)
         return row;
     row = step->first_row + min(row, step->rows - 1);
     return op->has_b ? ((global const uint *)locate(all, op->b[0]).start)[row] : row;

@@ -26,7 +26,7 @@ INLINE void start_tile(local const tile_descriptor *work, local const buffers *a
 
 /* `count` is 1, 2, 4 or 8. */
 INLINE float4 add_partial_sums(local const float *first, uint count, uint pitch) {
-#define PART(i) (*(local const float4 *)(first + (i)*pitch))
+#define PART(i) (*(local const float4 *)(first + (i) * pitch))
     if (count == 1)
         return PART(0);
     if (count == 2)

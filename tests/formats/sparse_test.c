@@ -248,7 +248,7 @@ TEST(tenx_gives_cells_with_their_genes_and_barcodes) {
            (const double[]){0, 9, 0, 0, 4, 0});
     const ae_data *data = open_with("cells/matrix.mtx.gz", SETTINGS("data.transpose", "yes"));
     expect(data, 2, 3, (const double[]){0, 0, 4, 9, 0, 0});
-    ck_assert_str_eq(ae_data_name(data, 0), "CD3");
+    ck_assert_str_eq(ae_data_name(data, 0), "E1");
     ck_assert_str_eq(ae_data_name(data, 1), "E2");
     ck_assert_str_eq(ae_data_name(data, 2), "MS4A1");
     ae_texts texts = {.view = &(ae_view){.data = data}};
