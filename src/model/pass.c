@@ -54,7 +54,7 @@ static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *
     ae_queue *queue = &loader->compute->queue;
     const ae_layer *last = span.count ? &span.layers[span.count - 1] : NULL,
                    *told = ae_span_batch_layer(span);
-    const bool of_counts = measures(request) && last && last->kind == AE_COUNT_LAYER;
+    const bool of_counts = measures(request) && span.count && last->kind == AE_COUNT_LAYER;
     ae_batch batch = {.classes = measures(request) ? ae_span_classes(span) : 0,
                       .takes_sparse = ae_span_takes_sparse(span),
                       .needs_no_target = !measures(request),

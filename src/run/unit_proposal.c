@@ -165,7 +165,8 @@ void ae_draft_top_k(ae_draft *draft, size_t rows, size_t features) {
                     "");
     ae_draft_number(
         draft, AE_KEY_ACTIVE,
-        ae_clamp(floor(fmin((double)features, ae_shape_of_config(draft->config, 1).widths[1]) / 4), 1, 32),
+        ae_clamp(floor(fmin((double)features, (double)ae_shape_of_config(draft->config, 1).widths[1]) / 4), 1,
+                 32),
         "units of the code that may be above 0");
     ae_draft_number(draft, AE_KEY_RBM_EPOCHS, 0, "");
     ae_draft_number(draft, AE_KEY_BATCH_SIZE, batch, "");

@@ -45,7 +45,7 @@ static const recipe RECIPES[] = {
     {.units = ALL_LOGISTIC,
      .gaps = true,
      .classifies = true,
-     .regularisers = {AUGMENTATION, {0.1, 0.1}, 0.25, {0.3, 0.5}}},
+     .regularisers = {AUGMENTATION, {0.1, 0.1}, 0.25, .sparsity = {0.3, 0.5}}},
     {{AE_UNITS_LINEAR, AE_UNITS_LOGISTIC, AE_UNITS_LINEAR},
      AE_SQUARED_ERROR,
      .gaps = true,

@@ -132,8 +132,8 @@ static void make_table_row(twin *net, size_t row, const double *draws) {
     for (size_t i = 0, first = 0; i < AE_COUNT(COLUMNS); first += ae_max(COLUMNS[i++], 1))
         for (size_t j = 0; j < ae_max(COLUMNS[i], 1); j++) {
             const double value = !COLUMNS[i]       ? (float)draws[i]
-                                 : COLUMNS[i] == 1 ? draws[i] < 0.5
-                                                   : j == (size_t)(draws[i] * (double)COLUMNS[i]);
+                                 : COLUMNS[i] == 1 ? (float)(draws[i] < 0.5)
+                                                   : (float)(j == (size_t)(draws[i] * (double)COLUMNS[i]));
             net->targets[row][first + j] = (row + i) % 7 ? value : NAN;
             net->inputs[row][first + j] = (row + i) % 7 ? value : 0;
         }
