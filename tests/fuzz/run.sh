@@ -33,7 +33,7 @@ fuzz() {
     rm -rf "${work:?}/$name"
     mkdir -p "$work/$name"
     # shellcheck disable=SC2046 # one word for each seed
-    cp $(seeds_of "$name") "$work/$name"
+    cp --backup=numbered $(seeds_of "$name") "$work/$name"
     # A picture may have 2^28 pixels of eight bytes.
     if AETRAIN_FUZZ=$name "$fuzzer" -max_len=4096 -rss_limit_mb=4096 -artifact_prefix="$work/$name-" "$@" \
         "$work/$name" 2>"$log"; then
