@@ -86,6 +86,7 @@ static void gaussian_gradient(const ae_epilogue *epilogue, double x, double mean
 
 /* For a whole count, the difference of the two digamma functions is a plain sum. */
 static void counts(ae_loss loss, double total, double share, double count, double size, double *out) {
+    share = fmax(share, 1e-20); /* so that a count is never impossible */
     const double mean = total * share, own = count / total;
     double digammas = 0;
     for (size_t i = 0; i < (size_t)count; i++)
