@@ -34,7 +34,7 @@ LIBRARY_OBJECTS = $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/embedded.o $(BUILD
 TEST_OBJECTS = $(call objects,$(wildcard tests/*.c tests/*/*_test.c))
 FUZZ ?= -max_total_time=600
 EMBEDDED = $(BUILD)/threefry.h src/spec/units.h src/spec/losses.h src/ops/record.h src/engine/gpu/geometry.h \
-    src/report/report.css $(wildcard cl/*/*.cl cl/*/*/*.cl)
+    src/engine/gpu/top_k_record.h src/report/report.css $(wildcard cl/*/*.cl cl/*/*/*.cl)
 
 .PHONY: all setup data run test test-c test-outside test-python fuzz bench bench-tables docs lint clean help prerequisites
 .DELETE_ON_ERROR:

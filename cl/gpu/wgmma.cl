@@ -3,49 +3,7 @@
  * Bulk copies fill a ring of stages in local memory. A stage holds one step of the sum: the tile's blocks of
  * a, and then those of b, each just as it lies in its packed copy. The two warpgroups multiply straight from
  * there. They share b and take 64 rows each; or in a tile of one block, they share a and take 32 columns
- * each.
- *
- * The sums are PTX registers that the compiler does not know of, so that it cannot move them while a wgmma
- * is writing to them. */
-
-#define SCRATCH_FLOATS 4 /* all is in the ring */
-#define MOST_STAGES 12
-#define WARPGROUP_SIZE 128
-
-/* A work item has 16 sums in every 32 columns. These apply F to the numbers of those sixteens. */
-#define SUMS_32(F, then) F(0)
-#define SUMS_64(F, then) SUMS_32(F, then) then F(1)
-#define SUMS_128(F, then) SUMS_64(F, then) then F(2) then F(3)
-#define SUMS_192(F, then) SUMS_128(F, then) then F(4) then F(5)
-#define SUMS_256(F, then) SUMS_192(F, then) then F(6) then F(7)
-#define PAIR(n, i) "sum" #n "_" #i "x, sum" #n "_" #i "y"
-#define EACH_PAIR(F, n, then)                                                                                \
-    F(n, 0) then F(n, 1) then F(n, 2) then F(n, 3) then F(n, 4) then F(n, 5) then F(n, 6) then F(n, 7)
-#define NAMES_OF(n) EACH_PAIR(PAIR, n, ", ")
-
-typedef struct {
-    uint ring;     /* its address; a barrier for each stage follows it */
-    uint parities; /* bit N is that of the next phase of stage N's barrier */
-} group_memory;
-
-INLINE local float *scratch_of(const group_memory *memory) {
-    return (local float *)(size_t)memory->ring;
-}
-
-INLINE uint barrier_of(const group_memory *memory, uint stage) {
-    return memory->ring + RING_BYTES + 8 * stage;
-}
-
-/* The swizzle goes by the address, so the ring must start at a multiple of 1,024 bytes. */
-INLINE group_memory open_group_memory(local float *declared) {
-    uint start;
-    __asm__ volatile(SM_90A(".reg .f32 " SUMS_256(NAMES_OF, ", ") ";"));
-    DECLARE_LOCAL_MEMORY(start, RING_AND_BARRIER_BYTES);
-    const group_memory memory = {(start + 1023) / 1024 * 1024, 0};
-    if (item_number() < MOST_STAGES)
-        open_mbarrier(barrier_of(&memory, item_number()));
-    return memory;
-}
+ * each. */
 
 /* The first lane of warp N copies block N of every stage. */
 typedef struct {
@@ -97,55 +55,6 @@ INLINE copier begin_product(local const tile_descriptor *work, global element *o
     return self;
 }
 
-/* How wgmma is told of an operand: rows of 128 swizzled bytes, in groups of eight, and in blocks. */
-INLINE ulong describe_operand(uint address) {
-    return (address >> 4 & 0x3fff) | (ulong)(BLOCK_BYTES >> 4) << 16 | (ulong)(1024 >> 4) << 32 | 1UL << 62;
-}
-
-/* Runs the statement that F makes for a warpgroup's number of `columns`, which is a constant. */
-#define OF_WIDTH(F)                                                                                          \
-    if (columns == 32)                                                                                       \
-        F(32);                                                                                               \
-    else if (columns == 64)                                                                                  \
-        F(64);                                                                                               \
-    else if (columns == 128)                                                                                 \
-        F(128);                                                                                              \
-    else if (columns == 192)                                                                                 \
-        F(192);                                                                                              \
-    else                                                                                                     \
-        F(256)
-
-INLINE void clear_sums(uint columns) {
-#define CLEAR_PAIR(n, i) "mov.b64 {" PAIR(n, i) "}, 0;"
-#define CLEAR_SIXTEEN(n) EACH_PAIR(CLEAR_PAIR, n, "")
-#define CLEAR(width) __asm__ volatile(SM_90A(SUMS_##width(CLEAR_SIXTEEN, "")))
-    OF_WIDTH(CLEAR);
-}
-
-/* A warpgroup starts to add 16 steps of the sum to its 64 rows, or to subtract them. All but `a` and `b` are
- * constants. */
-INLINE void start_wgmma(uint columns, bool subtracts, ulong a, bool a_along, ulong b, bool b_along) {
-#define WGMMA(width, signs_and_transposes)                                                                   \
-    __asm__ volatile(SM_90A("wgmma.mma_async.sync.aligned.m64n" #width "k16.f32.bf16.bf16 {" SUMS_##width(   \
-        NAMES_OF, ", ") "}, %0, %1, 1, " signs_and_transposes ";")                                           \
-                     :                                                                                       \
-                     : "l"(a), "l"(b))
-#define NEGATED_GRADIENT(width) WGMMA(width, "-1, 1, 1, 1")
-#define GRADIENT(width) WGMMA(width, "1, 1, 1, 1")
-#define FORWARD(width) WGMMA(width, "1, 1, 0, 1")
-#define BACKWARD(width) WGMMA(width, "1, 1, 0, 0")
-    if (subtracts)
-        OF_WIDTH(NEGATED_GRADIENT);
-    else if (!a_along)
-        OF_WIDTH(GRADIENT);
-    else if (!b_along)
-        OF_WIDTH(FORWARD);
-    else
-        OF_WIDTH(BACKWARD);
-}
-
-/* A warp has 16 rows. With g = lane / 4 and t = lane % 4, a lane has columns 2t and 2t + 1 of every 8, in
- * rows g and g + 8. */
 INLINE void store_sums(uint columns, const group_memory *memory) {
     const bool one_block = columns < WIDE_BLOCK_SIDE;
     const uint item = item_number(), pitch = sums_pitch(one_block ? WIDE_BLOCK_SIDE : columns),
@@ -193,18 +102,8 @@ INLINE uint add_term(uint columns, bool subtracts, bool a_along, bool b_along, u
     _Pragma("unroll 1") for (int step = 0; step < steps; step++) {
         await_copies(barrier_of(memory, stage), memory->parities >> stage & 1, now->failures);
         memory->parities ^= 1 << stage;
-        __asm__ volatile(SM_90A("wgmma.fence.sync.aligned;") : : : "memory");
-        UNROLL for (uint k = 0; k < WIDE_BLOCK_SIDE; k += 16) {
-            start_wgmma(columns, subtracts,
-                        describe_operand(a + stage * copy->stage_bytes) + (a_along ? k / 8 : k * 8), a_along,
-                        describe_operand(b + stage * copy->stage_bytes) + (b_along ? k / 8 : k * 8), b_along);
-        }
-        __asm__ volatile(SM_90A("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;")
-                         :
-                         :
-                         : "memory");
-        /* Both warpgroups are now done with the stage before. */
-        barrier(CLK_LOCAL_MEM_FENCE);
+        start_step(columns, subtracts, a + stage * copy->stage_bytes, a_along, b + stage * copy->stage_bytes,
+                   b_along);
         if (step)
             fill_stage(copy, memory, before);
         const uint prefetching_step = step + 1 + PREFETCHING_STEPS - steps;
@@ -213,8 +112,7 @@ INLINE uint add_term(uint columns, bool subtracts, bool a_along, bool b_along, u
         before = stage;
         stage = stage + 1 < copy->stages ? stage + 1 : 0;
     }
-    __asm__ volatile(SM_90A("wgmma.wait_group.sync.aligned 0;") : : : "memory");
-    barrier(CLK_LOCAL_MEM_FENCE);
+    await_last_step();
     fill_stage(copy, memory, before);
     return stage;
 }

@@ -8,6 +8,7 @@
 #include "engine/gpu/geometry.h"
 #include "engine/gpu/op_launches.h"
 #include "engine/gpu/packed_operands.h"
+#include "engine/gpu/top_k_launches.h"
 #include "engine/gpu/variants.h"
 #include <stdio.h>
 #include <string.h>
@@ -24,7 +25,7 @@ typedef struct {
     ae_kernel kernel;
     ae_schedule_tables tables;
     ae_packed_operands operands;
-    ae_op_launch *op_launches; /* or NULL, if all ops run as tiles */
+    ae_op_launches *op_launches; /* or NULL, if all ops run as tiles */
     bool resident;
     cl_mem failures;
     cl_mem backups[AE_SLOTS]; /* of the buffers that carry something from one step to the next */
@@ -134,14 +135,16 @@ static bool prepare(ae_device_plan *plan, ae_error *error) {
         program = build_kernel(plan, variant, error);
     }
     const bool by_op = state->tables.launches_ops = ae_prefers_op_launches(plan),
+               packs_sparse =
+                   by_op && plan->precision == AE_BF16 && ae_top_k_first_op(plan, variant) < plan->ops.count,
                ok = program &&
                     (state->kernel.group == GROUP_SIZE ||
                      ae_fail(error, AE_DEVICE,
                              "the fused engine needs groups of %d work items; set device.engine = clblast",
                              GROUP_SIZE)) &&
                     ae_packed_operands_create(&state->operands, plan,
-                                              variant->large_batch ? WIDE_BLOCK_SIDE : BLOCK_SIDE, program,
-                                              error) &&
+                                              variant->large_batch ? WIDE_BLOCK_SIDE : BLOCK_SIDE,
+                                              packs_sparse, program, error) &&
                     ae_schedule_build(&state->tables, plan, variant->tile_of,
                                       by_op ? NULL : variant->clocks_of, error) &&
                     (!by_op || ae_op_launches_create(&state->op_launches, plan, variant, error)) &&
@@ -159,8 +162,8 @@ static bool run_steps(ae_device_plan *plan, size_t count, const ae_host_callback
     ae_queue *queue = &plan->compute->queue;
     return ae_packed_operands_refresh(&state->operands, queue, error) &&
            (state->op_launches
-                ? ae_op_launches_run(state->op_launches, plan, &state->tables, &state->kernel,
-                                     state->operands.buffer, count, error)
+                ? ae_op_launches_run(state->op_launches, &state->tables, &state->kernel,
+                                     state->operands.buffer, state->failures, count, error)
                 : ae_schedule_launch(&state->tables, plan, &state->kernel, count, state->resident, error)) &&
            ae_plan_finish(plan, callback, error) &&
            ae_region_read(queue, ae_byte_range(state->failures, 0, FAILURE_KINDS * sizeof *failures),
@@ -189,7 +192,7 @@ static bool run(ae_device_plan *plan, size_t count, const ae_host_callback *call
 static void release(ae_device_plan *plan) {
     gpu_state *state = plan->state;
     ae_kernel_destroy(&state->kernel);
-    ae_op_launches_release(state->op_launches, plan);
+    ae_op_launches_release(state->op_launches);
     ae_schedule_release(&state->tables);
     ae_packed_operands_release(&state->operands);
     ae_buffer_destroy(state->failures);

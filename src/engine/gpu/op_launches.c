@@ -4,6 +4,21 @@
 
 #include "base/memory.h"
 #include "engine/gpu/geometry.h"
+#include "engine/gpu/top_k_launches.h"
+
+typedef struct {
+    ae_kernel kernel; /* with no handle if the op runs as tiles */
+    size_t items;
+    bool is_skipped; /* because the op before it does its work */
+    ae_label label;
+} op_launch;
+
+struct ae_op_launches {
+    const ae_device_plan *plan;
+    ae_top_k_launches *top_k; /* which stand for the ops from `count` on, if there are any */
+    size_t count;
+    op_launch all[];
+};
 
 /* What a kernel has a work item, or several, for. */
 typedef enum { BY_VECTOR, BY_ENTRY, BY_FEW_PARTS, BY_MANY_PARTS, BY_ROW } division;
@@ -86,7 +101,7 @@ static cl_program build_program(const ae_device_plan *plan, const ae_gpu_variant
 }
 
 /* An op whose kernel cannot have its whole group runs as tiles. */
-static bool create_kernel(ae_op_launch *launch, const ae_record *op, ae_queue *queue, cl_program program,
+static bool create_kernel(op_launch *launch, const ae_record *op, ae_queue *queue, cl_program program,
                           ae_error *error) {
     const op_kernel *kernel = kernel_for(op);
     if (!kernel)
@@ -102,26 +117,35 @@ static bool create_kernel(ae_op_launch *launch, const ae_record *op, ae_queue *q
     return true;
 }
 
-bool ae_op_launches_create(ae_op_launch **launches, ae_device_plan *plan, const ae_gpu_variant *variant,
+bool ae_op_launches_create(ae_op_launches **launches, ae_device_plan *plan, const ae_gpu_variant *variant,
                            ae_error *error) {
-    ae_op_launch *all = *launches = ae_alloc(plan->ops.count, sizeof *all, error);
-    cl_program program = all ? build_program(plan, variant, error) : NULL;
-    bool ok = program != NULL;
-    for (size_t i = 0; ok && i < plan->ops.count; i++) {
-        all[i].label = ae_op_label(&plan->ops.items[i]);
+    const size_t count = ae_top_k_first_op(plan, variant);
+    ae_op_launches *self = *launches = ae_alloc(1, sizeof *self + count * sizeof *self->all, error);
+    cl_program program = self ? build_program(plan, variant, error) : NULL;
+    if (!program)
+        return false;
+    self->plan = plan;
+    self->count = count;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        self->all[i].label = ae_op_label(&plan->ops.items[i]);
         if (i > 0 && follows_from_product(plan, variant, i)) {
-            plan->records[i - 1].finds_maxima = all[i].is_skipped = true;
+            plan->records[i - 1].finds_maxima = self->all[i].is_skipped = true;
             plan->records[i - 1].out[1] = plan->records[i].out[0];
+        } else {
+            ok = create_kernel(&self->all[i], &plan->records[i], &plan->compute->queue, program, error);
         }
-        ok = create_kernel(&all[i], &plan->records[i], &plan->compute->queue, program, error);
     }
-    return ok;
+    return ok && ae_top_k_launches_create(&self->top_k, plan, variant, error);
 }
 
-void ae_op_launches_release(ae_op_launch *launches, const ae_device_plan *plan) {
-    for (size_t i = 0; launches && i < plan->ops.count; i++)
-        ae_kernel_destroy(&launches[i].kernel);
-    free(launches);
+void ae_op_launches_release(ae_op_launches *self) {
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->count; i++)
+        ae_kernel_destroy(&self->all[i].kernel);
+    ae_top_k_launches_release(self->top_k);
+    free(self);
 }
 
 /* All of OP_ARGUMENTS but the first. */
@@ -136,16 +160,17 @@ static bool bind(const ae_kernel *kernel, const ae_device_plan *plan, const ae_r
     return ae_kernel_bind(kernel, 1, arguments, AE_COUNT(arguments), error);
 }
 
-bool ae_op_launches_run(const ae_op_launch *launches, const ae_device_plan *plan,
-                        const ae_schedule_tables *tables, const ae_kernel *for_tiles, cl_mem operands,
-                        size_t count, ae_error *error) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < plan->ops.count; i++)
-        ok =
-            !launches[i].kernel.handle || bind(&launches[i].kernel, plan, &plan->records[i], operands, error);
-    for (cl_uint step = 0; ok && step < count; step++)
-        for (size_t i = 0; ok && i < plan->ops.count; i++) {
-            const ae_op_launch *own = &launches[i];
+bool ae_op_launches_run(const ae_op_launches *self, const ae_schedule_tables *tables,
+                        const ae_kernel *for_tiles, cl_mem operands, cl_mem failures, size_t count,
+                        ae_error *error) {
+    const ae_device_plan *plan = self->plan;
+    bool ok = !self->top_k || ae_top_k_launches_bind(self->top_k, operands, failures, error);
+    for (size_t i = 0; ok && i < self->count; i++)
+        ok = !self->all[i].kernel.handle ||
+             bind(&self->all[i].kernel, plan, &plan->records[i], operands, error);
+    for (cl_uint step = 0; ok && step < count; step++) {
+        for (size_t i = 0; ok && i < self->count; i++) {
+            const op_launch *own = &self->all[i];
             if (own->is_skipped)
                 continue;
             ok = own->kernel.handle
@@ -153,5 +178,7 @@ bool ae_op_launches_run(const ae_op_launch *launches, const ae_device_plan *plan
                            ae_launch(&plan->compute->queue, &own->kernel, own->items, own->label.text, error)
                      : ae_schedule_launch_phase(tables, plan, for_tiles, &tables->ops[i], step, error);
         }
+        ok = ok && (!self->top_k || ae_top_k_launches_queue(self->top_k, step, error));
+    }
     return ok;
 }

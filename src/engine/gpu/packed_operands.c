@@ -41,8 +41,8 @@ static bool check_output(const ae_packed_operands *set, const ae_op *op, size_t 
     return true;
 }
 
-bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, size_t side, cl_program program,
-                               ae_error *error) {
+bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, size_t side, bool packs_sparse,
+                               cl_program program, ae_error *error) {
     const ae_op *ops = plan->ops.items;
     ae_record *records = plan->records;
     ae_queue *queue = &plan->compute->queue;
@@ -55,6 +55,9 @@ bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, si
             records[i].a[term].packed = add_operand(set, ops, i, ops[i].source.a[term]);
             records[i].b[term].packed = add_operand(set, ops, i, ops[i].source.b[term]);
         }
+    for (size_t i = 0; packs_sparse && i < plan->ops.count; i++)
+        if (ops[i].source.kind == AE_FROM_SPARSE_PRODUCT)
+            records[i].b[0].packed = add_operand(set, ops, i, ops[i].source.b[0]);
     for (size_t i = 0; i < plan->ops.count; i++)
         for (size_t port = 0; port < AE_PORTS; port++) {
             if (!check_output(set, &ops[i], port, error))

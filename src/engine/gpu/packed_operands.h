@@ -18,10 +18,11 @@ typedef struct {
     ae_kernel kernel;
 } ae_packed_operands;
 
-/* Enters the packed copies in the plan's records, and refuses a plan that would leave one stale. `set` starts
- * zeroed; release it even if this fails. */
-bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, size_t side, cl_program program,
-                               ae_error *error);
+/* Enters the packed copies in the plan's records, and refuses a plan that would leave one stale. With
+ * `packs_sparse`, the dense operands of sparse products get copies too. `set` starts zeroed; release it even
+ * if this fails. */
+bool ae_packed_operands_create(ae_packed_operands *set, ae_device_plan *plan, size_t side, bool packs_sparse,
+                               cl_program program, ae_error *error);
 bool ae_packed_operands_refresh(const ae_packed_operands *set, ae_queue *queue, ae_error *error);
 void ae_packed_operands_release(ae_packed_operands *set);
 

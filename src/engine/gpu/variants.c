@@ -125,9 +125,9 @@ static double wgmma_clocks(const ae_device_plan *plan, ae_tile tile) {
     return op->source == AE_FROM_PRODUCT ? wgmma_product_clocks(op, tile) : plain_clocks(op, tile);
 }
 
-static const ae_gpu_variant WGMMA = {
-    (const char *const[]){"gpu/large_epilogue.cl", "gpu/wgmma.cl", "gpu/large_batch.cl", NULL}, true, true,
-    wgmma_tile, wgmma_clocks};
+static const ae_gpu_variant WGMMA = {(const char *const[]){"gpu/large_epilogue.cl", "gpu/warpgroup.cl",
+                                                           "gpu/wgmma.cl", "gpu/large_batch.cl", NULL},
+                                     true, true, wgmma_tile, wgmma_clocks};
 
 static ae_tile_shape mma_tile(const ae_device_plan *plan, const ae_record *op) {
     return large_batch_tile(plan, op, WIDEST_MMA_TILE, mma_product_clocks);
