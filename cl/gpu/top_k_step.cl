@@ -1,4 +1,4 @@
-/* A top-k training step after its selection, in four launches. src/engine/gpu/top_k_launches.c says which ops
+/* A top-k training step after its selection, in five launches. src/engine/gpu/top_k_launches.c says which ops
  * they stand for.
  *
  * ROWS, WIDTH, UNITS and ACTIVE are the step's sizes, and REVIVES is 0 or 1. A group has ITEMS work items,
@@ -53,8 +53,19 @@ INLINE uint2 load_operand(const top_k *self, global float *buffer, ae_place plac
 INLINE float4 widened(uint2 pairs) {
     return as_float4((uint4)(pairs.x << 16, pairs.x & 0xffff0000, pairs.y << 16, pairs.y & 0xffff0000));
 }
+
+/* With the same instructions, the compiler would keep the first result, in twice as many registers. */
+INLINE float4 widened_again(uint2 pairs) {
+    uint x, y, z, w;
+    __asm__("prmt.b32 %0, %4, 0, 0x1044; prmt.b32 %1, %4, 0, 0x3244; prmt.b32 %2, %5, 0, 0x1044; prmt.b32 "
+            "%3, %5, 0, 0x3244;"
+            : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+            : "r"(pairs.x), "r"(pairs.y));
+    return as_float4((uint4)(x, y, z, w));
+}
 #else
 typedef float4 operand_vector;
+#define widened_again widened
 
 INLINE float4 load_operand(const top_k *self, global float *buffer, ae_place place, uint row, uint column) {
     return load(floats(buffer, place, row) + column);
@@ -65,11 +76,39 @@ INLINE float4 widened(float4 vector) {
 }
 #endif
 
-INLINE void store_operand(const top_k *self, global float *buffer, ae_place place, uint row, uint column,
-                          float4 vector) {
-    store(floats(buffer, place, row) + column, vector);
+/* Parameters and moments pass through the cache once a step, and these keep them from pushing the operands
+ * out. */
+INLINE float4 load_once(global const float *address) {
+#if PTX
+    float x, y, z, w;
+    __asm__ volatile("ld.global.cs.v4.f32 {%0, %1, %2, %3}, [%4];"
+                     : "=f"(x), "=f"(y), "=f"(z), "=f"(w)
+                     : "l"(address));
+    return (float4)(x, y, z, w);
+#else
+    return load(address);
+#endif
+}
+
+INLINE void store_once(global float *address, float4 vector) {
+#if PTX
+    __asm__ volatile("st.global.cs.v4.f32 [%4], {%0, %1, %2, %3};"
+                     :
+                     : "f"(vector.x), "f"(vector.y), "f"(vector.z), "f"(vector.w), "l"(address)
+                     : "memory");
+#else
+    store(address, vector);
+#endif
+}
+
+INLINE void store_copy(const top_k *self, ae_place place, uint row, uint column, float4 vector) {
     if (place.packed)
         store_packed(packed_at(self->operands, place, row, column), vector);
+}
+
+INLINE void store_weights(const top_k *self, ae_place place, uint row, uint column, float4 vector) {
+    store_once(floats(self->parameters, place, row) + column, vector);
+    store_copy(self, place, row, column, vector);
 }
 
 /* ---- Sums over a group ---- */
@@ -136,13 +175,15 @@ TOP_K_KERNEL(decode_rows, ITEMS) {
         }
         const float4 missed = in_batch && is_in_row(pass) ? miss(sum + bias, target) : (float4)0;
         error += add_lanes(missed * missed);
-        if (is_in_row(pass))
-            store_operand(&self, workspace, record.delta, row, column, 2 * missed);
+        if (is_in_row(pass)) {
+            store(floats(workspace, record.delta, row) + column, 2 * missed);
+            store_copy(&self, record.delta, row, column, 2 * missed);
+        }
         _Pragma("unroll 1") for (int first = LAST_HELD; first >= 0; first -= HELD) {
             if (first < LAST_HELD)
                 hold_rows(&self, columns, first, column, held);
             UNROLL for (uint i = 0; i < HELD; i++) {
-                terms[i][item] = dot(2 * missed, widened(held[i]));
+                terms[i][item] = dot(2 * missed, widened_again(held[i]));
             }
             barrier(CLK_LOCAL_MEM_FENCE);
             if (item < HELD && first + item < ACTIVE)
@@ -225,9 +266,18 @@ INLINE global float *adam_input(const top_k *self, ae_adam_parameter of, uint po
     return port ? floats(self->moments, of.moments[port - 1], row) : floats(self->parameters, of.value, row);
 }
 
+/* Unlike a load, this needs no registers while the gradient is added up. */
+INLINE void prefetch_parameter(const top_k *self, ae_adam_parameter of, uint row, uint column) {
+#if PTX
+    UNROLL for (uint port = 0; port < AE_PORTS; port++) {
+        __asm__ volatile("prefetch.global.L2 [%0];" : : "l"(adam_input(self, of, port, row) + column));
+    }
+#endif
+}
+
 INLINE void fetch_parameter(const top_k *self, ae_adam_parameter of, uint row, uint column, float4 *in) {
     UNROLL for (uint port = 0; port < AE_PORTS; port++) {
-        in[port] = load(adam_input(self, of, port, row) + column);
+        in[port] = load_once(adam_input(self, of, port, row) + column);
     }
 }
 
@@ -236,8 +286,8 @@ INLINE float4 descend(const top_k *self, ae_adam_parameter of, uint row, uint co
                       const float4 *in) {
     float4 out[AE_PORTS];
     adam(of.rule, &self->step, sum * (1.0f / whole_batch(&self->step)), in, out);
-    store(adam_input(self, of, 1, row) + column, out[1]);
-    store(adam_input(self, of, 2, row) + column, out[2]);
+    store_once(adam_input(self, of, 1, row) + column, out[1]);
+    store_once(adam_input(self, of, 2, row) + column, out[2]);
     return out[0];
 }
 
@@ -295,25 +345,6 @@ INLINE unit_gradient whole_gradient(const top_k *self, uint unit, uint firings, 
     return sum;
 }
 
-INLINE void update_code_bias(const top_k *self, uint unit, uint firings, float sum) {
-    global float *idleness = floats(self->parameters, self->of.idleness, 0) + unit;
-    float4 in[AE_PORTS], out[AE_PORTS], revived[2];
-    UNROLL for (uint port = 0; port < AE_PORTS; port++) {
-        in[port] = adam_input(self, self->of.code_bias, port, 0)[unit];
-    }
-    adam(self->of.code_bias.rule, &self->step, sum * (1.0f / whole_batch(&self->step)), in, out);
-    if (REVIVES) {
-        in[0] = *idleness;
-        in[1] = out[0];
-        revive(self->of.revival, whole_batch(&self->step), (float)firings, in, revived);
-        *idleness = revived[0].x;
-        out[0] = revived[1];
-    }
-    UNROLL for (uint port = 0; port < AE_PORTS; port++) {
-        adam_input(self, self->of.code_bias, port, 0)[unit] = out[port].x;
-    }
-}
-
 /* A group has a unit. The last vector of its direction stays in a register until the length is known. */
 TOP_K_KERNEL(update_units, ITEMS) {
     local group_sum shared;
@@ -322,33 +353,54 @@ TOP_K_KERNEL(update_units, ITEMS) {
                firings = words(scratch, record.firings, 0)[unit];
     global float *direction = floats(parameters, record.decoder.value, unit);
     float4 last = 0;
-    float squares = 0, bias_gradient = 0;
+    float squares = 0;
     _Pragma("unroll 1") for (uint pass = 0; pass < PASSES && is_in_row(pass); pass++) {
         const uint column = column_in(pass);
         float4 encoder[AE_PORTS], decoder[AE_PORTS];
+        prefetch_parameter(&self, record.encoder, unit, column);
+        prefetch_parameter(&self, record.decoder, unit, column);
+        const unit_gradient sum = whole_gradient(&self, unit, firings, column);
         fetch_parameter(&self, record.encoder, unit, column, encoder);
         fetch_parameter(&self, record.decoder, unit, column, decoder);
-        const unit_gradient sum = whole_gradient(&self, unit, firings, column);
-        store_operand(&self, parameters, record.encoder.value, unit, column,
+        store_weights(&self, record.encoder.value, unit, column,
                       descend(&self, record.encoder, unit, column, sum.encoder, encoder));
         last = descend(&self, record.decoder, unit, column, sum.decoder, decoder);
         if (pass + 1 < PASSES)
             store(direction + column, last);
         squares += dot(last, last);
-        bias_gradient = sum.bias;
+        if (column == 0)
+            floats(scratch, record.bias_gradients, 0)[unit] = sum.bias;
     }
     squares = add_over_group(squares, &shared);
     for (uint pass = 0; pass < PASSES && is_in_row(pass); pass++) {
         const float4 vector = pass + 1 < PASSES ? load(direction + column_in(pass)) : last;
-        store_operand(&self, parameters, record.decoder.value, unit, column_in(pass),
+        store_weights(&self, record.decoder.value, unit, column_in(pass),
                       squares > 0 ? vector * (1 / sqrt(squares)) : vector);
     }
     for (uint word = item; firings && word < MARK_WORDS; word += ITEMS)
         words(workspace, record.marks, unit)[word] = 0;
-    if (item == 0) {
-        update_code_bias(&self, unit, firings, bias_gradient);
-        words(scratch, record.firings, 0)[unit] = 0;
+}
+
+/* A work item has four units. */
+TOP_K_KERNEL(update_code_biases, GROUP_SIZE) {
+    const top_k self = OPEN_TOP_K;
+    const uint column = 4 * get_global_id(0);
+    if (column >= UNITS)
+        return;
+    global uint4 *firings = (global uint4 *)(words(scratch, record.firings, 0) + column);
+    global float *idleness = floats(parameters, record.idleness, 0) + column;
+    float4 in[AE_PORTS], out[AE_PORTS];
+    fetch_parameter(&self, record.code_bias, 0, column, in);
+    in[1] = out[1] = descend(&self, record.code_bias, 0, column,
+                             load(floats(scratch, record.bias_gradients, 0) + column), in);
+    const int4 is_unit = LANE_NUMBERS < (int)(UNITS - column);
+    if (REVIVES) {
+        in[0] = load(idleness);
+        revive(record.revival, whole_batch(&self.step), convert_float4(*firings), in, out);
+        store(idleness, is_unit ? out[0] : (float4)0);
     }
-    if (get_global_id(0) == 0)
+    store(adam_input(&self, record.code_bias, 0, 0) + column, is_unit ? out[1] : (float4)0);
+    *firings = 0;
+    if (column == 0)
         *words(scratch, record.segment_count, 0) = 0;
 }

@@ -95,13 +95,14 @@ typedef struct {
     ae_kernel kernel; /* with no handle if the ops before do its work */
 } launch;
 
-enum { SELECTING_LAUNCHES = 2, LAUNCH_COUNT = 6 };
+enum { SELECTING_LAUNCHES = 2, LAUNCH_COUNT = 7 };
 
 struct ae_top_k_launches {
     const ae_device_plan *plan;
     ae_top_k_record record;
     ae_arena scratch;
-    ae_matrix firings, segment_count, first_segments, segment_units, segment_sums, segment_biases;
+    ae_matrix firings, segment_count, first_segments, segment_units, segment_sums, segment_biases,
+        bias_gradients;
     launch all[LAUNCH_COUNT];
 };
 
@@ -116,6 +117,7 @@ static bool create_scratch(ae_top_k_launches *self, const top_k_step *step, ae_e
     ae_arena_add(&self->scratch, &self->segment_units, 1, most_segments(step));
     ae_arena_add(&self->scratch, &self->segment_sums, 2 * most_segments(step), step->width);
     ae_arena_add(&self->scratch, &self->segment_biases, 1, most_segments(step));
+    ae_arena_add(&self->scratch, &self->bias_gradients, 1, step->units);
     return ae_arena_commit(&self->scratch, &self->plan->compute->queue, "a batch's partial gradients", error);
 }
 
@@ -151,6 +153,7 @@ static ae_top_k_record record_of(const ae_top_k_launches *self, const ae_record 
                              .segment_units = place_of(self->segment_units),
                              .segment_sums = place_of(self->segment_sums),
                              .segment_biases = place_of(self->segment_biases),
+                             .bias_gradients = place_of(self->bias_gradients),
                              .errors = ops[ERRORS]->out[0]};
 }
 
@@ -163,12 +166,10 @@ static size_t items_along(size_t width) {
 static cl_program build_program(const ae_device_plan *plan, const top_k_step *step,
                                 const ae_gpu_variant *variant, ae_error *error) {
     char defines[sizeof(ae_defines) + 256];
-    snprintf(
-        defines, sizeof defines,
-        "%s -DLARGE_BATCH=%d -DROWS=%zu -DWIDTH=%zu -DUNITS=%zu -DACTIVE=%zu -DITEMS=%zu -DREVIVES=%d %s",
-        ae_mma_defines(plan->compute, plan->precision).text, variant->large_batch, step->rows, step->width,
-        step->units, step->active, items_along(step->width), step->ops[REVIVAL] != NULL,
-        getenv("XDEF") ? getenv("XDEF") : "");
+    snprintf(defines, sizeof defines,
+             "%s -DLARGE_BATCH=%d -DROWS=%zu -DWIDTH=%zu -DUNITS=%zu -DACTIVE=%zu -DITEMS=%zu -DREVIVES=%d",
+             ae_mma_defines(plan->compute, plan->precision).text, variant->large_batch, step->rows,
+             step->width, step->units, step->active, items_along(step->width), step->ops[REVIVAL] != NULL);
     /* The list ends early without the selection. */
     const char *files[] = {"engine/gpu/geometry.h",
                            "engine/gpu/top_k_record.h",
@@ -191,7 +192,8 @@ static bool create_kernels(ae_top_k_launches *self, const top_k_step *step, cons
         {"decode_rows", items, .groups = step->rows},
         {"list_entries", GROUP_SIZE, .groups = ae_divide_up(step->rows * step->active, GROUP_SIZE)},
         {"add_up_segments", items, .groups = ae_divide_up(step->width, 4) + most_segments(step)},
-        {"update_units", items, .groups = step->units}};
+        {"update_units", items, .groups = step->units},
+        {"update_code_biases", GROUP_SIZE, .groups = ae_divide_up(step->units, (size_t)4 * GROUP_SIZE)}};
     cl_program program = build_program(self->plan, step, variant, error);
     bool ok = program != NULL;
     for (size_t i = selects(step, variant) ? 0 : SELECTING_LAUNCHES; ok && i < LAUNCH_COUNT; i++) {

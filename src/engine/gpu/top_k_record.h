@@ -30,7 +30,8 @@ typedef struct {
     ae_place input, gradient_input, target, net_inputs, values, columns, delta, code_delta, marks, lists;
     /* In the scratch buffer. The first two are 0 between steps. A segment's sums are two rows, the encoder's
      * and the decoder's, and one number for the bias. */
-    ae_place firings, segment_count, first_segments, segment_units, segment_sums, segment_biases;
+    ae_place firings, segment_count, first_segments, segment_units, segment_sums, segment_biases,
+        bias_gradients;
     ae_place errors;
 } ae_top_k_record;
 
