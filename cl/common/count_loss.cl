@@ -118,7 +118,7 @@ INLINE void run_count_loss(DESCRIBED const ae_record *op, BUFFERS_SPACE const bu
     row.columns = row_of(all, op->a[0], number);
     row.counts = row_of(all, op->b[1], number);
     row.loss = has_sizes ? AE_NEGATIVE_BINOMIAL : AE_MULTINOMIAL;
-    row.width = op->parameters.sparse.usual;
+    row.width = op->parameters.sparse.width;
     row.entries = is_live ? first_entry(row.columns, op->parameters.sparse.length, row.width) : 0;
     for (uint i = 0; i < row.entries; i++)
         row.total += row.counts[i];

@@ -178,7 +178,7 @@ INLINE void scatter(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *
         select_largest(op, all, row);
     else if (IS(SOURCES, op->source, AE_FROM_COUNT_LOSS))
         for (uint i = row * AE_ROWS_TOGETHER;
-             i < min((row + 1) * AE_ROWS_TOGETHER, op->parameters.sparse.most); i++)
+             i < min((row + 1) * AE_ROWS_TOGETHER, op->parameters.sparse.rows); i++)
             run_count_loss(op, all, i, source_row_number(op, all, step, i), i < step->rows);
     else
         for (uint i = column; i < column + LANES && row_of(all, op->a[0], row)[i] != 0; i++)

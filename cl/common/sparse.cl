@@ -51,7 +51,7 @@ INLINE floatv multiply_transposed(DESCRIBED const ae_record *op, BUFFERS_SPACE c
                                   uint column) {
     const uint length = op->parameters.sparse.length;
     floatv sum = 0;
-    for (uint other = 0; other < op->parameters.sparse.most; other++) {
+    for (uint other = 0; other < op->parameters.sparse.rows; other++) {
         global const float *columns = row_of(all, op->a[0], other);
         const uint entry = first_entry(columns, length, row);
         if (entry < length && columns[entry] == row + 1)

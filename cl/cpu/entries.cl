@@ -73,7 +73,7 @@ INLINE uint first_entry_near(global const float *columns, uint length, uint colu
 INLINE void multiply_columns(floatv *sums, global const ae_record *op, const buffers *all, uint2 strip,
                              uint2 part, uint *guesses) {
     const uint vectors = divide_up(part.y - part.x, LANES), length = op->parameters.sparse.length,
-               rows = op->parameters.sparse.most;
+               rows = op->parameters.sparse.rows;
     const matrix listed = locate(all, op->a[0]), values = locate(all, op->b[1]), b = locate(all, op->b[0]);
     for (uint row = strip.x; row < strip.y; row++)
         for (uint j = 0; j < vectors; j++)

@@ -121,7 +121,7 @@ static ae_interval around(double value, double scale) {
 
 /* Goes through AE_COUNTS for each column, and then back through the softmax. */
 static void expect_count_row(const ae_op *op, const ae_step *step, const float *memory, size_t row,
-                             const double *counts, ae_interval *expected) {
+                             const double *counts, double *slopes, ae_interval *expected) {
     const bool has_sizes = ae_is_matrix(op->in[1]);
     const ae_epilogue epilogue = {AE_COUNTS, .loss = has_sizes ? AE_NEGATIVE_BINOMIAL : AE_MULTINOMIAL};
     const size_t width = op->out[0].columns;
@@ -131,22 +131,25 @@ static void expect_count_row(const ae_op *op, const ae_step *step, const float *
         total += counts[j];
         powers += exp((double)logits[j]);
     }
-    for (size_t i = 0; i < 2 * width; i++) {
-        const size_t j = i % width;
+    for (size_t j = 0; j < width; j++) {
         const double in[AE_PORTS] = {exp((double)logits[j]) / powers, counts[j],
                                      has_sizes ? memory[word(op->in[1], 0, j)] : 0};
         double out[AE_PORTS] = {0};
         if (total > 0)
             ae_reference_epilogue(&epilogue, step, total, in, 0, out);
-        divergence += i < width ? out[0] * out[0] : 0;
-        dot += i < width ? out[1] * in[0] : 0;
-        expected[word(op->out[0], row, j)] =
-            around(has_sizes ? (dot - out[1]) * in[0] : out[1], total * in[0]);
-        if (has_sizes && i < width) {
+        divergence += out[0] * out[0];
+        dot += out[1] * in[0];
+        slopes[j] = out[1];
+        if (has_sizes) {
             ae_interval *sum = &expected[word(op->out[2], row / AE_ROWS_TOGETHER, j)];
             const ae_interval own = around(out[2], 1);
             *sum = row % AE_ROWS_TOGETHER ? (ae_interval){sum->low + own.low, sum->high + own.high} : own;
         }
+    }
+    for (size_t j = 0; j < width; j++) {
+        const double share = exp((double)logits[j]) / powers;
+        expected[word(op->out[0], row, j)] =
+            around(has_sizes ? (dot - slopes[j]) * share : slopes[j], total * share);
     }
     const ae_interval squares = around(divergence, 1);
     expected[word(op->out[1], row, 0)] = (ae_interval){sqrt(fmax(squares.low, 0)), sqrt(squares.high)};
@@ -160,9 +163,10 @@ bool ae_reference_count_loss(const ae_op *op, const ae_step *step, const float *
         return false;
     ae_op gather = *op;
     gather.source.kind = AE_FROM_SPARSE_ROWS;
-    ae_reference_sparse_sums(&gather, step, memory, counts, counts + rows * width);
+    double *spare = counts + rows * width;
+    ae_reference_sparse_sums(&gather, step, memory, counts, spare);
     for (size_t row = 0; row < rows; row++)
-        expect_count_row(op, step, memory, row, counts + row * width, expected);
+        expect_count_row(op, step, memory, row, counts + row * width, spare, expected);
     free(counts);
     return true;
 }

@@ -32,8 +32,8 @@ static void place_count_loss(layout *test, const ae_case *spec, ae_case_size siz
     ae_op *op = &test->op;
     place_lists(test, test->stored_rows, length, size.columns, false);
     place(test, &op->source.b[1], test->stored_rows, length, WHOLE);
-    op->source.parameters.sparse.usual = (ae_word)size.columns;
-    op->source.parameters.sparse.most = (ae_word)size.rows;
+    op->source.parameters.sparse.usual = op->source.parameters.sparse.width = (ae_word)size.columns;
+    op->source.parameters.sparse.rows = (ae_word)size.rows;
     if (spec->flags & AE_CASE_ORDERED)
         place(test, &op->source.b[0], 1, test->stored_rows, ROW_NUMBERS);
     place(test, &op->out[0], size.rows, size.columns, SIGNED);
@@ -59,7 +59,7 @@ ae_case_size ae_place_sparse(layout *test, const ae_case *spec, ae_case_size siz
         place_lists(test, source->transpose_a ? size.depth : size.rows, length,
                     source->transpose_a ? size.rows : size.depth, true);
         place(test, &source->b[0], size.depth, size.columns, SIGNED);
-        source->parameters.sparse.most = (ae_word)size.depth;
+        source->parameters.sparse.rows = (ae_word)size.depth;
         return size;
     case AE_FROM_SPARSE_SUMS:
         place_lists(test, size.columns, length, size.depth, !(spec->flags & AE_CASE_SPARSE));

@@ -100,6 +100,12 @@ bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_tal
            ae_span_run(span, &job->rows, pass, error);
 }
 
+bool ae_job_run_top_k(ae_job *job, ae_code_sink *sink, void *user, ae_error *error) {
+    job->progress = (ae_progress){job->listener, "rows", job->rows.count, ae_now()};
+    return ae_span_run(ae_network_encoder(job->network), &job->rows,
+                       (ae_pass_request){.codes = sink, .user = user}, error);
+}
+
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error) {
     const ae_missing_counts *missing = job->scaled.statistics.missing.bytes;
     for (size_t row = 0; missing && row < job->rows.count; row++)

@@ -58,6 +58,9 @@ typedef enum { AE_CODES, AE_RECONSTRUCTIONS, AE_FILLINGS, AE_DECODINGS } ae_outp
  * NULL. */
 bool ae_job_run(ae_job *job, ae_output_kind kind, ae_host_sink host_sink, ae_tally *tally, ae_error *error);
 
+/* Gives the sink a top-k model's codes, which are never written in full. The sink tells the progress. */
+bool ae_job_run_top_k(ae_job *job, ae_code_sink *sink, void *user, ae_error *error);
+
 /* Fails on the first row with a gap, as ae_refuse_gap does. */
 bool ae_job_refuse_gaps(const ae_job *job, const char *subject, const char *consequence, ae_error *error);
 

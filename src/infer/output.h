@@ -35,11 +35,11 @@ typedef struct {
     ae_type type; /* in NPY, NPZ and memory: AE_F32 or AE_F64, or AE_U8 for bits packed eight to a byte */
     int digits;   /* in CSV and Matrix Market */
     ae_texts *identifiers, *times; /* which CSV carries along, before and after the features */
-    size_t rows_a_draw; /* if not 0, CSV ends with a column `draw`, which counts up after so many rows */
-    ae_tensor array;    /* in memory, for the caller to take or free */
+    size_t rows_a_draw;      /* if not 0, CSV ends with a column `draw`, which counts up after so many rows */
+    ae_tensor array;         /* in memory, for the caller to take or free */
+    ae_sparse_writer sparse; /* of a sparse format, which may be given rows in place of ae_output_row */
     /* Private. */
     ae_csv_line line;
-    ae_sparse_writer sparse;
     size_t written, across;
     double white;
     unsigned char *scratch;

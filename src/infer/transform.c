@@ -40,11 +40,32 @@ static bool take_rows(void *user, size_t first, size_t count, size_t width, cons
     return true;
 }
 
+static int by_unit(const void *a, const void *b) {
+    return (int)((const ae_active_unit *)a)->unit - (int)((const ae_active_unit *)b)->unit;
+}
+
+static bool take_sparse_code(void *user, size_t row, ae_active_unit *units, size_t count, ae_error *error) {
+    enum { ROWS_A_REPORT = 1024 };
+    transform_job *self = user;
+    qsort(units, count, sizeof *units, by_unit);
+    for (size_t i = 0; i < count; i++)
+        ae_sparse_writer_add(&self->output.sparse, units[i].unit, units[i].value);
+    ae_sparse_writer_end_row(&self->output.sparse);
+    return (self->output.rows - row - 1) % ROWS_A_REPORT ||
+           ae_progress_tell(&self->job.progress, row + 1, error);
+}
+
+static bool run(transform_job *self, ae_error *error) {
+    if (self->kind == AE_CODES && self->job.model->shape.active && ae_output_is_sparse(&self->output) &&
+        !ae_config_whole(self->job.config, AE_KEY_REFINE))
+        return ae_job_run_top_k(&self->job, take_sparse_code, self, error);
+    return ae_job_run(&self->job, self->kind, (ae_host_sink){take_rows, self},
+                      self->kind == AE_RECONSTRUCTIONS ? &self->errors : NULL, error);
+}
+
 static bool write_rows(FILE *stream, void *state, ae_error *error) {
     transform_job *self = state;
-    const bool ok = ae_output_start(&self->output, stream, error) &&
-                    ae_job_run(&self->job, self->kind, (ae_host_sink){take_rows, self},
-                               self->kind == AE_RECONSTRUCTIONS ? &self->errors : NULL, error);
+    const bool ok = ae_output_start(&self->output, stream, error) && run(self, error);
     return ae_output_end(&self->output, ok, error);
 }
 

@@ -59,6 +59,8 @@ ae_matrix ae_forward_add(ae_forward_pass *pass, size_t first, size_t end, ae_mat
         const ae_layer layer = ae_forward_enter(pass, i, input, ops);
         if (i > first && !layer.transposed) /* a code that is sparse is read as such */
             pass->of[i].sparse_input = pass->of[i - 1].code;
+        if (i + 1 < end)
+            pass->of[i].keeps_code_sparse = !pass->span.layers[i + 1].transposed;
         input = ae_methods_of(&layer)->forward(&layer, &pass->of[i], ops);
         if (drops(pass, i))
             input = add_dropout(pass, i, input, pass->dropped[i], ops);

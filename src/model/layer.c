@@ -132,7 +132,8 @@ void ae_top_k_select(const ae_layer *layer, const ae_signals *signals, ae_ops *o
 
 static ae_matrix top_k_forward(const ae_layer *layer, const ae_signals *signals, ae_ops *ops) {
     ae_top_k_select(layer, signals, ops);
-    ae_ops_add(ops, ae_op_store("code", ae_entries(signals->code), signals->activation));
+    if (!signals->keeps_code_sparse)
+        ae_ops_add(ops, ae_op_store("code", ae_entries(signals->code), signals->activation));
     return signals->activation;
 }
 

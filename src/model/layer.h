@@ -73,8 +73,9 @@ typedef struct {
     ae_matrix delta;               /* in training: the loss's gradient at the net input */
     ae_sparse_matrix sparse_input; /* in place of the input, unless it is zeroed */
     ae_group_signals groups;
-    ae_matrix maxima;      /* of a top-k layer's chunks */
-    ae_sparse_matrix code; /* what that layer keeps */
+    ae_matrix maxima;       /* of a top-k layer's chunks */
+    ae_sparse_matrix code;  /* what that layer keeps */
+    bool keeps_code_sparse; /* because nothing reads it in full */
 } ae_signals;
 
 typedef struct {

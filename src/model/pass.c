@@ -75,6 +75,7 @@ static bool plan_pass(ae_pass *pass, ae_layer_span span, const ae_pass_request *
     ae_ops ops = {0};
     ae_batch_gather(&batch, loader, &ops);
     layers.of[0].sparse_input = batch.sparse;
+    layers.of[0].keeps_code_sparse = request->codes && !request->outputs;
     layers.batches = batch.batches;
     pass->output = request->refills && loader->rows->source.encoding == AE_GAPPY_ROWS
                        ? ae_forward_add_refilling(&layers, batch.data, batch.target, &ops)
@@ -122,17 +123,22 @@ static bool give_scores(const ae_pass *pass, const ae_pass_request *request, ae_
     return ok;
 }
 
-static bool give_entries(const ae_pass *pass, const ae_pass_request *request, ae_error *error) {
+static bool give_codes(const ae_pass *pass, const ae_pass_request *request, ae_error *error) {
     ae_queue *queue = &pass->loader.compute->queue;
-    const size_t count = pass->loader.block.count, active = pass->code.columns.columns;
-    float *columns = ae_resize(NULL, 2 * count * active, sizeof *columns, error);
-    const bool ok =
-        columns && ae_matrix_read(queue, ae_matrix_rows(pass->code.columns, 0, count), columns, error) &&
-        ae_matrix_read(queue, ae_matrix_rows(pass->code.values, 0, count), columns + count * active, error);
-    for (size_t i = 0; ok && i < count * active; i++)
-        if (columns[i] > 0)
-            request->entries(request->user, pass->loader.block.first + i / active, (size_t)columns[i] - 1,
-                             columns[count * active + i]);
+    const size_t rows = pass->loader.block.count, active = pass->code.columns.columns;
+    float *columns = ae_resize(NULL, 2 * rows * active, sizeof *columns, error);
+    ae_active_unit *units = columns ? ae_alloc(active, sizeof *units, error) : NULL;
+    bool ok =
+        units && ae_matrix_read(queue, ae_matrix_rows(pass->code.columns, 0, rows), columns, error) &&
+        ae_matrix_read(queue, ae_matrix_rows(pass->code.values, 0, rows), columns + rows * active, error);
+    for (size_t row = 0; ok && row < rows; row++) {
+        const float *listed = columns + row * active, *values = listed + rows * active;
+        size_t count = 0;
+        for (; count < active && listed[count] > 0; count++)
+            units[count] = (ae_active_unit){(uint32_t)listed[count] - 1, values[count]};
+        ok = request->codes(request->user, pass->loader.block.first + row, units, count, error);
+    }
+    free(units);
     free(columns);
     return ok;
 }
@@ -140,7 +146,7 @@ static bool give_entries(const ae_pass *pass, const ae_pass_request *request, ae
 static bool run_pass(ae_pass *pass, const ae_pass_request *request, ae_error *error) {
     ae_batch_loader *loader = &pass->loader;
     ae_tally unused = {0}, *tally = request->tally ? request->tally : &unused;
-    if (request->outputs || request->scores || request->entries)
+    if (request->outputs || request->scores || request->codes)
         loader->most_steps = 1;
     bool ok = true;
     for (size_t first = 0; ok && pass->plan && first < loader->rows->count; first += loader->block.count) {
@@ -151,7 +157,7 @@ static bool run_pass(ae_pass *pass, const ae_pass_request *request, ae_error *er
              (!measures(request) || (request->scores ? give_scores(pass, request, tally, error)
                                                      : ae_row_errors_tally(&pass->errors, loader, tally,
                                                                            request->row_errors, 0, error))) &&
-             (!request->entries || give_entries(pass, request, error)) &&
+             (!request->codes || give_codes(pass, request, error)) &&
              (!request->outputs ||
               request->outputs(request->user, first, ae_matrix_rows(pass->output, 0, loader->block.count),
                                &loader->compute->queue, error));

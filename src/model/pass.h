@@ -12,15 +12,22 @@ typedef bool ae_output_sink(void *user, size_t first, ae_matrix outputs, ae_queu
 typedef bool ae_score_sink(void *user, size_t first, size_t count, const float *errors, const float *parts,
                            ae_error *error);
 
+typedef struct {
+    uint32_t unit;
+    float value;
+} ae_active_unit;
+
+/* Is given one row of a top-k code, the largest value first. It may change their order. */
+typedef bool ae_code_sink(void *user, size_t row, ae_active_unit *units, size_t count, ae_error *error);
+
 /* What a pass is to give. Leave zeroed what is not wanted. */
 typedef struct {
     /* For a span that reconstructs: it runs several times, each with the last output in the rows' gaps, so
      * that these fit the known values. Rows without gaps give what they always do. */
     bool refills;
     ae_output_sink *outputs;
-    void (*entries)(void *user, size_t row, size_t unit,
-                    float value); /* of the first layer, if it is top-k */
-    ae_score_sink *scores;        /* which needs the schema */
+    ae_code_sink *codes;   /* of the first layer, which must be top-k */
+    ae_score_sink *scores; /* which needs the schema */
     const ae_schema *schema;
     void *user;        /* for all three */
     ae_tally *tally;   /* is added the rows' errors */

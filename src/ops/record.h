@@ -68,6 +68,9 @@ typedef enum {
 
 enum { AE_ROWS_TOGETHER = 5 };
 
+/* The chunks of a wide matrix. A warp of a GPU has one vector of them in each lane. */
+enum { AE_LONG_CHUNK = 128 };
+
 #define AE_NO_CLASS 0xFFFFFFFFU
 
 /* Where b is NaN, it adds nothing. */
@@ -109,12 +112,12 @@ typedef union {
         ae_word reduction, loss, activation;
     } row_sum;
     struct {
-        ae_word
-            length; /* of the rows that are gone through: a's, or those that a sampled product multiplies */
-        ae_word usual;  /* about how many of their words count, for estimates of the work; or a count loss's
-                           columns */
+        ae_word length; /* of a's rows, or of those that a sampled product multiplies */
+        ae_word usual;  /* about how many of their words count, for estimates of the work */
         ae_word chunk;  /* a multiple of AE_ROW_ALIGN */
-        ae_word most;   /* of the largest values; or the rows of a count loss, or of a transposed a */
+        ae_word most;   /* of the largest values */
+        ae_word rows;   /* of a count loss, or of a transposed a */
+        ae_word width;  /* of a count loss */
         ae_word counts; /* whether sums take 1 in place of each value */
     } sparse;
 } ae_source_parameters;

@@ -28,7 +28,7 @@ ae_source ae_transposed_sparse_product(ae_sparse_matrix a, ae_matrix b, size_t c
     a.usual = ae_divide_up(b.rows * a.usual, columns);
     ae_source source = ae_sparse_product(a, b);
     source.transpose_a = true;
-    source.parameters.sparse.most = (ae_word)b.rows;
+    source.parameters.sparse.rows = (ae_word)b.rows;
     return source;
 }
 
@@ -46,7 +46,7 @@ ae_source ae_sampled_product(ae_matrix a, ae_matrix b, ae_matrix columns) {
 }
 
 size_t ae_chunk_length(size_t columns) {
-    return columns >= 4096 ? 128 : ae_round_up((size_t)ceil(sqrt((double)columns)), AE_ROW_ALIGN);
+    return columns >= 4096 ? AE_LONG_CHUNK : ae_round_up((size_t)ceil(sqrt((double)columns)), AE_ROW_ALIGN);
 }
 
 ae_source ae_chunk_maxima(ae_matrix matrix) {
@@ -69,8 +69,8 @@ ae_op ae_op_largest(ae_matrix matrix, ae_matrix maxima, ae_sparse_matrix out) {
 ae_op ae_op_count_loss(ae_source counts, ae_matrix logits, ae_matrix log_sizes, ae_matrix root_divergences,
                        ae_matrix size_gradients) {
     counts.kind = AE_FROM_COUNT_LOSS;
-    counts.parameters.sparse.usual = (ae_word)logits.columns;
-    counts.parameters.sparse.most = (ae_word)logits.rows;
+    counts.parameters.sparse.usual = counts.parameters.sparse.width = (ae_word)logits.columns;
+    counts.parameters.sparse.rows = (ae_word)logits.rows;
     return (ae_op){"count loss", counts, .in = {logits, log_sizes},
                    .out = {logits, root_divergences, size_gradients}};
 }

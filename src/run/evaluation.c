@@ -83,8 +83,7 @@ typedef struct {
     ae_unit_record *units;
 } firing_tally;
 
-static void add_firing(void *user, size_t row, size_t unit, float value) {
-    const firing_tally *tally = user;
+static void add_firing(const firing_tally *tally, size_t row, size_t unit, float value) {
     ae_unit_record *own = &tally->units[unit];
     size_t place = ae_min(own->firings++, AE_EXCITING_ROWS);
     for (; place > 0 && own->values[place - 1] < value; place--)
@@ -98,6 +97,13 @@ static void add_firing(void *user, size_t row, size_t unit, float value) {
     }
 }
 
+static bool add_firings(void *user, size_t row, ae_active_unit *units, size_t count, ae_error *error) {
+    (void)error;
+    for (size_t i = 0; i < count; i++)
+        add_firing(user, row, units[i].unit, units[i].value);
+    return true;
+}
+
 /* The same pass gives the training rows' error. */
 static bool measure_units(ae_evaluation *evaluation, const ae_network *network, const ae_inputs *inputs,
                           ae_error *error) {
@@ -107,7 +113,7 @@ static bool measure_units(ae_evaluation *evaluation, const ae_network *network, 
                           evaluation->units = ae_alloc(width, sizeof *evaluation->units, error)};
     if (!tally.units ||
         !ae_span_run(ae_network_layers(network), &inputs->rows[AE_TRAINING],
-                     (ae_pass_request){.entries = add_firing, .user = &tally, .tally = &errors}, error))
+                     (ae_pass_request){.codes = add_firings, .user = &tally, .tally = &errors}, error))
         return false;
     for (size_t i = 0; i < width; i++)
         evaluation->dead_units += !tally.units[i].firings;

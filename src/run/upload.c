@@ -46,11 +46,12 @@ static ae_phrase furthest_column(const ae_view *view, ae_scaled_range range) {
     return ae_describe_column(view->schema->columns[range.column].name, view->sources[range.column]);
 }
 
-static bool has_a_count(const ae_scaled_data *scaled) {
+bool ae_check_some_count(const ae_scaled_data *scaled, ae_error *error) {
     for (size_t j = 0; j < scaled->subset.view->schema->features; j++)
         if (scaled->statistics.features[j].highest > 0)
             return true;
-    return false;
+    return ae_fail(error, AE_BAD_INPUT, "%s has no count above 0 to learn from",
+                   scaled->subset.view->data->path);
 }
 
 bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error) {
@@ -59,8 +60,6 @@ bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model
     const ae_view *view = scaled->subset.view;
     const ae_scaled_range range =
         ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
-    if (ae_are_counts(model->shape.input) && !has_a_count(scaled))
-        return ae_fail(error, AE_BAD_INPUT, "%s has no count above 0 to learn from", view->data->path);
     return fabs(furthest_of(range)) <= AE_LARGEST_SCALED ||
            ae_fail(error, AE_BAD_INPUT,
                    "%s: %s reaches %g once scaled, and the limit in training is %g. Set data.scale = robust, "

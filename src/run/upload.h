@@ -6,6 +6,9 @@
 #include "engine/rows.h"
 #include "store/model.h"
 
+/* Refuses counts that are all 0. */
+bool ae_check_some_count(const ae_scaled_data *scaled, ae_error *error);
+
 /* Refuses values too large to train on. */
 bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error);
 

@@ -39,15 +39,18 @@ expect "a refusal gives the model of an older card" 0 "" same refused older
 expect "the portable form trains in fp32" 0 "fp32" cat portable.log
 expect "the portable form writes a model" 0 "" test -s portable/model.safetensors
 
-# A large top-k code has a launch for each op, and its product finds the maxima of its own chunks.
+# A large top-k code has kernels for its whole step. With clipping, it has a launch for each op.
 printf '%s\n' '[data]' 'train = rows.csv' '[network]' 'layers = 8203' 'code = topk' 'active = 37' '[pretrain]' \
     'epochs = 0' '[finetune]' 'epochs = 5' 'batch_size = 2011' '[device]' 'select = gpu' >top-k.ini
 unexplained() { "$aetrain" top-k.ini --json -o "$@" 2>"$1.log" | sed -n 's/.*"unexplained_variance": *\([0-9.e-]*\).*/\1/p'; }
 unexplained plain --set device.engine=clblast >plain.txt &
 unexplained again --set device.precision=fastest >/dev/null &
+unexplained clipped --set device.precision=fastest --set finetune.clip=1e9 >clipped.txt &
 unexplained fused --set device.precision=fastest >fused.txt
 wait
-expect "a top-k code is as good as CLBlast's in fp32" 0 "" \
-    awk "BEGIN { ratio = $(cat fused.txt) / $(cat plain.txt); exit ratio < 0.98 || ratio > 1.02 }"
+for run in fused clipped; do
+    expect "a $run top-k code is as good as CLBlast's in fp32" 0 "" \
+        awk "BEGIN { ratio = $(cat $run.txt) / $(cat plain.txt); exit ratio < 0.98 || ratio > 1.02 }"
+done
 expect "two top-k runs give the same bytes" 0 "" same fused again
 conclude gpu

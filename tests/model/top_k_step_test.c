@@ -13,7 +13,7 @@ static const struct shape {
 } SHAPES[] = {{203, 170, 70, 301, 37, 0.25},
               {70, 67, 1030, 21, 5, 0},
               {1027, 999, 203, 8203, 32, 0.25},
-              {300, 290, 40, 2000, 129, 0}};
+              {300, 290, 40, 4200, 129, 0}};
 
 enum { ENCODER, CODE_BIAS, DECODER, OUTPUT_BIAS, IDLENESS, MATRIX_COUNT };
 

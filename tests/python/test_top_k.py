@@ -55,6 +55,10 @@ def test_it_finds_the_directions_and_codes_report_and_exports_are_numpys(aetrain
 
     aetrain("encode", "run", "rows.npy", "-o", "codes.npz")
     np.testing.assert_allclose(scipy.sparse.load_npz("codes.npz").toarray(), codes, atol=1e-4)
+    aetrain("encode", "run", "rows.npy", "-o", "codes.npy")
+    sparse_codes = scipy.sparse.load_npz("codes.npz")
+    assert sparse_codes.has_canonical_format
+    np.testing.assert_array_equal(sparse_codes.toarray(), np.load("codes.npy"))
     aetrain("decode", "run", "codes.npz", "-o", "out.npy")
     np.testing.assert_allclose(np.load("out.npy"), rebuilt, atol=1e-4)
     np.testing.assert_allclose(Autoencoder.load("run").transform(rows[:1]), codes[:1], atol=1e-4)

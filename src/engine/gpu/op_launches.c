@@ -79,6 +79,8 @@ bool ae_prefers_op_launches(const ae_device_plan *plan) {
     return all_have_kernels && plan->compute->most_groups;
 }
 
+_Static_assert(AE_LONG_CHUNK == WARP_COLUMNS, "a product could never find its own maxima");
+
 /* Whether the product before this op can find the op's maxima. A large tile holds whole chunks in local
  * memory, which saves reading all the net inputs again. */
 static bool follows_from_product(const ae_device_plan *plan, const ae_gpu_variant *variant, size_t index) {
