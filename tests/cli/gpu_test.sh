@@ -40,7 +40,10 @@ expect "the portable form trains in fp32" 0 "fp32" cat portable.log
 expect "the portable form writes a model" 0 "" test -s portable/model.safetensors
 
 # A large top-k code has kernels for its whole step. With clipping, it has a launch for each op.
-printf '%s\n' '[data]' 'train = rows.csv' '[network]' 'layers = 8203' 'code = topk' 'active = 37' '[pretrain]' \
+# On the rows above, a change of rounding alone moves its error by a twentieth.
+awk 'BEGIN { srand(1); for (row = 0; row < 4321; row++) { a = 3 * rand(); b = 3 * rand(); c = 3 * rand()
+    for (i = 1; i <= 403; i++) printf "%.3f%s", sin(a * i) + cos(b * i) + sin(c * i + 1), (i < 403 ? "," : "\n") } }' >waves.csv
+printf '%s\n' '[data]' 'train = waves.csv' '[network]' 'layers = 8203' 'code = topk' 'active = 37' '[pretrain]' \
     'epochs = 0' '[finetune]' 'epochs = 5' 'batch_size = 2011' '[device]' 'select = gpu' >top-k.ini
 unexplained() { "$aetrain" top-k.ini --json -o "$@" 2>"$1.log" | sed -n 's/.*"unexplained_variance": *\([0-9.e-]*\).*/\1/p'; }
 unexplained plain --set device.engine=clblast >plain.txt &
