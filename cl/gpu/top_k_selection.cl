@@ -201,7 +201,8 @@ INLINE void load_chunk(const top_k *self, uint row, uint chunk_key, uint *keys) 
         const uint pairs[4] = {four.x, four.y, four.z, four.w};
         UNROLL for (uint i = 0; i < 8; i++) {
             const uint column = i / 2 * 8 + 2 * writer + i % 2;
-            keys[column] = key_of(pairs[i / 2] >> i % 2 * 16, first + column);
+            const bool is_unit = UNITS % TILE_COLUMNS == 0 || first + column < UNITS; /* padding may be NaN */
+            keys[column] = is_unit ? key_of(pairs[i / 2] >> i % 2 * 16, first + column) : 0;
         }
     }
 }

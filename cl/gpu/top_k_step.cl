@@ -389,17 +389,19 @@ TOP_K_KERNEL(update_code_biases, GROUP_SIZE) {
         return;
     global uint4 *firings = (global uint4 *)(words(scratch, record.firings, 0) + column);
     global float *idleness = floats(parameters, record.idleness, 0) + column;
-    float4 in[AE_PORTS], out[AE_PORTS];
-    fetch_parameter(&self, record.code_bias, 0, column, in);
-    in[1] = out[1] = descend(&self, record.code_bias, 0, column,
-                             load(floats(scratch, record.bias_gradients, 0) + column), in);
     const int4 is_unit = LANE_NUMBERS < (int)(UNITS - column);
+    float4 in[AE_PORTS];
+    fetch_parameter(&self, record.code_bias, 0, column, in);
+    float4 bias = descend(&self, record.code_bias, 0, column,
+                          load(floats(scratch, record.bias_gradients, 0) + column), in);
     if (REVIVES) {
-        in[0] = load(idleness);
-        revive(record.revival, whole_batch(&self.step), convert_float4(*firings), in, out);
-        store(idleness, is_unit ? out[0] : (float4)0);
+        const float4 before[2] = {load(idleness), bias};
+        float4 after[2];
+        revive(record.revival, whole_batch(&self.step), convert_float4(*firings), before, after);
+        store(idleness, is_unit ? after[0] : (float4)0);
+        bias = is_unit ? after[1] : (float4)0;
     }
-    store(adam_input(&self, record.code_bias, 0, 0) + column, is_unit ? out[1] : (float4)0);
+    store(adam_input(&self, record.code_bias, 0, 0) + column, bias);
     *firings = 0;
     if (column == 0)
         *words(scratch, record.segment_count, 0) = 0;

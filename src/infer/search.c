@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/plural.h"
 #include "infer/index_labels.h"
 #include "infer/index_pca.h"
 #include "infer/preconditions.h"
@@ -145,8 +146,10 @@ static bool write_all(FILE *stream, void *state, ae_error *error) {
 
 static bool describe(FILE *stream, const void *json, ae_error *error) {
     (void)error;
-    fprintf(stream, "wrote %.0f neighbours for each of %.0f queries\n",
-            ae_json_get_number(json, "neighbours"), ae_json_get_number(json, "queries"));
+    const double queries = ae_json_get_number(json, "queries");
+    fprintf(stream, "wrote %.0f neighbour%s for %s%.0f quer%s\n",
+            AE_COUNTED(ae_json_get_number(json, "neighbours")), queries == 1 ? "" : "each of ", queries,
+            queries == 1 ? "y" : "ies");
     const double precision = ae_json_get_number(json, "precision"),
                  pca = ae_json_get_number(json, "pca_precision");
     if (isnan(precision))

@@ -1,6 +1,6 @@
 /* The training step of a top-k sparse autoencoder: one wide code, and a linear decoder whose rows keep the
  * length 1. Only the encoder's product is dense. The decoder, the backward pass and both gradients read k
- * entries of each row. */
+ * entries of each row. engine/gpu/top_k_launches.c knows the step by the order of its ops. */
 #ifndef AE_MODEL_TOP_K_STEP_H
 #define AE_MODEL_TOP_K_STEP_H
 

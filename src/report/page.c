@@ -22,6 +22,8 @@ static void compare_with(FILE *stream, double error, double other, const char *n
     else if (ratio < 2)
         fprintf(stream, "%.0f%% %s that of %s", fmin(100 * fabs(ratio - 1), 99),
                 ratio < 1 ? "below" : "above", name);
+    else if (ratio >= 999.5)
+        fprintf(stream, "at least 1,000 times that of %s", name);
     else
         fprintf(stream, "%.3g times that of %s", ratio, name);
 }

@@ -120,12 +120,13 @@ static bool train(folder_run *run, ae_error *error) {
 /* A rate that is too high need not blow up: it can also leave every unit saturated. */
 static bool warn_if_poor(const ae_training *training, const ae_evaluation *evaluation, ae_error *error) {
     const ae_set set = evaluation->rows[AE_VALIDATION] ? AE_VALIDATION : AE_TRAINING;
-    return !training->recipe.finetune.epochs || ae_code_units(&training->model->shape) == AE_UNITS_BINARY ||
+    const ae_architecture *shape = &training->model->shape;
+    return !training->recipe.finetune.epochs || ae_code_units(shape) == AE_UNITS_BINARY ||
+           shape->active >= shape->widths[0] ||
            !(evaluation->errors[set] > 1.5 * evaluation->pca_errors[set]) ||
-           ae_say(training->listener, error,
-                  "note: PCA fits these rows better. More epochs%s may help, or a lower "
-                  "pretrain.learning_rate if a layer's error rose.",
-                  training->recipe.finetune.conjugate_gradient ? "" : " or another finetune.learning_rate");
+           ae_say(training->listener, error, "note: PCA fits these rows better. More epochs%s may help%s.",
+                  training->recipe.finetune.conjugate_gradient ? "" : " or another finetune.learning_rate",
+                  shape->active ? "" : ", or a lower pretrain.learning_rate if a layer's error rose");
 }
 
 /* The summary and the report of a replaced run go with its model. */

@@ -46,11 +46,11 @@ static ae_phrase furthest_column(const ae_view *view, ae_scaled_range range) {
     return ae_describe_column(view->schema->columns[range.column].name, view->sources[range.column]);
 }
 
-bool ae_check_some_count(const ae_scaled_data *scaled, ae_error *error) {
+bool ae_check_some_count(const ae_scaled_data *scaled, const char *which, ae_error *error) {
     for (size_t j = 0; j < scaled->subset.view->schema->features; j++)
         if (scaled->statistics.features[j].highest > 0)
             return true;
-    return ae_fail(error, AE_BAD_INPUT, "%s has no count above 0 to learn from",
+    return ae_fail(error, AE_BAD_INPUT, "the %srows of %s have no count above 0", which,
                    scaled->subset.view->data->path);
 }
 

@@ -6,8 +6,8 @@
 #include "engine/rows.h"
 #include "store/model.h"
 
-/* Refuses counts that are all 0. */
-bool ae_check_some_count(const ae_scaled_data *scaled, ae_error *error);
+/* Refuses counts that are all 0, on which every model has the error 0. `which` is as below. */
+bool ae_check_some_count(const ae_scaled_data *scaled, const char *which, ae_error *error);
 
 /* Refuses values too large to train on. */
 bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error);

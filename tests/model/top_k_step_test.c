@@ -2,6 +2,7 @@
  *
  * The rows and parameters are small multiples of powers of two. So the net inputs are exact in every
  * precision, and many are equal, which tests the rule that keeps the first. */
+#include "base/file.h"
 #include "model/network.h"
 #include "model/top_k_step.h"
 #include "support.h"
@@ -23,7 +24,7 @@ static const ae_step STEP = {.rate = 0.0625f, .momentum = 0.5f, .unbias1 = 2, .u
 typedef struct {
     struct shape shape;
     bool rounds_operands, rounds_net_inputs;
-    double *rows, *values[MATRIX_COUNT], *gradients[IDLENESS], *firings, error;
+    double *rows, *values[MATRIX_COUNT], *gradients[IDLENESS], *moments[IDLENESS][2], *firings, error;
 } twin;
 
 static double *multiples(uint64_t seed, size_t count, int most, double unit) {
@@ -83,14 +84,18 @@ static void add_gradients(twin *net, const double *row, const double *code, doub
     }
 }
 
-/* The moments start at 0, and the step's factors undo that. */
 static void update(twin *net, ae_matrix *const *matrices) {
     const struct shape *shape = &net->shape;
     for (size_t m = 0; m < IDLENESS; m++)
         for (size_t i = 0; i < matrices[m]->rows * matrices[m]->columns; i++) {
-            const double mean = net->gradients[m][i] /= (double)shape->rows,
+            const double mean = net->gradients[m][i] / (double)shape->rows,
                          decay = m == ENCODER || m == DECODER ? RULE.weight_decay : 0;
-            net->values[m][i] -= STEP.rate * (decay * net->values[m][i] + mean / (fabs(mean) + RULE.epsilon));
+            double *first = &net->moments[m][0][i], *second = &net->moments[m][1][i];
+            *first = STEP.momentum * *first + (1 - STEP.momentum) * mean;
+            *second = RULE.beta2 * *second + (1 - RULE.beta2) * mean * mean;
+            net->values[m][i] -=
+                STEP.rate * (decay * net->values[m][i] +
+                             STEP.unbias1 * *first / (sqrt(STEP.unbias2 * *second) + RULE.epsilon));
         }
     for (size_t unit = 0; unit < shape->units; unit++) {
         double *direction = net->values[DECODER] + unit * shape->width, squares = 0,
@@ -138,15 +143,47 @@ static void draw_values(twin *net) {
     net->values[IDLENESS][2] = 0.9921875;
 }
 
-static void expect_close(const double *got, const double *wanted, double factor, size_t count,
-                         double tolerance) {
+static void expect_close(const double *got, const double *wanted, size_t count, double tolerance) {
     double largest = 0, worst = 0;
     for (size_t i = 0; i < count; i++) {
-        const double miss = fabs(got[i] - factor * wanted[i]);
+        const double miss = fabs(got[i] - wanted[i]);
         worst = miss <= worst ? worst : isnan(miss) ? INFINITY : miss;
-        largest = fmax(largest, fabs(factor * wanted[i]));
+        largest = fmax(largest, fabs(wanted[i]));
     }
     ck_assert_double_le(worst, tolerance * largest);
+}
+
+static ae_matrix moment_of(const ae_training_step *step, ae_matrix parameter, size_t which) {
+    parameter.buffer = step->optimizer.moments.buffer;
+    parameter.offset += step->optimizer.moments.offset + which * step->optimizer.moments.stride;
+    return parameter;
+}
+
+static void put_state(ae_compute *compute, twin *net, const ae_training_step *step,
+                      ae_matrix *const *matrices) {
+    for (size_t m = 0; m < MATRIX_COUNT; m++) {
+        put_matrix(compute, *matrices[m], net->values[m]);
+        for (size_t which = 0; m < IDLENESS && which < 2; which++)
+            put_matrix(compute, moment_of(step, *matrices[m], which),
+                       net->moments[m][which] =
+                           random_values(10 + 2 * m + which, matrices[m]->rows * matrices[m]->columns,
+                                         which ? 0 : -0.1, 0.1));
+    }
+}
+
+/* A run starts by packing the weights, and within one each step must keep those copies current. */
+static void check_two_steps(ae_compute *compute, twin *net, ae_training_step *step,
+                            ae_matrix *const *matrices) {
+    ae_step steps[2] = {STEP, STEP};
+    steps[0].rows = steps[1].rows = (ae_word)net->shape.batch;
+    double *weights[2];
+    for (size_t together = 0; together < 2; together++) {
+        put_state(compute, net, step, matrices);
+        for (size_t run = 0; run < 2 - together; run++)
+            OK(ae_plan_run(step->plan, steps, 1 + together, NULL, &error));
+        weights[together] = get_matrix(compute, *matrices[ENCODER]);
+    }
+    expect_close(weights[1], weights[0], net->shape.units * net->shape.width, 0);
 }
 
 static void check_step(ae_compute *compute, twin *net) {
@@ -166,41 +203,55 @@ static void check_step(ae_compute *compute, twin *net) {
     ae_training_step step;
     OK(ae_training_step_open(&step, &rows, shape->batch, NULL, &error) &&
        ae_top_k_plan_step(&objective, &step, RULE, &error));
+    /* Full batches go first, so that the short one meets their leftovers. */
     ae_loader_aim(&step.loader, step.plan, 0, 0);
-    /* A full batch goes first, so that the short one meets its leftovers. */
-    for (size_t run = 0; run < 2; run++) {
-        for (size_t m = 0; m < MATRIX_COUNT; m++)
-            put_matrix(compute, *matrices[m], net->values[m]);
-        put_matrix(compute, step.optimizer.moments,
-                   scratch(2 * step.optimizer.moments.columns, sizeof(double)));
-        step.loader.steps[0] = STEP;
-        step.loader.steps[0].rows = (ae_word)(run ? shape->rows : shape->batch);
-        OK(ae_loader_run(&step.loader, step.plan, &error));
-    }
+    put_state(compute, net, &step, matrices);
+    OK(ae_loader_run(&step.loader, step.plan, &error));
+    check_two_steps(compute, net, &step, matrices);
+    put_state(compute, net, &step, matrices);
+    step.loader.steps[0] = STEP;
+    step.loader.steps[0].rows = (ae_word)shape->rows;
     ae_tally tally = {0};
-    OK(ae_row_errors_tally(&step.errors, &step.loader, &tally, NULL, 0, &error));
+    OK(ae_loader_run(&step.loader, step.plan, &error) &&
+       ae_row_errors_tally(&step.errors, &step.loader, &tally, NULL, 0, &error));
     take_step(net, matrices);
     ck_assert(net->firings[1] == (double)shape->rows && net->firings[2] == 0);
     ck_assert_double_eq_tol(tally.sum, net->error, 1e-5 * net->error);
     for (size_t m = 0; m < MATRIX_COUNT; m++) {
         const size_t count = matrices[m]->rows * matrices[m]->columns;
-        expect_close(get_matrix(compute, *matrices[m]), net->values[m], 1, count, 1e-4);
-        ae_matrix moment = *matrices[m];
-        moment.buffer = step.optimizer.moments.buffer;
-        moment.offset += step.optimizer.moments.offset;
-        if (m != IDLENESS)
-            expect_close(get_matrix(compute, moment), net->gradients[m], 1 - STEP.momentum, count, 1e-5);
+        expect_close(get_matrix(compute, *matrices[m]), net->values[m], count, 1e-4);
+        for (size_t which = 0; m < IDLENESS && which < 2; which++)
+            expect_close(get_matrix(compute, moment_of(&step, *matrices[m], which)), net->moments[m][which],
+                         count, 1e-5);
     }
     ae_training_step_close(&step);
     ae_rows_destroy(&rows);
     ae_network_destroy(&network);
 }
 
-/* With few groups, a GPU takes its kernels for the whole step. */
+/* With few groups, a GPU takes its kernels for the whole step at these sizes. The profile tells that it has.
+ */
+static void check_whole_step_kernels(ae_compute *compute, twin *net, size_t groups) {
+    ae_device *device = compute->queue.device;
+    compute->most_groups = groups;
+    ae_queue_close(&compute->queue);
+    OK(ae_queue_open(&compute->queue, device, true, &error));
+    check_step(compute, net);
+    size_t size;
+    char *launches = ae_write_string(ae_profile_write, compute->queue.profile, &size, &error);
+    OK(launches);
+    MENTIONS(launches, "update_units");
+    ck_assert((strstr(launches, "select_units") != NULL) == net->rounds_net_inputs);
+    free(launches);
+}
+
 TESTS(a_top_k_step_moves_every_parameter_as_adam_would, 2 * ENGINE_COUNT) {
     ae_compute *compute = open_compute((engine_kind)(_i % ENGINE_COUNT));
-    compute->most_groups = _i % ENGINE_COUNT == FUSED_AS_GPU;
-    check_step(compute, &(twin){.shape = SHAPES[_i / ENGINE_COUNT]});
+    twin net = {.shape = SHAPES[_i / ENGINE_COUNT]};
+    if (_i % ENGINE_COUNT == FUSED_AS_GPU)
+        check_whole_step_kernels(compute, &net, 1);
+    else
+        check_step(compute, &net);
 }
 
 TESTS(a_top_k_step_in_bf16_rounds_only_what_the_manual_says, AE_COUNT(SHAPES)) {
@@ -210,8 +261,10 @@ TESTS(a_top_k_step_in_bf16_rounds_only_what_the_manual_says, AE_COUNT(SHAPES)) {
     const struct shape shape = SHAPES[_i];
     compute->precision = AE_BF16;
     compute->compiles_all_ops = false;
-    compute->most_groups = 1 + (size_t)_i / 2 * 2;
-    check_step(compute, &(twin){shape, true,
-                                .rounds_net_inputs = ae_compute_device(compute)->nvidia_capability == 90 &&
-                                                     shape.units >= 256 && shape.active <= 128});
+    check_whole_step_kernels(
+        compute,
+        &(twin){shape, true,
+                .rounds_net_inputs = ae_compute_device(compute)->nvidia_capability == 90 &&
+                                     shape.units >= 256 && shape.active <= 128},
+        _i < 2 ? 1 : 3);
 }

@@ -194,4 +194,5 @@ def test_an_empty_row_has_no_causes_and_a_matrix_of_them_is_refused(aetrain, tra
     np.testing.assert_array_equal(pd.read_csv("scores.csv")["cause_1"].isna(), counts.sum(1) == 0)
     np.save("zeros.npy", 0 * counts)
     assert "no count above 0" in train("zeros.npy", "other", code=2, **keys).stderr
-    train("counts.npz", "held", data__validation="zeros.npy", **keys)
+    refused = train("counts.npz", "held", code=2, data__validation="zeros.npy", **keys)
+    assert "the validation rows of" in refused.stderr

@@ -75,15 +75,15 @@ static bool recognise(const ae_device_plan *plan, top_k_step *step) {
     return ae_compute_device(plan->compute)->largest_group >= GROUP_SIZE;
 }
 
-static bool selects(const top_k_step *step, const ae_gpu_variant *variant) {
-    return variant->large_batch && variant->needs_sm_90a && step->active <= MOST_SELECTED &&
-           step->units >= LEAST_SELECTED_FROM && step->units <= 1 << UNIT_BITS;
+static bool has_own_selection(const top_k_step *step, const ae_gpu_variant *variant) {
+    return variant->large_batch && variant->needs_sm_90a && step->active <= MOST_ACTIVE &&
+           step->units >= FEWEST_UNITS && step->units <= 1 << UNIT_BITS;
 }
 
 size_t ae_top_k_first_op(const ae_device_plan *plan, const ae_gpu_variant *variant) {
     top_k_step step;
     return recognise(plan, &step)
-               ? (size_t)(step.ops[selects(&step, variant) ? NET_INPUTS : DECODING] - plan->records)
+               ? (size_t)(step.ops[has_own_selection(&step, variant) ? NET_INPUTS : DECODING] - plan->records)
                : plan->ops.count;
 }
 
@@ -175,7 +175,7 @@ static cl_program build_program(const ae_device_plan *plan, const top_k_step *st
                            "engine/gpu/top_k_record.h",
                            "gpu/packed_operands.cl",
                            "gpu/top_k_step.cl",
-                           selects(step, variant) ? "gpu/sm_90a.cl" : NULL,
+                           has_own_selection(step, variant) ? "gpu/sm_90a.cl" : NULL,
                            "gpu/warpgroup.cl",
                            "gpu/top_k_selection.cl",
                            NULL};
@@ -196,7 +196,7 @@ static bool create_kernels(ae_top_k_launches *self, const top_k_step *step, cons
         {"update_code_biases", GROUP_SIZE, .groups = ae_divide_up(step->units, (size_t)4 * GROUP_SIZE)}};
     cl_program program = build_program(self->plan, step, variant, error);
     bool ok = program != NULL;
-    for (size_t i = selects(step, variant) ? 0 : SELECTING_LAUNCHES; ok && i < LAUNCH_COUNT; i++) {
+    for (size_t i = has_own_selection(step, variant) ? 0 : SELECTING_LAUNCHES; ok && i < LAUNCH_COUNT; i++) {
         launch *own = &self->all[i];
         *own = launches[i];
         ok =

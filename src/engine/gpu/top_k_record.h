@@ -12,9 +12,9 @@
 
 /* What the selection on Hopper can hold in a warp's registers, and tell apart in a word. It needs the least
  * number of units to fit its padded rows into those of the net inputs. */
-#define MOST_SELECTED 128
+#define MOST_ACTIVE 128
 #define UNIT_BITS 17
-#define LEAST_SELECTED_FROM WIDEST_WGMMA_TILE
+#define FEWEST_UNITS WIDEST_WGMMA_TILE
 
 /* The value lies in the parameters' buffer, and the moments in the optimiser's. */
 typedef struct {
