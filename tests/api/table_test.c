@@ -169,7 +169,7 @@ TESTS(the_memory_budget_changes_no_byte, 6) {
         values[i] = _i % 3 == 0 ? floor(120 + 55 * values[i]) : _i % 3 == 1 && i % 11 == 0 ? NAN : values[i];
     write_csv("t.csv", "", values, 2100, 9);
     API_OK(run_init("t.csv", SETTINGS("device.engine", _i < 3 ? "fused" : "clblast", "pretrain.epochs", "2",
-                                      "finetune.epochs", "2")));
+                                      "finetune.epochs", "2", "masked.epochs", "2")));
     API_OK(run_config("my.ini", "held", 0, NULL, NULL));
     const double baseline = ae_result_number(result, "pca_validation_error"),
                  own = ae_result_number(result, "train_error");
