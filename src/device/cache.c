@@ -2,9 +2,13 @@
  * binaries, so the checksum is what keeps those from them. */
 #include "device/cache.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -58,4 +62,32 @@ void ae_cache_store(const char *key, const unsigned char *bytes, size_t size) {
     ae_path file;
     if (locate(key, &file, &ignored))
         ae_write_file(file.text, write_entry, &(entry){key, bytes, size}, &ignored);
+}
+
+/* Each key has a byte of one empty file. The system drops the lock if its holder dies. */
+int ae_cache_lock(const char *key, double most_seconds) {
+    ae_error ignored;
+    ae_path folder, file;
+    if (!ae_cache_folder(&folder, "kernels", &ignored) ||
+        !ae_path_format(&file, &ignored, "%s/.lock", folder.text))
+        return -1;
+    const int lock = open(file.text, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    const struct flock byte = {.l_type = F_WRLCK, .l_start = checksum(key, strlen(key)), .l_len = 1};
+    const double end = ae_now() + most_seconds;
+    while (lock >= 0 && fcntl(lock, F_OFD_SETLK, &byte) != 0) {
+        if (errno != EAGAIN || ae_now() >= end) {
+            close(lock);
+            return -1;
+        }
+        usleep(20000);
+    }
+    return lock;
+}
+
+/* Closing alone would leave the lock with a child that was forked meanwhile. */
+void ae_cache_unlock(int lock) {
+    if (lock < 0)
+        return;
+    fcntl(lock, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+    close(lock);
 }

@@ -10,4 +10,9 @@ unsigned char *ae_cache_load(const char *key, size_t *size);
 
 void ae_cache_store(const char *key, const unsigned char *bytes, size_t size);
 
+/* Lets one process at a time make the entry of `key`. It waits for the holder, but only for so long, since
+ * that one may have been stopped. Returns what ae_cache_unlock takes, which is negative without a lock. */
+int ae_cache_lock(const char *key, double most_seconds);
+void ae_cache_unlock(int lock);
+
 #endif

@@ -100,11 +100,23 @@ static cl_program compile_and_store(const ae_device *device, const char *source,
     return program;
 }
 
+/* Of several processes that want a program at once, as ranks do, one compiles it and the others load it. */
+static cl_program compile_in_turn(const ae_device *device, const char *source, const char *options,
+                                  ae_error *error) {
+    enum { MOST_SECONDS = 60 };
+    const int lock = ae_cache_lock(source, MOST_SECONDS);
+    cl_program program = load_cached(device, source, options);
+    if (!program)
+        program = compile_and_store(device, source, options, error);
+    ae_cache_unlock(lock);
+    return program;
+}
+
 static cl_program load_or_compile(const ae_device *device, const char *source, const char *options,
                                   bool apart, ae_error *error) {
     cl_program program = load_cached(device, source, options);
     if (program || !apart)
-        return program ? program : compile_and_store(device, source, options, error);
+        return program ? program : compile_in_turn(device, source, options, error);
     ae_compiler_process_run(&device->info, source, options);
     if (!(program = load_cached(device, source, options)))
         ae_error_set(error, AE_DEVICE, "no other process has compiled the kernels");

@@ -1,5 +1,6 @@
 /* Building OpenCL programs from embedded sources. A program is built once a process and cached on disk.
- * Threads build different programs side by side, and wait for each other if they want the same one. */
+ * Threads and processes build different programs side by side, and wait for each other if they want the same
+ * one. */
 #ifndef AE_DEVICE_PROGRAM_H
 #define AE_DEVICE_PROGRAM_H
 

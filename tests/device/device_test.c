@@ -1,5 +1,7 @@
 #include <glob.h>
+#include <unistd.h>
 
+#include "base/clock.h"
 #include "device/cache.h"
 #include "device/program.h"
 #include "support.h"
@@ -60,6 +62,26 @@ TEST(a_cache_entry_with_any_byte_damaged_is_a_miss) {
     free(value);
     free(entry);
     globfree(&found);
+}
+
+TEST(a_cache_entry_has_one_maker_at_a_time_and_nobody_waits_for_ever) {
+    setenv("XDG_CACHE_HOME", ".", 1);
+    const int first = ae_cache_lock("key", 0), other = ae_cache_lock("other key", 0);
+    ck_assert(first >= 0 && other >= 0);
+    const double start = ae_now();
+    ck_assert_int_lt(ae_cache_lock("key", 0.1), 0);
+    ck_assert_double_ge(ae_now(), start + 0.1);
+    ck_assert_int_ge(dup(first), 0); /* as a forked child has it */
+    ae_cache_unlock(first);
+    ck_assert_int_ge(ae_cache_lock("key", 0), 0);
+    ck_assert_int_lt(ae_cache_lock("other key", 0), 0);
+}
+
+TEST(a_program_is_compiled_without_a_folder_for_the_cache) {
+    ae_device *device = open_compute(CLBLAST)->queue.device;
+    setenv("XDG_CACHE_HOME", "/dev/null", 1);
+    OK(ae_program_get(device, (const char *[]){"common/vector.cl", "common/sum.cl", NULL},
+                      "-w -DLANES=4 -DON_CPU=0", false, &error));
 }
 
 TEST(a_buffer_that_cannot_fit_is_explained) {
