@@ -9,7 +9,7 @@ import graphlib
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 # A folder includes only from itself and from the rows above its own.
@@ -78,26 +78,35 @@ def check_cycles(includes: Includes) -> Iterator[str]:
             users[cycle[1]].remove(cycle[0])
 
 
-def symbols(file: Path, *options: str) -> set[str]:
-    listing = subprocess.check_output(["nm", "--portability", *options, file], text=True)
-    return {line.split()[0] for line in listing.splitlines()}
+def symbols(files: Iterable[Path], *options: str) -> dict[Path, set[str]]:
+    """Lists all the files at once, since nm takes long to start."""
+    names: dict[Path, set[str]] = {file: set() for file in files}
+    listing = subprocess.check_output(["nm", "--portability", "-A", *options, *names], text=True)
+    for line in listing.splitlines():
+        file, _, symbol = line.rpartition(": ")
+        names[Path(file)].add(symbol.split()[0])
+    return names
 
 
 def check_public_functions(sources: list[Path], build: Path) -> Iterator[str]:
     """Of comm/mpi.c and comm/single.c, a build has only one."""
-    exported = symbols(build / "libaetrain.so", "--dynamic", "--defined-only")
+    (exported,) = symbols([build / "libaetrain.so"], "--dynamic", "--defined-only").values()
+    objects = {}
     for source in sources:
         compiled = build / "src" / source.with_suffix(".o")
-        if source.parts[0] == "cli" or (source.parts[0] == "comm" and not compiled.exists()):
-            continue
-        defined = symbols(compiled, "--extern-only", "--defined-only")
+        if source.parts[0] != "cli" and (source.parts[0] != "comm" or compiled.exists()):
+            objects[source] = compiled
+    definitions = symbols(objects.values(), "--extern-only", "--defined-only")
+    uses = symbols(objects.values(), "--undefined-only")
+    for source, compiled in objects.items():
+        defined = definitions[compiled]
         if source.parts[0] == "api":
             for name in sorted(defined - exported):
                 yield f"src/{source} defines {name}, which is neither public nor static"
             continue
         for name in sorted(defined & exported):
             yield f"src/{source} defines the public {name}, which belongs in src/api"
-        for name in sorted(symbols(compiled, "--undefined-only") & exported):
+        for name in sorted(uses[compiled] & exported):
             yield f"src/{source} calls the public {name}"
 
 
