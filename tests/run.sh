@@ -10,6 +10,8 @@ export XDG_CACHE_HOME
 XDG_CACHE_HOME=$(realpath "$build")/test-cache
 export POCL_CACHE_DIR="$XDG_CACHE_HOME/pocl"
 export LSAN_OPTIONS="suppressions=$PWD/tests/leaks.supp:print_suppressions=0"
+# By default PoCL compiles each kernel again for the size of its launch. Some of the command's tests cover that.
+export POCL_WORK_GROUP_SPECIALIZATION=0
 # LLVM, inside PoCL, swaps the signal stack. And the sanitizers of GCC 13 and before misread a block
 # of thread-local storage that happens to start 16 bytes into a page, which crashes the leak check.
 export ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0:quarantine_size_mb=32
@@ -29,27 +31,33 @@ check_kernels() {
     fi
 }
 
-# By default PoCL compiles each kernel again for the size of its launch. The command's tests cover that.
 run_suite() {
-    CK_RUN_SUITE=$1 POCL_WORK_GROUP_SPECIALIZATION=0 "$2/run-tests"
+    CK_RUN_SUITE=$1 "$build/sanitized/run-tests"
+}
+
+# PoCL compiles nearly twice as slowly under ASan, so a suite with many programs first runs in the plain build,
+# to fill the cache. One thread does that at the least cost.
+fill_cache() {
+    CK_RUN_SUITE=$1 POCL_MAX_PTHREAD_COUNT=1 "$build/run-tests"
 }
 
 run_part() {
     case $1 in
     oclgrind) check_kernels ;;
     command) tests/cli/command_test.sh "$build/sanitized/aetrain" ;;
-    drivers) tests/cli/drivers_test.sh "$build/aetrain" ;;
+    drivers) env -u POCL_WORK_GROUP_SPECIALIZATION tests/cli/drivers_test.sh "$build/aetrain" ;;
     gpu) tests/cli/gpu_test.sh "$build/aetrain" ;;
-    # PoCL compiles more than twice as slowly under ASan, so the plain build goes first and fills its cache.
-    analysis | api | engine | model | train) run_suite "$1" "$build" && run_suite "$1" "$build/sanitized" ;;
-    *) run_suite "$1" "$build/sanitized" ;;
+    analysis | api | engine | store) fill_cache "$1" && run_suite "$1" ;;
+    *) run_suite "$1" ;;
     esac
 }
 
 if [ $# -eq 1 ]; then
-    suites=$(printf '%s\n' tests/*/*_test.c | cut -d / -f 2 | sort -u)
-    # shellcheck disable=SC2086 # one word for each suite
-    printf '%s\n' oclgrind command $suites drivers gpu | xargs -P "$(nproc)" -n 1 "$0" "$build"
+    # The long parts go first, and those that fill the cache before those that use it. Every other suite follows.
+    {
+        printf '%s\n' engine oclgrind api analysis store command model drivers gpu
+        printf '%s\n' tests/*/*_test.c | cut -d / -f 2
+    } | awk '!seen[$0]++' | xargs -P "$(nproc)" -n 1 "$0" "$build"
 elif output=$(run_part "$2" 2>&1); then
     echo "$2: $(echo "$output" | tail -n 1 | sed "s/^$2: //")"
     echo "$output" | sed -n "s/^skipped: /$2: skipped /p" | sort -u

@@ -9,6 +9,8 @@ checkout=$PWD
 
 only_output() { "$@" 2>/dev/null; }
 small_stack() (ulimit -s 1024 && "$@")
+# As a user has it, PoCL compiles each kernel again for the size of its launch.
+specialised() { env -u POCL_WORK_GROUP_SPECIALIZATION "$@"; }
 lacks() { [ -s "$2" ] && ! grep -q "$1" "$2"; }
 inodes() { stat -c '%i %n' "$@"; }
 
@@ -63,12 +65,12 @@ expect "devices" 0 "clblast engine: fp32" "$aetrain" devices
 expect "a small stack" 1 "ulimit -s" small_stack "$aetrain" sub/tiny.ini
 expect "no devices" 1 "no OpenCL device" env OCL_ICD_VENDORS="$PWD/no-drivers" "$aetrain" devices
 
-expect "training prints its result" 0 "test error" only_output "$aetrain" sub/tiny.ini
+expect "training prints its result" 0 "test error" only_output specialised "$aetrain" sub/tiny.ini
 expect "the run folder is complete" 0 "" ls runs/tiny/{config.ini,model.safetensors,metrics.csv,summary.json,report.html} \
     runs/tiny/weights/{weight5.bin,bias5.bin,offset.bin,scale.bin,manifest.json}
 expect "a run is kept" 2 "--force" "$aetrain" sub/tiny.ini
 expect "an input is kept" 2 "is an input" "$aetrain" runs/tiny/config.ini -o runs/tiny --force
-expect "a run's config runs" 0 "finetune  epoch 2/2" "$aetrain" train runs/tiny/config.ini -o again
+expect "a run's config runs" 0 "finetune  epoch 2/2" specialised "$aetrain" train runs/tiny/config.ini -o again
 expect "and repeats the run" 0 "" cmp runs/tiny/model.safetensors again/model.safetensors
 reported=$(sed -n 's/.*"test_error": \([0-9.]\{6\}\).*/\1/p' again/summary.json)
 expect "eval repeats the error" 0 "\"error\": ${reported:-what summary.json lacks}" "$aetrain" eval again sub/rows.idx --json --device cpu
@@ -98,14 +100,14 @@ expect "spoils no model" 0 "" cmp unbroken/model.safetensors killed/model.safete
 expect "init" 0 "its name suggests an identifier" only_output "$aetrain" init "$checkout/tests/fixtures/flowers.csv" -o new/flowers.ini
 expect "init needs its output" 2 "-o CONFIG.ini" "$aetrain" init sub/rows.idx
 expect "its config runs, and counts gaps" 0 "1 of the" "$aetrain" new/flowers.ini --device cpu
-expect "encode" 0 "wrote 6 rows" "$aetrain" encode runs/flowers "$checkout/tests/fixtures/flowers.csv" -o codes.csv --refine --device cpu
+expect "encode" 0 "wrote 6 rows" specialised "$aetrain" encode runs/flowers "$checkout/tests/fixtures/flowers.csv" -o codes.csv --refine --device cpu
 expect "score" 0 "0 of 6 rows" "$aetrain" score runs/flowers "$checkout/tests/fixtures/flowers.csv" -o scores.csv --threshold 1e9 --device cpu
 expect "sample" 0 "wrote 3 samples" "$aetrain" sample runs/tiny -n 3 --rbm 0 --means -o samples.png --device cpu
 mkdir drawn
 expect "a signal to another command" 143 "" interrupt device sample runs/tiny -o drawn/rows.csv --rbm 0 --set apply.gibbs_steps=100000000 --device cpu
 expect "leaves no file" 0 "" rmdir drawn
 expect "a key of training" 2 "no effect on sample" "$aetrain" sample runs/tiny -o samples.csv --set pretrain.gibbs_steps=5
-expect "likelihood" 0 '"method": "exact"' "$aetrain" likelihood runs/tiny sub/rows.idx --json --device cpu
+expect "likelihood" 0 '"method": "exact"' specialised "$aetrain" likelihood runs/tiny sub/rows.idx --json --device cpu
 seq 50 | cut -c1 >labels.txt
 expect "a classifier" 0 "% wrong" "$aetrain" sub/tiny.ini -o sorter --set network.classifier=yes \
     --set data.train_labels=labels.txt --set data.test_labels=labels.txt
