@@ -9,5 +9,6 @@ exec 9>"$1/.lock"
 flock 9
 cmp -s "$list" "$1/requirements.txt" && exit
 python3 -m venv "$1"
-"$1/bin/pip" install --quiet --disable-pip-version-check -r "$list"
+# Most of these modules are never imported, and Python compiles the others when they are.
+"$1/bin/pip" install --no-compile --quiet --disable-pip-version-check -r "$list"
 cp "$list" "$1/"

@@ -12,6 +12,12 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def all_threads(monkeypatch):
+    """Lets the command choose its number of threads, where run.sh would give it one."""
+    monkeypatch.delenv("POCL_MAX_PTHREAD_COUNT", raising=False)
+
+
+@pytest.fixture
 def aetrain():
     """Runs the command. Keywords are config keys, with __ for the dot."""
 

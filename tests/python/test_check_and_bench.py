@@ -8,6 +8,8 @@ from releases import INTERFACE, missing, names_in
 
 NAMES = INTERFACE["other_results"]
 
+pytestmark = pytest.mark.usefixtures("all_threads")
+
 
 def test_check_passes_every_case_on_the_chosen_engine(aetrain):
     """Its time goes on the host's reference, once for each precision, and this engine has only one."""
@@ -27,11 +29,24 @@ JOBS = [
     ("cd1-100", 45.812, 10 * 784 * 1000),
     ("adam-100", 50.306, 12 * (784 * 1000 + 1000 * 500 + 500 * 250 + 250 * 30) - 2 * 784 * 1000),
 ]
+RESULTS = {}
+
+
+@pytest.fixture
+def bench(aetrain):
+    """A job runs once, for all the tests that read its result."""
+
+    def run(name):
+        if name not in RESULTS:
+            RESULTS[name] = aetrain("bench", name, "--json").stdout
+        return json.loads(RESULTS[name])
+
+    return run
 
 
 @pytest.mark.parametrize(("name", "error", "operations"), JOBS)
-def test_a_bench_job_trains_and_counts_its_operations(aetrain, name, error, operations):
-    result = json.loads(aetrain("bench", name, "--json").stdout)
+def test_a_bench_job_trains_and_counts_its_operations(bench, name, error, operations):
+    result = bench(name)
     assert not missing(NAMES["bench"], result)
     assert (result["kind"], result["engine"], result["precision"]) == ("cpu", "fused", "fp32")
     assert list(result["jobs"]) == [name]
@@ -43,8 +58,8 @@ def test_a_bench_job_trains_and_counts_its_operations(aetrain, name, error, oper
 
 
 @pytest.mark.parametrize("name", ["dense-100", "adam-100", "cd1-100"])
-def test_a_bench_job_counts_its_operations_without_those_on_zeros(aetrain, name):
-    job = json.loads(aetrain("bench", name, "--json").stdout)["jobs"][name]
+def test_a_bench_job_counts_its_operations_without_those_on_zeros(bench, name):
+    job = bench(name)["jobs"][name]
     every, nonzero = (1e9 * job[key] * job["seconds"] / 60000 for key in ("gflops", "nonzero_gflops"))
     # Of the random bytes that stand for pictures, 193 values in 256 become zeros. Two products read them.
     on_zero_pixels = 4 * 784 * 1000 * 193 / 256

@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 from aetrain import BadInputError, _library
 
+pytestmark = pytest.mark.usefixtures("all_threads")
+
 
 @pytest.fixture(autouse=True)
 def open_mpi_anywhere(monkeypatch):
