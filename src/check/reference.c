@@ -40,17 +40,22 @@ static double *operand(const evaluation *run, ae_matrix matrix, bool transposed,
     return dense;
 }
 
+static void add_multiple(double factor, const double *row, size_t count, double *sums, double *magnitudes) {
+    for (size_t j = 0; j < count; j++) {
+        const double product = factor * row[j];
+        sums[j] += product;
+        magnitudes[j] += fabs(product);
+    }
+}
+
 static bool add_product(const evaluation *run, size_t term, ae_error *error) {
     const size_t columns = run->extent.columns, depth = run->extent.depth;
     double *a = operand(run, run->op->source.a[term], run->op->source.transpose_a, error);
     double *b = a ? operand(run, run->op->source.b[term], run->op->source.transpose_b, error) : NULL;
     for (size_t i = 0; b && i < run->extent.rows; i++)
         for (size_t k = 0; k < depth; k++)
-            for (size_t j = 0; j < columns; j++) {
-                const double product = a[i * depth + k] * b[k * columns + j];
-                run->sums[i * columns + j] += term ? -product : product;
-                run->magnitudes[i * columns + j] += fabs(product);
-            }
+            add_multiple(term ? -a[i * depth + k] : a[i * depth + k], b + k * columns, columns,
+                         run->sums + i * columns, run->magnitudes + i * columns);
     const bool ok = b != NULL;
     free(a);
     free(b);

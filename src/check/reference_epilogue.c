@@ -18,9 +18,16 @@ static double slope(const ae_epilogue *epilogue, double y) {
 }
 
 static double activate(const ae_epilogue *epilogue, double x) {
-    const double outputs[] = {
-        [AE_LINEAR] = x, [AE_LOGISTIC] = logistic(x), [AE_RECTIFIED] = fmax(x, 0), [AE_TANH] = tanh(x)};
-    return outputs[epilogue->activation];
+    switch (epilogue->activation) {
+    case AE_LOGISTIC:
+        return logistic(x);
+    case AE_RECTIFIED:
+        return fmax(x, 0);
+    case AE_TANH:
+        return tanh(x);
+    default:
+        return x;
+    }
 }
 
 static double state(const ae_epilogue *epilogue, double x, double drawn) {
@@ -110,39 +117,68 @@ static void learnt_deviation(double value, double parameter, double mean, double
                  : 0;
 }
 
-void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
-                           double drawn, double *out) {
+static double first_output(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
+                           double drawn) {
     const double rows = step->rows + step->other_rows,
                  beta = epilogue->of.temper.beta + (double)epilogue->of.temper.per_rate * step->rate,
                  norm = epilogue->of.clip.norm;
-    const double firsts[AE_EPILOGUE_COUNT] = {
-        [AE_STORE] = sum,
-        [AE_ACCUMULATE] = in[0] + sum,
-        [AE_SCALE] = (sum - in[0]) * in[1],
-        [AE_FILL] = isnan(sum) ? in[0] : sum,
-        [AE_ACTIVATION_GRADIENT] = sum * slope(epilogue, in[0]),
-        [AE_UNIFORM] = epilogue->of.noise.spread * drawn,
-        [AE_NORMAL] = epilogue->of.noise.spread * drawn,
-        [AE_NOISE] = sum + epilogue->of.noise.spread * drawn,
-        [AE_MASK] = drawn < epilogue->of.mask.chance ? 0 : epilogue->of.mask.gain * sum,
-        [AE_BLEND] = step->rate * sum + step->momentum * in[0],
-        [AE_CLIP] = sqrt(sum) > norm * rows ? in[0] * norm * rows / sqrt(sum) : in[0],
-        [AE_ADD_ACTIVATION_GRADIENT] = in[1] + sum * slope(epilogue, in[0]),
-        [AE_SOFTMAX] = miss(exp(in[0] - sum), in[1]),
-        [AE_ACCEPT] = drawn < exp(epilogue->of.accept.beta_gap * (sum - in[0])),
-        [AE_ACTIVATE] = activate(epilogue, sum + in[0]),
-        [AE_LOSS_GRADIENT] = activate(epilogue, sum + in[1]),
-        [AE_TEMPER] = state(epilogue, beta * sum + (1 - beta) * in[0], drawn),
-        [AE_SWAP] = in[sum != 0],
-        [AE_HIDE] = sum < in[1] ? NAN : in[0],
-        [AE_RAMP] = isnan(sum) ? 0 : fmin(fmax((sum - in[0]) * in[1], -in[2]), in[2]),
-        [AE_GROUP_STATES] = in[1] == AE_GAUSSIAN_UNIT   ? in[0] + in[2]
-                            : in[1] == AE_LOGISTIC_UNIT ? drawn < in[0]
-                                                        : sum == in[1],
-        [AE_NORMALISE] = in[0] / sqrt(sum),
-        [AE_REVIVE] = sum > 0 ? 0 : fmin(in[0] + rows / epilogue->of.revive.patience, 1),
-    };
-    out[0] = firsts[epilogue->kind];
+    switch (epilogue->kind) {
+    case AE_STORE:
+        return sum;
+    case AE_ACCUMULATE:
+        return in[0] + sum;
+    case AE_SCALE:
+        return (sum - in[0]) * in[1];
+    case AE_FILL:
+        return isnan(sum) ? in[0] : sum;
+    case AE_ACTIVATION_GRADIENT:
+        return sum * slope(epilogue, in[0]);
+    case AE_UNIFORM:
+    case AE_NORMAL:
+        return epilogue->of.noise.spread * drawn;
+    case AE_NOISE:
+        return sum + epilogue->of.noise.spread * drawn;
+    case AE_MASK:
+        return drawn < epilogue->of.mask.chance ? 0 : epilogue->of.mask.gain * sum;
+    case AE_BLEND:
+        return step->rate * sum + step->momentum * in[0];
+    case AE_CLIP:
+        return sqrt(sum) > norm * rows ? in[0] * norm * rows / sqrt(sum) : in[0];
+    case AE_ADD_ACTIVATION_GRADIENT:
+        return in[1] + sum * slope(epilogue, in[0]);
+    case AE_SOFTMAX:
+        return miss(exp(in[0] - sum), in[1]);
+    case AE_ACCEPT:
+        return drawn < exp(epilogue->of.accept.beta_gap * (sum - in[0]));
+    case AE_ACTIVATE:
+        return activate(epilogue, sum + in[0]);
+    case AE_LOSS_GRADIENT:
+        return activate(epilogue, sum + in[1]);
+    case AE_TEMPER:
+        return state(epilogue, beta * sum + (1 - beta) * in[0], drawn);
+    case AE_SWAP:
+        return in[sum != 0];
+    case AE_HIDE:
+        return sum < in[1] ? NAN : in[0];
+    case AE_RAMP:
+        return isnan(sum) ? 0 : fmin(fmax((sum - in[0]) * in[1], -in[2]), in[2]);
+    case AE_GROUP_STATES:
+        return in[1] == AE_GAUSSIAN_UNIT   ? in[0] + in[2]
+               : in[1] == AE_LOGISTIC_UNIT ? drawn < in[0]
+                                           : sum == in[1];
+    case AE_NORMALISE:
+        return in[0] / sqrt(sum);
+    case AE_REVIVE:
+        return sum > 0 ? 0 : fmin(in[0] + rows / epilogue->of.revive.patience, 1);
+    default:
+        return 0;
+    }
+}
+
+void ae_reference_epilogue(const ae_epilogue *epilogue, const ae_step *step, double sum, const double *in,
+                           double drawn, double *out) {
+    const double rows = step->rows + step->other_rows;
+    out[0] = first_output(epilogue, step, sum, in, drawn);
     if (epilogue->kind == AE_MOMENTUM_UPDATE || epilogue->kind == AE_NESTEROV_UPDATE ||
         epilogue->kind == AE_ADAM_UPDATE)
         update(epilogue, step, sum / rows, in, out);
