@@ -171,15 +171,23 @@ INLINE bool scatters(uint source) {
            IS(SOURCES, source, AE_FROM_TRANSPOSITION) || IS(SOURCES, source, AE_FROM_COUNT_LOSS);
 }
 
+INLINE void run_count_loss(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all,
+                           const ae_step *step, uint first) {
+    const uint count = min(op->parameters.sparse.rows - first, (uint)AE_ROWS_TOGETHER);
+    count_row rows[AE_ROWS_TOGETHER];
+    for (uint i = 0; i < count; i++)
+        rows[i] = start_count_row(op, all, first + i, source_row_number(op, all, step, first + i),
+                                  first + i < step->rows);
+    write_count_gradients(rows, count);
+}
+
 /* Does what such a source has to do for a row, or for one vector of a's entries, whose lists end in zeros. */
 INLINE void scatter(DESCRIBED const ae_record *op, BUFFERS_SPACE const buffers *all, const ae_step *step,
                     uint row, uint column) {
     if (IS(SOURCES, op->source, AE_FROM_LARGEST))
         select_largest(op, all, row);
     else if (IS(SOURCES, op->source, AE_FROM_COUNT_LOSS))
-        for (uint i = row * AE_ROWS_TOGETHER;
-             i < min((row + 1) * AE_ROWS_TOGETHER, op->parameters.sparse.rows); i++)
-            run_count_loss(op, all, i, source_row_number(op, all, step, i), i < step->rows);
+        run_count_loss(op, all, step, row * AE_ROWS_TOGETHER);
     else
         for (uint i = column; i < column + LANES && row_of(all, op->a[0], row)[i] != 0; i++)
             scatter_entry(op, all, row, i);

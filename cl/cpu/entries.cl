@@ -69,16 +69,25 @@ INLINE uint first_entry_near(global const float *columns, uint length, uint colu
     return is_right ? guess : first_entry(columns, length, column);
 }
 
-/* Each row of a adds its entries within the strip, so nothing has to be transposed. */
-INLINE void multiply_columns(floatv *sums, global const ae_record *op, const buffers *all, uint2 strip,
-                             uint2 part, uint *guesses) {
+INLINE void prefetch_inputs(const ports *self, uint row, uint2 part) {
+    for (uint port = 0; port < self->inputs; port++)
+        for (uint column = part.x; column < part.y; column += LINE_FLOATS)
+            prefetch_line(at(self->in[port], row, column));
+}
+
+/* Each row of a adds its entries within the strip, so nothing has to be transposed. All of that is in the
+ * cache, so meanwhile memory can bring what the update of the next strip will read. */
+INLINE void multiply_columns(floatv *sums, global const ae_record *op, const buffers *all, const ports *self,
+                             uint2 strip, uint2 part, uint *guesses) {
     const uint vectors = divide_up(part.y - part.x, LANES), length = op->parameters.sparse.length,
                rows = op->parameters.sparse.rows;
     const matrix listed = locate(all, op->a[0]), values = locate(all, op->b[1]), b = locate(all, op->b[0]);
     for (uint row = strip.x; row < strip.y; row++)
         for (uint j = 0; j < vectors; j++)
             sums[(row - strip.x) * SUMS_PITCH + j] = 0;
-    for (uint other = 0; other < rows; other++) {
+    for (uint other = 0, fetched = 0; other < rows; other++) {
+        for (; fetched * rows < (other + 1) * (strip.y - strip.x); fetched++)
+            prefetch_inputs(self, strip.y + fetched, part);
         global const float *columns = at(listed, other, 0), *from = at(b, other, part.x);
         uint i = first_entry_near(columns, length, strip.x, guesses[other % MOST_GUESSES]);
         for (; i < length && columns[i] != 0 && columns[i] <= strip.y; i++) {
@@ -99,7 +108,7 @@ APART void read_entries(floatv *sums, global const ae_record *op, const buffers 
                         uint2 rows, uint2 columns, uint *guesses) {
     rows.y = min(rows.y, self->live_rows);
     if (op->transpose_a)
-        multiply_columns(sums, op, all, rows, columns, guesses);
+        multiply_columns(sums, op, all, self, rows, columns, guesses);
     else if (op->source == AE_FROM_SPARSE_PRODUCT)
         multiply_rows_by_blocks(sums, op, all, rows, columns);
     else

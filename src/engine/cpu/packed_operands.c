@@ -10,9 +10,12 @@ static bool reads_in_place(const ae_device_plan *plan, const ae_record *op) {
     return plan->precision == AE_FP32 && !op->transpose_a && !op->transpose_b && op->rows <= AE_FEW_ROWS;
 }
 
-/* An op's row errors land at a place that changes with the step. */
+/* An op's row errors land at a place that changes with the step. A sparse product is slow for its size, and
+ * whole strips would share it out unevenly, so another op packs what it writes. */
 static bool writes_whole(const ae_op *op, size_t port, ae_matrix matrix) {
-    return !AE_SOURCES[op->source.kind].no_epilogue && ae_same_matrix(op->out[port], matrix);
+    const bool by_rows =
+        op->source.kind == AE_FROM_SPARSE_PRODUCT && !AE_EPILOGUES[op->epilogue.kind].updates;
+    return !AE_SOURCES[op->source.kind].no_epilogue && !by_rows && ae_same_matrix(op->out[port], matrix);
 }
 
 /* Gives the count if there is no such operand. */

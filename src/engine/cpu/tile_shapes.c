@@ -62,9 +62,20 @@ static ae_tile_shape element_tile(size_t workers, const ae_record *op) {
                            ae_round_up(ae_max(ae_divide_up(op->columns, across), LEAST_COLUMNS), AE_STRIP)};
 }
 
+/* Cores are seldom equally fast, and the host takes turns on them too. So a long op is cut finer, unless its
+ * rows share what they read, as those of a sparse product do. */
+static size_t tiles_a_worker(size_t workers, const ae_record *op) {
+    enum { LEAST_WORK = 1 << 16, MOST_TILES = 8 };
+    const size_t work = (size_t)op->rows * op->columns * op->depth;
+    return op->source == AE_FROM_COUNT_LOSS || (op->source == AE_FROM_SPARSE_PRODUCT && op->transpose_a)
+               ? ae_min(ae_divide_up(work, workers * LEAST_WORK), MOST_TILES)
+               : 1;
+}
+
 ae_tile_shape ae_cpu_tile(const ae_microkernel *microkernel, size_t workers, const ae_record *op) {
     /* Workers that marked side by side would fight for the same cache lines. */
     if (op->source == AE_FROM_MARKS || op->source == AE_FROM_TRANSPOSITION)
         return (ae_tile_shape){op->rows, ae_round_up(op->columns, AE_STRIP)};
-    return op->source == AE_FROM_PRODUCT ? product_tile(microkernel, workers, op) : element_tile(workers, op);
+    return op->source == AE_FROM_PRODUCT ? product_tile(microkernel, workers, op)
+                                         : element_tile(workers * tiles_a_worker(workers, op), op);
 }
