@@ -1,8 +1,17 @@
 #include "engine/engine.h"
 
-#include <string.h>
-
 #include "base/memory.h"
+
+/* A CPU's compiler takes seconds for any program, so there the plans of dense networks share a second one. */
+static ae_op_set ops_to_compile(const ae_device_plan *plan) {
+    const ae_op_set used = ae_ops_used(&plan->ops), dense = ae_dense_ops();
+    if (ae_op_sets_equal(used, ae_common_ops()))
+        return used;
+    if (plan->compute->compiles_all_ops)
+        return AE_ALL_OPS;
+    return ae_compute_on_cpu(plan->compute) && ae_op_sets_equal(ae_op_set_union(used, dense), dense) ? dense
+                                                                                                     : used;
+}
 
 cl_program ae_plan_program(const ae_device_plan *plan, const char *const *files, const char *defines,
                            ae_error *error) {
@@ -11,9 +20,7 @@ cl_program ae_plan_program(const ae_device_plan *plan, const char *const *files,
                                          "common/row_sum.cl",  "common/augmentation.cl",
                                          "common/sparse.cl",   "common/count_loss.cl",
                                          "common/source.cl",   NULL};
-    const ae_op_set used = ae_ops_used(&plan->ops), common = ae_common_ops();
-    const bool takes_all = plan->compute->compiles_all_ops && memcmp(&used, &common, sizeof used) != 0;
-    return ae_compute_program_with(plan->compute, takes_all ? AE_ALL_OPS : used,
+    return ae_compute_program_with(plan->compute, ops_to_compile(plan),
                                    (const char *const *[]){SHARED, files, NULL}, defines, error);
 }
 

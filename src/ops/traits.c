@@ -102,6 +102,16 @@ ae_op_set ae_op_set_union(ae_op_set a, ae_op_set b) {
 #define FROM(source) (1U << AE_FROM_##source)
 #define BIT(member) (1U << AE_##member)
 
+ae_op_set ae_dense_ops(void) {
+    return ae_op_set_union(
+        ae_common_ops(),
+        (ae_op_set){FROM(GROUP_ERRORS) | FROM(FIRST_COLUMN) | FROM(ROW_SUM) | FROM(CLASSES) | FROM(PICTURES),
+                    BIT(ADD_ACTIVATION_GRADIENT) | BIT(NOISE) | BIT(MASK) | BIT(BLEND) | BIT(CLIP) |
+                        BIT(SPARSITY) | BIT(SOFTMAX) | BIT(TEMPER) | BIT(ACCEPT) | BIT(SWAP) |
+                        BIT(NESTEROV_UPDATE),
+                    BIT(RECTIFIED) | BIT(TANH), .states = (1U << AE_STATE_COUNT) - 1});
+}
+
 ae_op_set ae_op_set_widened(ae_op_set set) {
     const uint32_t rows = FROM(FIRST_COLUMN) | FROM(ROW_SUM) | FROM(GROUP_ERRORS),
                    lists = rows | FROM(SPARSE_PRODUCT) | FROM(MARKS) | FROM(TRANSPOSITION);

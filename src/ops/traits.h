@@ -52,6 +52,14 @@ ae_op_set ae_op_set_union(ae_op_set a, ae_op_set b);
 /* Adds the ops that usually come with some of these, for the same reason. */
 ae_op_set ae_op_set_widened(ae_op_set set);
 
+/* All that dense autoencoders, classifiers and plain RBMs can use. */
+ae_op_set ae_dense_ops(void);
+
+static inline bool ae_op_sets_equal(ae_op_set a, ae_op_set b) {
+    return a.sources == b.sources && a.epilogues == b.epilogues && a.activations == b.activations &&
+           a.states == b.states && a.losses == b.losses;
+}
+
 #define AE_ALL_OPS ((ae_op_set){~0U, ~0U, ~0U, ~0U, ~0U})
 
 typedef struct {
