@@ -13,11 +13,10 @@ size_t ae_top_k_first_op(const ae_device_plan *plan, const ae_gpu_variant *varia
 /* The plan's records must name their packed copies. Release it even if this fails. */
 bool ae_top_k_launches_create(ae_top_k_launches **launches, const ae_device_plan *plan,
                               const ae_gpu_variant *variant, ae_error *error);
-void ae_top_k_launches_release(ae_top_k_launches *launches);
+void ae_top_k_launches_release(ae_top_k_launches *self);
 
 /* Goes before a run's steps. `operands` holds the packed copies. */
-bool ae_top_k_launches_bind(const ae_top_k_launches *launches, cl_mem operands, cl_mem failures,
-                            ae_error *error);
-bool ae_top_k_launches_queue(const ae_top_k_launches *launches, cl_uint step, ae_error *error);
+bool ae_top_k_launches_bind(const ae_top_k_launches *self, cl_mem operands, cl_mem failures, ae_error *error);
+bool ae_top_k_launches_queue(const ae_top_k_launches *self, cl_uint step, ae_error *error);
 
 #endif
