@@ -35,8 +35,8 @@ run_suite() {
     CK_RUN_SUITE=$1 "$build/sanitized/run-tests"
 }
 
-# PoCL compiles nearly twice as slowly under ASan, so a suite with many programs first runs in the plain build,
-# to fill the cache. One thread does that at the least cost.
+# PoCL compiles nearly twice as slowly under ASan, so the suite with the most programs first runs in the plain
+# build, to fill the cache. One thread does that at the least cost.
 fill_cache() {
     CK_RUN_SUITE=$1 POCL_MAX_PTHREAD_COUNT=1 "$build/run-tests"
 }
@@ -47,13 +47,13 @@ run_part() {
     command) tests/cli/command_test.sh "$build/sanitized/aetrain" ;;
     drivers) env -u POCL_WORK_GROUP_SPECIALIZATION tests/cli/drivers_test.sh "$build/aetrain" ;;
     gpu) tests/cli/gpu_test.sh "$build/aetrain" ;;
-    analysis | api | engine | store) fill_cache "$1" && run_suite "$1" ;;
+    engine) fill_cache "$1" && run_suite "$1" ;;
     *) run_suite "$1" ;;
     esac
 }
 
 if [ $# -eq 1 ]; then
-    # The long parts go first, and those that fill the cache before those that use it. Every other suite follows.
+    # The long parts go first. Every other suite follows.
     {
         printf '%s\n' engine oclgrind api analysis store command model drivers gpu
         printf '%s\n' tests/*/*_test.c | cut -d / -f 2
