@@ -32,10 +32,6 @@ INLINE float exponentiate(const count_row *row) {
     return add_lanes(sum);
 }
 
-INLINE floatv size_of(floatv log_size) {
-    return exponential(cut_off(log_size, 8));
-}
-
 INLINE floatv pull_without_count(floatv size, floatv mean) {
     return -size * quotient(mean, size + mean);
 }

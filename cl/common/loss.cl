@@ -33,6 +33,11 @@ INLINE floatv digamma_less_log(floatv z) {
 
 #define LEAST_SHARE 1e-20f
 
+/* A negative binomial's size, which is its inverse dispersion. */
+INLINE floatv size_of(floatv log_size) {
+    return exponential(cut_off(log_size, 8));
+}
+
 /* See AE_COUNTS. Most counts are 0, and a vector of those needs little arithmetic. */
 INLINE void compare_counts(uint loss, floatv total, floatv share, floatv count, floatv log_size,
                            floatv *out) {
@@ -48,7 +53,7 @@ INLINE void compare_counts(uint loss, floatv total, floatv share, floatv count, 
     out[1] = mean - count;
     if (!IS(LOSSES, loss, AE_NEGATIVE_BINOMIAL))
         return;
-    const floatv size = exponential(cut_off(log_size, 8)), surplus = quotient(count - mean, size + mean);
+    const floatv size = size_of(log_size), surplus = quotient(count - mean, size + mean);
     floatv growth = 1 + quotient(mean, size), rest = surplus;
     if (any_count) {
         growth *= count > 0 ? quotient(size + 4, size + count + 4) : (floatv)1;

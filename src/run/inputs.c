@@ -211,9 +211,7 @@ bool ae_inputs_upload(ae_inputs *inputs, ae_compute *compute, const ae_model *mo
                                       ae_series_announce(&inputs->views[set], listener, error))) &&
              (!inputs->files[set] || set == AE_TEST ||
               ae_training_view_announce(&inputs->views[set], listener, error)) &&
-             (set == AE_TEST || !inputs->scaled[set].subset.count || !ae_are_counts(model->shape.input) ||
-              ae_check_some_count(&inputs->scaled[set], WORDS[set], error)) &&
-             (set == AE_TEST || ae_check_training_range(&inputs->scaled[set], model, error)) &&
+             (set == AE_TEST || ae_check_training_range(&inputs->scaled[set], model, WORDS[set], error)) &&
              ae_check_rows(&inputs->scaled[set], model, WORDS[set], listener, error) &&
              (inputs->batches || ae_classes_announce(&inputs->classes[set], &model->schema.classes,
                                                      WORDS[set], listener, error)) &&

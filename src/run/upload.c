@@ -46,20 +46,23 @@ static ae_phrase furthest_column(const ae_view *view, ae_scaled_range range) {
     return ae_describe_column(view->schema->columns[range.column].name, view->sources[range.column]);
 }
 
-bool ae_check_some_count(const ae_scaled_data *scaled, const char *which, ae_error *error) {
+static bool has_a_count(const ae_scaled_data *scaled) {
     for (size_t j = 0; j < scaled->subset.view->schema->features; j++)
         if (scaled->statistics.features[j].highest > 0)
             return true;
-    return ae_fail(error, AE_BAD_INPUT, "the %srows of %s have no count above 0", which,
-                   scaled->subset.view->data->path);
+    return false;
 }
 
-bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error) {
+bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, const char *which,
+                             ae_error *error) {
     if (!scaled->subset.count)
         return true;
     const ae_view *view = scaled->subset.view;
     const ae_scaled_range range =
         ae_scaling_range(ae_model_scaling(model), &model->schema, &scaled->statistics);
+    if (ae_are_counts(model->shape.input) && !has_a_count(scaled))
+        return ae_fail(error, AE_BAD_INPUT, "the %srows of %s have no count above 0", which,
+                       view->data->path);
     return fabs(furthest_of(range)) <= AE_LARGEST_SCALED ||
            ae_fail(error, AE_BAD_INPUT,
                    "%s: %s reaches %g once scaled, and the limit in training is %g. Set data.scale = robust, "

@@ -6,11 +6,10 @@
 #include "engine/rows.h"
 #include "store/model.h"
 
-/* Refuses counts that are all 0, on which every model has the error 0. `which` is as below. */
-bool ae_check_some_count(const ae_scaled_data *scaled, const char *which, ae_error *error);
-
-/* Refuses values too large to train on. */
-bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, ae_error *error);
+/* Refuses values too large to train on, and counts that are all 0, on which every model has the error 0.
+ * `which` is as below. */
+bool ae_check_training_range(const ae_scaled_data *scaled, const ae_model *model, const char *which,
+                             ae_error *error);
 
 /* Tells the listener of gaps, of unseen categories, of values that are cut off, and of those that logistic
  * units do not expect. `which` is a word for the set, with a space after it, or "". */
